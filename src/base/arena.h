@@ -1,0 +1,40 @@
+/* Memory that is freed all at once. A zeroed arena is empty and ready. Allocation escapes when memory
+ * runs out (see error.h), so it never returns NULL. */
+#pragma once
+
+#include "base/macros.h"
+
+#include <stddef.h>
+
+struct arena {
+    struct arena_block *blocks;
+    char *free_begin;
+    size_t free_bytes;
+    size_t total_bytes;
+    struct arena_cleanup *cleanups;
+};
+
+void *arena_allocate(struct arena *arena, size_t bytes) __attribute__((returns_nonnull)); /* zeroed */
+void *arena_allocate_raw(struct arena *arena, size_t bytes) __attribute__((returns_nonnull));
+
+#define ARENA_NEW(arena, type) ((type *)arena_allocate(arena, sizeof(type)))
+#define ARENA_ARRAY(arena, type, count) ((type *)arena_allocate(arena, sizeof(type) * (count)))
+
+/* Makes room for one more item in an array that has only ever grown this way, and returns the array. */
+void *arena_grow(struct arena *arena, void *items, size_t count, size_t item_bytes)
+    __attribute__((returns_nonnull));
+
+/* Appends a zeroed item to `items` and yields its address. */
+#define ARENA_PUSH(arena, items, count)                                                                      \
+    ((items) = arena_grow(arena, items, count, sizeof(__typeof__(*(items)))), &(items)[(count)++])
+
+char *arena_copy(struct arena *arena, const char *text, size_t length); /* adds the NUL */
+char *arena_text(struct arena *arena, const char *text);                /* NULL stays NULL */
+char *arena_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
+
+/* Has `release(resource)` called when the arena is emptied, the newest first. If there is no memory to
+ * remember that, the resource is released before the escape. */
+void arena_defer(struct arena *arena, void (*release)(void *resource), void *resource);
+
+void arena_reset(struct arena *arena); /* empties it, and keeps a little memory for reuse */
+void arena_free(struct arena *arena);  /* leaves it zeroed */

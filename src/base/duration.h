@@ -1,0 +1,16 @@
+#pragma once
+
+#include "base/timestamp.h"
+
+#define DURATION_MAX_MS (36525 * DAY_MS) /* 100 years */
+
+struct duration_text {
+    char text[48];
+};
+
+/* Reads `500ms`, `90s`, `1h30m`, `1.5h`, `14d`, `2w` or ISO 8601 (`PT10S`). Zero is a duration; a
+ * negative one is not. A fraction of a millisecond rounds up. */
+bool duration_parse(const char *text, int64_t *duration_ms, struct error *error);
+
+/* For people: its two largest units, such as `13d 23h`, `4m 5s` or `250ms`. */
+struct duration_text duration_format(int64_t duration_ms);

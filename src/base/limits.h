@@ -1,0 +1,26 @@
+/* The limits that users can meet. docs/flows.md lists them. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define KIB ((size_t)1024)
+#define MIB (1024 * KIB)
+
+#define DOCUMENT_MAX_BYTES (8 * MIB) /* a request, definition, payload or HTTP reply */
+#define VARIABLES_MAX_BYTES (32 * MIB)
+#define NAME_MAX_BYTES ((size_t)256)
+#define KEY_MAX_BYTES KIB
+#define MESSAGE_MAX_BYTES (8 * KIB)
+
+enum {
+    STEP_NESTING_MAX = 64,
+    VALUE_NESTING_MAX = 128, /* JSON and expressions */
+    SUBFLOW_NESTING_MAX = 32,
+    STEPS_WITHOUT_WAIT_MAX = 1000000,
+    HISTORY_FIRST_KEPT = 100,
+    HISTORY_NEWEST_KEPT = 10000,
+    EXECUTING_SHOWN_MAX = 1000,
+    PAGE_ITEMS_DEFAULT = 100,
+    PAGE_ITEMS_MAX = 1000,
+};

@@ -1,0 +1,201 @@
+#include "base/text.h"
+
+#include "base/error.h"
+
+#include <locale.h>
+#include <pthread.h>
+#include <sodium/utils.h>
+#include <wctype.h>
+
+static const char NO_BREAK_SPACE[] = "\xc2\xa0";
+
+bool text_starts_with(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool text_ends_with(const char *text, const char *suffix) {
+    size_t length = strlen(text), suffix_length = strlen(suffix);
+    return length >= suffix_length && text_equal(text + length - suffix_length, suffix);
+}
+
+bool keyword_starts_with(const char *text, const char *prefix) {
+    for (; *prefix; text++, prefix++)
+        if (ascii_lower(*text) != ascii_lower(*prefix))
+            return false;
+    return true;
+}
+
+bool keyword_equal(const char *a, const char *b) {
+    return keyword_starts_with(a, b) && a[strlen(b)] == '\0';
+}
+
+static bool is_ascii_space(char c) {
+    return c == ' ' || c == '\t' || c == '\n' || c == '\r';
+}
+
+size_t text_leading_space(const char *text) {
+    const char *cursor = text;
+    for (;;) {
+        if (is_ascii_space(*cursor))
+            cursor++;
+        else if (cursor[0] == NO_BREAK_SPACE[0] && cursor[1] == NO_BREAK_SPACE[1])
+            cursor += 2;
+        else
+            return (size_t)(cursor - text);
+    }
+}
+
+char *text_trim(struct arena *arena, const char *text) {
+    text += text_leading_space(text);
+    size_t length = strlen(text);
+    for (;;) {
+        if (length >= 1 && is_ascii_space(text[length - 1]))
+            length--;
+        else if (length >= 2 && memcmp(text + length - 2, NO_BREAK_SPACE, 2) == 0)
+            length -= 2;
+        else
+            return arena_copy(arena, text, length);
+    }
+}
+
+static bool is_continuation(char c) {
+    return ((unsigned char)c & 0xc0) == 0x80;
+}
+
+const char *text_shorten(struct arena *arena, const char *text, size_t max_bytes) {
+    if (strnlen(text, max_bytes + 1) <= max_bytes)
+        return text;
+    while (max_bytes > 0 && is_continuation(text[max_bytes]))
+        max_bytes--;
+    return arena_format(arena, "%.*s…", (int)max_bytes, text);
+}
+
+const char **text_split_list(struct arena *arena, const char *text) {
+    const char **pieces = NULL;
+    size_t count = 0;
+    while (*text) {
+        size_t length = strcspn(text, ",");
+        const char *piece = text_trim(arena, arena_copy(arena, text, length));
+        if (*piece)
+            *ARENA_PUSH(arena, pieces, count) = piece;
+        text += length + (text[length] == ',');
+    }
+    *ARENA_PUSH(arena, pieces, count) = NULL;
+    return pieces;
+}
+
+static locale_t unicode_locale; /* set once and never changed */
+
+static void load_unicode_locale(void) {
+    unicode_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+}
+
+char *text_change_case(struct arena *arena, const char *text, bool upper) {
+    enum { SHARP_S = 0xdf };
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_unicode_locale);
+    locale_t locale = allocated(unicode_locale);
+    struct buffer changed = {.arena = arena};
+    while (*text) {
+        uint32_t c = utf8_next(&text);
+        if (upper && c == SHARP_S)
+            buffer_add_text(&changed, "SS");
+        else
+            utf8_add(&changed, upper ? towupper_l(c, locale) : towlower_l(c, locale));
+    }
+    return buffer_text(&changed);
+}
+
+/* The length of the well-formed sequence at `bytes`, or 0. */
+static size_t sequence_length(const char *bytes, size_t available) {
+    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+    unsigned char lead = (unsigned char)bytes[0];
+    if (lead < 0x80)
+        return lead != 0;
+    size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
+    if (lead < 0xc2 || lead > 0xf4 || length > available)
+        return 0;
+    for (size_t i = 1; i < length; i++)
+        if (!is_continuation(bytes[i]))
+            return 0;
+    uint32_t c = utf8_next(&bytes);
+    return c >= smallest[length] && c <= 0x10ffff && (c < 0xd800 || c > 0xdfff) ? length : 0;
+}
+
+size_t utf8_valid_prefix(const char *bytes, size_t length) {
+    size_t valid = 0;
+    for (size_t step; valid < length && (step = sequence_length(bytes + valid, length - valid)) > 0;)
+        valid += step;
+    return valid;
+}
+
+size_t utf8_count(const char *text, size_t length) {
+    size_t count = 0;
+    for (size_t i = 0; i < length; i++)
+        count += !is_continuation(text[i]);
+    return count;
+}
+
+uint32_t utf8_next(const char **cursor) {
+    uint32_t c = (unsigned char)*(*cursor)++;
+    if (c < 0x80)
+        return c;
+    unsigned extra = c >= 0xf0 ? 3 : c >= 0xe0 ? 2 : 1;
+    c &= 0x3fU >> extra;
+    while (extra-- > 0)
+        c = c << 6 | ((unsigned char)*(*cursor)++ & 0x3fU);
+    return c;
+}
+
+void utf8_add(struct buffer *buffer, uint32_t code_point) {
+    static const unsigned char leads[] = {0x00, 0xc0, 0xe0, 0xf0};
+    unsigned extra = code_point < 0x80 ? 0 : code_point < 0x800 ? 1 : code_point < 0x10000 ? 2 : 3;
+    buffer_add_char(buffer, (char)(leads[extra] | code_point >> (6 * extra)));
+    while (extra-- > 0)
+        buffer_add_char(buffer, (char)(0x80 | (code_point >> (6 * extra) & 0x3f)));
+}
+
+char *utf8_repair(struct arena *arena, const char *bytes, size_t length) {
+    struct buffer repaired = {.arena = arena};
+    for (size_t done = 0; done < length; done++) {
+        size_t valid = utf8_valid_prefix(bytes + done, length - done);
+        buffer_add(&repaired, bytes + done, valid);
+        if ((done += valid) < length)
+            utf8_add(&repaired, 0xfffd);
+    }
+    return buffer_text(&repaired);
+}
+
+void text_add_percent_encoded(struct buffer *buffer, const char *text) {
+    static const char hex[] = "0123456789ABCDEF";
+    for (; *text; text++) {
+        unsigned char c = (unsigned char)*text;
+        if (is_ascii_letter(*text) || is_digit(*text) || strchr("-._~", c))
+            buffer_add_char(buffer, *text);
+        else
+            buffer_add(buffer, (char[]){'%', hex[c >> 4], hex[c & 15]}, 3);
+    }
+}
+
+char *text_percent_decode(struct arena *arena, const char *text, size_t length, bool plus_is_space) {
+    char *decoded = arena_allocate_raw(arena, length + 1);
+    size_t used = 0;
+    for (size_t i = 0; i < length; i++) {
+        unsigned char byte = plus_is_space && text[i] == '+' ? ' ' : (unsigned char)text[i];
+        unsigned char escaped;
+        if (byte == '%' && i + 2 < length &&
+            sodium_hex2bin(&escaped, 1, text + i + 1, 2, NULL, NULL, NULL) == 0) {
+            byte = escaped;
+            i += 2;
+        }
+        decoded[used++] = (char)byte;
+    }
+    decoded[used] = '\0';
+    return utf8_valid_prefix(decoded, used) == used ? decoded : NULL;
+}
+
+void text_add_base64(struct buffer *buffer, const void *bytes, size_t length) {
+    size_t size = sodium_base64_encoded_len(length, sodium_base64_VARIANT_ORIGINAL);
+    sodium_bin2base64(buffer_reserve(buffer, size), size, bytes, length, sodium_base64_VARIANT_ORIGINAL);
+    buffer->length += size - 1;
+}

@@ -1,0 +1,213 @@
+#include "base/value.h"
+
+#include "base/emit.h"
+#include "base/limits.h"
+#include "base/text.h"
+
+static void release_value(void *value) {
+    json_decref(value);
+}
+
+json_t *value_keep(struct arena *arena, json_t *value) {
+    arena_defer(arena, release_value, allocated(value));
+    return value;
+}
+
+json_t *value_from_text(struct arena *arena, const char *text) {
+    return value_keep(arena, json_string_nocheck(text));
+}
+
+json_t *value_from_buffer(struct arena *arena, const struct buffer *text) {
+    return value_keep(arena, json_stringn_nocheck(text->data ? text->data : "", text->length));
+}
+
+json_t *value_from_integer(struct arena *arena, int64_t integer) {
+    return value_keep(arena, json_integer(integer));
+}
+
+json_t *value_from_number(struct arena *arena, struct number number) {
+    return value_keep(arena, number.is_integer ? json_integer(number.integer) : json_real(number.real));
+}
+
+json_t *value_new_object(struct arena *arena) {
+    return value_keep(arena, json_object());
+}
+
+json_t *value_new_list(struct arena *arena) {
+    return value_keep(arena, json_array());
+}
+
+void value_put(json_t *object, const char *key, json_t *member) {
+    if (json_object_set_nocheck(object, key, member) != 0)
+        allocated(NULL);
+}
+
+void value_append(json_t *list, json_t *item) {
+    if (json_array_append(list, item) != 0)
+        allocated(NULL);
+}
+
+static bool nests_deeper(const char *text, size_t length, int depth_max) {
+    int depth = 0;
+    bool quoted = false;
+    for (size_t i = 0; i < length; i++) {
+        if (text[i] == '"')
+            quoted = !quoted;
+        else if (quoted)
+            i += text[i] == '\\';
+        else if (text[i] == ']' || text[i] == '}')
+            depth--;
+        else if ((text[i] == '[' || text[i] == '{') && ++depth > depth_max)
+            return true;
+    }
+    return false;
+}
+
+static const char *explain_problem(const json_error_t *problem) {
+    switch (json_error_code(problem)) {
+    case json_error_invalid_utf8:
+        return "it is not UTF-8; save or send it in that encoding";
+    case json_error_null_character:
+    case json_error_null_byte_in_key:
+        return "text cannot hold the character \\u0000";
+    case json_error_numeric_overflow:
+        return "a number is too large (integers have 64 bits); put it in quotes";
+    default:
+        return problem->text;
+    }
+}
+
+json_t *value_parse(struct arena *arena, const char *text, size_t length, int depth_max,
+                    struct error *error) {
+    if (length >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0) {
+        text += 3;
+        length -= 3;
+    }
+    if (length > (size_t)depth_max && nests_deeper(text, length, depth_max))
+        return error_null(error, ERROR_LIMIT, "JSON may nest at most %d deep", VALUE_NESTING_MAX);
+    json_error_t problem;
+    json_t *value = json_loadb(text, length, JSON_DECODE_ANY, &problem);
+    /* Jansson leaves the text empty after most failed allocations. */
+    if (value || !problem.text[0] || json_error_code(&problem) == json_error_out_of_memory)
+        return value_keep(arena, value);
+    return error_null(error, ERROR_INVALID, "invalid JSON at line %d, column %d: %s", problem.line,
+                      problem.column, explain_problem(&problem));
+}
+
+json_t *value_try_parse(struct arena *arena, const char *text, size_t length) {
+    struct error ignored;
+    return value_parse(arena, text, length, VALUE_NESTING_MAX, &ignored);
+}
+
+void value_add_text(struct buffer *buffer, const json_t *value) {
+    if (json_is_string(value))
+        buffer_add(buffer, json_string_value(value), json_string_length(value));
+    else if (!json_is_null(value))
+        emit_bare_value(buffer, value);
+}
+
+const char *value_as_text(struct arena *arena, const json_t *value) {
+    if (json_is_string(value))
+        return json_string_value(value);
+    struct buffer text = {.arena = arena};
+    value_add_text(&text, value);
+    return buffer_text(&text);
+}
+
+bool value_as_number(const json_t *value, struct number *number) {
+    if (json_is_string(value))
+        return number_parse(json_string_value(value), json_string_length(value), number);
+    if (json_is_integer(value))
+        *number = number_from_integer(json_integer_value(value));
+    else if (json_is_real(value))
+        *number = number_from_real(json_real_value(value));
+    return json_is_number(value);
+}
+
+const char *value_describe(struct arena *arena, const json_t *value) {
+    enum { SHOWN_MAX_BYTES = 60 };
+    switch (json_typeof(value)) {
+    case JSON_OBJECT:
+        return "an object";
+    case JSON_ARRAY:
+        return "a list";
+    case JSON_STRING:
+        return arena_format(arena, "the text \"%s\"",
+                            text_shorten(arena, json_string_value(value), SHOWN_MAX_BYTES));
+    case JSON_INTEGER:
+    case JSON_REAL:
+        return arena_format(arena, "the number %s", value_as_text(arena, value));
+    case JSON_NULL:
+        return "null";
+    default:
+        return value_as_text(arena, value);
+    }
+}
+
+static size_t integer_bytes(int64_t integer) {
+    size_t bytes = 1 + (integer < 0);
+    while ((integer /= 10) != 0)
+        bytes++;
+    return bytes;
+}
+
+static bool measure(json_t *value, int depth, size_t *bytes, struct error *error) {
+    const char *key;
+    size_t index;
+    json_t *member;
+    if ((json_is_object(value) || json_is_array(value)) && depth >= VALUE_NESTING_MAX)
+        return error_set(error, ERROR_LIMIT, "a value may nest at most %d deep", VALUE_NESTING_MAX);
+    if (json_is_object(value)) {
+        *bytes += 2;
+        json_object_foreach(value, key, member) {
+            *bytes += strlen(key) + 4;
+            if (!measure(member, depth + 1, bytes, error))
+                return false;
+        }
+    } else if (json_is_array(value)) {
+        *bytes += 2 + json_array_size(value);
+        json_array_foreach(value, index, member)
+            if (!measure(member, depth + 1, bytes, error))
+                return false;
+    } else if (json_is_string(value)) {
+        *bytes += 2 + json_string_length(value);
+    } else {
+        *bytes += json_is_integer(value) ? integer_bytes(json_integer_value(value)) : 5;
+    }
+    return *bytes <= VARIABLES_MAX_BYTES ||
+           error_set(error, ERROR_LIMIT, "the value is over the limit of 32 MiB for a run's variables");
+}
+
+bool value_measure(const json_t *value, size_t *bytes, struct error *error) {
+    *bytes = 0;
+    return measure((json_t *)value, 0, bytes, error);
+}
+
+int64_t value_integer_at(const json_t *object, const char *key) {
+    return json_integer_value(json_object_get(object, key));
+}
+
+bool value_flag_at(const json_t *object, const char *key) {
+    return json_is_true(json_object_get(object, key));
+}
+
+const char *value_text_at(const json_t *object, const char *key) {
+    return json_string_value(json_object_get(object, key));
+}
+
+json_t *value_merge(struct arena *arena, json_t *target, json_t *patch) {
+    if (!json_is_object(patch))
+        return patch;
+    json_t *merged = value_new_object(arena);
+    const char *key;
+    json_t *member;
+    json_object_foreach(target, key, member)
+        value_put(merged, key, member);
+    json_object_foreach(patch, key, member) {
+        if (json_is_null(member))
+            json_object_del(merged, key);
+        else
+            value_put(merged, key, value_merge(arena, json_object_get(merged, key), member));
+    }
+    return merged;
+}

@@ -1,0 +1,52 @@
+/* JSON values, on Jansson.
+ *
+ * Functions here return references that an arena owns, so callers count none. A value that anything
+ * else may have seen is never changed: variables, constants and parameters share values freely. */
+#pragma once
+
+#include "base/error.h"
+#include "base/number.h"
+
+#include <jansson.h>
+
+/* Hands a new reference to the arena. Escapes if it is NULL, which is how Jansson reports no memory. */
+json_t *value_keep(struct arena *arena, json_t *value) __attribute__((returns_nonnull));
+
+json_t *value_from_text(struct arena *arena, const char *text); /* `text` must be valid UTF-8 */
+json_t *value_from_buffer(struct arena *arena, const struct buffer *text);
+json_t *value_from_integer(struct arena *arena, int64_t integer);
+json_t *value_from_number(struct arena *arena, struct number number);
+json_t *value_new_object(struct arena *arena);
+json_t *value_new_list(struct arena *arena);
+
+/* For filling a new object or list. */
+void value_put(json_t *object, const char *key, json_t *member);
+void value_append(json_t *list, json_t *item);
+
+/* Reads any JSON value that nests at most `depth_max` deep. A byte-order mark is skipped. */
+json_t *value_parse(struct arena *arena, const char *text, size_t length, int depth_max, struct error *error);
+
+/* The value that `text` spells, or NULL if it is not JSON. */
+json_t *value_try_parse(struct arena *arena, const char *text, size_t length);
+
+/* Adds the value as text: null as nothing, a text as it is, anything else as compact JSON. */
+void value_add_text(struct buffer *buffer, const json_t *value);
+const char *value_as_text(struct arena *arena, const json_t *value);
+
+/* True for a number, and for text that reads as a JSON number. */
+bool value_as_number(const json_t *value, struct number *number);
+
+/* For messages: `the text "abc"`, `a list`, `null`. */
+const char *value_describe(struct arena *arena, const json_t *value);
+
+/* Finds about how many bytes the value takes as JSON. Gives up with an error as soon as it is past
+ * VARIABLES_MAX_BYTES or VALUE_NESTING_MAX, so it is safe on lists that hold each other many times. */
+bool value_measure(const json_t *value, size_t *bytes, struct error *error);
+
+/* Members of an object, or 0, false and NULL where there is none of that type. */
+int64_t value_integer_at(const json_t *object, const char *key);
+bool value_flag_at(const json_t *object, const char *key);
+const char *value_text_at(const json_t *object, const char *key);
+
+/* The result of a JSON merge patch (RFC 7386). `target` may be NULL. */
+json_t *value_merge(struct arena *arena, json_t *target, json_t *patch);

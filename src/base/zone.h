@@ -1,0 +1,19 @@
+/* Time zones, read from the system's tzdata (TZif files, RFC 8536). */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+
+#include <stdint.h>
+
+struct zone;
+
+struct zone_offset {
+    int64_t offset_ms; /* local time less UTC */
+    const char *abbreviation;
+};
+
+/* `name` is like "Europe/Berlin". "UTC" needs no tzdata. The zone lives as long as the arena. */
+const struct zone *zone_load(struct arena *arena, const char *name, struct error *error);
+
+struct zone_offset zone_at(const struct zone *zone, int64_t time_ms);

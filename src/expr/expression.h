@@ -1,0 +1,47 @@
+/* Expressions: parsed once into a tree, evaluated any number of times. docs/flows.md has the language. */
+#pragma once
+
+#include "base/map.h"
+#include "base/suggest.h"
+#include "base/value.h"
+
+struct expression;
+
+/* Where parsing happens. After a failure, `error_offset` is the byte of the text at which it was found. */
+struct parsing {
+    struct arena *arena; /* owns the result */
+    struct map *reads;   /* optional: gets the name of each variable read, with `reader` as its value */
+    void *reader;
+    struct error error;
+    size_t error_offset;
+};
+
+/* What an expression can see. */
+struct environment {
+    json_t *(*variable)(void *owner, const char *name); /* NULL if there is none */
+    void (*suggest_variable)(void *owner, struct suggestion *suggestion);
+    const char *(*setting)(void *owner, const char *name); /* NULL if there is none */
+    void *owner;
+    const char *run_id;
+    int64_t now_ms;
+};
+
+struct evaluation {
+    struct arena *arena; /* owns the result, unless that is a constant or a variable's own value */
+    const struct environment *environment;
+    size_t work_bytes; /* grows with the data handled, so that callers can bound their slices */
+    struct error error;
+};
+
+/* Parses all of `text` as a bare expression, in which `{{x}}` means `(x)`. NULL on failure. */
+const struct expression *expression_parse(struct parsing *parsing, const char *text);
+
+/* Parses the placeholder whose `{{` is at `*offset`, and moves that past its `}}`. NULL on failure. */
+const struct expression *expression_parse_placeholder(struct parsing *parsing, const char *text,
+                                                      size_t *offset);
+
+/* NULL on failure. */
+json_t *expression_evaluate(const struct expression *expression, struct evaluation *evaluation);
+
+/* Evaluates a condition, which must yield true or false or one of their other spellings. */
+bool expression_test(const struct expression *expression, struct evaluation *evaluation, bool *truth);

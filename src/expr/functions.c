@@ -1,0 +1,263 @@
+/* The table of functions, and those for texts, lists and numbers. */
+#include "expr/tree.h"
+
+#include "base/emit.h"
+#include "base/limits.h"
+#include "base/text.h"
+
+#include <math.h>
+
+static json_t *wrong_argument(struct call *call, size_t index, const char *wanted) {
+    return evaluation_fail(call->evaluation, "%s needs %s, not %s", call->node->function->name, wanted,
+                           value_describe(call->evaluation->arena, call->arguments[index]));
+}
+
+/* A number stands for its text. */
+static const char *text_argument(struct call *call, size_t index) {
+    if (json_is_string(call->arguments[index]) || json_is_number(call->arguments[index]))
+        return value_as_text(call->evaluation->arena, call->arguments[index]);
+    wrong_argument(call, index, "a text");
+    return NULL;
+}
+
+static bool two_texts(struct call *call, const char **first, const char **second) {
+    return (*first = text_argument(call, 0)) && (*second = text_argument(call, 1));
+}
+
+static json_t *text_result(struct call *call, const char *text) {
+    return evaluation_result(call->evaluation, value_from_text(call->evaluation->arena, text));
+}
+
+static json_t *size(struct call *call) {
+    json_t *value = call->arguments[0];
+    if (!json_is_string(value) && !json_is_array(value) && !json_is_object(value))
+        return wrong_argument(call, 0, "a text, list or object");
+    size_t count = json_array_size(value) + json_object_size(value) +
+                   utf8_count(json_string_value(value), json_string_length(value));
+    return value_from_integer(call->evaluation->arena, (int64_t)count);
+}
+
+static json_t *has(struct call *call) {
+    if (call->count == 1)
+        return json_boolean(call->arguments[0]);
+    const char *field = text_argument(call, 1);
+    return field ? json_boolean(json_object_get(call->arguments[0], field)) : NULL;
+}
+
+static json_t *contains(struct call *call) {
+    return operator_contains("contains", call->arguments[0], call->arguments[1], call->evaluation);
+}
+
+static json_t *starts_with(struct call *call) {
+    const char *text, *prefix;
+    return two_texts(call, &text, &prefix) ? json_boolean(text_starts_with(text, prefix)) : NULL;
+}
+
+static json_t *ends_with(struct call *call) {
+    const char *text, *suffix;
+    return two_texts(call, &text, &suffix) ? json_boolean(text_ends_with(text, suffix)) : NULL;
+}
+
+static json_t *lower(struct call *call) {
+    const char *text = text_argument(call, 0);
+    return text ? text_result(call, text_change_case(call->evaluation->arena, text, false)) : NULL;
+}
+
+static json_t *upper(struct call *call) {
+    const char *text = text_argument(call, 0);
+    return text ? text_result(call, text_change_case(call->evaluation->arena, text, true)) : NULL;
+}
+
+static json_t *trim(struct call *call) {
+    const char *text = text_argument(call, 0);
+    return text ? text_result(call, text_trim(call->evaluation->arena, text)) : NULL;
+}
+
+static json_t *split(struct call *call) {
+    enum { PIECES_MAX = 1000000 };
+    const char *text, *separator;
+    if (!two_texts(call, &text, &separator))
+        return NULL;
+    if (!*separator)
+        return wrong_argument(call, 1, "a separator");
+    json_t *pieces = value_new_list(call->evaluation->arena);
+    const char *end = text + strlen(text);
+    for (bool more = *text != '\0'; more;) {
+        const char *found = memmem(text, (size_t)(end - text), separator, strlen(separator));
+        if (json_array_size(pieces) == PIECES_MAX)
+            return error_null(&call->evaluation->error, ERROR_LIMIT, "split may give at most %d pieces",
+                              PIECES_MAX);
+        if (json_array_append_new(pieces,
+                                  json_stringn_nocheck(text, (size_t)((found ? found : end) - text))) != 0)
+            allocated(NULL);
+        if ((more = found != NULL))
+            text = found + strlen(separator);
+    }
+    return evaluation_result(call->evaluation, pieces);
+}
+
+static json_t *join(struct call *call) {
+    const char *separator = call->count > 1 ? text_argument(call, 1) : "";
+    if (!separator)
+        return NULL;
+    if (!json_is_array(call->arguments[0]))
+        return wrong_argument(call, 0, "a list");
+    struct buffer joined = {.arena = call->evaluation->arena};
+    for (size_t i = 0; i < json_array_size(call->arguments[0]) && joined.length <= VARIABLES_MAX_BYTES; i++) {
+        buffer_add_text(&joined, i > 0 ? separator : "");
+        value_add_text(&joined, json_array_get(call->arguments[0], i));
+    }
+    return text_result(call, buffer_text(&joined));
+}
+
+/* More lenient than arithmetic: it takes spaces around the number, a plus sign and leading zeros. */
+static json_t *to_number(struct call *call) {
+    struct arena *arena = call->evaluation->arena;
+    const char *given = text_argument(call, 0);
+    if (!given)
+        return wrong_argument(call, 0, "a number or a text");
+    char *text = text_trim(arena, given);
+    bool is_negative = text[0] == '-';
+    text += (is_negative || text[0] == '+');
+    bool has_digit = is_digit(text[0]);
+    while (text[0] == '0' && is_digit(text[1]))
+        text++;
+    if (is_negative)
+        *--text = '-';
+    struct number number;
+    if (!has_digit || !number_parse(text, strlen(text), &number))
+        return wrong_argument(call, 0, "a number like 1234.5");
+    return value_from_number(arena, number);
+}
+
+static json_t *to_text(struct call *call) {
+    return text_result(call, value_as_text(call->evaluation->arena, call->arguments[0]));
+}
+
+static json_t *round_number(struct call *call) {
+    struct number number, places = number_from_integer(0);
+    if (!operand_number("round", call->arguments[0], call->evaluation, &number))
+        return NULL;
+    if (call->count > 1 && (!value_as_number(call->arguments[1], &places) || !places.is_integer ||
+                            places.integer < 0 || places.integer > 15))
+        return wrong_argument(call, 1, "0 to 15 places");
+    if (!number.is_integer)
+        number = number_from_real(number_round(number.real, (int)places.integer));
+    return value_from_number(call->evaluation->arena, number);
+}
+
+static json_t *extreme(struct call *call, int direction) {
+    json_t *list = call->count == 1 && json_is_array(call->arguments[0]) ? call->arguments[0] : NULL;
+    size_t count = list ? json_array_size(list) : call->count;
+    const char *name = call->node->function->name;
+    json_t *best = NULL;
+    for (size_t i = 0; i < count; i++) {
+        json_t *candidate = list ? json_array_get(list, i) : call->arguments[i];
+        int order = 0;
+        if (!operator_order(name, candidate, best ? best : candidate, call->evaluation, &order))
+            return NULL;
+        if (!best || (direction < 0 ? order < 0 : order > 0))
+            best = candidate;
+    }
+    struct number number;
+    if (!best)
+        return error_null(&call->evaluation->error, ERROR_MISSING, "%s of an empty list has no value", name);
+    return value_as_number(best, &number) ? value_from_number(call->evaluation->arena, number) : best;
+}
+
+static json_t *minimum(struct call *call) {
+    return extreme(call, -1);
+}
+
+static json_t *maximum(struct call *call) {
+    return extreme(call, 1);
+}
+
+static json_t *to_json(struct call *call) {
+    struct buffer json = {.arena = call->evaluation->arena};
+    emit_bare_value(&json, call->arguments[0]);
+    return text_result(call, buffer_text(&json));
+}
+
+static json_t *from_json(struct call *call) {
+    struct evaluation *e = call->evaluation;
+    const char *text = text_argument(call, 0);
+    if (!text)
+        return NULL;
+    json_t *value = value_parse(e->arena, text, strlen(text), VALUE_NESTING_MAX, &e->error);
+    return value ? value : error_null(&e->error, e->error.kind, "from_json: %s", e->error.message);
+}
+
+static json_t *url_encode(struct call *call) {
+    struct buffer encoded = {.arena = call->evaluation->arena};
+    text_add_percent_encoded(&encoded, value_as_text(encoded.arena, call->arguments[0]));
+    return text_result(call, buffer_text(&encoded));
+}
+
+static json_t *base64(struct call *call) {
+    struct buffer encoded = {.arena = call->evaluation->arena};
+    const char *text = value_as_text(encoded.arena, call->arguments[0]);
+    text_add_base64(&encoded, text, strlen(text));
+    return text_result(call, buffer_text(&encoded));
+}
+
+static json_t *run_id(struct call *call) {
+    return text_result(call, call->evaluation->environment->run_id);
+}
+
+static json_t *variable(struct call *call) {
+    const char *name = text_argument(call, 0);
+    return name ? evaluate_variable(name, call->evaluation) : NULL;
+}
+
+static json_t *setting(struct call *call) {
+    const struct environment *environment = call->evaluation->environment;
+    const char *name = text_argument(call, 0);
+    if (!name)
+        return NULL;
+    const char *text = environment->setting(environment->owner, name);
+    if (!text)
+        return error_null(&call->evaluation->error, ERROR_MISSING,
+                          "the setting %.100s is missing; set TARRY_SETTING_%.100s for the engine", name,
+                          name);
+    if (utf8_valid_prefix(text, strlen(text)) != strlen(text))
+        return evaluation_fail(call->evaluation, "TARRY_SETTING_%.100s is not UTF-8", name);
+    return text_result(call, text);
+}
+
+static const struct function FUNCTIONS[] = {
+    {"size", "size(value)", 1, 1, size, false},
+    {"has", "has(a.b) or has(object, name)", 1, 2, has, true},
+    {"contains", "contains(whole, part)", 2, 2, contains, false},
+    {"starts_with", "starts_with(text, prefix)", 2, 2, starts_with, false},
+    {"ends_with", "ends_with(text, suffix)", 2, 2, ends_with, false},
+    {"lower", "lower(text)", 1, 1, lower, false},
+    {"upper", "upper(text)", 1, 1, upper, false},
+    {"trim", "trim(text)", 1, 1, trim, false},
+    {"split", "split(text, separator)", 2, 2, split, false},
+    {"join", "join(list, separator)", 1, 2, join, false},
+    {"number", "number(text)", 1, 1, to_number, false},
+    {"text", "text(value)", 1, 1, to_text, false},
+    {"round", "round(number, places)", 1, 2, round_number, false},
+    {"min", "min(a, b) or min(list)", 1, SIZE_MAX, minimum, false},
+    {"max", "max(a, b) or max(list)", 1, SIZE_MAX, maximum, false},
+    {"to_json", "to_json(value)", 1, 1, to_json, false},
+    {"from_json", "from_json(text)", 1, 1, from_json, false},
+    {"url_encode", "url_encode(text)", 1, 1, url_encode, false},
+    {"base64", "base64(text)", 1, 1, base64, false},
+    {"now", "now()", 0, 0, function_now, false},
+    {"add_time", "add_time(time, \"2d\")", 2, 2, function_add_time, false},
+    {"format_time", "format_time(time, \"%d.%m.%Y\", zone)", 2, 3, function_format_time, false},
+    {"run_id", "run_id()", 0, 0, run_id, false},
+    {"var", "var(\"name\")", 1, 1, variable, false},
+    {"setting", "setting(\"NAME\")", 1, 1, setting, false},
+};
+
+const struct function *function_find(const char *name, struct suggestion *near) {
+    for (size_t i = 0; i < COUNT_OF(FUNCTIONS); i++)
+        if (keyword_equal(name, FUNCTIONS[i].name))
+            return &FUNCTIONS[i];
+    for (size_t i = 0; i < COUNT_OF(FUNCTIONS); i++)
+        suggest_consider(near, FUNCTIONS[i].name);
+    return NULL;
+}

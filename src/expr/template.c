@@ -1,0 +1,143 @@
+#include "expr/template.h"
+
+#include "base/emit.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "expr/tree.h"
+
+/* Literal text, and the placeholder after it. The last piece has none. */
+struct piece {
+    const char *text;
+    size_t length;
+    const struct expression *placeholder;
+    bool is_quoted; /* in a JSON template, the placeholder stands inside a string */
+};
+
+struct template {
+    enum template_style style;
+    struct piece *pieces;
+    size_t piece_count;
+    json_t *constant;
+    const char *json_problem;
+};
+
+static bool is_lone_placeholder(const struct template *template) {
+    return template->piece_count == 2 && template->pieces[0].length == 0 && template->pieces[1].length == 0;
+}
+
+/* The text with a stand-in for each placeholder. The stand-in is invalid after a backslash and inside a
+ * \u escape, where a value could otherwise change the meaning of what is written around it. */
+static const char *json_outline(struct arena *arena, struct template *template) {
+    struct buffer outline = {.arena = arena};
+    bool is_quoted = false;
+    for (size_t i = 0; i < template->piece_count; i++) {
+        struct piece *piece = &template->pieces[i];
+        for (size_t j = 0; j < piece->length; j++) {
+            if (piece->text[j] == '"')
+                is_quoted = !is_quoted;
+            else if (is_quoted && piece->text[j] == '\\')
+                j++;
+        }
+        piece->is_quoted = is_quoted;
+        buffer_add(&outline, piece->text, piece->length);
+        if (piece->placeholder)
+            buffer_add_text(&outline, is_quoted ? "?" : "null");
+    }
+    return buffer_text(&outline);
+}
+
+static bool recognise_json(struct parsing *parsing, struct template *template) {
+    const struct piece *first = &template->pieces[0];
+    template->style = TEMPLATE_TEXT;
+    if (first->length == 0 || !strchr("{[", first->text[0]))
+        return true;
+    const char *outline = json_outline(parsing->arena, template);
+    json_t *value = value_parse(parsing->arena, outline, strlen(outline), VALUE_NESTING_MAX, &parsing->error);
+    if (value) {
+        template->style = TEMPLATE_JSON;
+        template->constant = template->piece_count == 1 ? value : NULL;
+    } else if (parsing->error.kind == ERROR_LIMIT) {
+        parsing->error_offset = 0;
+        return false;
+    } else if (outline[0] == '{' && strchr(outline, ':')) {
+        template->json_problem = arena_text(parsing->arena, parsing->error.message);
+    }
+    return true;
+}
+
+const struct template *template_parse(struct parsing *parsing, const char *text, enum template_style style) {
+    struct template *template = ARENA_NEW(parsing->arena, struct template);
+    template->style = style;
+    for (size_t offset = 0;;) {
+        struct piece *piece = ARENA_PUSH(parsing->arena, template->pieces, template->piece_count);
+        piece->text = text + offset;
+        const char *opening = strstr(piece->text, "{{");
+        piece->length = opening ? (size_t)(opening - piece->text) : strlen(piece->text);
+        if (!opening)
+            break;
+        offset += piece->length;
+        if (!(piece->placeholder = expression_parse_placeholder(parsing, text, &offset)))
+            return NULL;
+    }
+    if (style == TEMPLATE_JSON && !recognise_json(parsing, template))
+        return NULL;
+    if (template->piece_count == 1 && !template->constant)
+        template->constant = value_from_text(parsing->arena, text);
+    return template;
+}
+
+json_t *template_constant(const struct template *template) {
+    return template->constant;
+}
+
+const char *template_json_problem(const struct template *template) {
+    return template->json_problem;
+}
+
+static json_t *placeholder_value(const struct template *template, const struct piece *piece,
+                                 struct evaluation *e) {
+    const struct expression *placeholder = piece->placeholder;
+    json_t *value = expression_evaluate(placeholder, e);
+    bool is_empty = json_is_null(value) || (json_is_string(value) && json_string_length(value) == 0);
+    if (template->style == TEMPLATE_KEY && is_empty)
+        return evaluation_fail(e, "{{%.*s}} is %s, so the key would match the signals of other cases",
+                               (int)MIN_OF(placeholder->source_length, 120), placeholder->source,
+                               json_is_null(value) ? "null" : "empty");
+    return value;
+}
+
+static void insert(struct buffer *out, const struct template *template, const struct piece *piece,
+                   json_t *value) {
+    bool is_base_address = piece == template->pieces && piece->length == 0;
+    if (template->style == TEMPLATE_JSON && piece->is_quoted)
+        emit_escaped(out, value_as_text(out->arena, value));
+    else if (template->style == TEMPLATE_JSON)
+        emit_bare_value(out, value);
+    else if (template->style == TEMPLATE_URL && !is_base_address)
+        text_add_percent_encoded(out, value_as_text(out->arena, value));
+    else
+        value_add_text(out, value);
+}
+
+json_t *template_render(const struct template *template, struct evaluation *evaluation) {
+    if (template->constant)
+        return template->constant;
+    if (is_lone_placeholder(template))
+        return placeholder_value(template, template->pieces, evaluation);
+    struct buffer out = {.arena = evaluation->arena};
+    for (const struct piece *piece = template->pieces;; piece++) {
+        buffer_add(&out, piece->text, piece->length);
+        if (!piece->placeholder)
+            break;
+        json_t *value = placeholder_value(template, piece, evaluation);
+        if (!value)
+            return NULL;
+        insert(&out, template, piece, value);
+        if (out.length > VARIABLES_MAX_BYTES)
+            return error_null(&evaluation->error, ERROR_LIMIT, "the text is over the limit of 32 MiB");
+    }
+    evaluation->work_bytes += out.length;
+    if (template->style == TEMPLATE_JSON)
+        return value_parse(evaluation->arena, out.data, out.length, VALUE_NESTING_MAX, &evaluation->error);
+    return value_from_buffer(evaluation->arena, &out);
+}

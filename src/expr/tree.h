@@ -1,0 +1,80 @@
+/* The parsed form of an expression. Private to src/expr/. */
+#pragma once
+
+#include "expr/expression.h"
+
+enum node_kind {
+    NODE_CONSTANT,
+    NODE_VARIABLE,
+    NODE_INDEX, /* a[b], and a.b with a constant */
+    NODE_LIST,
+    NODE_OBJECT, /* keys and values in turn */
+    NODE_CALL,
+    NODE_CHOICE,
+    NODE_DEFAULT,
+    NODE_OR,
+    NODE_AND,
+    NODE_NOT,
+    NODE_NEGATE,
+    NODE_EQUAL,
+    NODE_UNEQUAL,
+    NODE_LESS,
+    NODE_LESS_EQUAL,
+    NODE_GREATER,
+    NODE_GREATER_EQUAL,
+    NODE_IN,
+    NODE_ADD,
+    NODE_SUBTRACT,
+    NODE_MULTIPLY,
+    NODE_DIVIDE,
+    NODE_REMAINDER,
+};
+
+struct expression {
+    enum node_kind kind;
+    int height;
+    const char *source; /* as written, for messages; not ended by a NUL */
+    size_t source_length;
+    json_t *constant;
+    const char *name; /* of a variable or an operator */
+    const struct function *function;
+    const struct expression **operands;
+    size_t operand_count;
+};
+
+struct call {
+    struct evaluation *evaluation;
+    const struct expression *node;
+    json_t **arguments;
+    size_t count;
+};
+
+struct function {
+    const char *name;
+    const char *usage;
+    size_t arguments_min, arguments_max;
+    json_t *(*apply)(struct call *call);
+    bool sees_missing; /* a missing first argument arrives as NULL and is no error */
+};
+
+/* NULL if there is none; `near` then has the closest name. */
+const struct function *function_find(const char *name, struct suggestion *near);
+
+/* time_functions.c */
+json_t *function_now(struct call *call);
+json_t *function_add_time(struct call *call);
+json_t *function_format_time(struct call *call);
+
+/* operators.c. Those that can fail set the evaluation's error and return NULL or false. */
+json_t *operator_apply(const struct expression *node, json_t *left, json_t *right,
+                       struct evaluation *evaluation);
+json_t *operator_contains(const char *name, json_t *whole, json_t *part, struct evaluation *evaluation);
+bool operator_order(const char *name, json_t *left, json_t *right, struct evaluation *evaluation, int *order);
+bool operand_number(const char *name, const json_t *value, struct evaluation *evaluation,
+                    struct number *number);
+
+/* evaluate.c */
+json_t *evaluate_variable(const char *name, struct evaluation *evaluation);
+json_t *evaluation_fail(struct evaluation *evaluation, const char *format, ...) PRINTF_LIKE(2);
+/* Checks a new list, object or text against the limits on values, and counts it as work. */
+json_t *evaluation_result(struct evaluation *evaluation, json_t *value);
