@@ -1,0 +1,42 @@
+# Tests are found by their place and name, so a new one needs no line here.
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+
+function(add_test_program name library)
+  add_executable(${name} ${ARGN})
+  target_include_directories(${name} PRIVATE unit)
+  target_link_libraries(${name} PRIVATE ${library} PkgConfig::cmocka)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+endfunction()
+
+# unit/LAYER/test_TOPIC.c becomes the program LAYER_test_TOPIC. The other files of its folder, and those
+# of unit/support/, are its helpers.
+file(GLOB support CONFIGURE_DEPENDS unit/support/*.c)
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/*/test_*.c)
+foreach(source IN LISTS unit_tests)
+  cmake_path(GET source STEM topic)
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME layer)
+  file(GLOB helpers CONFIGURE_DEPENDS ${folder}/*.c)
+  list(FILTER helpers EXCLUDE REGEX "/test_[^/]*$")
+  set(library tarry_${layer})
+  if(layer STREQUAL "core")
+    set(library tarry_activities) # the core can run no flow without them
+  endif()
+  add_test_program(${layer}_${topic} ${library} ${source} ${helpers} ${support})
+endforeach()
+
+file(GLOB simulation CONFIGURE_DEPENDS simulation/*.c)
+if(simulation)
+  add_test_program(simulation tarry_engine ${simulation})
+endif()
+
+# system/test_TOPIC.py drives the real program, whose path it finds in TARRY.
+file(GLOB system_tests CONFIGURE_DEPENDS system/test_*.py)
+foreach(source IN LISTS system_tests)
+  cmake_path(GET source STEM topic)
+  add_test(NAME system_${topic} COMMAND /usr/bin/python3 -m unittest ${topic}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/system)
+  set_tests_properties(system_${topic} PROPERTIES TIMEOUT 600
+    ENVIRONMENT "TARRY=$<$<TARGET_EXISTS:tarry>:$<TARGET_FILE:tarry>>;PYTHONDONTWRITEBYTECODE=1")
+endforeach()
