@@ -1,0 +1,41 @@
+/* What describes a type of task. The validator, the API's description and the editor's form all read it. */
+#pragma once
+
+#include "model/diagnostics.h"
+#include "model/param.h"
+
+struct step;
+struct handlers; /* core/task.h */
+
+struct output_spec {
+    const char *stem; /* the parameter that holds the variable's name, or NULL for the task's id */
+    const char *suffix;
+    const char *description;
+};
+
+struct activity_type {
+    const char *name;
+    const char *description;
+    struct param_list params;
+    const char *const *results; /* ended by NULL; without any, the one result is "done" */
+    const struct output_spec *outputs;
+    size_t output_count;
+    const struct handlers *handlers;
+
+    /* All of these are optional. They see only steps whose parameters were read without error. */
+    void (*check)(const struct step *step, struct diagnostics *found);
+    bool (*has_any_result)(const struct step *step); /* its result is data, so an `on` may name any */
+    bool (*parks)(const struct step *step);          /* for certain; the run decides the other cases */
+    bool (*invites_reply)(const struct step *step);  /* something may signal back at once */
+};
+
+/* What a program built on the model knows beyond the catalogue. */
+struct language {
+    const struct activity_type *const *activities;
+    size_t activity_count;
+};
+
+/* For the hooks that hold for every step of a type. */
+bool step_always(const struct step *step);
+
+void activity_type_emit(const struct activity_type *type, struct buffer *out);

@@ -1,0 +1,244 @@
+#include "model/catalogue.h"
+
+#include "base/emit.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "model/encoding.h"
+#include "model/reading.h"
+
+static const struct kind {
+    const char *element;
+    const char *name_attribute;
+    void *(*read)(struct reading *r, const struct xml_element *element, const struct definition *definition);
+    void (*check)(struct reading *r, const void *meaning);
+} kinds[DEFINITION_KIND_COUNT] = {
+    [DEFINITION_FLOW] = {"flow", "name", flow_read, flow_check},
+    [DEFINITION_ACTIVITY] = {"activity", "type"},
+};
+
+const char *definition_kind_name(enum definition_kind kind) {
+    return kinds[kind].element;
+}
+
+void catalogue_init(struct catalogue *catalogue, const struct language *language) {
+    *catalogue = (struct catalogue){.language = language};
+    for (size_t kind = 0; kind < DEFINITION_KIND_COUNT; kind++)
+        catalogue->definitions[kind].arena = &catalogue->arena;
+}
+
+static struct definition *add(struct catalogue *catalogue, struct definition definition) {
+    struct definition *added = ARENA_NEW(&catalogue->arena, struct definition);
+    *added = definition;
+    added->name = arena_text(&catalogue->arena, definition.name);
+    map_put(&catalogue->definitions[added->kind], added->name, added);
+    return added;
+}
+
+void catalogue_write_manifest(const struct catalogue *catalogue, struct buffer *out) {
+    emit_object(out, NULL);
+    for (size_t kind = 0; kind < DEFINITION_KIND_COUNT; kind++) {
+        const struct map *all = &catalogue->definitions[kind];
+        if (all->count == 0)
+            continue;
+        emit_object(out, kinds[kind].element);
+        for (size_t i = 0; i < all->count; i++) {
+            const struct definition *definition = all->entries[i].value;
+            if (!definition)
+                continue;
+            emit_list(out, definition->name);
+            emit_integer(out, NULL, definition->version);
+            emit_integer(out, NULL, definition->number);
+            emit_list_end(out);
+        }
+        emit_object_end(out);
+    }
+    emit_object_end(out);
+}
+
+void catalogue_read_manifest(struct catalogue *catalogue, const char *manifest) {
+    json_t *all = value_try_parse(&catalogue->arena, manifest, strlen(manifest)), *entry;
+    if (!json_is_object(all))
+        escape(ERROR_DAMAGED, "release %lld is damaged", (long long)catalogue->release);
+    const char *name;
+    for (size_t kind = 0; kind < DEFINITION_KIND_COUNT; kind++)
+        json_object_foreach(json_object_get(all, kinds[kind].element), name, entry)
+            add(catalogue, (struct definition){.kind = (enum definition_kind)kind,
+                                               .name = name,
+                                               .version = json_integer_value(json_array_get(entry, 0)),
+                                               .number = json_integer_value(json_array_get(entry, 1))});
+}
+
+struct definition *catalogue_find(const struct catalogue *catalogue, enum definition_kind kind,
+                                  const char *name) {
+    return map_get(&catalogue->definitions[kind], name);
+}
+
+const char *catalogue_source(struct catalogue *catalogue, struct definition *definition) {
+    if (!definition->source)
+        definition->source =
+            arena_text(&catalogue->arena, catalogue->load_source(catalogue->owner, definition->number));
+    return definition->source;
+}
+
+struct stored_reading {
+    struct reading reading;
+    struct definition *definition;
+    struct arena scratch;
+    const void *meaning;
+};
+
+static void read_stored(void *context) {
+    struct stored_reading *s = context;
+    const char *source = catalogue_source(s->reading.catalogue, s->definition);
+    const struct xml_element *element = xml_parse(&s->scratch, source, s->reading.found);
+    if (element)
+        s->meaning = kinds[s->definition->kind].read(&s->reading, element, s->definition);
+}
+
+static const void *read_definition(struct catalogue *catalogue, struct definition *definition,
+                                   struct diagnostics *found) {
+    struct stored_reading s = {{&catalogue->arena, catalogue, found}, definition};
+    if (definition->element)
+        return kinds[definition->kind].read(&s.reading, definition->element, definition);
+    struct error error;
+    bool is_read = attempt(read_stored, &s, &error);
+    arena_free(&s.scratch);
+    if (!is_read)
+        escape_with(&error);
+    return s.meaning;
+}
+
+static const void *meaning_of(struct catalogue *catalogue, enum definition_kind kind, const char *name) {
+    struct definition *definition = catalogue_find(catalogue, kind, name);
+    if (!definition || definition->meaning)
+        return definition ? definition->meaning : NULL;
+    struct diagnostics found = {.arena = &catalogue->arena, .drops_warnings = true};
+    const void *meaning = read_definition(catalogue, definition, &found);
+    if (found.error_count > 0)
+        escape(ERROR_DAMAGED, "the %s \"%s\" of release %lld cannot be read: %s", kinds[kind].element, name,
+               (long long)catalogue->release, found.items[0].message);
+    return definition->meaning = meaning;
+}
+
+const struct flow *catalogue_flow(struct catalogue *catalogue, const char *name) {
+    return meaning_of(catalogue, DEFINITION_FLOW, name);
+}
+
+const struct activity_type *catalogue_activity(struct catalogue *catalogue, const char *name) {
+    const struct language *language = catalogue->language;
+    for (size_t i = 0; i < language->activity_count; i++)
+        if (keyword_equal(name, language->activities[i]->name))
+            return language->activities[i];
+    return NULL;
+}
+
+const char *catalogue_suggest(const struct catalogue *catalogue, enum definition_kind kind, const char *name,
+                              struct arena *arena) {
+    struct suggestion near = {.typed = name};
+    const struct map *all = &catalogue->definitions[kind];
+    for (size_t i = 0; i < all->count; i++)
+        if (all->entries[i].value)
+            suggest_consider(&near, all->entries[i].text);
+    for (size_t i = 0; kind == DEFINITION_ACTIVITY && i < catalogue->language->activity_count; i++)
+        suggest_consider(&near, catalogue->language->activities[i]->name);
+    return suggest_phrase(arena, &near);
+}
+
+static const char *name_of(struct reading *r, const struct xml_element *element, const char *attribute_name) {
+    const struct xml_attribute *attribute = xml_attribute(element, attribute_name);
+    const char *name = attribute ? text_trim(r->arena, attribute->value) : "";
+    if (!*name && !xml_is(element, "task"))
+        report_error(r->found, element->position, "missing-param", "<%s> needs the attribute %s=\"...\"",
+                     element->name, attribute_name);
+    return *name ? name
+                 : arena_format(r->arena, "#%s:%d:%d", r->found->file ? r->found->file : "",
+                                element->position.line, element->position.column);
+}
+
+static struct definition *add_element(struct reading *r, const char *text, const struct xml_element *element,
+                                      bool is_root) {
+    bool is_lone_task = is_root && xml_is(element, "task");
+    size_t kind = 0;
+    while (kind < DEFINITION_KIND_COUNT && !is_lone_task &&
+           !(kinds[kind].read && xml_is(element, kinds[kind].element)))
+        kind++;
+    if (kind == DEFINITION_KIND_COUNT) {
+        report_unknown_element(r, element, is_root ? "a document" : "<definitions>",
+                               is_root ? "definitions, flow, task" : "flow");
+        return NULL;
+    }
+    struct definition fresh = {
+        .kind = (enum definition_kind)kind,
+        .name = name_of(r, element, is_lone_task ? "id" : kinds[kind].name_attribute),
+        .source = arena_copy(r->arena, text + element->begin, element->end - element->begin),
+        .file = r->found->file,
+        .element = element,
+    };
+    struct definition *old = catalogue_find(r->catalogue, fresh.kind, fresh.name);
+    if (old && old->element) {
+        report_error(r->found, element->position, "duplicate-id",
+                     "the %s \"%s\" is already defined in line %d%s%s; rename one", kinds[kind].element,
+                     fresh.name, old->element->position.line, old->file ? " of " : "",
+                     old->file ? old->file : "");
+        return NULL;
+    }
+    if (old && text_equal(catalogue_source(r->catalogue, old), fresh.source)) {
+        fresh.number = old->number;
+        fresh.version = old->version;
+    }
+    return add(r->catalogue, fresh);
+}
+
+const char *catalogue_add_document(struct catalogue *catalogue, const char *file, const char *bytes,
+                                   size_t length, struct diagnostics *found) {
+    struct reading r = {&catalogue->arena, catalogue, found};
+    found->file = arena_text(found->arena, file);
+    if (length > DOCUMENT_MAX_BYTES) {
+        report_error(found, (struct position){1, 1}, "limit", "the document is over the limit of 8 MiB");
+        return NULL;
+    }
+    const char *text = encoding_decode(r.arena, bytes, length, found), *first_flow = NULL;
+    const struct xml_element *root = text ? xml_parse(r.arena, text, found) : NULL;
+    bool is_bundle = root && xml_is(root, "definitions");
+    if (is_bundle) {
+        read_attributes(&r, root, (struct param_list){0}, NULL);
+        report_stray_text(&r, root);
+    }
+    for (const struct xml_element *each = is_bundle ? root->children : root; each; each = each->next) {
+        const struct definition *added = add_element(&r, text, each, !is_bundle);
+        if (added && added->kind == DEFINITION_FLOW && !first_flow)
+            first_flow = added->name;
+    }
+    return first_flow;
+}
+
+static void for_each_definition(struct catalogue *catalogue, struct diagnostics *found,
+                                void (*visit)(struct reading *r, struct definition *definition)) {
+    /* Flows come last, as they use the other kinds. */
+    for (size_t kind = DEFINITION_KIND_COUNT; kind-- > 0;) {
+        for (size_t i = 0; i < catalogue->definitions[kind].count; i++) {
+            struct definition *definition = catalogue->definitions[kind].entries[i].value;
+            if (!definition)
+                continue;
+            found->drops_warnings = !definition->element;
+            found->file = definition->element ? definition->file
+                                              : arena_format(found->arena, "deployed %s %s",
+                                                             kinds[kind].element, definition->name);
+            visit(&(struct reading){&catalogue->arena, catalogue, found}, definition);
+        }
+    }
+}
+
+static void read_one(struct reading *r, struct definition *definition) {
+    definition->meaning = read_definition(r->catalogue, definition, r->found);
+}
+
+static void check_one(struct reading *r, struct definition *definition) {
+    if (definition->meaning && kinds[definition->kind].check)
+        kinds[definition->kind].check(r, definition->meaning);
+}
+
+void catalogue_validate(struct catalogue *catalogue, struct diagnostics *found) {
+    for_each_definition(catalogue, found, read_one);
+    for_each_definition(catalogue, found, check_one);
+}

@@ -1,0 +1,79 @@
+#include "model/flow.h"
+
+#include "base/text.h"
+
+const struct param_spec description_param = {
+    "description", PARAM_TEXT, "What the step is for; shown in the history.", .alias = "beschreibung"};
+const struct param_spec flow_key_param = {"key", PARAM_NAME, "The business key by which people find a run."};
+
+const char *step_type_name(const struct step *step) {
+    static const char *const names[] = {[STEP_TASK] = "task",
+                                        [STEP_PARALLEL] = "parallel",
+                                        [STEP_FOREACH] = "foreach",
+                                        [STEP_GOTO] = "goto",
+                                        [STEP_END] = "end"};
+    return step->type ? step->type->name : names[step->kind];
+}
+
+const struct step_list *step_route(const struct step *step, const char *result) {
+    const struct step_list *otherwise = NULL;
+    for (const struct step_list *on = step->lists; on; on = on->next) {
+        for (const char **named = on->results; *named; named++) {
+            if (text_equal(*named, result))
+                return on;
+            if (text_equal(*named, "*"))
+                otherwise = on;
+        }
+    }
+    return otherwise;
+}
+
+json_t *config_constant(const struct config *config, size_t param) {
+    return config->arguments[param] ? config->arguments[param]->constant : config->fallbacks[param];
+}
+
+bool argument_evaluate(const struct argument *argument, const struct param_spec *spec,
+                       struct evaluation *evaluation, json_t **value) {
+    if ((*value = argument->constant))
+        return true;
+    bool truth;
+    if (spec->type == PARAM_CONDITION && expression_test(argument->expression, evaluation, &truth))
+        *value = json_boolean(truth);
+    else if (spec->type == PARAM_EXPRESSION)
+        *value = expression_evaluate(argument->expression, evaluation);
+    else if (argument->template)
+        *value = template_render(argument->template, evaluation);
+    if (!*value)
+        return error_set(&evaluation->error, evaluation->error.kind, "%s: %s",
+                         argument->name ? argument->name : spec->name, evaluation->error.message);
+    return param_convert(evaluation->arena, spec, *value, value, &evaluation->error);
+}
+
+static json_t *evaluate_named(const struct argument *argument, const struct param_spec *spec,
+                              struct evaluation *evaluation) {
+    json_t *all = value_new_object(evaluation->arena), *value;
+    for (; argument; argument = argument->next) {
+        if (!argument_evaluate(argument, spec, evaluation, &value))
+            return NULL;
+        if (value)
+            value_put(all, argument->name, value);
+    }
+    return all;
+}
+
+json_t **config_evaluate(const struct config *config, struct param_list params,
+                         struct evaluation *evaluation) {
+    json_t **values = ARENA_ARRAY(evaluation->arena, json_t *, params.count);
+    for (size_t i = 0; i < params.count; i++) {
+        const struct param_spec *spec = &params.specs[i];
+        const struct argument *argument = config->arguments[i];
+        if (argument && !spec->is_deferred) {
+            if (spec->is_named ? !(values[i] = evaluate_named(argument, spec, evaluation))
+                               : !argument_evaluate(argument, spec, evaluation, &values[i]))
+                return NULL;
+        }
+        if (!values[i])
+            values[i] = config->fallbacks[i];
+    }
+    return values;
+}

@@ -1,0 +1,171 @@
+#include "model/reading.h"
+
+#include "base/text.h"
+
+/* Namespace declarations and schema locations are for editors. */
+static bool is_for_editors(const char *attribute) {
+    return text_starts_with(attribute, "xml") || strchr(attribute, ':');
+}
+
+void read_attributes(struct reading *r, const struct xml_element *element, struct param_list specs,
+                     json_t **values) {
+    for (size_t i = 0; i < element->attribute_count; i++) {
+        const struct xml_attribute *attribute = &element->attributes[i];
+        if (!param_find(specs, attribute->name) && !is_for_editors(attribute->name))
+            report_error(r->found, attribute->position, "unknown-param", "<%s> has no attribute \"%s\"%s",
+                         element->name, attribute->name, param_advice(r->arena, specs, attribute->name));
+    }
+    for (size_t i = 0; i < specs.count; i++) {
+        const struct param_spec *spec = &specs.specs[i];
+        const struct xml_attribute *attribute = xml_attribute(element, spec->name);
+        if (!attribute && spec->alias)
+            attribute = xml_attribute(element, spec->alias);
+        json_t *text = attribute ? value_from_text(r->arena, text_trim(r->arena, attribute->value)) : NULL;
+        struct error error;
+        if (param_convert(r->arena, spec, text, &values[i], &error))
+            values[i] = values[i] ? values[i] : param_fallback(r->arena, spec, NULL);
+        else if (!attribute || error.kind == ERROR_MISSING)
+            report_error(r->found, element->position, "missing-param", "<%s> needs the attribute %s=\"...\"",
+                         element->name, spec->name);
+        else
+            report_error(r->found, attribute->position, "bad-value", "%s", error.message);
+    }
+}
+
+static enum template_style style_of(const struct param_spec *spec) {
+    if (spec->type == PARAM_VALUE || spec->type == PARAM_OBJECT || spec->type == PARAM_LIST)
+        return TEMPLATE_JSON;
+    return spec->type == PARAM_KEY ? TEMPLATE_KEY : spec->type == PARAM_URL ? TEMPLATE_URL : TEMPLATE_TEXT;
+}
+
+/* `is_exact` says that `at` is where the text begins, so that a position within it can be named. */
+static struct argument *read_argument(struct reading *r, const struct param_spec *spec, const char *written,
+                                      struct position at, bool is_exact) {
+    const char *text = text_trim(r->arena, written);
+    if (!*text && !spec->keeps_empty)
+        return NULL;
+    struct argument *argument = ARENA_NEW(r->arena, struct argument);
+    argument->position = at;
+    struct parsing parsing = {
+        .arena = r->arena, .reads = r->flow ? &r->flow->reads : NULL, .reader = r->flow};
+    if (spec->type == PARAM_SOURCE)
+        argument->constant = value_from_text(r->arena, text);
+    else if (spec->type == PARAM_CONDITION || spec->type == PARAM_EXPRESSION)
+        argument->expression = expression_parse(&parsing, text);
+    else
+        argument->template = template_parse(&parsing, text, style_of(spec));
+    if (!argument->constant && !argument->expression && !argument->template) {
+        report_error(r->found, is_exact ? position_within(at, text, parsing.error_offset) : at,
+                     parsing.error.kind == ERROR_LIMIT ? "limit" : "bad-expression", "%s: %s", spec->name,
+                     parsing.error.message);
+        return NULL;
+    }
+    if (argument->template && template_json_problem(argument->template))
+        report_warning(r->found, at, "not-json", "%s looks like JSON but is taken as text: %s", spec->name,
+                       template_json_problem(argument->template));
+    json_t *constant = argument->template ? template_constant(argument->template) : NULL;
+    if (!constant)
+        return argument;
+    argument->template = NULL;
+    if (!param_convert(r->arena, spec, constant, &argument->constant, &parsing.error))
+        report_error(r->found, at, "bad-value", "%s", parsing.error.message);
+    return argument->constant ? argument : NULL;
+}
+
+struct argument *read_attribute_argument(struct reading *r, const struct xml_element *element,
+                                         const char *name, const struct param_spec *spec) {
+    const struct xml_attribute *attribute = xml_attribute(element, name);
+    return attribute ? read_argument(r, spec, attribute->value, attribute->position, false) : NULL;
+}
+
+struct argument *read_element_argument(struct reading *r, const struct xml_element *element,
+                                       const struct param_spec *spec) {
+    static const struct param_spec name_attribute[] = {{"name", PARAM_NAME, .is_required = true}};
+    json_t *name = NULL;
+    read_attributes(r, element, (struct param_list){name_attribute, spec->is_named}, &name);
+    if (element->children) {
+        report_error(r->found, element->children->position, "unknown-element",
+                     "<%s> holds text, not <%s>; to pass XML, put it in <![CDATA[ ... ]]>", element->name,
+                     element->children->name);
+        return NULL;
+    }
+    if (name && strstr(json_string_value(name), "{{"))
+        report_error(r->found, element->position, "bad-value", "the name of a <%s> cannot hold a placeholder",
+                     element->name);
+    struct argument *argument = read_argument(r, spec, element->text, element->text_position, true);
+    if (argument)
+        argument->name = json_string_value(name);
+    return argument;
+}
+
+void report_stray_text(struct reading *r, const struct xml_element *element) {
+    if (element->text[text_leading_space(element->text)])
+        report_warning(r->found, element->text_position, "stray-text",
+                       "the text \"%s\" in <%s> means nothing; remove it or make it a <!-- comment -->",
+                       text_shorten(r->arena, text_trim(r->arena, element->text), 40), element->name);
+}
+
+void report_unknown_element(struct reading *r, const struct xml_element *element, const char *parent,
+                            const char *known) {
+    struct suggestion near = {.typed = element->name};
+    for (const char **name = text_split_list(r->arena, known); *name; name++)
+        suggest_consider(&near, *name);
+    const char *advice = near.best ? suggest_phrase(r->arena, &near)
+                         : *known  ? arena_format(r->arena, "; it may hold %s", known)
+                                   : "; it holds nothing";
+    const struct activity_type *type = catalogue_activity(r->catalogue, element->name);
+    if (type && strstr(known, "task"))
+        advice = arena_format(r->arena, "; write <task type=\"%s\" id=\"...\">", type->name);
+    report_error(r->found, element->position, "unknown-element", "<%s> does not belong in %s%s",
+                 element->name, parent, advice);
+}
+
+void expect_empty(struct reading *r, const struct xml_element *element) {
+    report_stray_text(r, element);
+    for (const struct xml_element *child = element->children; child; child = child->next)
+        report_unknown_element(r, child, arena_format(r->arena, "<%s>", element->name), "");
+}
+
+static void report_missing(struct reading *r, const struct config *config, struct config_reading how,
+                           const bool *is_wrong) {
+    for (size_t i = 0; i < how.params.count; i++) {
+        const struct param_spec *spec = &how.params.specs[i];
+        config->fallbacks[i] = param_fallback(r->arena, spec, how.id);
+        if (spec->is_required && !config->arguments[i] && !is_wrong[i])
+            report_error(r->found, how.position, "missing-param", "%s needs <%s%s>. %s", how.owner,
+                         spec->name, spec->is_named ? " name=\"...\"" : "",
+                         spec->description ? spec->description : "");
+    }
+}
+
+struct config read_config(struct reading *r, const struct xml_element *element, struct config_reading how) {
+    size_t count = how.params.count;
+    struct config config = {ARENA_ARRAY(r->arena, struct argument *, count),
+                            ARENA_ARRAY(r->arena, json_t *, count)};
+    struct argument **last = ARENA_ARRAY(r->arena, struct argument *, count);
+    bool *is_wrong = ARENA_ARRAY(r->arena, bool, count);
+    if (element)
+        report_stray_text(r, element);
+    for (const struct xml_element *child = element ? element->children : NULL; child; child = child->next) {
+        const struct param_spec *spec = param_find(how.params, child->name);
+        if (!spec && how.description && param_find((struct param_list){&description_param, 1}, child->name)) {
+            struct argument *description = read_element_argument(r, child, &description_param);
+            *how.description = description ? description : *how.description;
+            continue;
+        }
+        if (!spec) {
+            report_error(r->found, child->position, "unknown-param", "%s has no parameter <%s>%s", how.owner,
+                         child->name, param_advice(r->arena, how.params, child->name));
+            continue;
+        }
+        size_t i = (size_t)(spec - how.params.specs), errors = r->found->error_count;
+        struct argument *argument = read_element_argument(r, child, spec);
+        is_wrong[i] |= r->found->error_count > errors;
+        if (argument && last[i] && !spec->is_named)
+            report_error(r->found, child->position, "bad-value", "%s is given twice; remove one", spec->name);
+        else if (argument)
+            last[i] = *(last[i] ? &last[i]->next : &config.arguments[i]) = argument;
+    }
+    report_missing(r, &config, how, is_wrong);
+    return config;
+}

@@ -1,0 +1,60 @@
+/* What the readers of all kinds of definition share. A reader reports what is wrong and goes on, so that
+ * everything is reported at once. */
+#pragma once
+
+#include "model/catalogue.h"
+#include "model/xml.h"
+
+struct reading {
+    struct arena *arena; /* the catalogue's. The XML tree may be freed sooner, so text is copied here. */
+    struct catalogue *catalogue;
+    struct diagnostics *found;
+    struct flow *flow; /* while one is being read */
+    int depth;
+    bool is_in_on_cancel;
+};
+
+/* Converts the attributes into `values`, one per spec, with defaults. Those that may hold placeholders
+ * are of PARAM_SOURCE here, and then go through read_attribute_argument. */
+void read_attributes(struct reading *r, const struct xml_element *element, struct param_list specs,
+                     json_t **values);
+
+/* NULL if the attribute is absent or wrong. */
+struct argument *read_attribute_argument(struct reading *r, const struct xml_element *element,
+                                         const char *name, const struct param_spec *spec);
+
+/* Reads an element that holds one parameter. NULL if it is empty or wrong. */
+struct argument *read_element_argument(struct reading *r, const struct xml_element *element,
+                                       const struct param_spec *spec);
+
+struct config_reading {
+    struct param_list params;
+    const char *owner;             /* for messages, such as "a sleep task" */
+    const char *id;                /* for defaults */
+    struct position position;      /* where missing parameters are reported */
+    struct argument **description; /* set where `description` is a parameter too */
+};
+
+/* Reads the children of `element`, which may be NULL, as parameters. */
+struct config read_config(struct reading *r, const struct xml_element *element, struct config_reading how);
+
+void report_stray_text(struct reading *r, const struct xml_element *element);
+
+/* `known` is separated by commas. */
+void report_unknown_element(struct reading *r, const struct xml_element *element, const char *parent,
+                            const char *known);
+
+/* For an element that takes neither children nor text. */
+void expect_empty(struct reading *r, const struct xml_element *element);
+
+/* flow_read.c */
+void *flow_read(struct reading *r, const struct xml_element *element, const struct definition *definition);
+struct step_list *read_step_list(struct reading *r, const struct xml_element *element, struct step *owner);
+void read_catch(struct reading *r, const struct xml_element *element, struct step *step);
+void name_step(struct reading *r, struct step *step, json_t *id);
+
+/* task_read.c */
+void task_read(struct reading *r, const struct xml_element *element, struct step *step);
+
+/* flow_check.c */
+void flow_check(struct reading *r, const void *flow);

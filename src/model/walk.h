@@ -1,0 +1,15 @@
+/* Which steps of a flow can follow which. */
+#pragma once
+
+#include "model/flow.h"
+
+struct walk {
+    struct arena *arena;
+    bool (*stops_at)(const struct step *step); /* optional: reached, but only its `catch` is followed */
+    /* The outcome, by step index. */
+    bool *is_reached;
+    const struct step **came_from;
+};
+
+/* Finds the steps that can run from `start` on, which may be NULL. Can be called again with other starts. */
+void walk_from(struct walk *walk, const struct flow *flow, const struct step *start);

@@ -1,0 +1,187 @@
+#include "model/xml.h"
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "base/text.h"
+
+#include <expat.h>
+
+/* Each level of steps is two elements deep, and the validator has the better message for too many. */
+enum { XML_DEPTH_MAX = 2 * STEP_NESTING_MAX + 16 };
+
+struct open_element {
+    struct xml_element *element;
+    struct xml_element **link; /* where its next child goes */
+    struct buffer text;
+    size_t comment_begin; /* plus one; of the comments since its last child */
+};
+
+struct parser {
+    XML_Parser expat;
+    struct arena *arena;
+    struct diagnostics *found;
+    const char *text;
+    size_t skipped; /* white space before the XML declaration, which Expat would refuse */
+    size_t offset;  /* the byte that `position` belongs to */
+    struct position position;
+    struct open_element open[XML_DEPTH_MAX + 1];
+    int depth;
+    bool is_stopped;
+};
+
+static struct position position_of(struct parser *p, size_t offset) {
+    if (offset < p->offset) {
+        p->offset = 0;
+        p->position = (struct position){1, 1};
+    }
+    p->position = position_within(p->position, p->text + p->offset, offset - p->offset);
+    p->offset = offset;
+    return p->position;
+}
+
+static size_t current_offset(const struct parser *p) {
+    XML_Index index = XML_GetCurrentByteIndex(p->expat);
+    return p->skipped + (size_t)MAX_OF(index, 0);
+}
+
+static void stop(struct parser *p, const char *code, const char *message) {
+    report_error(p->found, position_of(p, current_offset(p)), code, "%s", message);
+    p->is_stopped = true;
+    XML_StopParser(p->expat, XML_FALSE);
+}
+
+/* Expat does not say where attributes stand, but it has checked the tag, so a plain scan finds them. */
+static void read_attributes(struct parser *p, struct xml_element *element, const char **pairs,
+                            size_t offset) {
+    offset += 1 + strlen(element->name);
+    for (; *pairs; pairs += 2) {
+        offset += strspn(p->text + offset, " \t\n");
+        *ARENA_PUSH(p->arena, element->attributes, element->attribute_count) = (struct xml_attribute){
+            arena_text(p->arena, pairs[0]), arena_text(p->arena, pairs[1]), position_of(p, offset)};
+        offset += strcspn(p->text + offset, "\"'");
+        offset = (size_t)(strchr(p->text + offset + 1, p->text[offset]) - p->text) + 1;
+    }
+}
+
+static void on_start(void *context, const char *name, const char **attributes) {
+    struct parser *p = context;
+    if (p->depth == XML_DEPTH_MAX) {
+        stop(p, "limit", "elements nest too deep here: the limit is 64 levels of steps");
+        return;
+    }
+    struct open_element *parent = &p->open[p->depth];
+    struct xml_element *element = ARENA_NEW(p->arena, struct xml_element);
+    size_t offset = current_offset(p);
+    element->name = arena_text(p->arena, name);
+    element->position = element->text_position = position_of(p, offset);
+    element->begin = parent->comment_begin ? parent->comment_begin - 1 : offset;
+    element->end = offset + (size_t)XML_GetCurrentByteCount(p->expat);
+    read_attributes(p, element, attributes, offset);
+    parent->comment_begin = 0;
+    *parent->link = element;
+    parent->link = &element->next;
+    p->open[++p->depth] = (struct open_element){element, &element->children, {.arena = p->arena}};
+}
+
+static void on_end(void *context, const char *name) {
+    (void)name;
+    struct parser *p = context;
+    if (p->is_stopped)
+        return;
+    struct open_element *open = &p->open[p->depth--];
+    open->element->text = open->text.length ? buffer_text(&open->text) : "";
+    if (XML_GetCurrentByteCount(p->expat) > 0)
+        open->element->end = current_offset(p) + (size_t)XML_GetCurrentByteCount(p->expat);
+}
+
+static void on_text(void *context, const char *text, int length) {
+    struct parser *p = context;
+    struct open_element *open = &p->open[p->depth];
+    int space = 0;
+    if (open->text.length == 0) {
+        while (space < length && strchr(" \t\n", text[space]))
+            space++;
+        if (space == length)
+            return;
+        open->element->text_position = position_of(p, current_offset(p) + (size_t)space);
+    }
+    buffer_add(&open->text, text + space, (size_t)(length - space));
+}
+
+static void on_comment(void *context, const char *text) {
+    (void)text;
+    struct parser *p = context;
+    if (!p->open[p->depth].comment_begin)
+        p->open[p->depth].comment_begin = current_offset(p) + 1;
+}
+
+static void on_doctype(void *context, const char *name, const char *system, const char *public, int subset) {
+    (void)name, (void)system, (void)public, (void)subset;
+    stop(context, "xml", "a DOCTYPE is not allowed; remove it");
+}
+
+static const char *explain(struct parser *p, enum XML_Error code, size_t offset) {
+    const struct xml_element *open = p->open[p->depth].element;
+    if (code == XML_ERROR_NO_ELEMENTS && !open)
+        return "the document is empty; it needs a <flow>";
+    if ((code == XML_ERROR_NO_ELEMENTS || code == XML_ERROR_TAG_MISMATCH) && open)
+        return arena_format(p->arena, "<%s> of line %d is still open; close it with </%s>", open->name,
+                            open->position.line, open->name);
+    if (code == XML_ERROR_JUNK_AFTER_DOC_ELEMENT)
+        return "a document has one outermost element; put several definitions inside <definitions>";
+    if (code == XML_ERROR_UNDEFINED_ENTITY)
+        return "XML knows only the entities &amp; &lt; &gt; &quot; and &apos;; write the character itself";
+    if (!open && (code == XML_ERROR_SYNTAX || code == XML_ERROR_INVALID_TOKEN) && p->text[p->skipped] != '<')
+        return "this is not XML; a flow begins with <flow name=\"...\">";
+    if (code != XML_ERROR_INVALID_TOKEN)
+        return arena_format(p->arena, "this is not well-formed XML: %s", XML_ErrorString(code));
+    if (text_starts_with(p->text + offset, "\xE2\x80"))
+        return "a typographic quote or dash cannot stand here; use the plain character";
+    if (text_starts_with(p->text + offset, "\xC2\xA0"))
+        return "a no-break space cannot stand here; use a plain space";
+    return "this is not well-formed XML; put attribute values in quotes, and in text write & as &amp; and "
+           "< as &lt;";
+}
+
+static void free_expat(void *expat) {
+    XML_ParserFree(expat);
+}
+
+const struct xml_element *xml_parse(struct arena *arena, const char *text, struct diagnostics *found) {
+    size_t length = strlen(text);
+    struct parser *p = ARENA_NEW(arena, struct parser);
+    struct xml_element **root = ARENA_NEW(arena, struct xml_element *);
+    *p = (struct parser){.expat = allocated(XML_ParserCreate("UTF-8")),
+                         .arena = arena,
+                         .found = found,
+                         .text = text,
+                         .skipped = strspn(text, " \t\n"),
+                         .position = {1, 1},
+                         .open = {{.link = root}}};
+    arena_defer(arena, free_expat, p->expat);
+    XML_SetUserData(p->expat, p);
+    XML_SetElementHandler(p->expat, on_start, on_end);
+    XML_SetCharacterDataHandler(p->expat, on_text);
+    XML_SetCommentHandler(p->expat, on_comment);
+    XML_SetStartDoctypeDeclHandler(p->expat, on_doctype);
+    if (XML_Parse(p->expat, text + p->skipped, (int)(length - p->skipped), XML_TRUE) == XML_STATUS_OK)
+        return *root;
+    if (XML_GetErrorCode(p->expat) == XML_ERROR_NO_MEMORY)
+        escape(ERROR_MEMORY, "out of memory");
+    size_t offset = MIN_OF(current_offset(p), length);
+    if (!p->is_stopped)
+        report_error(found, position_of(p, offset), "xml", "%s",
+                     explain(p, XML_GetErrorCode(p->expat), offset));
+    return NULL;
+}
+
+bool xml_is(const struct xml_element *element, const char *name) {
+    return keyword_equal(element->name, name);
+}
+
+const struct xml_attribute *xml_attribute(const struct xml_element *element, const char *name) {
+    for (size_t i = 0; i < element->attribute_count; i++)
+        if (keyword_equal(element->attributes[i].name, name))
+            return &element->attributes[i];
+    return NULL;
+}
