@@ -4,7 +4,6 @@
 
 #include <locale.h>
 #include <pthread.h>
-#include <sodium/utils.h>
 #include <wctype.h>
 
 static const char NO_BREAK_SPACE[] = "\xc2\xa0";
@@ -177,15 +176,20 @@ void text_add_percent_encoded(struct buffer *buffer, const char *text) {
     }
 }
 
+/* -1 if it is no hexadecimal digit. */
+static int hex_value(char c) {
+    if (is_digit(c))
+        return c - '0';
+    return ascii_lower(c) >= 'a' && ascii_lower(c) <= 'f' ? ascii_lower(c) - 'a' + 10 : -1;
+}
+
 char *text_percent_decode(struct arena *arena, const char *text, size_t length, bool plus_is_space) {
     char *decoded = arena_allocate_raw(arena, length + 1);
     size_t used = 0;
     for (size_t i = 0; i < length; i++) {
         unsigned char byte = plus_is_space && text[i] == '+' ? ' ' : (unsigned char)text[i];
-        unsigned char escaped;
-        if (byte == '%' && i + 2 < length &&
-            sodium_hex2bin(&escaped, 1, text + i + 1, 2, NULL, NULL, NULL) == 0) {
-            byte = escaped;
+        if (byte == '%' && i + 2 < length && hex_value(text[i + 1]) >= 0 && hex_value(text[i + 2]) >= 0) {
+            byte = (unsigned char)(16 * hex_value(text[i + 1]) + hex_value(text[i + 2]));
             i += 2;
         }
         decoded[used++] = (char)byte;
@@ -195,7 +199,16 @@ char *text_percent_decode(struct arena *arena, const char *text, size_t length, 
 }
 
 void text_add_base64(struct buffer *buffer, const void *bytes, size_t length) {
-    size_t size = sodium_base64_encoded_len(length, sodium_base64_VARIANT_ORIGINAL);
-    sodium_bin2base64(buffer_reserve(buffer, size), size, bytes, length, sodium_base64_VARIANT_ORIGINAL);
-    buffer->length += size - 1;
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    const unsigned char *input = bytes;
+    for (size_t done = 0; done < length; done += 3) {
+        size_t count = MIN_OF(length - done, 3);
+        uint32_t group = 0;
+        char encoded[] = {'=', '=', '=', '='};
+        for (size_t i = 0; i < count; i++)
+            group |= (uint32_t)input[done + i] << (16 - 8 * i);
+        for (size_t i = 0; i <= count; i++)
+            encoded[i] = digits[group >> (18 - 6 * i) & 63];
+        buffer_add(buffer, encoded, sizeof encoded);
+    }
 }
