@@ -24,6 +24,7 @@ static int64_t capped(int64_t ms) {
 /* Reads a number and its unit, and adds them to `total_ms`. Returns the unit, or NULL. */
 static const struct unit *read_term(const char **cursor, const struct unit *units, int64_t *total_ms) {
     int64_t whole = 0, fraction = 0, scale = 1;
+    bool has_rest = false; /* digits too fine to keep, which still round up */
     const char *at = *cursor;
     if (!is_digit(*at))
         return NULL;
@@ -34,6 +35,8 @@ static const struct unit *read_term(const char **cursor, const struct unit *unit
             if (scale < 1000000000) {
                 fraction = fraction * 10 + (*at - '0');
                 scale *= 10;
+            } else if (*at != '0') {
+                has_rest = true;
             }
         }
     }
@@ -45,7 +48,7 @@ static const struct unit *read_term(const char **cursor, const struct unit *unit
     at += strlen(units->name);
     *cursor = at + text_leading_space(at);
     int64_t whole_ms = whole > DURATION_MAX_MS / units->ms ? DURATION_MAX_MS + 1 : whole * units->ms;
-    *total_ms = capped(*total_ms + whole_ms + (fraction * units->ms + scale - 1) / scale);
+    *total_ms = capped(*total_ms + whole_ms + (fraction * units->ms + has_rest + scale - 1) / scale);
     return units;
 }
 

@@ -36,7 +36,9 @@ bool file_read_open(int file, const char *name, size_t max_bytes, struct buffer 
         else if (errno != EINTR)
             return failed("read", name, error);
     }
-    return error_set(error, ERROR_LIMIT, "%s is over the limit of %zu MiB", name, max_bytes / MIB);
+    bool is_in_mib = max_bytes > 0 && max_bytes % MIB == 0;
+    return error_set(error, ERROR_LIMIT, "%s is over the limit of %zu %s", name,
+                     is_in_mib ? max_bytes / MIB : max_bytes, is_in_mib ? "MiB" : "bytes");
 }
 
 struct reading {
@@ -85,6 +87,8 @@ bool file_write_private(struct arena *arena, const char *path, const char *text,
                     rename(draft, path) == 0) ||
                    failed("write", path, error);
     close(file);
+    if (!written)
+        unlink(draft);
     return written && sync_parent(arena, path, error);
 }
 

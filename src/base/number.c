@@ -46,7 +46,9 @@ size_t number_scan(const char *text) {
 }
 
 bool number_parse(const char *text, size_t length, struct number *number) {
-    if (length == 0 || number_scan(text) != length)
+    /* Jansson would also take other values, white space around them, and a NUL. */
+    if (length == 0 || (text[0] != '-' && !is_digit(text[0])) || !is_digit(text[length - 1]) ||
+        memchr(text, 0, length))
         return false;
     json_error_t problem;
     json_t *value = json_loadb(text, length, JSON_DECODE_ANY, &problem);

@@ -4,6 +4,10 @@
 
 enum { COMPARED_MAX_BYTES = 64 };
 
+static bool same_letter(char a, char b) {
+    return ascii_lower(a) == ascii_lower(b);
+}
+
 /* Insertions, deletions, replacements and swaps of neighbours, whatever the letter case. */
 static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length) {
     unsigned char cost[COMPARED_MAX_BYTES + 1][COMPARED_MAX_BYTES + 1];
@@ -11,10 +15,10 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
         for (size_t j = 0; j <= b_length; j++) {
             int best = (int)(i + j);
             if (i > 0 && j > 0) {
-                best = cost[i - 1][j - 1] + (ascii_lower(a[i - 1]) != ascii_lower(b[j - 1]));
+                best = cost[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]);
                 best = MIN_OF(best, MIN_OF(cost[i - 1][j], cost[i][j - 1]) + 1);
             }
-            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+            if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) && same_letter(a[i - 2], b[j - 1]))
                 best = MIN_OF(best, cost[i - 2][j - 2] + 1);
             cost[i][j] = (unsigned char)best;
         }

@@ -85,6 +85,9 @@ json_t *value_parse(struct arena *arena, const char *text, size_t length, int de
     }
     if (length > (size_t)depth_max && nests_deeper(text, length, depth_max))
         return error_null(error, ERROR_LIMIT, "JSON may nest at most %d deep", VALUE_NESTING_MAX);
+    if (length > 0 && memchr(text, 0, length)) /* Jansson overlooks one that follows a number */
+        return error_null(error, ERROR_INVALID,
+                          "invalid JSON: it holds a zero byte; save or send it as UTF-8");
     json_error_t problem;
     json_t *value = json_loadb(text, length, JSON_DECODE_ANY, &problem);
     /* Jansson leaves the text empty after most failed allocations. */

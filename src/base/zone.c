@@ -126,8 +126,10 @@ static bool read_zone(struct arena *arena, struct zone *zone, const unsigned cha
     for (size_t i = 0; i < counts.type; i++)
         if (zone->types[TYPE_BYTES * i + 5] >= counts.character)
             return false;
-    if (data[old_bytes + bytes] == '\n')
-        read_rule(arena, zone, (const char *)data + old_bytes + bytes + 1);
+    const char *footer = (const char *)data + old_bytes + bytes;
+    if (footer[0] != '\n' || !strchr(footer + 1, '\n'))
+        return false;
+    read_rule(arena, zone, footer + 1);
     return true;
 }
 
@@ -143,7 +145,7 @@ const struct zone *zone_load(struct arena *arena, const char *name, struct error
     if (keyword_equal(name, "UTC"))
         return &utc;
     const char *folder = getenv("TZDIR");
-    const char *path = arena_format(arena, "%s/%s", folder ? folder : "/usr/share/zoneinfo", name);
+    const char *path = arena_format(arena, "%s/%s", folder && *folder ? folder : "/usr/share/zoneinfo", name);
     struct buffer file = {.arena = arena};
     struct zone *zone = ARENA_NEW(arena, struct zone);
     if (is_zone_name(name) && file_read(path, MIB, &file, error) &&

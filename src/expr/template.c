@@ -127,14 +127,14 @@ json_t *template_render(const struct template *template, struct evaluation *eval
     struct buffer out = {.arena = evaluation->arena};
     for (const struct piece *piece = template->pieces;; piece++) {
         buffer_add(&out, piece->text, piece->length);
+        if (out.length > VARIABLES_MAX_BYTES)
+            return error_null(&evaluation->error, ERROR_LIMIT, "the text is over the limit of 32 MiB");
         if (!piece->placeholder)
             break;
         json_t *value = placeholder_value(template, piece, evaluation);
         if (!value)
             return NULL;
         insert(&out, template, piece, value);
-        if (out.length > VARIABLES_MAX_BYTES)
-            return error_null(&evaluation->error, ERROR_LIMIT, "the text is over the limit of 32 MiB");
     }
     evaluation->work_bytes += out.length;
     if (template->style == TEMPLATE_JSON)
