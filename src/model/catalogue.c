@@ -185,6 +185,8 @@ static struct definition *add_element(struct reading *r, const char *text, const
     if (old && text_equal(catalogue_source(r->catalogue, old), fresh.source)) {
         fresh.number = old->number;
         fresh.version = old->version;
+    } else {
+        fresh.version = old ? old->version + 1 : 1;
     }
     return add(r->catalogue, fresh);
 }

@@ -9,7 +9,10 @@ enum { DIAGNOSTICS_MAX = 1000, DIAGNOSTIC_MAX_BYTES = 1500 }; /* errors and warn
 
 static void add(struct diagnostics *found, struct diagnostic diagnostic, const char *format,
                 va_list arguments) {
-    size_t earlier = diagnostic.is_error ? found->error_count : found->count - found->error_count;
+    size_t kept_errors = MIN_OF(found->error_count, DIAGNOSTICS_MAX + 1);
+    size_t earlier = diagnostic.is_error ? kept_errors : found->count - kept_errors;
+    /* One that is left out counts too: readers watch the count to learn whether a step is flawed. */
+    found->error_count += diagnostic.is_error;
     if (earlier > DIAGNOSTICS_MAX)
         return;
     struct buffer message = {.arena = found->arena};
@@ -22,9 +25,8 @@ static void add(struct diagnostics *found, struct diagnostic diagnostic, const c
     }
     diagnostic.message = text_shorten(found->arena, buffer_text(&message), DIAGNOSTIC_MAX_BYTES);
     diagnostic.file = found->file;
-    diagnostic.task = found->task;
+    diagnostic.task = arena_text(found->arena, found->task);
     *ARENA_PUSH(found->arena, found->items, found->count) = diagnostic;
-    found->error_count += diagnostic.is_error;
 }
 
 void report_error(struct diagnostics *found, struct position at, const char *code, const char *format, ...) {

@@ -11,8 +11,17 @@ static const uint16_t windows_1252[32] = {0x20AC, 0x0081, 0x201A, 0x0192, 0x201E
                                           0x0090, 0x2018, 0x2019, 0x201C, 0x201D, 0x2022, 0x2013, 0x2014,
                                           0x02DC, 0x2122, 0x0161, 0x203A, 0x0153, 0x009D, 0x017E, 0x0178};
 
+static const char *with_line_feeds(struct buffer *text) {
+    char *begin = buffer_text(text), *to = begin;
+    for (const char *from = begin; *from; from++)
+        if (from[0] != '\r' || from[1] != '\n')
+            *to++ = (char)(*from == '\r' ? '\n' : *from);
+    *to = '\0';
+    return begin;
+}
+
 static struct position end_of(struct buffer *text) {
-    return position_within(file_start, buffer_text(text), text->length);
+    return position_within(file_start, with_line_feeds(text), text->length);
 }
 
 static bool from_utf16(struct buffer *text, const uint8_t *bytes, size_t length, bool is_big_endian) {
@@ -83,15 +92,6 @@ static bool from_bytes(struct buffer *text, const char *bytes, size_t length, st
                      (uint8_t)bytes[valid]);
     }
     return false;
-}
-
-static const char *with_line_feeds(struct buffer *text) {
-    char *begin = buffer_text(text), *to = begin;
-    for (const char *from = begin; *from; from++)
-        if (from[0] != '\r' || from[1] != '\n')
-            *to++ = (char)(*from == '\r' ? '\n' : *from);
-    *to = '\0';
-    return begin;
 }
 
 const char *encoding_decode(struct arena *arena, const char *bytes, size_t length,

@@ -81,6 +81,14 @@ static const struct expression *read_expression(struct reading *r, const struct 
     return argument ? argument->expression : NULL;
 }
 
+static const char *variable_name(struct reading *r, const struct xml_element *element, const char *attribute,
+                                 const json_t *name) {
+    if (name && strstr(json_string_value(name), "{{"))
+        report_error(r->found, xml_attribute(element, attribute)->position, "bad-value",
+                     "%s is the name of a variable; write it without braces", attribute);
+    return json_string_value(name);
+}
+
 static void read_foreach(struct reading *r, const struct xml_element *element, struct step *step) {
     enum { ID, IN, AS, PARALLEL, COLLECT, INTO };
     static const struct param_spec specs[] = {
@@ -97,8 +105,8 @@ static void read_foreach(struct reading *r, const struct xml_element *element, s
     name_step(r, step, values[ID]);
     step->items = read_expression(r, element, "in");
     step->collect = read_expression(r, element, "collect");
-    step->item_variable = json_string_value(values[AS]);
-    step->into = json_string_value(values[INTO]);
+    step->item_variable = variable_name(r, element, "as", values[AS]);
+    step->into = variable_name(r, element, "into", values[INTO]);
     step->width = json_integer_value(values[PARALLEL]);
     if (!values[COLLECT] != !values[INTO])
         report_error(r->found, element->position, "missing-param", "collect and into go together; add %s",

@@ -7,6 +7,23 @@ static bool is_for_editors(const char *attribute) {
     return text_starts_with(attribute, "xml") || strchr(attribute, ':');
 }
 
+/* XML refuses a repeated attribute, but not one in another letter case or under its alias. */
+static const struct xml_attribute *attribute_for(struct reading *r, const struct xml_element *element,
+                                                 const struct param_spec *spec) {
+    const struct xml_attribute *first = NULL;
+    for (size_t i = 0; i < element->attribute_count; i++) {
+        const struct xml_attribute *attribute = &element->attributes[i];
+        if (!param_find((struct param_list){spec, 1}, attribute->name))
+            continue;
+        if (first)
+            report_error(r->found, attribute->position, "bad-value", "%s is given twice; remove one",
+                         spec->name);
+        else
+            first = attribute;
+    }
+    return first;
+}
+
 void read_attributes(struct reading *r, const struct xml_element *element, struct param_list specs,
                      json_t **values) {
     for (size_t i = 0; i < element->attribute_count; i++) {
@@ -17,9 +34,7 @@ void read_attributes(struct reading *r, const struct xml_element *element, struc
     }
     for (size_t i = 0; i < specs.count; i++) {
         const struct param_spec *spec = &specs.specs[i];
-        const struct xml_attribute *attribute = xml_attribute(element, spec->name);
-        if (!attribute && spec->alias)
-            attribute = xml_attribute(element, spec->alias);
+        const struct xml_attribute *attribute = attribute_for(r, element, spec);
         json_t *text = attribute ? value_from_text(r->arena, text_trim(r->arena, attribute->value)) : NULL;
         struct error error;
         if (param_convert(r->arena, spec, text, &values[i], &error))
@@ -55,7 +70,8 @@ static struct argument *read_argument(struct reading *r, const struct param_spec
     else
         argument->template = template_parse(&parsing, text, style_of(spec));
     if (!argument->constant && !argument->expression && !argument->template) {
-        report_error(r->found, is_exact ? position_within(at, text, parsing.error_offset) : at,
+        size_t offset = text_leading_space(written) + parsing.error_offset;
+        report_error(r->found, is_exact ? position_within(at, written, offset) : at,
                      parsing.error.kind == ERROR_LIMIT ? "limit" : "bad-expression", "%s: %s", spec->name,
                      parsing.error.message);
         return NULL;

@@ -13,7 +13,6 @@ struct open_element {
     struct xml_element *element;
     struct xml_element **link; /* where its next child goes */
     struct buffer text;
-    size_t comment_begin; /* plus one; of the comments since its last child */
 };
 
 struct parser {
@@ -26,6 +25,7 @@ struct parser {
     struct position position;
     struct open_element open[XML_DEPTH_MAX + 1];
     int depth;
+    size_t comments_begin, comments_end; /* the latest comments with only white space between them */
     bool is_stopped;
 };
 
@@ -48,6 +48,13 @@ static void stop(struct parser *p, const char *code, const char *message) {
     report_error(p->found, position_of(p, current_offset(p)), code, "%s", message);
     p->is_stopped = true;
     XML_StopParser(p->expat, XML_FALSE);
+}
+
+/* Where the comments just before `offset` begin, or else `offset`. */
+static size_t with_comments(const struct parser *p, size_t offset) {
+    bool is_adjacent =
+        p->comments_end > 0 && p->comments_end + strspn(p->text + p->comments_end, " \t\n") == offset;
+    return is_adjacent ? p->comments_begin : offset;
 }
 
 /* Expat does not say where attributes stand, but it has checked the tag, so a plain scan finds them. */
@@ -74,10 +81,10 @@ static void on_start(void *context, const char *name, const char **attributes) {
     size_t offset = current_offset(p);
     element->name = arena_text(p->arena, name);
     element->position = element->text_position = position_of(p, offset);
-    element->begin = parent->comment_begin ? parent->comment_begin - 1 : offset;
+    element->begin = with_comments(p, offset);
     element->end = offset + (size_t)XML_GetCurrentByteCount(p->expat);
     read_attributes(p, element, attributes, offset);
-    parent->comment_begin = 0;
+    p->comments_end = 0;
     *parent->link = element;
     parent->link = &element->next;
     p->open[++p->depth] = (struct open_element){element, &element->children, {.arena = p->arena}};
@@ -111,8 +118,8 @@ static void on_text(void *context, const char *text, int length) {
 static void on_comment(void *context, const char *text) {
     (void)text;
     struct parser *p = context;
-    if (!p->open[p->depth].comment_begin)
-        p->open[p->depth].comment_begin = current_offset(p) + 1;
+    p->comments_begin = with_comments(p, current_offset(p));
+    p->comments_end = current_offset(p) + (size_t)XML_GetCurrentByteCount(p->expat);
 }
 
 static void on_doctype(void *context, const char *name, const char *system, const char *public, int subset) {
