@@ -1,0 +1,9 @@
+/* The built-in task types. A new one is a file here, and a line below and in registry.c. */
+#pragma once
+
+#include "core/task.h"
+
+extern const struct activity_type set_activity, decision_activity, log_activity, fail_activity,
+    sleep_activity, signal_fire_activity, signal_wait_activity;
+
+extern const struct language built_in_language;

@@ -1,0 +1,152 @@
+/* Calls an activity's handlers, and acts on what each has decided. Every task goes through here. */
+#include "core/state.h"
+
+#include "base/duration.h"
+#include "base/text.h"
+
+#include <math.h>
+
+const char *task_output_name(const struct activation *task, size_t output) {
+    const struct activity_type *type = task->step->type;
+    const struct output_spec *spec = &type->outputs[output];
+    const char *stem = task->step->id;
+    if (spec->stem)
+        stem = task_text(task, (size_t)(param_find(type->params, spec->stem) - type->params.specs));
+    return stem && spec->suffix ? arena_format(task_arena(task), "%s%s", stem, spec->suffix) : stem;
+}
+
+static void note_wait(struct thread *thread) {
+    for (; thread; thread = thread_parent(thread))
+        thread->steps_since_wait = 0;
+}
+
+static int64_t retry_delay_ms(const struct activation *task) {
+    const struct retry_policy *policy = &task->step->retry;
+    double delay_ms =
+        policy->delay_ms ? (double)policy->delay_ms * pow(policy->backoff, (double)(task->attempt - 1)) : 0;
+    return delay_ms < (double)policy->max_delay_ms ? llround(delay_ms) : policy->max_delay_ms;
+}
+
+static struct activation *succeed(struct activation *earlier) {
+    activation_remove(earlier);
+    struct activation *task = activation_new(earlier->thread);
+    task->origin = earlier->origin;
+    task->attempt = earlier->attempt;
+    task->description = earlier->description;
+    task->config = earlier->config;
+    return task;
+}
+
+/* The delay is an activation of its own, so that nothing meant for the failed try reaches it. */
+static void delay_next_try(struct activation *failed) {
+    struct run *run = failed->thread->run;
+    struct activation *delay = succeed(failed);
+    delay->error = failed->error;
+    delay->is_delayed = delay->is_parked = true;
+    delay->until_ms = MIN_OF(run->world->now_ms + retry_delay_ms(failed), TIME_MAX_MS);
+    map_put_number(&run->activations, delay->number, delay);
+    journal_step(failed, (struct history_entry){HISTORY_RETRYING, .message = failed->error,
+                                                .until_ms = delay->until_ms});
+    note_wait(delay->thread);
+}
+
+static void stay(struct activation *task) {
+    struct run *run = task->thread->run;
+    map_put_number(&run->activations, task->number, task);
+    activation_set_busy(task, !task->is_parked);
+    if (run->holder == task || task->is_cancelled)
+        return;
+    note_wait(task->thread);
+    if (!task->has_waited || run->history.variables.length || run->history.omitted.length)
+        journal_step(task,
+                     (struct history_entry){HISTORY_WAITING,
+                                            .until_ms = task->until_ms == TIME_NEVER ? 0 : task->until_ms});
+    task->has_waited = true;
+}
+
+static void conclude(struct activation *task) {
+    struct run *run = task->thread->run;
+    enum outcome outcome = task->outcome;
+    task->outcome = OUTCOME_NONE;
+    if (outcome == OUTCOME_FAILED)
+        variables_undo(run);
+    variables_keep(run);
+    if (outcome == OUTCOME_NONE || task->is_cancelled) {
+        stay(task);
+    } else if (outcome == OUTCOME_FINISHED) {
+        journal_step(task, (struct history_entry){HISTORY_FINISHED, .result = task->result});
+        step_leave(task, step_route(task->step, task->result ? task->result : "done"));
+    } else if (task->attempt < task->step->retry.attempts) {
+        delay_next_try(task);
+    } else {
+        step_fail(task->thread, task->step, task->error);
+    }
+}
+
+/* Parameters are evaluated once: a later try uses those of the first, unless it got none. */
+static bool configure(struct activation *task, struct error *error) {
+    if (task->config)
+        return true;
+    if (!step_describe(task, error))
+        return false;
+    struct evaluator evaluator;
+    struct evaluation *evaluation = evaluator_open(&evaluator, task->thread);
+    task->config = config_evaluate(&task->step->config, task->step->type->params, evaluation);
+    evaluator_close(&evaluator);
+    if (!task->config)
+        *error = evaluation->error;
+    return task->config;
+}
+
+static void execute(struct activation *task) {
+    struct thread *thread = task->thread;
+    const struct activity_type *type = task->step->type;
+    struct error error;
+    bool is_configured = configure(task, &error);
+    journal_step(task, (struct history_entry){HISTORY_STARTED});
+    if (is_configured) {
+        for (size_t i = 0; i < type->output_count; i++) {
+            const char *name = task_output_name(task, i);
+            if (name)
+                variable_clear(thread->run, thread->scope, name);
+        }
+        variables_keep(thread->run);
+        type->handlers->on_execute(task);
+    } else {
+        task_fail(task, "%s", error.message);
+    }
+    conclude(task);
+}
+
+void task_begin(struct thread *thread) {
+    struct activation *task = activation_new(thread);
+    if (thread->origin)
+        task->origin = thread->origin;
+    thread->origin = 0;
+    execute(task);
+}
+
+void task_handle(struct activation *task, const struct command *command) {
+    const struct handlers *handlers = task->step->type->handlers;
+    task->thread->run->cursor = task->thread;
+    if (command->kind == COMMAND_TIMER)
+        task->until_ms = task->stored_until_ms = TIME_NEVER;
+    if (task->is_delayed) {
+        task = succeed(task);
+        task->attempt++;
+        execute(task);
+        return;
+    }
+    if (command->kind == COMMAND_TIMER && handlers->on_timer)
+        handlers->on_timer(task);
+    else if (command->kind == COMMAND_REPLY && handlers->on_reply)
+        handlers->on_reply(task, command->data);
+    conclude(task);
+}
+
+void task_cancel(struct activation *task) {
+    task->is_cancelled = true;
+    if (task->step->type->handlers->on_cancel)
+        task->step->type->handlers->on_cancel(task);
+    conclude(task);
+}

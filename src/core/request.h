@@ -1,0 +1,87 @@
+/* What goes into a run (commands) and what comes out of it (requests). The core does no I/O: the engine
+ * carries out requests in their order, inside the transaction that stores the run. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Names one activation of one task. Numbers are never used twice in a run, so a stale one finds nothing. */
+struct address {
+    int64_t part; /* the foreach pass that holds it, or 0 */
+    int64_t activation;
+};
+
+/* These numbers are stored. */
+enum command_kind { COMMAND_TIMER = 1, COMMAND_REPLY = 2 };
+
+struct command {
+    enum command_kind kind;
+    struct address to;
+    const char *task; /* for people who look at the queue */
+    int64_t at_ms;    /* when a timer was due, or anything else arrived */
+    json_t *data;
+    int64_t consumed_signal; /* goes back to the other waits if this one has ended meanwhile */
+};
+
+/* Which stored signals a wait takes. */
+enum look_back { LOOK_BACK_NONE, LOOK_BACK_TO_RUN, LOOK_BACK_ALL };
+
+struct signal_wait {
+    const char *name, *key; /* an empty key matches any */
+    enum look_back look_back;
+    bool consumes;
+    int64_t deadline_ms;
+    const char *reader; /* of a wait that could meet the same stored signal again: see REQUEST_NOTE_SIGNAL */
+};
+
+struct signal {
+    const char *name, *key, *payload;
+    bool is_broadcast;
+    int64_t ttl_ms;
+};
+
+enum request_kind {
+    /* The run's own rows. */
+    REQUEST_PUT_PART,     /* rows.first, rows.text */
+    REQUEST_DROP_PARTS,   /* rows.first to rows.last */
+    REQUEST_PUT_TIMER,    /* timer; activation 0 stands for "there is more to do" */
+    REQUEST_DROP_TIMER,   /* */
+    REQUEST_ADD_HISTORY,  /* rows */
+    REQUEST_TRIM_HISTORY, /* rows.first to rows.last */
+    /* Signals. A signal reaches a wait as the reply {"signal": number, "payload": text}. */
+    REQUEST_FIRE_SIGNAL,   /* signal */
+    REQUEST_OPEN_WAIT,     /* wait; one that looks back is answered, with a signal or nothing */
+    REQUEST_EXPIRE_WAIT,   /* answered with {"expired": true}, or nothing if a signal has won */
+    REQUEST_DROP_WAIT,     /* */
+    REQUEST_NOTE_SIGNAL,   /* receipt: its reader will not look back at this signal or older ones */
+    REQUEST_RETURN_SIGNAL, /* receipt.signal */
+    REQUEST_DROP_RECEIPTS, /* */
+    REQUEST_SUSPEND_WAITS, /* all of the run's */
+    REQUEST_RESUME_WAITS,  /* likewise; the run must not work until they have looked back */
+    REQUEST_KIND_COUNT
+};
+
+struct request {
+    enum request_kind kind;
+    struct address from;
+    const char *task;
+    bool wants_answer; /* the run is held until run_answer */
+    union {
+        struct {
+            int64_t first, last;
+            const char *text;
+        } rows;
+        struct {
+            int64_t due_ms;
+            bool is_job; /* shown in the job queue */
+        } timer;
+        struct {
+            const char *reader;
+            int64_t signal;
+        } receipt;
+        struct signal signal;
+        struct signal_wait wait;
+    };
+    struct request *next;
+};

@@ -1,0 +1,211 @@
+/* The life of a run: its start, its work, its status and what operators do to it. */
+#include "core/state.h"
+
+#include "base/limits.h"
+
+#include <assert.h>
+
+const struct choice run_status_choices[] = {
+    {"running"}, {"waiting"}, {"paused"}, {"completed"}, {"failed"}, {"cancelled", "canceled"}, {0}};
+
+const char *run_status_name(enum run_status status) {
+    return status >= RUN_RUNNING && status <= RUN_CANCELLED ? run_status_choices[status - 1].name : "failed";
+}
+
+bool run_status_is_final(enum run_status status) {
+    return status == RUN_COMPLETED || status == RUN_CANCELLED;
+}
+
+struct run *run_new(const struct world *world, struct catalogue *catalogue, struct run_facts facts) {
+    struct arena *arena = world->arena;
+    struct run *run = ARENA_NEW(arena, struct run);
+    run->arena = run->scope.variables.arena = run->activations.arena = run->passes_seen.arena = arena;
+    run->history.variables.arena = run->history.omitted.arena = arena;
+    run->world = world;
+    run->catalogue = catalogue;
+    run->facts = facts;
+    return run;
+}
+
+/* A key that cannot be worked out must not cost the run, so it is only noted. */
+static void find_key(struct run *run) {
+    const struct argument *argument = run->root->flow->key;
+    struct evaluator evaluator;
+    struct evaluation *evaluation = evaluator_open(&evaluator, run->root);
+    json_t *key = NULL;
+    bool is_valid = !argument || argument_evaluate(argument, &flow_key_param, evaluation, &key);
+    evaluator_close(&evaluator);
+    run->facts.key = is_valid ? json_string_value(key) : NULL;
+    journal_run(run, HISTORY_RUN_STARTED,
+                is_valid ? NULL : arena_format(run->arena, "the run has no %s", evaluation->error.message));
+}
+
+struct run *run_start(const struct world *world, struct catalogue *catalogue, struct run_facts facts,
+                      json_t *input, struct error *error) {
+    facts.status = RUN_RUNNING;
+    facts.started_ms = world->now_ms;
+    facts.ended_ms = TIME_NEVER;
+    struct run *run = run_new(world, catalogue, facts);
+    struct thread *root = run->root = run->cursor = thread_new(run, NULL, 0);
+    root->flow = catalogue_flow(catalogue, facts.flow);
+    assert(root->flow);
+    root->step = root->flow->body.first;
+    const char *name;
+    json_t *value;
+    json_object_foreach(input, name, value) {
+        if (!variable_set(run, &run->scope, name, value, error))
+            return NULL;
+    }
+    variables_keep(run);
+    find_key(run);
+    return run;
+}
+
+void run_request(struct run *run, struct request request) {
+    struct request *added = arena_allocate_raw(run->arena, sizeof *added);
+    *added = request;
+    *(run->requests ? &run->last_request->next : &run->requests) = added;
+    run->last_request = added;
+}
+
+struct request *run_take_requests(struct run *run) {
+    struct request *requests = run->requests;
+    run->requests = NULL;
+    return requests;
+}
+
+void run_put_part(struct run *run, int64_t number, const char *text) {
+    run_request(run, (struct request){REQUEST_PUT_PART, .rows = {number, number, text}});
+}
+
+void run_drop_parts(struct run *run, int64_t first, int64_t last) {
+    run_request(run, (struct request){REQUEST_DROP_PARTS, .rows = {first, last}});
+}
+
+struct part_list run_load_parts(struct run *run, int64_t first, int64_t last, int64_t limit) {
+    return run->world->load_parts(run->world->owner, run->facts.number, first, last, limit);
+}
+
+json_t *run_parse_stored(struct run *run, const char *text) {
+    struct error error;
+    size_t length = strlen(text);
+    json_t *value = value_parse(run->arena, text, length, 2 * VALUE_NESTING_MAX, &error);
+    if (!value)
+        run_damaged(error.message);
+    run->work_bytes += length;
+    return value;
+}
+
+void run_damaged(const char *what) {
+    escape(ERROR_DAMAGED, "the stored run is damaged: %s", what);
+}
+
+static bool is_stopped(const struct run *run) {
+    return run->facts.status == RUN_PAUSED || run->facts.status == RUN_FAILED;
+}
+
+bool run_has_work(const struct run *run) {
+    if (is_stopped(run) || run->holder)
+        return false;
+    return run->cursor || !queue_is_empty(&run->queue) ||
+           (!run->root && !run_status_is_final(run->facts.status));
+}
+
+const struct run_facts *run_facts(struct run *run) {
+    if (run->facts.status == RUN_RUNNING || run->facts.status == RUN_WAITING)
+        run->facts.status =
+            run_has_work(run) || run->holder || run->busy_count > 0 ? RUN_RUNNING : RUN_WAITING;
+    return &run->facts;
+}
+
+int64_t run_history_length(const struct run *run) {
+    return run->history.length;
+}
+
+static void handle(struct run *run, struct command command) {
+    struct activation *task = activation_find(run, command.to);
+    if (task && task->step->kind == STEP_TASK &&
+        (command.kind == COMMAND_TIMER ? command.at_ms == task->until_ms : !task->is_delayed))
+        task_handle(task, &command);
+    else if (command.consumed_signal)
+        run_request(run, (struct request){REQUEST_RETURN_SIGNAL, .receipt.signal = command.consumed_signal});
+}
+
+static void end(struct run *run) {
+    run->facts.status = run->is_cancelling ? RUN_CANCELLED : RUN_COMPLETED;
+    run->facts.ended_ms = run->world->now_ms;
+    journal_run(run, run->is_cancelling ? HISTORY_RUN_CANCELLED : HISTORY_RUN_COMPLETED, NULL);
+    if (run->has_receipts)
+        run_request(run, (struct request){REQUEST_DROP_RECEIPTS});
+    run->is_cancelling = run->has_receipts = false;
+}
+
+void run_work(struct run *run, struct budget *budget) {
+    /* An ended run only has stale commands left, and must not be stored with any. */
+    while (run_has_work(run) &&
+           ((budget->steps > 0 && budget->bytes > 0) || run_status_is_final(run->facts.status))) {
+        if (run->cursor)
+            control_advance(run);
+        else if (!queue_is_empty(&run->queue))
+            handle(run, queue_take(run));
+        else
+            end(run);
+        budget->steps--;
+        budget->bytes -= (int64_t)run->work_bytes;
+        run->work_bytes = 0;
+    }
+}
+
+void run_answer(struct run *run, json_t *answer) {
+    struct activation *task = run->holder;
+    assert(task);
+    run->holder = NULL;
+    task_handle(task, &(struct command){COMMAND_REPLY, .data = answer});
+}
+
+static bool refuse(struct run *run, const char *rule, struct error *error) {
+    return error_set(error, ERROR_INVALID, "run %s is %s; %s", run->facts.id,
+                     run_status_name(run_facts(run)->status), rule);
+}
+
+bool run_cancel(struct run *run, struct error *error) {
+    if (run_status_is_final(run->facts.status))
+        return refuse(run, "a run that has ended cannot be cancelled", error);
+    if (run->is_cancelling && !is_stopped(run))
+        return true;
+    /* A second cancel gives up on an on-cancel that has got stuck. */
+    enum fate fate = run->is_cancelling && run->facts.status == RUN_FAILED ? FATE_END : FATE_CANCEL;
+    if (run->root && (!run->is_cancelling || fate == FATE_END))
+        thread_doom(run->root, fate);
+    run->is_cancelling |= run->root != NULL;
+    run->facts.status = RUN_RUNNING;
+    run->failed_task = run->failure = NULL;
+    journal_run(run, HISTORY_RUN_CANCELLING, NULL);
+    return true;
+}
+
+bool run_pause(struct run *run, struct error *error) {
+    if (is_stopped(run) || run_status_is_final(run->facts.status))
+        return refuse(run, "only a running or waiting run can be paused", error);
+    run->facts.status = RUN_PAUSED;
+    journal_run(run, HISTORY_RUN_PAUSED, NULL);
+    return true;
+}
+
+bool run_resume(struct run *run, struct error *error) {
+    if (run->facts.status != RUN_PAUSED)
+        return refuse(run, "only a paused run can be resumed", error);
+    run->facts.status = RUN_RUNNING;
+    journal_run(run, HISTORY_RUN_RESUMED, NULL);
+    return true;
+}
+
+bool run_retry(struct run *run, struct error *error) {
+    if (run->facts.status != RUN_FAILED)
+        return refuse(run, "only a failed run can be retried", error);
+    run->facts.status = RUN_RUNNING;
+    run->failed_task = run->failure = NULL;
+    journal_run(run, HISTORY_RUN_RETRIED, NULL);
+    run_request(run, (struct request){REQUEST_RESUME_WAITS});
+    return true;
+}

@@ -1,0 +1,96 @@
+/* One run, for as long as the engine works on it: loaded or started, given commands, made to work, saved.
+ * Everything lives in the arena of its world. Functions escape when memory runs out, and with
+ * ERROR_DAMAGED when what was stored makes no sense. */
+#pragma once
+
+#include "core/request.h"
+#include "model/catalogue.h"
+
+/* These numbers are stored. */
+enum run_status {
+    RUN_RUNNING = 1,
+    RUN_WAITING = 2,
+    RUN_PAUSED = 3,
+    RUN_COMPLETED = 4,
+    RUN_FAILED = 5,
+    RUN_CANCELLED = 6,
+};
+
+extern const struct choice run_status_choices[]; /* in the order above */
+
+/* A piece of a run that is stored beside it: a foreach pass, a large variable, a queued command. */
+struct part {
+    int64_t number;
+    const char *text;
+};
+
+struct part_list {
+    struct part *items;
+    size_t count;
+};
+
+/* All that runs can see outside themselves. */
+struct world {
+    struct arena *arena;
+    int64_t now_ms;
+    /* The lowest `limit` parts from `first` to `last`, as they were last saved. */
+    struct part_list (*load_parts)(void *owner, int64_t run, int64_t first, int64_t last, int64_t limit);
+    const char *(*setting)(void *owner, const char *name);
+    void *owner;
+};
+
+/* What is stored about a run apart from its state. */
+struct run_facts {
+    int64_t number;
+    const char *id;
+    const char *flow;
+    const char *key;
+    enum run_status status;
+    int64_t started_ms, ended_ms; /* TIME_NEVER until it has ended */
+};
+
+/* How much a run may still do before others get their turn. */
+struct budget {
+    int64_t steps;
+    int64_t bytes;
+};
+
+struct run;
+
+/* `facts` gives the number, id and flow, which must exist. Fails if the input is over the limit. */
+struct run *run_start(const struct world *world, struct catalogue *catalogue, struct run_facts facts,
+                      json_t *input, struct error *error);
+struct run *run_load(const struct world *world, struct catalogue *catalogue, struct run_facts facts,
+                     const char *state);
+
+/* Returns the state, and leaves requests for all other rows. Call it once, and not while an answer is owed.
+ * The run can still be viewed afterwards. */
+const char *run_save(struct run *run);
+
+const struct run_facts *run_facts(struct run *run);
+const char *run_status_name(enum run_status status);
+bool run_status_is_final(enum run_status status);
+
+/* Puts a command at the end of the queue. It is stored only if the run is saved before its turn comes. */
+void run_deliver(struct run *run, struct command command);
+
+/* Goes on until there is nothing to do, an answer is owed, or the budget is spent. */
+void run_work(struct run *run, struct budget *budget);
+bool run_has_work(const struct run *run);
+
+/* The requests made since the last call, oldest first. */
+struct request *run_take_requests(struct run *run);
+void run_answer(struct run *run, json_t *answer); /* `answer` may be NULL */
+
+/* These go past the queue. They fail, and change nothing, where the status does not allow them. */
+bool run_cancel(struct run *run, struct error *error);
+bool run_pause(struct run *run, struct error *error);
+bool run_resume(struct run *run, struct error *error);
+bool run_retry(struct run *run, struct error *error);
+
+/* These write members of the object that the API shows. */
+void run_emit_error(const struct run *run, struct buffer *out);
+void run_emit_variables(struct run *run, struct buffer *out);
+void run_emit_executing(struct run *run, struct buffer *out);
+
+int64_t run_history_length(const struct run *run);

@@ -1,0 +1,172 @@
+/* Writes a run's state. load.c reads it, and docs/format.md describes it. */
+#include "core/state.h"
+
+#include "base/emit.h"
+#include "base/limits.h"
+#include "base/text.h"
+
+#include <assert.h>
+
+#define INLINE_VARIABLE_MAX_BYTES (4 * KIB)
+
+static void save_pass(struct thread *pass);
+
+static void move_to_part(struct run *run, struct variable *variable) {
+    struct buffer text = {.arena = run->arena};
+    emit_bare_value(&text, variable->value);
+    variable->part = ++run->last_number;
+    run_put_part(run, variable->part, buffer_text(&text));
+}
+
+/* "v" has every name, to keep their order; "w" says which are elsewhere. */
+static void save_scope(struct run *run, const struct scope *scope, struct buffer *out) {
+    const struct map *all = &scope->variables;
+    bool has_others = false;
+    emit_object(out, "v");
+    for (size_t i = 0; i < all->count; i++) {
+        struct variable *variable = all->entries[i].value;
+        if (!variable)
+            continue;
+        if (!variable->part && variable->bytes > INLINE_VARIABLE_MAX_BYTES)
+            move_to_part(run, variable);
+        has_others |= variable->part || variable->is_cleared;
+        emit_value(out, variable->name, variable->part ? NULL : variable->value);
+    }
+    emit_object_end(out);
+    if (!has_others)
+        return;
+    emit_object(out, "w");
+    for (size_t i = 0; i < all->count; i++) {
+        const struct variable *variable = all->entries[i].value;
+        if (variable && (variable->part || variable->is_cleared)) {
+            emit_list(out, variable->name);
+            emit_integer(out, NULL, variable->part);
+            emit_integer(out, NULL, (int64_t)variable->bytes);
+            emit_list_end(out);
+        }
+    }
+    emit_object_end(out);
+}
+
+/* What the definition alone decides is left out. */
+static void save_config(const struct activation *task, struct buffer *out) {
+    struct param_list params = task->step->type->params;
+    emit_object(out, "c");
+    for (size_t i = 0; i < params.count; i++)
+        if (task->config[i] != config_constant(&task->step->config, i) && !params.specs[i].is_deferred)
+            emit_value(out, params.specs[i].name, task->config[i]);
+    emit_object_end(out);
+}
+
+static void save_timer(struct activation *task) {
+    if (task->until_ms == task->stored_until_ms)
+        return;
+    run_request(task->thread->run,
+                (struct request){task->until_ms == TIME_NEVER ? REQUEST_DROP_TIMER : REQUEST_PUT_TIMER,
+                                 activation_address(task), task->step->id,
+                                 .timer = {task->until_ms, task->is_parked}});
+    task->stored_until_ms = task->until_ms;
+}
+
+static void save_activation(struct activation *activation, struct buffer *out) {
+    emit_object(out, "a");
+    emit_integer(out, "n", activation->number);
+    emit_integer(out, "t", activation->began_ms);
+    emit_integer_if_set(out, "o", activation->origin == activation->number ? 0 : activation->origin);
+    emit_integer_if_set(out, "r", activation->attempt - 1);
+    emit_text_if_set(out, "d", activation->description);
+    emit_text_if_set(out, "e", activation->error);
+    emit_integer_if_set(out, "f",
+                        activation->is_parked | activation->is_busy << 1 | activation->has_waited << 2 |
+                            activation->is_delayed << 3 | activation->is_cancelled << 4);
+    if (activation->until_ms != TIME_NEVER)
+        emit_integer(out, "u", activation->until_ms);
+    save_timer(activation);
+    if (activation->config)
+        save_config(activation, out);
+    emit_integer_if_set(out, "x", activation->total);
+    emit_integer_if_set(out, "y", activation->spawned);
+    emit_integer_if_set(out, "z", activation->live_count);
+    if (activation->passes) {
+        emit_integer(out, "b", activation->passes->base);
+        emit_integer(out, "l", activation->passes->chunk_length);
+        emit_integer_if_set(out, "g", activation->passes->collected_bytes);
+        foreach_save(activation);
+    }
+    emit_object_end(out);
+}
+
+/* Threads are a flat list, parents first, so that their nesting does not count against that of JSON. */
+static void save_threads(struct thread *thread, struct buffer *out) {
+    struct activation *activation = thread->activation;
+    emit_object(out, NULL);
+    emit_integer_if_set(out, "p", thread->parent ? thread->parent->number : 0);
+    emit_integer_if_set(out, "i", thread->index);
+    emit_text_if_set(out, "s", thread->step ? thread->step->id : NULL);
+    emit_integer_if_set(out, "f", thread->fate);
+    emit_integer_if_set(out, "k", thread->steps_since_wait);
+    emit_integer_if_set(out, "o", thread->origin);
+    emit_flag_if_set(out, "c", thread == thread->run->cursor);
+    if (thread->parent && thread->scope != thread->parent->thread->scope)
+        save_scope(thread->run, thread->scope, out);
+    if (activation)
+        save_activation(activation, out);
+    emit_object_end(out);
+    for (struct thread *child = activation ? activation->first_child : NULL; child; child = child->next) {
+        if (activation->passes)
+            save_pass(child);
+        else
+            save_threads(child, out);
+    }
+}
+
+static void save_pass(struct thread *pass) {
+    struct buffer out = {.arena = pass->run->arena};
+    emit_object(&out, NULL);
+    emit_integer_if_set(&out, "p", pass->parent->thread->part);
+    emit_list(&out, "t");
+    save_threads(pass, &out);
+    emit_list_end(&out);
+    emit_object_end(&out);
+    if (!pass->stored_text || !text_equal(pass->stored_text, buffer_text(&out)))
+        run_put_part(pass->run, pass->part, buffer_text(&out));
+    map_put_number(&pass->run->passes_seen, pass->part, pass);
+}
+
+static void save_continuation(struct run *run) {
+    if (run_has_work(run) == run->has_continuation)
+        return;
+    run->has_continuation = !run->has_continuation;
+    run_request(run, (struct request){run->has_continuation ? REQUEST_PUT_TIMER : REQUEST_DROP_TIMER,
+                                      .timer = {run->world->now_ms}});
+}
+
+const char *run_save(struct run *run) {
+    assert(!run->holder && !run->undo);
+    struct buffer out = {.arena = run->arena};
+    save_continuation(run);
+    queue_save(run);
+    journal_save(run);
+    emit_object(&out, NULL);
+    save_scope(run, &run->scope, &out);
+    emit_integer(&out, "h", run->history.length);
+    if (run->root) {
+        emit_list(&out, "t");
+        save_threads(run->root, &out);
+        emit_list_end(&out);
+    }
+    if (!run_status_is_final(run->facts.status)) {
+        emit_integer(&out, "n", run->last_number);
+        emit_integer_if_set(&out, "b", run->variable_bytes);
+        emit_integer_if_set(&out, "u", run->busy_count);
+        emit_integer_if_set(&out, "c", run->cursor ? run->cursor->part : 0);
+        emit_integer_if_set(&out, "f",
+                            run->is_cancelling | run->has_receipts << 1 | run->has_continuation << 2);
+        emit_integer_if_set(&out, "q", run->queue.head);
+        emit_integer_if_set(&out, "r", run->queue.tail);
+        emit_text_if_set(&out, "s", run->failed_task);
+        emit_text_if_set(&out, "e", run->failure);
+    }
+    emit_object_end(&out);
+    return buffer_text(&out);
+}

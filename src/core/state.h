@@ -1,0 +1,225 @@
+/* The inside of a run, shared by the files of the core.
+ *
+ * A run is a tree. A *thread* goes through a list of steps; the step that it has begun is its *activation*;
+ * the activation of a parallel or foreach has threads as its children. One thread at a time, the *cursor*,
+ * goes on until it waits or ends, and then hands over to its parent. When the cursor has left the root,
+ * the next command is taken. All of this is stored, so work can stop between any two steps. */
+#pragma once
+
+#include "base/timestamp.h"
+#include "core/history.h"
+#include "core/run.h"
+#include "core/task.h"
+
+struct variable {
+    const char *name;
+    json_t *value; /* NULL while it is only in its part, and once it has been cleared */
+    size_t bytes;
+    int64_t part;    /* where this value is stored, if it is large */
+    bool is_cleared; /* by a foreach pass, for which it still counts as existing outside */
+};
+
+struct scope {
+    struct map variables;
+    struct scope *outer;
+};
+
+/* Why a thread's activation is being taken down, and so what follows. These numbers are stored. */
+enum fate {
+    FATE_NONE = 0,
+    FATE_DISCARD = 1, /* the thread goes too */
+    FATE_END = 2,     /* the thread has come to its end */
+    FATE_CATCH = 3,   /* the step's catch runs */
+    FATE_JOIN = 4,    /* the step is through */
+    FATE_CANCEL = 5,  /* the flow's on-cancel runs */
+};
+
+struct thread {
+    struct run *run;
+    struct activation *parent;      /* NULL for the root */
+    struct thread *previous, *next; /* the siblings that are loaded */
+    int64_t index;                  /* of its branch or item */
+    int64_t part;                   /* in which it is stored; 0 is the run's own state */
+    const char *stored_text;        /* of a pass: its part as it was loaded */
+    const struct flow *flow;
+    const struct step *step; /* the one that it is at; NULL at its end */
+    struct activation *activation;
+    struct scope *scope; /* its parent's, unless it is the root or a pass */
+    enum fate fate;
+    int64_t steps_since_wait;
+    int64_t origin; /* of a task that has failed, for when the run is retried */
+};
+
+/* What a foreach has beyond other steps. Its parts are `total` passes from `base` on, as many collected
+ * values after those, and then the items in chunks. */
+struct passes {
+    int64_t base;
+    int64_t chunk_length;
+    int64_t collected_bytes;
+    bool is_stored;
+    /* These are not stored. */
+    json_t *items; /* all of them, or once stored, one chunk */
+    int64_t first_item;
+    struct map collected; /* since loading, by index */
+    int64_t loaded_below; /* the passes before this index are loaded or over */
+};
+
+enum outcome { OUTCOME_NONE, OUTCOME_FINISHED, OUTCOME_FAILED };
+
+struct activation {
+    int64_t number;
+    int64_t origin; /* the number of the first try */
+    int64_t attempt;
+    struct thread *thread;
+    const struct step *step;
+    const char *description;
+    const char *error; /* on the way to a catch, or during the delay before another try */
+    int64_t began_ms;
+    /* A task. */
+    json_t **config;
+    int64_t until_ms, stored_until_ms;
+    bool is_parked;
+    bool is_busy;    /* counted in the run's busy_count */
+    bool has_waited; /* the history says so already */
+    bool is_delayed; /* it has failed, and its timer begins the next try */
+    bool is_cancelled;
+    /* What its last handler decided. */
+    enum outcome outcome;
+    const char *result;
+    /* A step with threads inside. */
+    struct thread *first_child, *last_child;
+    int64_t total, spawned, live_count;
+    const struct step_list *next_branch;
+    struct passes *passes;
+};
+
+struct queued_command {
+    struct command command;
+    struct queued_command *next;
+};
+
+/* The stored commands are the parts from `head` up to `tail`; the arrivals come after them. */
+struct queue {
+    int64_t head, tail;
+    int64_t stored_head;
+    struct part_list loaded; /* from `head` on */
+    struct queued_command *arrivals, *last_arrival;
+};
+
+/* A variable as it was before the current handler changed it. */
+struct undo {
+    struct scope *scope;
+    const char *name;
+    struct variable *before;
+    struct undo *older;
+};
+
+struct run {
+    struct arena *arena;
+    const struct world *world;
+    struct catalogue *catalogue;
+    struct run_facts facts;
+    struct scope scope;
+    struct thread *root; /* NULL once it is through */
+    struct thread *cursor;
+    struct activation *holder; /* it is owed an answer */
+    int64_t last_number;       /* of activations and parts */
+    int64_t busy_count;        /* executing tasks that are not parked */
+    int64_t variable_bytes;
+    bool is_cancelling;
+    bool has_receipts;
+    bool has_continuation; /* a timer that brings it back for more work */
+    const char *failed_task, *failure;
+    struct queue queue;
+    struct history history;
+    /* These are not stored. */
+    struct map activations; /* by number: those that are loaded and outlived their first handler */
+    struct map passes_seen; /* by part: loaded at some time, though maybe over by now */
+    struct undo *undo;
+    struct request *requests, *last_request;
+    size_t work_bytes;
+};
+
+/* run.c */
+struct run *run_new(const struct world *world, struct catalogue *catalogue, struct run_facts facts);
+void run_request(struct run *run, struct request request);
+void run_put_part(struct run *run, int64_t number, const char *text);
+void run_drop_parts(struct run *run, int64_t first, int64_t last);
+struct part_list run_load_parts(struct run *run, int64_t first, int64_t last, int64_t limit);
+json_t *run_parse_stored(struct run *run, const char *text);
+_Noreturn void run_damaged(const char *what);
+
+/* tree.c */
+struct thread *thread_new(struct run *run, struct activation *parent, int64_t index);
+void thread_remove(struct thread *thread);
+bool thread_is_pass(const struct thread *thread);
+struct thread *thread_parent(const struct thread *thread);
+void thread_add_passes(const struct thread *thread, struct buffer *out); /* its indexes, outermost first */
+struct activation *activation_new(struct thread *thread);
+void activation_remove(struct activation *activation);
+void activation_set_busy(struct activation *activation, bool is_busy);
+struct address activation_address(const struct activation *activation);
+struct activation *activation_find(struct run *run, struct address address);
+
+/* variables.c */
+struct scope *scope_new(struct run *run, struct scope *outer);
+void scope_drop(struct run *run, struct scope *scope);
+void scope_forget_cleared(struct scope *scope);
+json_t *variable_value(struct run *run, struct variable *variable);
+bool variable_set(struct run *run, struct scope *scope, const char *name, json_t *value, struct error *error);
+bool variable_define(struct run *run, struct scope *scope, const char *name, json_t *value,
+                     struct error *error); /* in this very scope */
+void variable_clear(struct run *run, struct scope *scope, const char *name);
+void variables_keep(struct run *run);
+void variables_undo(struct run *run);
+
+/* Evaluates expressions as a thread sees them. It must not move; end it with evaluator_close. */
+struct evaluator {
+    struct environment environment;
+    struct evaluation evaluation;
+};
+
+struct evaluation *evaluator_open(struct evaluator *evaluator, struct thread *thread);
+void evaluator_close(struct evaluator *evaluator);
+
+/* control.c */
+void control_advance(struct run *run);
+bool step_describe(struct activation *activation, struct error *error);
+void step_leave(struct activation *activation, const struct step_list *through); /* `through` may be NULL */
+void block_finish(struct activation *block);
+
+/* dispatch.c */
+void task_begin(struct thread *thread);
+void task_handle(struct activation *task, const struct command *command);
+void task_cancel(struct activation *task);
+const char *task_output_name(const struct activation *task, size_t output);
+
+/* failure.c */
+void step_fail(struct thread *thread, const struct step *step, const char *message);
+void thread_doom(struct thread *thread, enum fate fate);
+void thread_unwind(struct thread *thread);
+
+/* foreach.c */
+bool foreach_begin(struct activation *foreach, struct error *error);
+bool foreach_bind_item(struct thread *pass, struct error *error);
+bool foreach_collect(struct thread *pass, struct error *error);
+bool foreach_finish(struct activation *foreach, struct error *error);
+bool foreach_load_more(struct activation *foreach); /* false if all its passes are loaded */
+void foreach_save(struct activation *foreach);
+void foreach_drop(struct activation *foreach);
+
+/* queue.c */
+bool queue_is_empty(const struct queue *queue);
+struct command queue_take(struct run *run);
+void queue_save(struct run *run);
+
+/* load.c */
+void pass_load(struct run *run, int64_t part);
+void pass_decode(struct run *run, struct part part);
+
+/* journal.c */
+void journal_step(const struct activation *activation, struct history_entry entry);
+void journal_run(struct run *run, enum history_event event, const char *message);
+void journal_change(struct run *run, const char *name, const json_t *value, size_t bytes);
+void journal_forget_changes(struct run *run);
+void journal_save(struct run *run);

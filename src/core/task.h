@@ -1,0 +1,58 @@
+/* What an activity's handlers can do. A handler ends its task with task_finish or task_fail, or returns
+ * with neither, which leaves the task executing until another of its handlers ends it. */
+#pragma once
+
+#include "core/request.h"
+#include "model/flow.h"
+
+struct activation; /* one try of one step */
+
+/* Only on_execute is required. */
+struct handlers {
+    void (*on_execute)(struct activation *task);
+    void (*on_timer)(struct activation *task);
+    void (*on_reply)(struct activation *task, json_t *reply);
+    /* Called once. It withdraws what the task has asked for; its timer goes by itself. */
+    void (*on_cancel)(struct activation *task);
+    /* Writes members that say what the task waits for. */
+    void (*describe)(const struct activation *task, struct buffer *out);
+};
+
+const struct step *task_step(const struct activation *task);
+struct arena *task_arena(const struct activation *task);
+int64_t task_now_ms(const struct activation *task);
+
+/* Parameters, as evaluated when the task began. An absent one is NULL, 0 or false. */
+json_t *task_value(const struct activation *task, size_t param);
+const char *task_text(const struct activation *task, size_t param);
+int64_t task_integer(const struct activation *task, size_t param);
+bool task_flag(const struct activation *task, size_t param);
+
+/* The functions below that return false have failed the task, and the handler should return. */
+
+/* Evaluates an argument of a deferred parameter against the variables as they are now. */
+bool task_evaluate(struct activation *task, size_t param, const struct argument *argument, json_t **value);
+
+/* If the task fails, what this handler has set is undone, unless task_keep_changes was called after it. */
+bool task_set(struct activation *task, const char *variable, json_t *value);
+bool task_output(struct activation *task, size_t output, json_t *value); /* unless the user named none */
+void task_keep_changes(struct activation *task);
+
+/* Declares that the task may wait for long, which is not allowed everywhere. */
+bool task_park(struct activation *task);
+
+/* A task has one timer; TIME_NEVER clears it. A parked task's timer shows in the job queue. */
+void task_set_timer(struct activation *task, int64_t due_ms);
+bool task_set_timer_after(struct activation *task, int64_t duration_ms);
+int64_t task_timer_ms(const struct activation *task);
+
+/* With `wants_answer`, nothing else happens in the run until on_reply has had it. */
+void task_request(struct activation *task, struct request request);
+
+/* Text that is the same whenever this task runs again in the same foreach pass. */
+const char *task_place(const struct activation *task);
+
+void task_log(struct activation *task, const char *message);
+
+void task_finish(struct activation *task, const char *result); /* NULL for "done" */
+bool task_fail(struct activation *task, const char *format, ...) PRINTF_LIKE(2);

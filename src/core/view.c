@@ -1,0 +1,75 @@
+/* A run as the API shows it. */
+#include "core/state.h"
+
+#include "base/emit.h"
+#include "base/limits.h"
+
+void run_emit_error(const struct run *run, struct buffer *out) {
+    if (!run->failure) {
+        emit_value(out, "error", NULL);
+        return;
+    }
+    emit_object(out, "error");
+    emit_text(out, "task", run->failed_task);
+    emit_text(out, "message", run->failure);
+    emit_object_end(out);
+}
+
+void run_emit_variables(struct run *run, struct buffer *out) {
+    emit_object(out, "variables");
+    for (size_t i = 0; i < run->scope.variables.count; i++) {
+        struct variable *variable = run->scope.variables.entries[i].value;
+        if (variable && !variable->is_cleared)
+            emit_value(out, variable->name, variable_value(run, variable));
+    }
+    emit_object_end(out);
+}
+
+static void emit_task(const struct activation *task, struct buffer *out) {
+    const struct handlers *handlers = task->step->type->handlers;
+    emit_object(out, NULL);
+    emit_text(out, "task", task->step->id);
+    emit_text(out, "type", task->step->type->name);
+    emit_text(out, "description", task->description ? task->description : "");
+    emit_time(out, "since", task->began_ms);
+    emit_time(out, "until", task->until_ms);
+    emit_list(out, "registered_events");
+    emit_list_end(out);
+    if (task->thread->part) {
+        struct buffer passes = {.arena = task_arena(task)};
+        thread_add_passes(task->thread, &passes);
+        emit_json(out, "pass", buffer_text(&passes));
+    }
+    if (task->is_delayed) {
+        emit_integer(out, "next_attempt", task->attempt + 1);
+        emit_text(out, "last_error", task->error);
+    } else if (handlers->describe && task->config) {
+        handlers->describe(task, out);
+    }
+    emit_object_end(out);
+}
+
+static void emit_thread(struct thread *thread, int *room, struct buffer *out) {
+    struct activation *activation = thread->activation;
+    if (!activation)
+        return;
+    if (activation->step->kind == STEP_TASK) {
+        emit_task(activation, out);
+        --*room;
+    }
+    for (struct thread *child = NULL; *room > 0;) {
+        struct thread *next = child ? child->next : activation->first_child;
+        if (next)
+            emit_thread(child = next, room, out);
+        else if (!activation->passes || !foreach_load_more(activation))
+            break;
+    }
+}
+
+void run_emit_executing(struct run *run, struct buffer *out) {
+    int room = EXECUTING_SHOWN_MAX;
+    emit_list(out, "executing");
+    if (run->root)
+        emit_thread(run->root, &room, out);
+    emit_list_end(out);
+}
