@@ -1,0 +1,200 @@
+/* What each operation does. docs/format.md explains the tables. */
+#include "store/script.h"
+
+// clang-format off
+
+/* Lists go on after the number `first`, or before `last`. */
+#define PAGE " [first: AND number > :first] [last: AND number < :last] ORDER BY number [descending: DESC] LIMIT :amount"
+#define RUN_COLUMNS "number, label, flow, version, release, key, status, parent, at, ended_at, revision, message"
+
+/* A fan-out owns the waits of its class whose numbers lie between `since` and its signal, unless their
+ * deadline had passed. Later signals begin above the last fan-out. */
+#define OWED_THROUGH(name, key, mode) \
+    "coalesce((SELECT max(signal) FROM fanouts WHERE name = " name " AND key = " key " AND mode = " mode "), 0)"
+#define IS_OWED \
+    "EXISTS (SELECT 1 FROM fanouts f WHERE f.name = waits.name AND f.key = waits.key AND f.mode = waits.mode" \
+    " AND f.signal > waits.number AND f.since < waits.number AND f.at < waits.due)"
+#define FREE_WAITS(name, key, mode, at) \
+    "FROM waits WHERE name = " name " AND key = " key " AND mode = " mode \
+    " AND number > " OWED_THROUGH(name, key, mode) " AND due > " at
+
+#define OLDEST_CONSUMER_OF(name, key, at, and_since) \
+    "SELECT * FROM (SELECT number, run, activation, part, task " FREE_WAITS(name, key, "1", at) and_since \
+    " ORDER BY number LIMIT 1) AS oldest"
+#define OLDEST_CONSUMER(name, key, at, and_since) \
+    OLDEST_CONSUMER_OF(name, key, at, and_since) " UNION ALL " OLDEST_CONSUMER_OF(name, "''", at, and_since) \
+    " ORDER BY number LIMIT 1"
+
+#define ADD_FANOUT(key, mode) \
+    "INSERT INTO fanouts (name, key, mode, signal, since, at)" \
+    " SELECT :name, " key ", " mode ", :number, " OWED_THROUGH(":name", key, mode) ", :now" \
+    " WHERE EXISTS (SELECT 1 " FREE_WAITS(":name", key, mode, ":now") ");"
+#define FANOUT_WAITS \
+    "fanouts f JOIN waits w ON w.name = f.name AND w.key = f.key AND w.mode = f.mode" \
+    " AND w.number > f.since AND w.number < f.signal AND w.due > f.at"
+#define DRAIN(signal) \
+    "DELETE FROM waits WHERE (run, activation) IN" \
+    " (SELECT w.run, w.activation FROM " FANOUT_WAITS " WHERE f.signal = " signal " LIMIT :amount)" \
+    " RETURNING number, run, activation, part, task;" \
+    "DELETE FROM fanouts WHERE signal = " signal " AND NOT EXISTS (SELECT 1 FROM waits w" \
+    " WHERE w.name = fanouts.name AND w.key = fanouts.key AND w.mode = fanouts.mode" \
+    " AND w.number > fanouts.since AND w.number < fanouts.signal AND w.due > fanouts.at);"
+
+#define OLDEST_STORED \
+    "SELECT number FROM signals WHERE name = :name [key: AND key = :key] AND status = 1 AND number >" \
+    " [reader: coalesce((SELECT signal FROM receipts WHERE run = :run AND reader = :reader AND signal > :since),]" \
+    " :since [reader: )] AND due > :now AND at < :due ORDER BY number LIMIT 1"
+#define ADD_WAIT(since) \
+    "INSERT INTO waits (run, activation, part, task, name, key, mode, number, since, due, reader)" \
+    " SELECT :run, :activation, :part, :task, :name, coalesce(:key, ''), :mode, :number, " since ", :due, :reader"
+
+#define DUE_TIMERS "FROM timers WHERE due <= :now ORDER BY due, run, activation LIMIT :amount"
+#define DROP_OWNED \
+    "DELETE FROM timers WHERE run = :number;" \
+    "DELETE FROM waits WHERE run = :number;" \
+    "DELETE FROM receipts WHERE run = :number;"
+
+const struct script scripts[OP_KIND_COUNT] = {
+    [OP_GET_TAG] = {"SELECT tag AS name FROM store;"},
+
+    /* The newest release, unless `number` is set. */
+    [OP_GET_RELEASE] = {
+        "SELECT number, body FROM releases [number: WHERE number = :number] ORDER BY number DESC LIMIT 1;"},
+    [OP_ADD_RELEASE] = {"INSERT INTO releases (number, at, body) VALUES (:number, :now, :body);"},
+    [OP_GET_DEFINITION] = {"SELECT body FROM definitions WHERE number = :number;"},
+    /* `label` is its kind. Versions go on counting even if the name was out of use for a time. */
+    [OP_ADD_DEFINITION] = {
+        "INSERT INTO definitions (number, kind, name, version, body)"
+        " SELECT :number, :label, :name, coalesce(max(version), 0) + 1, :body FROM definitions"
+        " WHERE kind = :label AND name = :name RETURNING number, version;", .draws_number = true},
+
+    [OP_FIND_RUN] = {"SELECT number FROM runs WHERE label = :label;"},
+    [OP_GET_RUN] = {"SELECT " RUN_COLUMNS ", body FROM runs WHERE number = :number;"},
+    [OP_LOCK_RUN] = {"SELECT " RUN_COLUMNS ", body FROM runs WHERE number = :number;"},
+    [OP_ADD_RUN] = {
+        "INSERT INTO runs (number, label, flow, version, release, key, status, parent, at, ended_at, revision, body)"
+        " VALUES (:number, :label, :flow, :version, :release, :key, :status, nullif(:parent, 0), :at,"
+        " [flag: :ended_at][!flag: NULL], 1, :body);"},
+    /* `flag`: it has ended. */
+    [OP_UPDATE_RUN] = {
+        "UPDATE runs SET revision = revision + 1, body = :body [status: , status = :status]"
+        " [flag: , ended_at = :ended_at] [release: , release = :release, version = :version]"
+        " WHERE number = :number AND revision = :revision;"},
+    [OP_MARK_DAMAGED] = {
+        "UPDATE runs SET revision = revision + 1, message = :message, status = :status"
+        " [flag: , ended_at = :ended_at] WHERE number = :number;"},
+    [OP_STRIP_RUN] = {DROP_OWNED},
+    [OP_ERASE_RUN] = {
+        DROP_OWNED
+        "DELETE FROM parts WHERE run = :number;"
+        "DELETE FROM history WHERE run = :number;"
+        "DELETE FROM runs WHERE number = :number;"},
+    /* Naming every status lets one index serve a flow's runs with and without that filter. */
+    [OP_LIST_RUNS] = {
+        "SELECT " RUN_COLUMNS " FROM runs WHERE true"
+        " [key: AND key = :key [flow: AND flow || '' = :flow] [status: AND status + 0 = :status]]"
+        " [!key: [flow: AND flow = :flow [!status: AND status IN (1, 2, 3, 4, 5, 6)]] [status: AND status = :status]]"
+        PAGE ";"},
+    [OP_GET_PARTS] = {
+        "SELECT number, body FROM parts WHERE run = :run AND number BETWEEN :first AND :last"
+        " ORDER BY number LIMIT :amount;"},
+    [OP_PUT_PART] = {
+        "INSERT INTO parts (run, number, body) VALUES (:run, :first, :body)"
+        " ON CONFLICT (run, number) DO UPDATE SET body = excluded.body;"},
+    [OP_DROP_PARTS] = {"DELETE FROM parts WHERE run = :run AND number BETWEEN :first AND :last;"},
+    [OP_ADD_HISTORY] = {
+        "INSERT INTO history (run, last, first, at, body) VALUES (:run, :last, :first, :now, :body);"},
+    [OP_TRIM_HISTORY] = {
+        "DELETE FROM history WHERE run = :run AND last BETWEEN :first AND :last AND first >= :first;"},
+    /* The chunks that end between `first` and `last`. */
+    [OP_GET_HISTORY] = {
+        "SELECT first, last, at, body FROM history WHERE run = :run AND last BETWEEN :first AND :last"
+        " ORDER BY last [descending: DESC] LIMIT :amount;"},
+
+    /* `flag`: it shows in the job queue. */
+    [OP_PUT_TIMER] = {
+        "INSERT INTO timers (run, activation, part, task, due, is_job)"
+        " VALUES (:run, :activation, :part, :task, :due, :flag)"
+        " ON CONFLICT (run, activation) DO UPDATE SET due = excluded.due, is_job = excluded.is_job;"},
+    [OP_DROP_TIMER] = {"DELETE FROM timers WHERE run = :run AND activation = :activation;"},
+    [OP_TAKE_TIMERS] = {
+        "DELETE FROM timers WHERE (run, activation) IN (SELECT run, activation " DUE_TIMERS ")"
+        " RETURNING run, activation, part, task, due;"},
+    /* Up to one row for each `mode`: 1 the next timer, 2 the next signal to expire, 3 any fan-out. */
+    [OP_NEXT_DEADLINES] = {
+        "SELECT * FROM (SELECT 1 AS mode, due FROM timers ORDER BY due LIMIT 1) AS timer UNION ALL"
+        " SELECT * FROM (SELECT 2, due FROM signals ORDER BY due LIMIT 1) AS signal UNION ALL"
+        " SELECT * FROM (SELECT 3, at FROM fanouts LIMIT 1) AS fanout;"},
+    /* By due time, after the job (`due`, `first`, `activation`) if `first` is set. */
+    [OP_LIST_JOBS] = {
+        "SELECT run, activation, task, due, label AS run_label, flow FROM timers CROSS JOIN runs"
+        " WHERE runs.number = run AND is_job = 1 [run: AND run = :run]"
+        " [first: AND (due, run, activation) [descending: <][!descending: >] (:due, :first, :activation)]"
+        " ORDER BY due [run: + 0] [descending: DESC], run [descending: DESC], activation [descending: DESC]"
+        " LIMIT :amount;"},
+
+    /* A label is free again once its signal has expired, whether or not that has been removed yet. */
+    [OP_FIND_SIGNAL] = {
+        "UPDATE signals SET label = NULL WHERE label = :label AND due <= :now;"
+        "SELECT number FROM signals WHERE label = :label;"},
+    /* `flag`: a broadcast. `key` is NULL for none. Gives the signal's `signal` number, then the consuming wait
+     * with `flag` set, then the `amount` of other waits that it wakes, then the first of those. */
+    [OP_FIRE_SIGNAL] = {
+        "INSERT INTO signals (number, label, name, key, at, due, is_broadcast, status, run, activation, task, body)"
+        " SELECT :number, :label, :name, coalesce(:key, ''), :now, :due, :flag,"
+        " [flag: 2, NULL, NULL, NULL, :body]"
+        " [!flag: CASE WHEN run IS NULL THEN 1 ELSE 2 END, run, activation, task, :body"
+        "  FROM (SELECT 1) AS one LEFT JOIN (" OLDEST_CONSUMER(":name", ":key", ":now", "") ") AS taker ON true];"
+        "SELECT :number AS signal;"
+        "[!flag: DELETE FROM waits WHERE (run, activation) = (SELECT run, activation FROM signals WHERE number = :number)"
+        " RETURNING run, activation, part, task, 1 AS flag;]"
+        ADD_FANOUT("''", "0") "[key: " ADD_FANOUT(":key", "0") "]"
+        "[flag: " ADD_FANOUT("''", "1") "[key: " ADD_FANOUT(":key", "1") "]]"
+        "SELECT count(*) AS amount FROM " FANOUT_WAITS " WHERE f.signal = :number HAVING count(*) > 0;"
+        "-- only after rows\n"
+        DRAIN(":number"), .draws_number = true},
+    /* Offers a consumed signal again. Gives its `body`, and the wait that takes it, if any. */
+    [OP_RETURN_SIGNAL] = {
+        "UPDATE signals SET (run, activation, task) = (SELECT run, activation, task FROM ("
+        OLDEST_CONSUMER("signals.name", "signals.key", ":now", " AND since < :signal") ") AS taker)"
+        " WHERE number = :signal;"
+        "UPDATE signals SET status = 1 WHERE number = :signal AND run IS NULL;"
+        "SELECT number AS signal, body FROM signals WHERE number = :signal;"
+        "DELETE FROM waits WHERE (run, activation) = (SELECT run, activation FROM signals WHERE number = :signal)"
+        " RETURNING run, activation, part, task, 1 AS flag;"},
+    [OP_EXPIRE_SIGNALS] = {
+        "DELETE FROM signals WHERE number IN (SELECT number FROM signals WHERE due <= :now"
+        " AND number NOT IN (SELECT signal FROM fanouts) ORDER BY due LIMIT :amount);"},
+    [OP_LIST_SIGNALS] = {
+        "SELECT number, label, name, key, at, due, is_broadcast AS flag, status, run, task,"
+        " substr(body, 1, 16384) AS body, length(body) AS amount,"
+        " (SELECT label FROM runs WHERE runs.number = signals.run) AS run_label FROM signals WHERE due + 0 > :now"
+        " [name: AND name = :name [!status: AND status IN (1, 2)]] [status: AND status = :status]"
+        " [key: AND key = :key]" PAGE ";"},
+    [OP_NEXT_FANOUTS] = {
+        "SELECT number AS signal, body FROM signals WHERE number IN"
+        " (SELECT signal FROM fanouts GROUP BY signal ORDER BY signal [descending: DESC] LIMIT :amount);"},
+    [OP_DRAIN_FANOUT] = {DRAIN(":signal")},
+
+    /* `key` is NULL for any, and `due` is the deadline. */
+    [OP_OPEN_WAIT] = {ADD_WAIT(":number") ";", .draws_number = true},
+    /* Gives the oldest stored signal after `since`, or else opens the wait. */
+    [OP_LOOK_BACK] = {
+        ADD_WAIT(":since") " WHERE NOT EXISTS (" OLDEST_STORED ");"
+        "[mode: UPDATE signals SET status = 2, run = :run, activation = :activation, task = :task"
+        " WHERE number = (" OLDEST_STORED ") RETURNING number AS signal, body;]"
+        "[!mode: SELECT number AS signal, body FROM signals WHERE number = (" OLDEST_STORED ");]",
+        .draws_number = true},
+    /* Gives a row if the timeout wins. */
+    [OP_EXPIRE_WAIT] = {
+        "DELETE FROM waits WHERE run = :run AND activation = :activation AND NOT " IS_OWED " RETURNING run;"},
+    [OP_DROP_WAIT] = {"DELETE FROM waits WHERE run = :run AND activation = :activation;"},
+    [OP_SUSPEND_WAITS] = {"UPDATE waits SET mode = mode + 2 WHERE run = :run AND mode < 2 AND NOT " IS_OWED ";"},
+    [OP_TAKE_SUSPENDED_WAITS] = {
+        "DELETE FROM waits WHERE run = :run AND mode >= 2 RETURNING number, run, activation, part, task, name,"
+        " nullif(key, '') AS key, mode - 2 AS mode, since, due, reader;"},
+    [OP_NOTE_SIGNAL] = {
+        "INSERT INTO receipts (run, reader, signal) VALUES (:run, :reader, :signal)"
+        " ON CONFLICT (run, reader) DO UPDATE SET signal = excluded.signal;"},
+    [OP_DROP_RECEIPTS] = {"DELETE FROM receipts WHERE run = :run;"},
+};

@@ -1,0 +1,112 @@
+/* The database, as the engine sees it: transactions made of batches of whole operations.
+ *
+ * An operation takes one record and gives any number back. What each does is its SQL, in scripts.c. All
+ * functions escape on failure: with ERROR_STORE, ERROR_CONFLICT or ERROR_DAMAGED. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+
+#include <stdint.h>
+
+#define STORE_FORMAT_VERSION 1
+
+/* The fields of a record. SQL names them as parameters (`:run`) and as columns of its results. */
+#define RECORD_INTEGERS(X)                                                                                   \
+    X(number)                                                                                                \
+    X(run) X(activation) X(part) X(revision) X(status) X(version) X(release) X(parent) X(at) X(due)          \
+        X(ended_at) X(since) X(mode) X(signal) X(flag) X(first) X(last) X(amount) X(now) X(descending)
+#define RECORD_TEXTS(X) X(label) X(name) X(key) X(flow) X(task) X(body) X(reader) X(message) X(run_label)
+
+/* SQL's NULL is read as 0 or NULL. */
+struct record {
+#define X(field) int64_t field;
+    RECORD_INTEGERS(X)
+#undef X
+#define X(field) const char *field;
+    RECORD_TEXTS(X)
+#undef X
+};
+
+/* A wait's `mode`. While its run is failed, WAIT_SUSPENDED is added. */
+enum { WAIT_OBSERVES = 0, WAIT_CONSUMES = 1, WAIT_SUSPENDED = 2 };
+
+/* A signal's `status`. */
+enum { SIGNAL_STORED = 1, SIGNAL_CONSUMED = 2 };
+
+enum op_kind {
+    OP_GET_TAG,
+    /* Definitions. */
+    OP_GET_RELEASE,
+    OP_ADD_RELEASE,
+    OP_GET_DEFINITION,
+    OP_ADD_DEFINITION,
+    /* Runs. */
+    OP_FIND_RUN,
+    OP_GET_RUN,
+    OP_LOCK_RUN,
+    OP_ADD_RUN,
+    OP_UPDATE_RUN,
+    OP_MARK_DAMAGED,
+    OP_STRIP_RUN,
+    OP_ERASE_RUN,
+    OP_LIST_RUNS,
+    OP_GET_PARTS,
+    OP_PUT_PART,
+    OP_DROP_PARTS,
+    OP_ADD_HISTORY,
+    OP_TRIM_HISTORY,
+    OP_GET_HISTORY,
+    /* Timers. */
+    OP_PUT_TIMER,
+    OP_DROP_TIMER,
+    OP_TAKE_TIMERS,
+    OP_NEXT_DEADLINES,
+    OP_LIST_JOBS,
+    /* Signals. */
+    OP_FIND_SIGNAL,
+    OP_FIRE_SIGNAL,
+    OP_RETURN_SIGNAL,
+    OP_EXPIRE_SIGNALS,
+    OP_LIST_SIGNALS,
+    OP_NEXT_FANOUTS,
+    OP_DRAIN_FANOUT,
+    OP_OPEN_WAIT,
+    OP_LOOK_BACK,
+    OP_EXPIRE_WAIT,
+    OP_DROP_WAIT,
+    OP_SUSPEND_WAITS,
+    OP_TAKE_SUSPENDED_WAITS,
+    OP_NOTE_SIGNAL,
+    OP_DROP_RECEIPTS,
+    OP_KIND_COUNT
+};
+
+struct op {
+    enum op_kind kind;
+    struct record in;
+    struct record *rows; /* of all its statements, in their order */
+    size_t row_count;
+    struct op *next;
+};
+
+struct store {
+    const struct store_methods *methods;
+    bool is_shared; /* other engines write to it too */
+};
+
+struct store_methods {
+    void (*begin)(struct store *store, bool will_write);
+    /* Carries out a list of operations in order. The arena gets their rows. */
+    void (*execute)(struct store *store, struct op *first, struct arena *arena);
+    /* Returns once the transaction is on disk. If it escapes, the transaction may be there or not. */
+    void (*commit)(struct store *store);
+    void (*rollback)(struct store *store); /* never escapes, and may be called at any time */
+    /* Runs, signals and waits draw from one ascending sequence, which is their order of acceptance. */
+    int64_t (*next_number)(struct store *store);
+    void (*close)(struct store *store);
+};
+
+/* Opens a SQLite file, or with a NULL path a store in memory. NULL on failure. A store of a newer format, or
+ * a file that is no store, is refused untouched. */
+struct store *store_open_sqlite(const char *path, bool may_create, struct error *error);
