@@ -9,7 +9,7 @@ enum { FLAG, PAYLOAD, PAYLOAD_DATA };
 
 #define TWO_TIMEOUTS "a signal_wait has a <timeout> or a <timeout_tage>, not both"
 
-static const struct choice starts[] = {{"true", "1, yes, ja"}, {"false", "0, no, nein"}, {"run"}, {0}};
+static const struct choice starts[] = {{"true", "1,yes,ja"}, {"false", "0,no,nein"}, {"run"}, {0}};
 
 static const struct param_spec params[] = {
     [SIGNAL] = {"signal", PARAM_NAME, "The name of the signal to wait for.", .is_required = true},

@@ -11,11 +11,11 @@ enum { IN_PROCESS_BELOW_MS = 10000 };
 #define TWO_TIMES "a sleep has a <duration> or an <until>, not both"
 
 static const struct choice units[] = {
-    {"milliseconds", "millisecond, ms, millisekunden, millisekunde"},
-    {"seconds", "second, s, sekunden, sekunde"},
-    {"minutes", "minute, min, minuten"},
-    {"hours", "hour, h, stunden, stunde"},
-    {"days", "day, d, tage, tag"},
+    {"milliseconds", "millisecond,ms,millisekunden,millisekunde"},
+    {"seconds", "second,s,sekunden,sekunde"},
+    {"minutes", "minute,min,minuten"},
+    {"hours", "hour,h,stunden,stunde"},
+    {"days", "day,d,tage,tag"},
     {0},
 };
 static const int64_t unit_lengths_ms[] = {1, SECOND_MS, MINUTE_MS, HOUR_MS, DAY_MS};

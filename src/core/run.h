@@ -91,6 +91,6 @@ bool run_retry(struct run *run, struct error *error);
 /* These write members of the object that the API shows. */
 void run_emit_error(const struct run *run, struct buffer *out);
 void run_emit_variables(struct run *run, struct buffer *out);
-void run_emit_executing(struct run *run, struct buffer *out);
+void run_emit_executing(struct run *run, int room, struct buffer *out);
 
 int64_t run_history_length(const struct run *run);

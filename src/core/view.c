@@ -2,7 +2,6 @@
 #include "core/state.h"
 
 #include "base/emit.h"
-#include "base/limits.h"
 
 void run_emit_error(const struct run *run, struct buffer *out) {
     if (!run->failure) {
@@ -66,8 +65,7 @@ static void emit_thread(struct thread *thread, int *room, struct buffer *out) {
     }
 }
 
-void run_emit_executing(struct run *run, struct buffer *out) {
-    int room = EXECUTING_SHOWN_MAX;
+void run_emit_executing(struct run *run, int room, struct buffer *out) {
     emit_list(out, "executing");
     if (run->root)
         emit_thread(run->root, &room, out);

@@ -48,7 +48,7 @@
     "INSERT INTO waits (run, activation, part, task, name, key, mode, number, since, due, reader)" \
     " SELECT :run, :activation, :part, :task, :name, coalesce(:key, ''), :mode, :number, " since ", :due, :reader"
 
-#define DUE_TIMERS "FROM timers WHERE due <= :now ORDER BY due, run, activation LIMIT :amount"
+#define DUE_TIMERS "FROM timers WHERE due <= :due ORDER BY due, run, activation LIMIT :amount"
 #define DROP_OWNED \
     "DELETE FROM timers WHERE run = :number;" \
     "DELETE FROM waits WHERE run = :number;" \
@@ -57,9 +57,9 @@
 const struct script scripts[OP_KIND_COUNT] = {
     [OP_GET_TAG] = {"SELECT tag AS name FROM store;"},
 
-    /* The newest release, unless `number` is set. */
+    /* The newest release, unless `number` is set. `flag`: with its manifest. */
     [OP_GET_RELEASE] = {
-        "SELECT number, body FROM releases [number: WHERE number = :number] ORDER BY number DESC LIMIT 1;"},
+        "SELECT number [flag: , body] FROM releases [number: WHERE number = :number] ORDER BY number DESC LIMIT 1;"},
     [OP_ADD_RELEASE] = {"INSERT INTO releases (number, at, body) VALUES (:number, :now, :body);"},
     [OP_GET_DEFINITION] = {"SELECT body FROM definitions WHERE number = :number;"},
     /* `label` is its kind. Versions go on counting even if the name was out of use for a time. */
@@ -91,7 +91,7 @@ const struct script scripts[OP_KIND_COUNT] = {
         "DELETE FROM runs WHERE number = :number;"},
     /* Naming every status lets one index serve a flow's runs with and without that filter. */
     [OP_LIST_RUNS] = {
-        "SELECT " RUN_COLUMNS " FROM runs WHERE true"
+        "SELECT number FROM runs WHERE true"
         " [key: AND key = :key [flow: AND flow || '' = :flow] [status: AND status + 0 = :status]]"
         " [!key: [flow: AND flow = :flow [!status: AND status IN (1, 2, 3, 4, 5, 6)]] [status: AND status = :status]]"
         PAGE ";"},

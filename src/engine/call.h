@@ -1,0 +1,96 @@
+/* A request to the engine and its answer. HTTP, the command line and tests all use these. */
+#pragma once
+
+#include "model/param.h"
+
+#include <stdatomic.h>
+
+struct call;
+struct turn;
+
+enum access {
+    ACCESS_READ,
+    ACCESS_WRITE,
+    ACCESS_WRITE_ALONE, /* in a transaction of its own */
+};
+
+/* `perform` may run several times for one call, since a transaction may be tried again. So it changes
+ * nothing but the store and the call's answer. */
+struct operation {
+    const char *summary;
+    enum access access;
+    void (*perform)(struct turn *turn, struct call *call);
+    struct param_list params;
+    bool takes_document; /* the body is not JSON arguments */
+};
+
+/* What becomes of a call when its transaction has committed. */
+enum disposition { CALL_ANSWERED, CALL_POSTPONED, CALL_WATCHES_RUN, CALL_MOVES_CLOCK };
+
+enum watch_condition {
+    WATCH_NOTHING,
+    WATCH_SETTLED, /* the run has got to a wait, an effect or its end */
+    WATCH_ENDED,   /* or failed */
+    WATCH_CHANGED,
+};
+
+struct watch {
+    int64_t run;
+    enum watch_condition condition;
+    int64_t revision; /* that the caller knows already */
+    int64_t timeout_ms;
+    int status; /* of the answer */
+    bool is_brief;
+    bool has_begun;
+    int64_t deadline_ms; /* on the steady clock */
+};
+
+struct call {
+    struct arena arena; /* owns all of this */
+    const struct operation *operation;
+    json_t **arguments; /* in the order of the operation's parameters */
+    const char *document;
+    size_t document_length;
+    const char *document_type;
+    /* Called once, on the engine's thread. The engine does not touch the call afterwards. */
+    void (*answered)(struct call *call);
+    void *owner;
+    atomic_bool is_abandoned;
+
+    /* The answer: an HTTP status, and JSON. From 400 on, that is a problem (RFC 9457). */
+    int status;
+    struct buffer reply;
+
+    /* The engine's own. */
+    enum disposition disposition;
+    struct watch watch;
+    struct call *next;
+};
+
+struct call_list {
+    struct call *first, *last;
+};
+
+void call_list_add(struct call_list *list, struct call *call);
+struct call *call_list_take(struct call_list *list); /* the first, or NULL */
+
+struct call *call_new(void); /* NULL if there is no memory */
+void call_free(struct call *call);
+
+/* Checks and converts the members of `arguments`, which may be NULL. If they are wrong, it refuses the call.
+ */
+bool call_prepare(struct call *call, const struct operation *operation, json_t *arguments);
+
+/* An absent argument is NULL, 0 or false. */
+const char *call_text(const struct call *call, size_t param);
+int64_t call_integer(const struct call *call, size_t param);
+bool call_flag(const struct call *call, size_t param);
+
+/* Begins the answer anew. */
+struct buffer *call_reply(struct call *call, int status);
+
+/* Answers with a problem, and returns false. Never escapes. */
+bool call_refuse(struct call *call, int status, const char *format, ...) PRINTF_LIKE(3);
+
+/* The same, but leaves the object open for more members. */
+struct buffer *call_begin_problem(struct call *call, int status, const char *detail);

@@ -1,0 +1,78 @@
+/* The work that no call asks for: due timers, broadcasts under way, expired signals. A slice of each per
+ * turn. */
+#include "engine/internal.h"
+
+#include <stdlib.h>
+
+enum { TIMERS_PER_TURN = 512, EXPIRIES_PER_TURN = 512 };
+enum { DEADLINE_TIMER = 1, DEADLINE_EXPIRY = 2, DEADLINE_FANOUT = 3 };
+
+/* A real clock is read to the millisecond below, so a timer could be short by up to that much. */
+static int64_t margin_ms(const struct engine *engine) {
+    return engine->options.has_manual_clock ? 0 : 1;
+}
+
+/* Expired signals match nothing, so their removal can wait until there is a batch of them. */
+static int64_t sweep_ms(const struct agenda *agenda) {
+    return agenda->expiry_ms == TIME_NEVER ? TIME_NEVER : agenda->expiry_ms + MINUTE_MS;
+}
+
+int64_t chores_due_ms(const struct engine *engine) {
+    const struct agenda *agenda = &engine->agenda;
+    if (engine->options.is_passive)
+        return TIME_NEVER;
+    if (!agenda->is_known || agenda->has_fanouts)
+        return TIME_MIN_MS;
+    return MIN_OF(agenda->timer_ms == TIME_NEVER ? TIME_NEVER : agenda->timer_ms + margin_ms(engine),
+                  sweep_ms(agenda));
+}
+
+static int by_due(const void *a, const void *b) {
+    const struct record *first = a, *second = b;
+    if (first->due != second->due)
+        return first->due < second->due ? -1 : 1;
+    if (first->run != second->run)
+        return first->run < second->run ? -1 : 1;
+    return (first->activation > second->activation) - (first->activation < second->activation);
+}
+
+static void on_timers(struct turn *turn, struct op *op, void *context) {
+    (void)context;
+    if (op->row_count > 1)
+        qsort(op->rows, op->row_count, sizeof *op->rows, by_due);
+    for (size_t i = 0; i < op->row_count; i++) {
+        const struct record *timer = &op->rows[i];
+        live_deliver(
+            turn, timer->run,
+            (struct command){COMMAND_TIMER, {timer->part, timer->activation}, timer->task, timer->due});
+    }
+}
+
+void chores_begin(struct turn *turn) {
+    const struct agenda *agenda = &turn->agenda;
+    if (!agenda->is_known || agenda->has_fanouts)
+        signal_drain_fanouts(turn);
+    turn_queue(turn, OP_TAKE_TIMERS,
+               (struct record){.due = turn->now_ms - margin_ms(turn->engine), .amount = TIMERS_PER_TURN},
+               on_timers, NULL);
+    if (agenda->is_known && sweep_ms(agenda) <= turn->now_ms)
+        turn_queue(turn, OP_EXPIRE_SIGNALS, (struct record){.amount = EXPIRIES_PER_TURN}, NULL, NULL);
+}
+
+static void on_deadlines(struct turn *turn, struct op *op, void *context) {
+    (void)context;
+    turn->agenda = (struct agenda){.is_known = true, .timer_ms = TIME_NEVER, .expiry_ms = TIME_NEVER};
+    for (size_t i = 0; i < op->row_count; i++) {
+        int64_t due_ms = MIN_OF(MAX_OF(op->rows[i].due, TIME_MIN_MS), TIME_MAX_MS + 1);
+        if (op->rows[i].mode == DEADLINE_TIMER)
+            turn->agenda.timer_ms = due_ms;
+        else if (op->rows[i].mode == DEADLINE_EXPIRY)
+            turn->agenda.expiry_ms = due_ms;
+        else if (op->rows[i].mode == DEADLINE_FANOUT)
+            turn->agenda.has_fanouts = true;
+    }
+}
+
+void chores_end(struct turn *turn) {
+    turn_queue(turn, OP_NEXT_DEADLINES, (struct record){0}, on_deadlines, NULL);
+}

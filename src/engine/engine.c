@@ -1,0 +1,232 @@
+/* The engine's life, its thread, and the order in which it does things. */
+#include "engine/internal.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { CALLS_PER_TURN_MAX = 512 };
+
+void engine_log(struct engine *engine, const char *format, ...) {
+    struct error text;
+    va_list arguments;
+    va_start(arguments, format);
+    error_set_list(&text, ERROR_INVALID, format, arguments);
+    va_end(arguments);
+    if (engine->options.log)
+        engine->options.log(engine->options.owner, text.message);
+}
+
+static void read_tag(void *context) {
+    struct engine *engine = context;
+    struct op op = {OP_GET_TAG};
+    engine->store->methods->begin(engine->store, false);
+    engine->store->methods->execute(engine->store, &op, &engine->arena);
+    engine->store->methods->commit(engine->store);
+    if (op.row_count != 1 || !op.rows[0].name || strlen(op.rows[0].name) >= sizeof engine->tag)
+        escape(ERROR_DAMAGED, "the store is damaged: it has no tag");
+    snprintf(engine->tag, sizeof engine->tag, "%s", op.rows[0].name);
+}
+
+struct engine *engine_open(const struct engine_options *options, struct error *error) {
+    struct engine *engine = calloc(1, sizeof *engine);
+    if (!engine) {
+        options->store->methods->close(options->store);
+        return error_null(error, ERROR_MEMORY, "out of memory");
+    }
+    engine->options = *options;
+    engine->store = options->store;
+    engine->newest_release = -1;
+    engine->watch_deadline_ms = engine->clock_target_ms = TIME_NEVER;
+    pthread_mutex_init(&engine->lock, NULL);
+    pthread_cond_init(&engine->stirred, NULL);
+    if (attempt(read_tag, engine, error))
+        return engine;
+    engine_close(engine);
+    return NULL;
+}
+
+void engine_dispose(struct engine *engine, struct call *call) {
+    if (call->disposition == CALL_POSTPONED)
+        call_list_add(&engine->writes, call);
+    else if (call->disposition == CALL_WATCHES_RUN)
+        watch_hold(engine, call);
+    else if (call->disposition == CALL_MOVES_CLOCK)
+        call_list_add(&engine->clock_moves, call);
+    else
+        call->answered(call);
+}
+
+static void refuse_all(struct call_list *calls) {
+    for (struct call *call; (call = call_list_take(calls));) {
+        call_refuse(call, 503, "the engine is stopping");
+        call->answered(call);
+    }
+}
+
+void engine_submit(struct engine *engine, struct call *call) {
+    struct call_list refused = {0};
+    pthread_mutex_lock(&engine->lock);
+    bool was_empty = !engine->inbox.first;
+    call_list_add(engine->is_stopping ? &refused : &engine->inbox, call);
+    pthread_mutex_unlock(&engine->lock);
+    if (was_empty)
+        pthread_cond_signal(&engine->stirred);
+    refuse_all(&refused);
+}
+
+void engine_abandon(struct engine *engine, struct call *call) {
+    pthread_mutex_lock(&engine->lock);
+    call->is_abandoned = engine->has_abandoned = true;
+    pthread_cond_signal(&engine->stirred);
+    pthread_mutex_unlock(&engine->lock);
+}
+
+static void sort_inbox(struct engine *engine) {
+    pthread_mutex_lock(&engine->lock);
+    struct call_list inbox = engine->inbox;
+    bool has_abandoned = engine->has_abandoned;
+    engine->inbox.first = NULL;
+    engine->has_abandoned = false;
+    pthread_mutex_unlock(&engine->lock);
+    for (struct call *call; (call = call_list_take(&inbox));)
+        call_list_add(call->operation->access == ACCESS_READ ? &engine->reads : &engine->writes, call);
+    if (engine->watch_count > 0 && (has_abandoned || steady_clock_ms() >= engine->watch_deadline_ms))
+        watches_sweep(engine, steady_clock_ms());
+}
+
+static bool is_alone(const struct call *call) {
+    return call && call->operation->access == ACCESS_WRITE_ALONE && !call->watch.has_begun;
+}
+
+static struct call_list take_batch(struct call_list *waiting) {
+    struct call_list batch = {0};
+    for (int count = 0; count < CALLS_PER_TURN_MAX && waiting->first; count++) {
+        if (batch.first && (is_alone(batch.first) || is_alone(waiting->first)))
+            break;
+        call_list_add(&batch, call_list_take(waiting));
+    }
+    return batch;
+}
+
+static int64_t chores_wait_ms(const struct engine *engine) {
+    int64_t due_ms = chores_due_ms(engine), now_ms = engine_now_ms(engine);
+    if (due_ms == TIME_NEVER || (engine->options.has_manual_clock && due_ms > now_ms))
+        return TIME_NEVER;
+    int64_t pause_ms = engine->is_failing && engine->has_thread ? engine->resume_ms - steady_clock_ms() : 0;
+    return MAX_OF(MAX_OF(due_ms - now_ms, pause_ms), 0);
+}
+
+bool engine_step(struct engine *engine) {
+    sort_inbox(engine);
+    struct call_list writes = take_batch(&engine->writes), reads = take_batch(&engine->reads);
+    bool has_chores = chores_wait_ms(engine) == 0;
+    /* Reads come first: they need not wait for a sync, and a held one sees the commit that follows. */
+    if (reads.first)
+        turn_take(engine, reads, false, false);
+    if (writes.first || has_chores)
+        turn_take(engine, writes, true, has_chores && !is_alone(writes.first));
+    return clock_step(engine) || reads.first || writes.first || has_chores;
+}
+
+/* The wait is on the wall clock, so that a timer is on time after a suspend or a correction. */
+static void wait_for_work(struct engine *engine) {
+    int64_t wait_ms = chores_wait_ms(engine);
+    if (engine->watch_count > 0)
+        wait_ms = MIN_OF(wait_ms, engine->watch_deadline_ms - steady_clock_ms());
+    if (wait_ms <= 0)
+        return;
+    int64_t until_ms = wall_clock_ms() + MIN_OF(wait_ms, DAY_MS);
+    struct timespec until = {until_ms / 1000, until_ms % 1000 * 1000000};
+    pthread_cond_timedwait(&engine->stirred, &engine->lock, &until);
+}
+
+static void *work(void *context) {
+    struct engine *engine = context;
+    pthread_mutex_lock(&engine->lock);
+    while (!engine->is_stopping) {
+        pthread_mutex_unlock(&engine->lock);
+        bool was_busy = engine_step(engine);
+        pthread_mutex_lock(&engine->lock);
+        if (!was_busy && !engine->is_stopping && !engine->inbox.first && !engine->has_abandoned)
+            wait_for_work(engine);
+    }
+    pthread_mutex_unlock(&engine->lock);
+    return NULL;
+}
+
+bool engine_start(struct engine *engine, struct error *error) {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    engine->has_thread = true;
+    int problem = pthread_create(&engine->thread, NULL, work, engine);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (!problem)
+        return true;
+    engine->has_thread = false;
+    return error_set(error, ERROR_MEMORY, "cannot start a thread: %s", strerror(problem));
+}
+
+void engine_stop(struct engine *engine) {
+    pthread_mutex_lock(&engine->lock);
+    bool was_stopping = engine->is_stopping;
+    engine->is_stopping = true;
+    pthread_cond_signal(&engine->stirred);
+    pthread_mutex_unlock(&engine->lock);
+    if (was_stopping)
+        return;
+    if (engine->has_thread)
+        pthread_join(engine->thread, NULL);
+    /* Held calls get the run as it is now: a start that is on disk must not look as if it had failed. */
+    struct call_list unserved = engine->reads;
+    engine->reads.first = NULL;
+    watches_sweep(engine, TIME_NEVER);
+    while (engine->reads.first)
+        turn_take(engine, take_batch(&engine->reads), false, false);
+    refuse_all(&unserved);
+    refuse_all(&engine->inbox);
+    refuse_all(&engine->writes);
+    refuse_all(&engine->clock_moves);
+}
+
+void engine_close(struct engine *engine) {
+    if (!engine)
+        return;
+    engine_stop(engine);
+    arena_free(&engine->arena);
+    releases_trim(engine, 0);
+    engine->store->methods->close(engine->store);
+    pthread_cond_destroy(&engine->stirred);
+    pthread_mutex_destroy(&engine->lock);
+    free(engine);
+}
+
+struct caller {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    bool is_answered;
+};
+
+static void wake_caller(struct call *call) {
+    struct caller *caller = call->owner;
+    pthread_mutex_lock(&caller->lock);
+    caller->is_answered = true;
+    pthread_cond_signal(&caller->changed);
+    pthread_mutex_unlock(&caller->lock);
+}
+
+void engine_call(struct engine *engine, struct call *call) {
+    struct caller caller = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
+    call->answered = wake_caller;
+    call->owner = &caller;
+    engine_submit(engine, call);
+    while (!engine->has_thread && !caller.is_answered)
+        if (!engine_step(engine))
+            watches_sweep(engine, TIME_NEVER); /* nothing else could end the wait */
+    pthread_mutex_lock(&caller.lock);
+    while (!caller.is_answered)
+        pthread_cond_wait(&caller.changed, &caller.lock);
+    pthread_mutex_unlock(&caller.lock);
+    call->owner = NULL;
+}

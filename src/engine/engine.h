@@ -1,0 +1,41 @@
+/* The engine: takes calls, fires timers, and commits the work of many runs at once. */
+#pragma once
+
+#include "engine/call.h"
+#include "store/store.h"
+
+struct engine_options {
+    struct store *store; /* the engine closes it, even if it fails to open */
+    bool has_manual_clock;
+    int64_t clock_ms;
+    /* It does only what calls ask for: no timer fires, and no answer is held. For one-off commands. */
+    bool is_passive;
+    /* Steps that one run may do in one commit; 0 for the default. Tests make it small. */
+    int64_t slice_steps;
+    /* All of these are optional. */
+    const char *(*setting)(void *owner, const char *name); /* by default, TARRY_SETTING_NAME */
+    void (*log)(void *owner, const char *message);         /* trouble that no caller is told about */
+    void *owner;
+};
+
+struct engine;
+
+struct engine *engine_open(const struct engine_options *options, struct error *error); /* NULL on failure */
+
+/* Gives the engine a thread. Without one, it works only inside engine_step and engine_call. */
+bool engine_start(struct engine *engine, struct error *error);
+
+/* Finishes the commit under way, and answers all other calls, now and later, with 503. */
+void engine_stop(struct engine *engine);
+void engine_close(struct engine *engine); /* stops it first */
+
+/* These three are thread-safe. A call must have been prepared. */
+void engine_submit(struct engine *engine, struct call *call);
+void engine_call(struct engine *engine, struct call *call); /* returns once it is answered */
+/* Has a held call answered soon, because nobody is listening. The caller must know that it is still alive. */
+void engine_abandon(struct engine *engine, struct call *call);
+
+/* For an engine without a thread: at most one commit. False if there was nothing to do. */
+bool engine_step(struct engine *engine);
+int64_t engine_now_ms(const struct engine *engine);
+void engine_set_clock(struct engine *engine, int64_t now_ms); /* a manual one, even backwards */

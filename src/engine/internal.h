@@ -1,0 +1,189 @@
+/* The inside of the engine, shared by its files.
+ *
+ * All work happens in *turns*. A turn is one transaction, with one reading of the clock. Its calls and due
+ * timers queue store operations; each *round* carries out that batch and lets the runs that it has stirred
+ * work, which queues more. When that dies down, the runs are saved, the turn commits, and only then are the
+ * calls answered. No run stays in memory between turns, so a failed turn leaves nothing to repair. */
+#pragma once
+
+#include "base/timestamp.h"
+#include "core/run.h"
+#include "engine/engine.h"
+
+#include <pthread.h>
+
+enum { WATCH_BUCKETS = 4096, RELEASES_KEPT = 16 };
+
+/* When there is next something to do that no call asks for. Too early does no harm. */
+struct agenda {
+    bool is_known;
+    int64_t timer_ms;
+    int64_t expiry_ms;
+    bool has_fanouts;
+};
+
+struct release {
+    struct catalogue catalogue;
+    struct release *next; /* less recently used */
+};
+
+struct engine {
+    struct engine_options options;
+    struct store *store;
+    char tag[16]; /* begins the ids that this store makes up */
+
+    /* Shared with other threads, under the lock. */
+    pthread_mutex_t lock;
+    pthread_cond_t stirred;
+    struct call_list inbox;
+    bool is_stopping, has_abandoned;
+
+    /* The rest belongs to the engine's thread. */
+    pthread_t thread;
+    bool has_thread;
+    struct arena arena; /* of the current turn */
+    struct turn *turn;
+    struct call_list reads, writes;
+    struct call_list clock_moves;
+    int64_t clock_target_ms;             /* of the first of those, or TIME_NEVER */
+    struct call *watches[WATCH_BUCKETS]; /* by run */
+    size_t watch_count;
+    int64_t watch_deadline_ms;
+    struct agenda agenda;
+    struct release *releases;
+    int64_t newest_release; /* -1 if it is not known */
+    bool is_failing;        /* the last write did */
+    struct error failure;
+    int64_t resume_ms; /* on the steady clock: no work of its own before this */
+    uint64_t turn_count;
+};
+
+struct live;
+typedef void op_done(struct turn *turn, struct op *op, void *context);
+typedef void visitor(struct turn *turn, struct live *live, void *context);
+
+struct visit {
+    visitor *visit;
+    void *context;
+    struct visit *next;
+};
+
+/* A run that this turn has to do with. */
+struct live {
+    int64_t number;
+    struct record row; /* as loaded; `number` is 0 if there is no such run, and `message` tells of damage */
+    struct run *run;   /* NULL until live_run has been called */
+    bool is_loaded, is_new, is_changed, is_stirred;
+    bool is_blocked;  /* until the store has answered */
+    bool is_answered; /* by `answer` */
+    json_t *answer;
+    struct budget budget;
+    struct visit *visits, *last_visit;
+    struct live *next_stirred;
+};
+
+/* A run that an earlier try of this turn found to be damaged. */
+struct damage {
+    int64_t run;
+    struct error error;
+    struct damage *next;
+};
+
+struct turn {
+    struct engine *engine;
+    struct arena *arena;
+    struct world world;
+    int64_t now_ms;
+    bool will_write;
+    bool does_chores;
+    struct call *calls;
+    struct op *batch, *last_op;
+    struct map lives; /* by number */
+    struct live *stirred, *last_stirred;
+    struct map claims;
+    struct budget budget; /* of all its runs together */
+    int rounds;
+    bool has_checked_release;
+    struct agenda agenda; /* as it will be after the commit */
+    struct call **woken;  /* held calls that the commit answers */
+    size_t woken_count;
+    int64_t current_run; /* to blame for damage */
+    struct damage *damages;
+};
+
+/* turn.c */
+void turn_take(struct engine *engine, struct call_list calls, bool will_write, bool does_chores);
+void turn_queue(struct turn *turn, enum op_kind kind, struct record in, op_done *done, void *context);
+struct op *turn_query(struct turn *turn, enum op_kind kind,
+                      struct record in); /* at once, ahead of the batch */
+/* False if another call of this turn has claimed the same, in which case this one waits for the next. */
+bool turn_claim(struct turn *turn, struct call *call, const char *what, const char *name);
+
+/* engine.c */
+void engine_dispose(struct engine *engine, struct call *call);
+void engine_log(struct engine *engine, const char *format, ...) PRINTF_LIKE(2);
+
+/* ids.c */
+const char *id_text(struct turn *turn, int64_t number, const char *label);
+int64_t id_number(const struct engine *engine, const char *id); /* 0 unless the store made it up */
+int64_t id_find_run(struct turn *turn, const char *id);         /* 0 for an unknown label */
+bool id_check_label(struct turn *turn, struct call *call, const char *label);
+
+/* live.c */
+void live_visit(struct turn *turn, int64_t run, visitor *visit, void *context);
+void live_visit_id(struct turn *turn, struct call *call, const char *id, visitor *visit); /* or answers 404 */
+void live_deliver(struct turn *turn, int64_t run, struct command command);
+struct run *live_run(struct turn *turn, struct live *live); /* NULL if it is missing or damaged */
+struct live *live_start(struct turn *turn, struct catalogue *catalogue, const char *flow, const char *label,
+                        json_t *input, struct error *error); /* NULL on failure */
+void live_stir(struct turn *turn, struct live *live);
+void live_answer(struct turn *turn, struct live *live, json_t *answer);
+void live_work(struct turn *turn, struct live *live);
+void live_save(struct turn *turn, struct live *live);
+struct part_list live_load_parts(void *turn, int64_t run, int64_t first, int64_t last, int64_t limit);
+
+/* requests.c */
+void requests_carry_out(struct turn *turn, struct live *live);
+
+/* signals.c */
+struct firing {
+    int64_t number;
+    int64_t woken;
+    json_t *payload;
+    void (*done)(struct turn *turn, struct firing *firing); /* optional */
+    void *context;
+};
+struct firing *signal_fire(struct turn *turn, struct signal signal, const char *label);
+void signal_return(struct turn *turn, int64_t signal);
+void signal_open_wait(struct turn *turn, struct live *live, const struct request *request);
+void signal_expire_wait(struct turn *turn, struct live *live, const struct request *request);
+void signal_resume_waits(struct turn *turn, struct live *live);
+void signal_drain_fanouts(struct turn *turn);
+
+/* chores.c */
+int64_t chores_due_ms(const struct engine *engine);
+void chores_begin(struct turn *turn);
+void chores_end(struct turn *turn);
+
+/* clock.c */
+bool clock_step(struct engine *engine);
+
+/* releases.c */
+struct catalogue *release_get(struct turn *turn, int64_t number);
+struct catalogue *release_newest(struct turn *turn);
+struct catalogue *release_draft(struct turn *turn); /* a copy of the newest, that lives as long as the turn */
+struct definition *release_find_flow(struct turn *turn, struct call *call,
+                                     const char *name); /* or answers 404 */
+void release_publish(struct turn *turn, struct catalogue *draft);
+void releases_trim(struct engine *engine, size_t kept);
+
+/* view.c */
+void view_run(struct turn *turn, struct live *live, bool is_brief, struct buffer *out);
+
+/* watch.c */
+void watch_run(struct turn *turn, struct call *call, struct watch watch); /* answers with the run, in time */
+void watch_look_again(struct turn *turn, struct call *call);
+void watches_check(struct turn *turn);
+void watch_hold(struct engine *engine, struct call *call);
+void watch_release(struct engine *engine, struct call *call);
+void watches_sweep(struct engine *engine, int64_t steady_ms);

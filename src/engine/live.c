@@ -1,0 +1,229 @@
+/* Brings runs into a turn, lets them work, and saves them. */
+#include "engine/internal.h"
+
+#include "base/limits.h"
+
+enum {
+    SLICE_STEPS = 2000,
+    SLICE_BYTES = 8 * 1024 * 1024,
+    STEPS_IN_A_FULL_TURN = 32, /* so that a short run is not put off by long ones */
+    ROUNDS_MAX = 200,
+};
+
+void live_stir(struct turn *turn, struct live *live) {
+    if (live->is_stirred || !live->is_loaded)
+        return;
+    live->is_stirred = true;
+    live->next_stirred = NULL;
+    *(turn->stirred ? &turn->last_stirred->next_stirred : &turn->stirred) = live;
+    turn->last_stirred = live;
+}
+
+static struct live *add_live(struct turn *turn, int64_t number) {
+    int64_t steps = turn->engine->options.slice_steps;
+    struct live *live = ARENA_NEW(turn->arena, struct live);
+    live->number = number;
+    live->budget = (struct budget){steps ? steps : SLICE_STEPS, SLICE_BYTES};
+    map_put_number(&turn->lives, number, live);
+    return live;
+}
+
+/* Its state is left as it is, for whoever can mend it. */
+static void mark_damaged(struct turn *turn, struct live *live, const char *message) {
+    live->row.message = message;
+    if (run_status_is_final((enum run_status)live->row.status))
+        return;
+    live->row.status = RUN_FAILED;
+    if (!turn->will_write)
+        return;
+    live->is_changed = true;
+    turn_queue(turn, OP_MARK_DAMAGED, live->row, NULL, NULL);
+    turn_queue(turn, OP_SUSPEND_WAITS, (struct record){.run = live->number}, NULL, NULL);
+}
+
+static void on_loaded(struct turn *turn, struct op *op, void *context) {
+    struct live *live = context;
+    if (op->row_count > 0)
+        live->row = op->rows[0];
+    for (const struct damage *damage = turn->damages; damage && live->row.number; damage = damage->next)
+        if (damage->run == live->number)
+            mark_damaged(turn, live, damage->error.message);
+    live->is_loaded = true;
+    live_stir(turn, live);
+}
+
+void live_visit(struct turn *turn, int64_t run, visitor *visit, void *context) {
+    struct live *live = map_get_number(&turn->lives, run);
+    if (!live) {
+        live = add_live(turn, run);
+        turn_queue(turn, turn->will_write ? OP_LOCK_RUN : OP_GET_RUN, (struct record){.number = run},
+                   on_loaded, live);
+    }
+    struct visit *added = ARENA_NEW(turn->arena, struct visit);
+    *added = (struct visit){visit, context};
+    *(live->visits ? &live->last_visit->next : &live->visits) = added;
+    live->last_visit = added;
+    live_stir(turn, live);
+}
+
+struct lookup {
+    struct call *call;
+    const char *id;
+    visitor *visit;
+};
+
+static void visit_found(struct turn *turn, struct live *live, void *context) {
+    struct lookup *lookup = context;
+    if (live && live->row.number)
+        lookup->visit(turn, live, lookup->call);
+    else
+        call_refuse(lookup->call, 404, "there is no run \"%s\"", lookup->id);
+}
+
+static void on_label_found(struct turn *turn, struct op *op, void *context) {
+    if (op->row_count > 0)
+        live_visit(turn, op->rows[0].number, visit_found, context);
+    else
+        visit_found(turn, NULL, context);
+}
+
+void live_visit_id(struct turn *turn, struct call *call, const char *id, visitor *visit) {
+    struct lookup *lookup = ARENA_NEW(turn->arena, struct lookup);
+    *lookup = (struct lookup){call, id, visit};
+    int64_t number = id_number(turn->engine, id);
+    if (number)
+        live_visit(turn, number, visit_found, lookup);
+    else
+        turn_queue(turn, OP_FIND_RUN, (struct record){.label = id}, on_label_found, lookup);
+}
+
+struct run *live_run(struct turn *turn, struct live *live) {
+    const struct record *row = &live->row;
+    if (!row->number || row->message)
+        return NULL;
+    turn->current_run = live->number;
+    if (!live->run) {
+        if (!row->flow || !row->body)
+            escape(ERROR_DAMAGED, "the stored run is damaged: it has no state");
+        bool has_ended = run_status_is_final((enum run_status)row->status);
+        struct run_facts facts = {live->number,
+                                  id_text(turn, live->number, row->label),
+                                  row->flow,
+                                  row->key,
+                                  (enum run_status)row->status,
+                                  row->at,
+                                  has_ended ? row->ended_at : TIME_NEVER};
+        live->run = run_load(&turn->world, release_get(turn, has_ended ? 0 : row->release), facts, row->body);
+    }
+    return live->run;
+}
+
+struct live *live_start(struct turn *turn, struct catalogue *catalogue, const char *flow, const char *label,
+                        json_t *input, struct error *error) {
+    int64_t number = turn->engine->store->methods->next_number(turn->engine->store);
+    struct run *run = run_start(&turn->world, catalogue,
+                                (struct run_facts){number, id_text(turn, number, label), flow}, input, error);
+    if (!run)
+        return NULL;
+    struct live *live = add_live(turn, number);
+    live->run = run;
+    live->row = (struct record){.number = number,
+                                .label = label,
+                                .flow = flow,
+                                .version = catalogue_find(catalogue, DEFINITION_FLOW, flow)->version,
+                                .release = catalogue->release,
+                                .key = run_facts(run)->key,
+                                .at = turn->now_ms};
+    live->is_loaded = live->is_new = live->is_changed = true;
+    live_stir(turn, live);
+    return live;
+}
+
+static void hand_over(struct turn *turn, struct live *live, void *context) {
+    const struct command *command = context;
+    struct run *run = live_run(turn, live);
+    if (run && !run_status_is_final(run_facts(run)->status)) {
+        run_deliver(run, *command);
+        live->is_changed = true;
+    } else if (command->consumed_signal) {
+        signal_return(turn, command->consumed_signal);
+    }
+}
+
+void live_deliver(struct turn *turn, int64_t run, struct command command) {
+    struct command *copy = ARENA_NEW(turn->arena, struct command);
+    *copy = command;
+    live_visit(turn, run, hand_over, copy);
+}
+
+void live_answer(struct turn *turn, struct live *live, json_t *answer) {
+    live->answer = answer;
+    live->is_answered = true;
+    live->is_blocked = false;
+    live_stir(turn, live);
+}
+
+static void spend(struct turn *turn, struct live *live) {
+    if (turn->rounds > ROUNDS_MAX || turn->budget.bytes <= 0)
+        live->budget.steps = 0;
+    else if (turn->budget.steps <= 0)
+        live->budget.steps = MIN_OF(live->budget.steps, STEPS_IN_A_FULL_TURN);
+    struct budget before = live->budget;
+    run_work(live->run, &live->budget);
+    turn->budget.steps -= before.steps - live->budget.steps;
+    turn->budget.bytes -= before.bytes - live->budget.bytes;
+}
+
+void live_work(struct turn *turn, struct live *live) {
+    turn->current_run = live->number;
+    if (live->is_answered) {
+        live->is_answered = false;
+        run_answer(live->run, live->answer);
+        requests_carry_out(turn, live);
+    }
+    while (live->visits && !live->is_blocked) {
+        struct visit *visit = live->visits;
+        live->visits = visit->next;
+        visit->visit(turn, live, visit->context);
+        if (live->run)
+            requests_carry_out(turn, live);
+    }
+    live->is_stirred = false;
+    if (live->run && live->is_changed && !live->is_blocked) {
+        spend(turn, live);
+        requests_carry_out(turn, live);
+    }
+    turn->current_run = 0;
+}
+
+void live_save(struct turn *turn, struct live *live) {
+    if (!live->is_changed || !live->run)
+        return;
+    struct record *row = &live->row;
+    turn->current_run = live->number;
+    const struct run_facts *facts = run_facts(live->run);
+    bool has_new_status = row->status != facts->status;
+    row->status = facts->status;
+    row->ended_at = facts->ended_ms;
+    row->flag = has_new_status && run_status_is_final(facts->status);
+    row->body = run_save(live->run);
+    struct record change = {.number = row->number,
+                            .revision = row->revision++,
+                            .status = has_new_status ? row->status : 0,
+                            .ended_at = row->ended_at,
+                            .flag = row->flag,
+                            .body = row->body};
+    turn_queue(turn, live->is_new ? OP_ADD_RUN : OP_UPDATE_RUN, live->is_new ? *row : change, NULL, NULL);
+    requests_carry_out(turn, live);
+    turn->current_run = 0;
+}
+
+struct part_list live_load_parts(void *owner, int64_t run, int64_t first, int64_t last, int64_t limit) {
+    struct turn *turn = owner;
+    struct op *op = turn_query(turn, OP_GET_PARTS,
+                               (struct record){.run = run, .first = first, .last = last, .amount = limit});
+    struct part_list parts = {ARENA_ARRAY(turn->arena, struct part, op->row_count), op->row_count};
+    for (size_t i = 0; i < parts.count; i++)
+        parts.items[i] = (struct part){op->rows[i].number, op->rows[i].body ? op->rows[i].body : ""};
+    return parts;
+}

@@ -1,0 +1,17 @@
+/* All that can be asked of an engine. Each operation describes its own arguments. */
+#pragma once
+
+#include "engine/call.h"
+
+extern const struct operation health_operation, advance_clock_operation;
+
+extern const struct operation deploy_operation, list_flows_operation, get_flow_operation,
+    list_activities_operation;
+
+extern const struct operation start_run_operation, get_run_operation, list_runs_operation,
+    list_history_operation, list_jobs_operation;
+
+extern const struct operation cancel_run_operation, pause_run_operation, resume_run_operation,
+    retry_run_operation;
+
+extern const struct operation fire_signal_operation, list_signals_operation;

@@ -1,0 +1,80 @@
+/* What the newest release holds. */
+#include "engine/operations.h"
+#include "engine/operations/page.h"
+
+#include "base/emit.h"
+
+static const struct param_spec list_params[] = {PAGE_PARAMS};
+
+/* Pages through a list that is in memory. Its cursor is a position, counted from 1. */
+static bool next_index(struct page *page, size_t count, size_t *index) {
+    int64_t position = page->cursor[0] + 1;
+    if (page->is_descending)
+        position = page->cursor[0] ? MIN_OF(page->cursor[0] - 1, (int64_t)count) : (int64_t)count;
+    if (position < 1 || position > (int64_t)count || !page_has_room(page))
+        return false;
+    page->cursor[0] = position;
+    *index = (size_t)position - 1;
+    return true;
+}
+
+static void emit_flow(struct catalogue *catalogue, struct definition *definition, struct buffer *out) {
+    const struct flow *flow = catalogue_flow(catalogue, definition->name);
+    emit_object(out, NULL);
+    emit_text(out, "name", definition->name);
+    emit_integer(out, "version", definition->version);
+    emit_text(out, "description", flow->description ? flow->description : "");
+    emit_text(out, "source", catalogue_source(catalogue, definition));
+    emit_object_end(out);
+}
+
+static void list_flows(struct turn *turn, struct call *call) {
+    struct catalogue *catalogue = release_newest(turn);
+    const struct map *flows = &catalogue->definitions[DEFINITION_FLOW];
+    struct page *page = page_begin(turn, call, 1);
+    if (!page)
+        return;
+    for (size_t i; next_index(page, flows->count, &i);)
+        emit_flow(catalogue, flows->entries[i].value, page->out);
+    page_end(page);
+}
+
+const struct operation list_flows_operation = {"Lists the deployed flows.", ACCESS_READ, list_flows,
+                                               PARAM_LIST_OF(list_params)};
+
+enum { NAME };
+
+static const struct param_spec flow_params[] = {
+    [NAME] = {"name", PARAM_NAME, "The flow.", .is_required = true}};
+
+struct definition *release_find_flow(struct turn *turn, struct call *call, const char *name) {
+    struct catalogue *catalogue = release_newest(turn);
+    struct definition *definition = catalogue_find(catalogue, DEFINITION_FLOW, name);
+    if (!definition)
+        call_refuse(call, 404, "there is no flow \"%s\"%s", name,
+                    catalogue_suggest(catalogue, DEFINITION_FLOW, name, turn->arena));
+    return definition;
+}
+
+static void get_flow(struct turn *turn, struct call *call) {
+    struct definition *definition = release_find_flow(turn, call, call_text(call, NAME));
+    if (definition)
+        emit_flow(release_newest(turn), definition, call_reply(call, 200));
+}
+
+const struct operation get_flow_operation = {"Gives a flow with its source.", ACCESS_READ, get_flow,
+                                             PARAM_LIST_OF(flow_params)};
+
+static void list_activities(struct turn *turn, struct call *call) {
+    const struct language *language = release_newest(turn)->language;
+    struct page *page = page_begin(turn, call, 1);
+    if (!page)
+        return;
+    for (size_t i; next_index(page, language->activity_count, &i);)
+        activity_type_emit(language->activities[i], page->out);
+    page_end(page);
+}
+
+const struct operation list_activities_operation = {
+    "Lists the task types, with their parameters and results.", ACCESS_READ, list_activities,
+    PARAM_LIST_OF(list_params)};

@@ -1,0 +1,19 @@
+#include "engine/internal.h"
+#include "engine/operations.h"
+
+#include "base/emit.h"
+
+static void check(struct turn *turn, struct call *call) {
+    if (turn->engine->is_failing) {
+        call_refuse(call, 503, "the store cannot be written");
+        return;
+    }
+    turn_query(turn, OP_GET_TAG, (struct record){0});
+    struct buffer *out = call_reply(call, 200);
+    emit_object(out, NULL);
+    emit_text(out, "status", "ready");
+    emit_time(out, "now", turn->now_ms);
+    emit_object_end(out);
+}
+
+const struct operation health_operation = {"Says whether the engine is ready.", ACCESS_READ, check};

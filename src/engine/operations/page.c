@@ -1,0 +1,60 @@
+#include "engine/operations/page.h"
+
+#include "base/emit.h"
+#include "base/text.h"
+
+#define PAGE_BYTES (4 * MIB)
+
+const struct choice page_orders[] = {{"asc"}, {"desc"}, {0}};
+
+static bool read_cursor(struct page *page, const char *text) {
+    for (size_t i = 0; i < page->cursor_length; i++) {
+        size_t length = strcspn(text, "_");
+        struct number number;
+        if (!number_parse(text, length, &number) || !number.is_integer ||
+            text[length] != (i + 1 < page->cursor_length ? '_' : '\0') || number.integer > INT64_MAX / 2 ||
+            number.integer < INT64_MIN / 2)
+            return false;
+        page->cursor[i] = number.integer;
+        text += length + 1;
+    }
+    return true;
+}
+
+struct page *page_begin(struct turn *turn, struct call *call, size_t cursor_length) {
+    struct page *page = ARENA_NEW(turn->arena, struct page);
+    *page = (struct page){.call = call,
+                          .limit = call_integer(call, PAGE_LIMIT),
+                          .is_descending = text_equal(call_text(call, PAGE_ORDER), "desc"),
+                          .cursor_length = cursor_length};
+    if (call_text(call, PAGE_CURSOR) && !read_cursor(page, call_text(call, PAGE_CURSOR))) {
+        call_refuse(call, 422, "cursor must be the \"next\" of an earlier page of this list");
+        return NULL;
+    }
+    page->out = call_reply(call, 200);
+    emit_object(page->out, NULL);
+    emit_list(page->out, "items");
+    return page;
+}
+
+struct record page_query(const struct page *page) {
+    return (struct record){.first = page->is_descending ? 0 : page->cursor[0],
+                           .last = page->is_descending ? page->cursor[0] : 0,
+                           .descending = page->is_descending,
+                           .amount = page->limit + 1};
+}
+
+bool page_has_room(struct page *page) {
+    page->has_more |= page->count == page->limit || page->out->length > PAGE_BYTES;
+    page->count += !page->has_more;
+    return !page->has_more;
+}
+
+void page_end(struct page *page) {
+    struct buffer cursor = {.arena = page->out->arena};
+    for (size_t i = 0; i < page->cursor_length; i++)
+        buffer_format(&cursor, "%s%lld", i ? "_" : "", (long long)page->cursor[i]);
+    emit_list_end(page->out);
+    emit_text(page->out, "next", page->has_more ? buffer_text(&cursor) : NULL);
+    emit_object_end(page->out);
+}

@@ -1,0 +1,39 @@
+/* Lists: {"items": [...], "next": cursor or null}. */
+#pragma once
+
+#include "base/limits.h"
+#include "engine/internal.h"
+
+extern const struct choice page_orders[];
+
+/* The first parameters of every list. */
+enum { PAGE_LIMIT, PAGE_CURSOR, PAGE_ORDER, PAGE_PARAM_COUNT };
+#define PAGE_PARAMS                                                                                          \
+    [PAGE_LIMIT] = {"limit", PARAM_COUNT, "The most items to give.", .fallback = "100",                      \
+                    .maximum = PAGE_ITEMS_MAX},                                                              \
+    [PAGE_CURSOR] = {"cursor", PARAM_NAME, "The `next` of the page before."},                                \
+    [PAGE_ORDER] = {"order", PARAM_CHOICE, "Oldest first, or newest first.", .fallback = "asc",              \
+                    .choices = page_orders}
+
+enum { CURSOR_NUMBERS_MAX = 3 };
+
+struct page {
+    struct call *call;
+    struct buffer *out;
+    int64_t limit, count;
+    bool is_descending;
+    size_t cursor_length;
+    int64_t cursor[CURSOR_NUMBERS_MAX]; /* of the last item given; all 0 at the start */
+    bool has_more;
+};
+
+/* A cursor is `cursor_length` numbers. NULL if the call has been refused. */
+struct page *page_begin(struct turn *turn, struct call *call, size_t cursor_length);
+
+/* The bounds of a query for a list that is ordered by number: one more than the page holds. */
+struct record page_query(const struct page *page);
+
+/* True if another item may be written. A page of large items ends early. */
+bool page_has_room(struct page *page);
+
+void page_end(struct page *page);

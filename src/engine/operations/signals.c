@@ -1,0 +1,114 @@
+#include "engine/operations.h"
+#include "engine/operations/page.h"
+
+#include "base/emit.h"
+#include "base/text.h"
+
+enum { NAME, KEY, PAYLOAD, BROADCAST, TTL, ID };
+
+static const struct param_spec fire_params[] = {
+    [NAME] = {"name", PARAM_NAME, "The signal's name.", .is_required = true},
+    [KEY] = {"correlation", PARAM_KEY, "The key of the case that it is about.", .alias = "korrelation"},
+    [PAYLOAD] = {"payload", PARAM_VALUE, "Text. Any other value is kept as compact JSON."},
+    [BROADCAST] = {"broadcast", PARAM_BOOLEAN, "Wake every wait that matches now, and no later one."},
+    [TTL] = {"ttl", PARAM_DURATION, "How long it is remembered.", .fallback = "30d", .is_positive = true},
+    [ID] = {"id", PARAM_NAME,
+            "An id of your own. Repeating it has no effect while the signal is remembered."},
+};
+
+static void answer(struct turn *turn, struct call *call, int status, int64_t number, int64_t woken) {
+    struct buffer *out = call_reply(call, status);
+    emit_object(out, NULL);
+    emit_text(out, "id", id_text(turn, number, call_text(call, ID)));
+    emit_integer(out, "woken", woken);
+    emit_object_end(out);
+}
+
+static void on_fired(struct turn *turn, struct firing *firing) {
+    answer(turn, firing->context, 201, firing->number, firing->woken);
+}
+
+static void fire_new(struct turn *turn, struct call *call) {
+    json_t *payload = call->arguments[PAYLOAD];
+    struct signal signal = {.name = call_text(call, NAME),
+                            .key = call_text(call, KEY) ? call_text(call, KEY) : "",
+                            .payload = payload ? value_as_text(turn->arena, payload) : "",
+                            .is_broadcast = call_flag(call, BROADCAST),
+                            .ttl_ms = call_integer(call, TTL)};
+    struct firing *firing = signal_fire(turn, signal, call_text(call, ID));
+    firing->done = on_fired;
+    firing->context = call;
+}
+
+static void on_looked_up(struct turn *turn, struct op *op, void *call) {
+    if (op->row_count > 0)
+        answer(turn, call, 200, op->rows[0].number, 0);
+    else
+        fire_new(turn, call);
+}
+
+static void fire(struct turn *turn, struct call *call) {
+    const char *label = call_text(call, ID);
+    if (!label)
+        fire_new(turn, call);
+    else if (id_check_label(turn, call, label) && turn_claim(turn, call, "signal", label))
+        turn_queue(turn, OP_FIND_SIGNAL, (struct record){.label = label}, on_looked_up, call);
+}
+
+const struct operation fire_signal_operation = {"Stores a signal, and wakes the waits that it matches.",
+                                                ACCESS_WRITE, fire, PARAM_LIST_OF(fire_params)};
+
+enum { LIST_NAME = PAGE_PARAM_COUNT, STATE, LIST_KEY };
+
+static const struct choice states[] = {{"stored"}, {"consumed"}, {0}};
+
+static const struct param_spec list_params[] = {
+    PAGE_PARAMS,
+    [LIST_NAME] = {"name", PARAM_NAME, "Only signals of this name."},
+    [STATE] = {"state", PARAM_CHOICE, "Only those that can still match, or only the others.",
+               .choices = states},
+    [LIST_KEY] = {"correlation", PARAM_KEY, "Only signals with this key.", .alias = "korrelation"},
+};
+
+static void emit_signal(struct turn *turn, const struct record *signal, struct buffer *out) {
+    const char *payload = signal->body ? signal->body : "";
+    emit_object(out, NULL);
+    emit_text(out, "id", id_text(turn, signal->number, signal->label));
+    emit_text(out, "name", signal->name);
+    emit_text(out, "correlation", signal->key && *signal->key ? signal->key : NULL);
+    emit_text(out, "payload", payload);
+    emit_flag_if_set(out, "payload_is_cut", (int64_t)utf8_count(payload, strlen(payload)) < signal->amount);
+    emit_flag(out, "broadcast", signal->flag);
+    emit_text(out, "state", signal->status == SIGNAL_STORED ? "stored" : "consumed");
+    emit_time(out, "at", signal->at);
+    emit_time(out, "expires_at", signal->due);
+    if (signal->run) {
+        emit_object(out, "consumed_by");
+        emit_text(out, "run", id_text(turn, signal->run, signal->run_label));
+        emit_text(out, "task", signal->task);
+        emit_object_end(out);
+    } else {
+        emit_value(out, "consumed_by", NULL);
+    }
+    emit_object_end(out);
+}
+
+static void list(struct turn *turn, struct call *call) {
+    struct page *page = page_begin(turn, call, 1);
+    if (!page)
+        return;
+    struct record query = page_query(page);
+    query.name = call_text(call, LIST_NAME);
+    query.key = call_text(call, LIST_KEY);
+    if (call_text(call, STATE))
+        query.status = text_equal(call_text(call, STATE), "stored") ? SIGNAL_STORED : SIGNAL_CONSUMED;
+    struct op *op = turn_query(turn, OP_LIST_SIGNALS, query);
+    for (size_t i = 0; i < op->row_count && page_has_room(page); i++) {
+        emit_signal(turn, &op->rows[i], page->out);
+        page->cursor[0] = op->rows[i].number;
+    }
+    page_end(page);
+}
+
+const struct operation list_signals_operation = {"Lists the signals that are remembered, and who took each.",
+                                                 ACCESS_READ, list, PARAM_LIST_OF(list_params)};

@@ -1,0 +1,61 @@
+#include "engine/internal.h"
+#include "engine/operations.h"
+
+enum { FLOW, INPUT, ID, WAIT };
+
+/* A long stretch without any wait is no reason to keep the caller for ever. */
+#define SETTLING_MAX_MS (30 * SECOND_MS)
+
+static const struct param_spec params[] = {
+    [FLOW] = {"flow", PARAM_NAME, "The flow to start.", .is_required = true},
+    [INPUT] = {"input", PARAM_OBJECT, "The run's first variables."},
+    [ID] = {"id", PARAM_NAME, "An id of your own. Repeating it gives the existing run, and starts none."},
+    [WAIT] = {"wait", PARAM_DURATION, "Hold the answer up to this long, until the run ends or fails."},
+};
+
+static void answer_with(struct turn *turn, struct call *call, const struct live *live, int status) {
+    int64_t wait_ms = call_integer(call, WAIT);
+    watch_run(turn, call,
+              (struct watch){.run = live->number,
+                             .condition = wait_ms ? WATCH_ENDED : WATCH_SETTLED,
+                             .timeout_ms = wait_ms ? wait_ms : SETTLING_MAX_MS,
+                             .status = status});
+}
+
+static void start_new(struct turn *turn, struct call *call) {
+    const struct definition *flow = release_find_flow(turn, call, call_text(call, FLOW));
+    if (!flow)
+        return;
+    struct error error;
+    struct live *live = live_start(turn, release_newest(turn), flow->name, call_text(call, ID),
+                                   call->arguments[INPUT], &error);
+    if (live)
+        answer_with(turn, call, live, 201);
+    else
+        call_refuse(call, 422, "input: %s", error.message);
+}
+
+static void on_existing(struct turn *turn, struct live *live, void *call) {
+    if (live->row.number)
+        answer_with(turn, call, live, 200);
+    else
+        ((struct call *)call)->disposition = CALL_POSTPONED; /* it has just been erased */
+}
+
+static void on_looked_up(struct turn *turn, struct op *op, void *call) {
+    if (op->row_count > 0)
+        live_visit(turn, op->rows[0].number, on_existing, call);
+    else
+        start_new(turn, call);
+}
+
+static void start(struct turn *turn, struct call *call) {
+    const char *label = call_text(call, ID);
+    if (!label)
+        start_new(turn, call);
+    else if (id_check_label(turn, call, label) && turn_claim(turn, call, "run", label))
+        turn_queue(turn, OP_FIND_RUN, (struct record){.label = label}, on_looked_up, call);
+}
+
+const struct operation start_run_operation = {"Starts a run, and answers once it has got to its first wait.",
+                                              ACCESS_WRITE, start, PARAM_LIST_OF(params)};

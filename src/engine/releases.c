@@ -1,0 +1,105 @@
+/* Releases never change, so those used lately are kept in memory. Release 0 is the empty one. */
+#include "engine/internal.h"
+
+#include "activities/registry.h"
+
+#include <stdlib.h>
+
+static const char *load_source(void *owner, int64_t number) {
+    struct engine *engine = owner;
+    struct op *op = turn_query(engine->turn, OP_GET_DEFINITION, (struct record){.number = number});
+    if (op->row_count == 0 || !op->rows[0].body)
+        escape(ERROR_DAMAGED, "the store is damaged: definition %lld is missing", (long long)number);
+    return op->rows[0].body;
+}
+
+static void fill(struct turn *turn, struct catalogue *catalogue, int64_t number) {
+    catalogue->load_source = load_source;
+    catalogue->owner = turn->engine;
+    if (number > 0) {
+        struct op *op = turn_query(turn, OP_GET_RELEASE, (struct record){.number = number, .flag = true});
+        if (op->row_count == 0 || !op->rows[0].body)
+            escape(ERROR_DAMAGED, "the store is damaged: release %lld is missing", (long long)number);
+        catalogue_read_manifest(catalogue, op->rows[0].body);
+    }
+    catalogue->release = number;
+}
+
+struct catalogue *release_get(struct turn *turn, int64_t number) {
+    struct release **first = &turn->engine->releases, **link = first;
+    number = MAX_OF(number, 0);
+    while (*link && (*link)->catalogue.release != number)
+        link = &(*link)->next;
+    struct release *release = *link;
+    bool is_new = !release;
+    if (is_new) {
+        release = allocated(malloc(sizeof *release));
+        catalogue_init(&release->catalogue, &built_in_language);
+        release->catalogue.release = -1; /* so it is never found, should loading escape */
+    } else {
+        *link = release->next;
+    }
+    release->next = *first;
+    *first = release;
+    if (is_new)
+        fill(turn, &release->catalogue, number);
+    return &release->catalogue;
+}
+
+static int64_t newest_number(struct turn *turn) {
+    struct engine *engine = turn->engine;
+    if (engine->newest_release < 0 || (engine->store->is_shared && !turn->has_checked_release)) {
+        struct op *op = turn_query(turn, OP_GET_RELEASE, (struct record){0});
+        engine->newest_release = op->row_count > 0 ? op->rows[0].number : 0;
+        turn->has_checked_release = true;
+    }
+    return engine->newest_release;
+}
+
+struct catalogue *release_newest(struct turn *turn) {
+    return release_get(turn, newest_number(turn));
+}
+
+static void free_draft(void *draft) {
+    arena_free(&((struct catalogue *)draft)->arena);
+}
+
+struct catalogue *release_draft(struct turn *turn) {
+    struct catalogue *draft = ARENA_NEW(turn->arena, struct catalogue);
+    catalogue_init(draft, &built_in_language);
+    arena_defer(turn->arena, free_draft, draft);
+    fill(turn, draft, newest_number(turn));
+    return draft;
+}
+
+void release_publish(struct turn *turn, struct catalogue *draft) {
+    for (enum definition_kind kind = 0; kind < DEFINITION_KIND_COUNT; kind++) {
+        for (size_t i = 0; i < draft->definitions[kind].count; i++) {
+            struct definition *definition = draft->definitions[kind].entries[i].value;
+            if (!definition || definition->number)
+                continue;
+            struct record in = {
+                .label = definition_kind_name(kind), .name = definition->name, .body = definition->source};
+            const struct record *added = turn_query(turn, OP_ADD_DEFINITION, in)->rows;
+            definition->number = added->number;
+            definition->version = added->version;
+        }
+    }
+    struct buffer manifest = {.arena = turn->arena};
+    catalogue_write_manifest(draft, &manifest);
+    turn_query(turn, OP_ADD_RELEASE,
+               (struct record){.number = ++draft->release, .body = buffer_text(&manifest)});
+    turn->engine->newest_release = -1;
+}
+
+void releases_trim(struct engine *engine, size_t kept) {
+    struct release **link = &engine->releases;
+    for (; *link && kept > 0; kept--)
+        link = &(*link)->next;
+    while (*link) {
+        struct release *release = *link;
+        *link = release->next;
+        arena_free(&release->catalogue.arena);
+        free(release);
+    }
+}

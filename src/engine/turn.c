@@ -1,0 +1,207 @@
+/* One transaction, and what is done when it fails. internal.h describes turns. */
+#include "engine/internal.h"
+
+#include "base/limits.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+
+enum {
+    TURN_STEPS = 20000,
+    TURN_BYTES = 64 * 1024 * 1024,
+    CONFLICT_TRIES_MAX = 50,
+    PAUSE_AFTER_FAILURE_MS = 250,
+};
+
+struct queued_op {
+    struct op op;
+    op_done *done;
+    void *context;
+};
+
+void turn_queue(struct turn *turn, enum op_kind kind, struct record in, op_done *done, void *context) {
+    struct queued_op *queued = arena_allocate_raw(turn->arena, sizeof *queued);
+    in.now = turn->now_ms;
+    *queued = (struct queued_op){{kind, in}, done, context};
+    *(turn->batch ? &turn->last_op->next : &turn->batch) = &queued->op;
+    turn->last_op = &queued->op;
+}
+
+struct op *turn_query(struct turn *turn, enum op_kind kind, struct record in) {
+    struct op *op = arena_allocate_raw(turn->arena, sizeof *op);
+    in.now = turn->now_ms;
+    *op = (struct op){kind, in};
+    turn->engine->store->methods->execute(turn->engine->store, op, turn->arena);
+    return op;
+}
+
+bool turn_claim(struct turn *turn, struct call *call, const char *what, const char *name) {
+    const char *claim = arena_format(turn->arena, "%s %s", what, name);
+    if (map_get(&turn->claims, claim)) {
+        call->disposition = CALL_POSTPONED;
+        return false;
+    }
+    map_put(&turn->claims, claim, call);
+    return true;
+}
+
+static void run_rounds(struct turn *turn) {
+    for (; turn->batch || turn->stirred; turn->rounds++) {
+        struct op *batch = turn->batch;
+        turn->batch = NULL;
+        if (batch)
+            turn->engine->store->methods->execute(turn->engine->store, batch, turn->arena);
+        for (struct op *op = batch; op; op = op->next) {
+            struct queued_op *queued = (struct queued_op *)op;
+            if (queued->done)
+                queued->done(turn, op, queued->context);
+        }
+        while (turn->stirred) {
+            struct live *live = turn->stirred;
+            turn->stirred = live->next_stirred;
+            live_work(turn, live);
+        }
+    }
+}
+
+static void transact(void *context) {
+    struct turn *turn = context;
+    struct store *store = turn->engine->store;
+    store->methods->begin(store, turn->will_write);
+    turn->now_ms = turn->world.now_ms = engine_now_ms(turn->engine);
+    if (turn->does_chores)
+        chores_begin(turn);
+    for (struct call *call = turn->calls; call; call = call->next) {
+        call_reply(call, 0);
+        if (call->watch.has_begun)
+            watch_look_again(turn, call);
+        else
+            call->operation->perform(turn, call);
+    }
+    run_rounds(turn);
+    for (size_t i = 0; i < turn->lives.count; i++)
+        live_save(turn, turn->lives.entries[i].value);
+    if (turn->does_chores)
+        chores_end(turn);
+    run_rounds(turn);
+    watches_check(turn);
+    store->methods->commit(store);
+}
+
+static const char *read_setting(void *owner, const char *name) {
+    struct turn *turn = owner;
+    const struct engine_options *options = &turn->engine->options;
+    const char *value = options->setting ? options->setting(options->owner, name)
+                                         : getenv(arena_format(turn->arena, "TARRY_SETTING_%s", name));
+    return value ? utf8_repair(turn->arena, value, strlen(value)) : NULL;
+}
+
+static void announce(struct turn *turn) {
+    struct engine *engine = turn->engine;
+    engine->agenda = turn->agenda;
+    if (turn->will_write && engine->is_failing) {
+        engine->is_failing = false;
+        engine_log(engine, "the store is working again");
+    }
+    for (struct damage *damage = turn->damages; damage && turn->will_write; damage = damage->next)
+        engine_log(engine, "run %s-%lld has failed: %s", engine->tag, (long long)damage->run,
+                   damage->error.message);
+    for (size_t i = 0; i < turn->woken_count; i++) {
+        watch_release(engine, turn->woken[i]);
+        turn->woken[i]->answered(turn->woken[i]);
+    }
+    for (struct call *call = turn->calls, *next; call; call = next) {
+        next = call->next;
+        engine_dispose(engine, call);
+    }
+}
+
+/* Returns the run to blame, 0 if there is none, or -1 on success. */
+static int64_t try_turn(struct turn plan, struct error *error) {
+    struct engine *engine = plan.engine;
+    struct turn *turn = engine->turn = &plan;
+    turn->arena = turn->lives.arena = turn->claims.arena = &engine->arena;
+    turn->world = (struct world){turn->arena, 0, live_load_parts, read_setting, turn};
+    turn->budget = (struct budget){TURN_STEPS, TURN_BYTES};
+    turn->agenda = engine->agenda;
+    engine->turn_count++;
+    bool is_committed = attempt(transact, turn, error);
+    if (is_committed) {
+        announce(turn);
+    } else {
+        engine->store->methods->rollback(engine->store);
+        engine->newest_release = -1;
+        engine->agenda.is_known &= !turn->will_write;
+    }
+    engine->turn = NULL;
+    arena_reset(&engine->arena);
+    releases_trim(engine, is_committed || error->kind != ERROR_MEMORY ? RELEASES_KEPT : 0);
+    return is_committed ? -1 : error->kind == ERROR_DAMAGED ? turn->current_run : 0;
+}
+
+static bool note_damage(struct turn *plan, int64_t run, const struct error *error) {
+    for (struct damage *known = plan->damages; known; known = known->next)
+        if (known->run == run)
+            return false;
+    struct damage *damage = malloc(sizeof *damage);
+    if (damage) {
+        *damage = (struct damage){run, *error, plan->damages};
+        plan->damages = damage;
+    }
+    return damage;
+}
+
+static bool try_until_sure(struct turn plan, struct error *error) {
+    int64_t blamed;
+    for (int conflicts = 0; (blamed = try_turn(plan, error)) >= 0;)
+        if (blamed ? !note_damage(&plan, blamed, error)
+                   : error->kind != ERROR_CONFLICT || ++conflicts == CONFLICT_TRIES_MAX)
+            break;
+    while (plan.damages) {
+        struct damage *damage = plan.damages;
+        plan.damages = damage->next;
+        free(damage);
+    }
+    return blamed < 0;
+}
+
+static void give_up(struct engine *engine, struct call_list calls, bool will_write,
+                    const struct error *error) {
+    if (will_write && (error->kind == ERROR_STORE || !calls.first)) {
+        if (!engine->is_failing)
+            engine_log(engine, "cannot write to the store, and will keep trying: %s", error->message);
+        engine->is_failing = true;
+        engine->failure = *error;
+        engine->resume_ms = steady_clock_ms() + PAUSE_AFTER_FAILURE_MS;
+    }
+    for (struct call *call; (call = call_list_take(&calls));) {
+        if (error->kind == ERROR_DAMAGED)
+            call_refuse(call, 500, "%s", error->message);
+        else if (will_write)
+            call_refuse(call, 503, "the store cannot be written (%s); this may or may not have taken effect",
+                        error->message);
+        else
+            call_refuse(call, 503, "the store cannot be read (%s)", error->message);
+        call->answered(call);
+    }
+}
+
+void turn_take(struct engine *engine, struct call_list calls, bool will_write, bool does_chores) {
+    struct error error;
+    struct turn plan = {engine, .will_write = will_write, .does_chores = does_chores, .calls = calls.first};
+    if (try_until_sure(plan, &error))
+        return;
+    bool is_alone = !calls.first || (!calls.first->next && !does_chores);
+    if (error.kind == ERROR_STORE || is_alone) {
+        give_up(engine, calls, will_write, &error);
+        return;
+    }
+    /* One of them may be the cause, and must not spoil it for the others. */
+    for (struct call *call; (call = call_list_take(&calls));) {
+        struct call_list single = {0};
+        call_list_add(&single, call);
+        turn_take(engine, single, will_write, false);
+    }
+    if (does_chores)
+        turn_take(engine, (struct call_list){0}, true, true);
+}

@@ -1,0 +1,46 @@
+/* A run as the API shows it. */
+#include "engine/internal.h"
+
+#include "base/emit.h"
+#include "base/limits.h"
+
+enum { BRIEF_EXECUTING_MAX = 10 };
+
+static void emit_damage(const struct record *row, struct buffer *out) {
+    emit_object(out, "error");
+    emit_text(out, "task", NULL);
+    emit_text(out, "message", row->message);
+    emit_object_end(out);
+    emit_json(out, "variables", "{}");
+    emit_json(out, "executing", "[]");
+}
+
+static int64_t within_range(int64_t time_ms) {
+    return MIN_OF(MAX_OF(time_ms, TIME_MIN_MS), TIME_MAX_MS);
+}
+
+void view_run(struct turn *turn, struct live *live, bool is_brief, struct buffer *out) {
+    const struct record *row = &live->row;
+    struct run *run = live_run(turn, live);
+    emit_object(out, NULL);
+    emit_text(out, "id", id_text(turn, live->number, row->label));
+    emit_text(out, "flow", row->flow);
+    emit_integer(out, "version", row->version);
+    emit_text(out, "key", row->key);
+    emit_text(out, "status", run_status_name((enum run_status)row->status));
+    emit_text(out, "parent", NULL);
+    emit_time(out, "started_at", within_range(row->at));
+    emit_time(out, "ended_at",
+              run_status_is_final((enum run_status)row->status) ? within_range(row->ended_at) : TIME_NEVER);
+    emit_integer(out, "revision", row->revision);
+    if (run) {
+        if (!is_brief)
+            run_emit_variables(run, out);
+        run_emit_error(run, out);
+        run_emit_executing(run, is_brief ? BRIEF_EXECUTING_MAX : EXECUTING_SHOWN_MAX, out);
+    } else {
+        emit_damage(row, out);
+    }
+    emit_object_end(out);
+    turn->current_run = 0;
+}
