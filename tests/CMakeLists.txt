@@ -38,5 +38,5 @@ foreach(source IN LISTS system_tests)
   add_test(NAME system_${topic} COMMAND /usr/bin/python3 -m unittest ${topic}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/system)
   set_tests_properties(system_${topic} PROPERTIES TIMEOUT 600
-    ENVIRONMENT "TARRY=$<$<TARGET_EXISTS:tarry>:$<TARGET_FILE:tarry>>;PYTHONDONTWRITEBYTECODE=1")
+    ENVIRONMENT "TARRY=$<TARGET_FILE:tarry>;PYTHONDONTWRITEBYTECODE=1")
 endforeach()

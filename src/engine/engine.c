@@ -59,7 +59,7 @@ void engine_dispose(struct engine *engine, struct call *call) {
 
 static void refuse_all(struct call_list *calls) {
     for (struct call *call; (call = call_list_take(calls));) {
-        call_refuse(call, 503, "the engine is stopping");
+        call_refuse(call, 503, ENGINE_IS_STOPPING);
         call->answered(call);
     }
 }

@@ -18,6 +18,9 @@ struct engine_options {
     void *owner;
 };
 
+/* The detail of a 503 to a call that has certainly had no effect. */
+#define ENGINE_IS_STOPPING "the engine is stopping"
+
 struct engine;
 
 struct engine *engine_open(const struct engine_options *options, struct error *error); /* NULL on failure */

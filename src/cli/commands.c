@@ -1,0 +1,18 @@
+/* The commands, in the order of the help, and the options that several share. */
+#include "cli/commands/commands.h"
+
+const struct command_spec *const all_commands[] = {
+    &run_command,    &serve_command,  &validate_command, &deploy_command, &start_command,
+    &follow_command, &signal_command, &runs_command,     &show_command,   &history_command,
+    &jobs_command,   &cancel_command, &pause_command,    &resume_command, &retry_command,
+};
+const size_t command_count = COUNT_OF(all_commands);
+
+const struct option data_option = {"data", "DIR", "The data folder", "tarry-data", true};
+const struct option url_option = {"url", "URL", "Use the engine at this address instead",
+                                  .has_variable = true};
+const struct option token_option = {"token", "TOKEN", "The token for --url", .has_variable = true};
+const struct option listen_option = {"listen", "HOST:PORT", "Where to answer HTTP", "127.0.0.1:7420", true};
+const struct option clock_option = {"clock", "TIME", "Use a manual clock that starts at this time, for tests",
+                                    .has_variable = true};
+const struct option json_option = {"json", NULL, "Print JSON, for programs"};

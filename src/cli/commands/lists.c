@@ -1,0 +1,135 @@
+/* The commands that print a table. */
+#include "cli/commands/commands.h"
+
+#include "base/text.h"
+#include "cli/client.h"
+#include "cli/phrases.h"
+#include "cli/terminal.h"
+
+#include <stdlib.h>
+
+static const struct option limit_option = {"limit", "N", "The most to show; 0 for all", "100"};
+static const struct option flow_option = {"flow", "NAME", "Only runs of this flow"};
+static const struct option status_option = {"status", "STATUS",
+                                            "running, waiting, paused, completed, failed or cancelled"};
+static const struct option key_option = {"key", "KEY", "Only runs with this business key"};
+static const struct option run_option = {"run", "RUN", "Only those of this run"};
+
+struct listing {
+    const char *headings;
+    void (*add_row)(struct table *table, const json_t *item, int64_t now_ms);
+    const char *if_empty;
+    bool is_reversed; /* it is fetched newest first, so that a limit keeps the newest */
+};
+
+static int64_t read_limit(struct invocation *invocation) {
+    const char *text = option_text(invocation, &limit_option);
+    struct number number;
+    if (!number_parse(text, strlen(text), &number) || !number.is_integer || number.integer < 0)
+        misuse(invocation, "--limit must be a whole number, not \"%s\"", text);
+    return number.integer;
+}
+
+static int print_list(struct invocation *invocation, const char *target, int64_t limit,
+                      struct listing listing) {
+    struct arena *arena = invocation->arena;
+    struct client *client = client_open(invocation, CLIENT_VISITS);
+    json_t *page = client_list(client, target, limit), *fetched = json_object_get(page, "items"),
+           *items = value_new_list(arena);
+    size_t count = json_array_size(fetched);
+    for (size_t i = 0; i < count; i++)
+        value_append(items, json_array_get(fetched, listing.is_reversed ? count - 1 - i : i));
+    value_put(page, "items", items);
+    if (option_flag(invocation, &json_option)) {
+        print_json(arena, page);
+    } else if (count == 0) {
+        print_line(stderr, STYLE_PLAIN, "%s", listing.if_empty);
+    } else {
+        struct table table = {arena};
+        table_add_headings(&table, listing.headings);
+        table.column_count = table.cell_count;
+        int64_t now_ms = client_now_ms(client);
+        for (size_t i = 0; i < count; i++)
+            listing.add_row(&table, json_array_get(items, i), now_ms);
+        table_print(&table);
+        fflush(stdout);
+        if (value_text_at(page, "next"))
+            print_line(stderr, STYLE_FAINT, "These are the %s %zu; --limit 0 shows all.",
+                       listing.is_reversed ? "newest" : "first", count);
+    }
+    return EXIT_SUCCESS;
+}
+
+static void add_run(struct table *table, const json_t *run, int64_t now_ms) {
+    table_add(table, STYLE_PLAIN, member(run, "id"));
+    table_add(table, STYLE_PLAIN, member(run, "flow"));
+    table_add(table, STYLE_PLAIN, member(run, "key"));
+    table_add(table, style_of_status(member(run, "status")), member(run, "status"));
+    table_add(table, STYLE_FAINT, time_for_people(table->arena, member(run, "started_at")));
+    table_add(table, STYLE_PLAIN, phrase_run(table->arena, run, now_ms));
+}
+
+static int list_runs(struct invocation *invocation) {
+    struct buffer target = {.arena = invocation->arena};
+    buffer_format(&target, "/v1/runs?order=desc&brief=%d", !option_flag(invocation, &json_option));
+    query_add(&target, "flow", option_text(invocation, &flow_option));
+    query_add(&target, "status", option_text(invocation, &status_option));
+    query_add(&target, "key", option_text(invocation, &key_option));
+    return print_list(
+        invocation, buffer_text(&target), read_limit(invocation),
+        (struct listing){"RUN, FLOW, KEY, STATUS, STARTED (UTC), AT", add_run, "No runs.", true});
+}
+
+const struct command_spec runs_command = {
+    "runs",
+    "",
+    "List runs, and what each waits for",
+    list_runs,
+    0,
+    0,
+    OPTIONS(&flow_option, &status_option, &key_option, &limit_option, &json_option, CLIENT_OPTIONS)};
+
+static void add_entry(struct table *table, const json_t *entry, int64_t now_ms) {
+    (void)now_ms;
+    table_add(table, STYLE_FAINT, time_for_people(table->arena, member(entry, "at")));
+    table_add(table, STYLE_PLAIN, phrase_task(table->arena, entry));
+    table_add(table, STYLE_FAINT, member(entry, "type"));
+    table_add(table, style_of_status(member(entry, "event")), member(entry, "event"));
+    table_add(table, STYLE_PLAIN, phrase_entry(table->arena, entry, true));
+}
+
+static int list_history(struct invocation *invocation) {
+    return print_list(invocation,
+                      run_target(invocation->arena, invocation->operands[0], "/history?order=asc"), 0,
+                      (struct listing){"TIME (UTC), TASK, TYPE, EVENT, DETAILS", add_entry, "No history."});
+}
+
+const struct command_spec history_command = {"history",
+                                             "RUN",
+                                             "Show what has happened in a run, step by step",
+                                             list_history,
+                                             1,
+                                             1,
+                                             OPTIONS(&json_option, CLIENT_OPTIONS)};
+
+static void add_job(struct table *table, const json_t *job, int64_t now_ms) {
+    table_add(table, STYLE_PLAIN, member(job, "run"));
+    table_add(table, STYLE_PLAIN, member(job, "flow"));
+    table_add(table, STYLE_PLAIN, member(job, "task"));
+    table_add(table, STYLE_PLAIN, time_for_people(table->arena, member(job, "due")));
+    table_add(table, STYLE_WAITING, time_left(table->arena, member(job, "due"), now_ms));
+}
+
+static int list_jobs(struct invocation *invocation) {
+    struct buffer target = {.arena = invocation->arena};
+    buffer_add_text(&target, "/v1/jobs?order=asc");
+    query_add(&target, "run",
+              invocation->operand_count ? invocation->operands[0] : option_text(invocation, &run_option));
+    return print_list(
+        invocation, buffer_text(&target), read_limit(invocation),
+        (struct listing){"RUN, FLOW, TASK, DUE (UTC), WHEN", add_job, "The job queue is empty."});
+}
+
+const struct command_spec jobs_command = {
+    "jobs", "[RUN]", "List the job queue: sleeps, timeouts and retries that are to come", list_jobs,
+    0,      1,       OPTIONS(&run_option, &limit_option, &json_option, CLIENT_OPTIONS)};

@@ -1,0 +1,171 @@
+/* The commands that start or follow a run. */
+#include "cli/commands/commands.h"
+
+#include "base/file.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "cli/follow.h"
+#include "cli/host.h"
+#include "cli/phrases.h"
+#include "cli/sources.h"
+#include "cli/terminal.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { OLDER_RUNS_SHOWN = 3 };
+
+static const struct option input_option = {
+    "input", "JSON", "Variables of any type, as an object; @FILE reads them from a file"};
+static const struct option id_option = {"id", "ID",
+                                        "An id of your own; if that run exists, no other is started"};
+static const struct option flow_option = {"flow", "NAME", "The flow to start, instead of the first"};
+
+static json_t *read_input(struct invocation *invocation) {
+    const char *given = option_text(invocation, &input_option);
+    struct buffer text = {.arena = invocation->arena};
+    struct error error;
+    if (!given || *given != '@')
+        buffer_add_text(&text, given ? given : "{}");
+    else if (!file_read(given + 1, DOCUMENT_MAX_BYTES, &text, &error))
+        escape_with(&error);
+    json_t *input = value_parse(text.arena, buffer_text(&text), text.length, VALUE_NESTING_MAX, &error);
+    if (!input)
+        escape(ERROR_INVALID, "--input: %s", error.message);
+    if (!json_is_object(input))
+        escape(ERROR_INVALID, "--input must be a JSON object, not %s", value_describe(text.arena, input));
+    return input;
+}
+
+static void add_variable(struct invocation *invocation, json_t *input, const char *word) {
+    const char *equals = strchr(word, '=');
+    if (!equals || equals == word)
+        misuse(invocation, "\"%s\" is not of the form name=value", word);
+    body_add(invocation->arena, input, arena_copy(invocation->arena, word, (size_t)(equals - word)),
+             equals + 1);
+}
+
+static struct answer start(struct client *client, const char *flow, json_t *input) {
+    struct arena *arena = client->invocation->arena;
+    const char *id = option_text(client->invocation, &id_option);
+    json_t *body = value_new_object(arena);
+    if (id && !*id)
+        escape(ERROR_INVALID, "--id is empty");
+    body_add(arena, body, "flow", flow);
+    body_add(arena, body, "id", id);
+    value_put(body, "input", input);
+    struct answer answer = client_try(client, arena, "POST", "/v1/runs", body);
+    if (answer.problem)
+        escape(ERROR_INVALID, "%s", answer.problem);
+    return answer;
+}
+
+/* An older run may take the very signal that the user sends to the new one. */
+static void point_out_older_runs(struct client *client, const char *flow) {
+    static const char *const statuses[] = {"waiting", "running", "paused"};
+    struct arena *arena = client->invocation->arena;
+    const char *own_id = option_text(client->invocation, &id_option);
+    for (size_t i = 0; i < COUNT_OF(statuses); i++) {
+        struct buffer target = {.arena = arena};
+        buffer_format(&target, "/v1/runs?brief=true&status=%s", statuses[i]);
+        query_add(&target, "flow", flow);
+        json_t *page = client_list(client, buffer_text(&target), OLDER_RUNS_SHOWN), *run;
+        size_t index;
+        json_array_foreach(json_object_get(page, "items"), index, run) {
+            if (!own_id || !text_equal(own_id, member(run, "id")))
+                print_line(stderr, STYLE_WAITING,
+                           "An older run of %s is still %s; to end it: tarry cancel %s%s", flow, statuses[i],
+                           shell_word(arena, member(run, "id")), follow_hint_options(client->invocation));
+        }
+        if (value_text_at(page, "next"))
+            print_line(stderr, STYLE_WAITING, "There are more; see: tarry runs --status %s%s", statuses[i],
+                       follow_hint_options(client->invocation));
+    }
+}
+
+static int run(struct invocation *invocation) {
+    struct sources sources = {invocation->arena};
+    json_t *input = read_input(invocation);
+    for (size_t i = 0; i < invocation->operand_count; i++) {
+        const char *word = invocation->operands[i];
+        if (strchr(word, '=') && access(word, F_OK) != 0)
+            add_variable(invocation, input, word);
+        else
+            sources_add(&sources, word);
+    }
+    if (sources.count == 0)
+        misuse(invocation, "name a file with a flow");
+    sources_check_before_creating(&sources, invocation);
+    host_catch_interrupts();
+    struct client *client = client_open(invocation, CLIENT_CREATES | CLIENT_HOSTS);
+    const char *flow = value_text_at(sources_deploy(&sources, client, false, false), "first_flow");
+    if (option_text(invocation, &flow_option))
+        flow = option_text(invocation, &flow_option);
+    if (!flow)
+        escape(ERROR_INVALID, "there is no flow in %s",
+               sources.count == 1 ? sources.files[0].name : "these files");
+    point_out_older_runs(client, flow);
+    struct answer started = start(client, flow, input);
+    print_line(stderr, STYLE_BOLD, "Run %s of %s%s", member(started.body, "id"), member(started.body, "flow"),
+               started.status == 201 ? "" : " exists already");
+    return follow_run(client, member(started.body, "id"));
+}
+
+const struct command_spec run_command = {
+    "run",
+    "FILE... [name=value...]",
+    "Deploy files, start the first flow and follow it to its end",
+    run,
+    1,
+    ANY_NUMBER,
+    OPTIONS(&input_option, &id_option, &flow_option, CLIENT_OPTIONS, &clock_option),
+    "Progress goes to stderr, with times in UTC, and the final variables to stdout as JSON.\n"
+    "Each name=value is a text variable. Ctrl-C leaves the run stored.\n\n"
+    "  tarry run order.xml order=A-17 --input '{\"amount\": 250}'"};
+
+static int follow(struct invocation *invocation) {
+    host_catch_interrupts();
+    return follow_run(client_open(invocation, CLIENT_HOSTS), invocation->operands[0]);
+}
+
+const struct command_spec follow_command = {
+    "follow",
+    "RUN",
+    "Follow a stored run to its end",
+    follow,
+    1,
+    1,
+    OPTIONS(CLIENT_OPTIONS, &clock_option),
+    "Like \"tarry run\", it is the engine itself while no other holds the data folder."};
+
+static int start_deployed(struct invocation *invocation) {
+    json_t *input = read_input(invocation);
+    for (size_t i = 1; i < invocation->operand_count; i++)
+        add_variable(invocation, input, invocation->operands[i]);
+    struct client *client = client_open(invocation, CLIENT_VISITS);
+    struct answer answer = start(client, invocation->operands[0], input);
+    const char *status = member(answer.body, "status");
+    if (option_flag(invocation, &json_option)) {
+        print_json(invocation->arena, answer.body);
+    } else {
+        const char *phrase = phrase_run(invocation->arena, answer.body, client_now_ms(client));
+        print_line(stdout, STYLE_PLAIN, "%s", member(answer.body, "id"));
+        print_line(stderr, style_of_status(status), "The run %s %s%s%s",
+                   answer.status == 201 ? "is" : "exists already, and is", status, *phrase ? " at " : ".",
+                   phrase);
+        if (text_equal(status, "waiting") || text_equal(status, "running"))
+            client_note_idleness(client);
+    }
+    return text_equal(status, "failed") ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+const struct command_spec start_command = {
+    "start",
+    "FLOW [name=value...]",
+    "Start a deployed flow, and print the run's id",
+    start_deployed,
+    1,
+    ANY_NUMBER,
+    OPTIONS(&input_option, &id_option, &json_option, CLIENT_OPTIONS),
+    "It returns once the run has got to its first wait. Each name=value is a text variable.\n\n"
+    "  tarry start order order=A-17"};

@@ -1,0 +1,93 @@
+#include "cli/commands/commands.h"
+
+#include "base/emit.h"
+#include "cli/client.h"
+#include "cli/phrases.h"
+#include "cli/terminal.h"
+
+#include <stdlib.h>
+
+static void add_fact(struct table *table, const char *label, enum style style, const char *text) {
+    if (*text) {
+        table_add(table, STYLE_FAINT, label);
+        table_add(table, style, text);
+    }
+}
+
+static void add_time(struct table *table, const char *label, const char *time) {
+    if (*time)
+        add_fact(table, label, STYLE_PLAIN,
+                 arena_format(table->arena, "%s UTC", time_for_people(table->arena, time)));
+}
+
+static void print_facts(struct arena *arena, const json_t *run) {
+    struct table table = {arena, 2};
+    add_fact(&table, "Run", STYLE_BOLD, member(run, "id"));
+    add_fact(&table, "Flow", STYLE_PLAIN,
+             arena_format(arena, "%s, version %lld", member(run, "flow"),
+                          (long long)value_integer_at(run, "version")));
+    add_fact(&table, "Key", STYLE_PLAIN, member(run, "key"));
+    add_fact(&table, "Parent", STYLE_PLAIN, member(run, "parent"));
+    add_fact(&table, "Status", style_of_status(member(run, "status")), member(run, "status"));
+    add_time(&table, "Started", member(run, "started_at"));
+    add_time(&table, "Ended", member(run, "ended_at"));
+    table_print(&table);
+    if (json_is_object(json_object_get(run, "error")))
+        print_line(stdout, STYLE_BAD, "It failed at %s", phrase_run(arena, run, 0));
+}
+
+static void print_section(const char *heading, const struct table *table) {
+    if (table->cell_count == 0)
+        return;
+    putchar('\n');
+    print_line(stdout, STYLE_BOLD, "%s", heading);
+    table_print(table);
+}
+
+static void print_waits(struct arena *arena, const json_t *run, int64_t now_ms) {
+    struct table table = {arena, 2};
+    json_t *task;
+    size_t i;
+    json_array_foreach(json_object_get(run, "executing"), i, task) {
+        const char *description = member(task, "description"), *wait = phrase_wait(arena, task, now_ms);
+        table_add(&table, STYLE_PLAIN, arena_format(arena, "  %s", phrase_task(arena, task)));
+        table_add(&table, STYLE_WAITING,
+                  *description ? arena_format(arena, "%s (%s)", wait, description) : wait);
+    }
+    print_section("Waiting for", &table);
+}
+
+static void print_variables(struct arena *arena, const json_t *run) {
+    struct table table = {arena, 2};
+    const char *name;
+    json_t *value;
+    json_object_foreach(json_object_get(run, "variables"), name, value) {
+        struct buffer json = {.arena = arena};
+        emit_bare_value(&json, value);
+        table_add(&table, STYLE_PLAIN, arena_format(arena, "  %s", name));
+        table_add(&table, STYLE_PLAIN, buffer_text(&json));
+    }
+    print_section("Variables", &table);
+}
+
+static int show(struct invocation *invocation) {
+    struct arena *arena = invocation->arena;
+    struct client *client = client_open(invocation, CLIENT_VISITS);
+    json_t *run = client_get(client, run_target(arena, invocation->operands[0], ""));
+    if (option_flag(invocation, &json_option)) {
+        print_json(arena, run);
+    } else {
+        print_facts(arena, run);
+        print_waits(arena, run, client_now_ms(client));
+        print_variables(arena, run);
+    }
+    return EXIT_SUCCESS;
+}
+
+const struct command_spec show_command = {"show",
+                                          "RUN",
+                                          "Show a run: its status, what it waits for, its variables",
+                                          show,
+                                          1,
+                                          1,
+                                          OPTIONS(&json_option, CLIENT_OPTIONS)};

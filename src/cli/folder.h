@@ -1,0 +1,29 @@
+/* The data folder:
+ *
+ *     tarry.db   the store
+ *     token      the first admin token, unless TARRY_TOKEN gives one
+ *     lock       locked by the process that has the store open
+ *     address    the URL of that process and a token for it; true only while it is locked too
+ *
+ * Locks end with their process, so nothing needs cleaning up after a crash. Functions escape on failure. */
+#pragma once
+
+#include "base/arena.h"
+
+#include <stdbool.h>
+
+struct folder_entry {
+    const char *url, *token; /* of the engine that holds the folder; NULL if the caller does now */
+};
+
+const char *folder_store_path(struct arena *arena, const char *folder);
+bool folder_has_store(struct arena *arena, const char *folder);
+
+/* Finds the engine that holds the folder, or else takes the lock until the arena is emptied. */
+struct folder_entry folder_enter(struct arena *arena, const char *folder, bool may_create);
+
+/* Tells other processes where to find this one, until the arena is emptied. */
+void folder_announce(struct arena *arena, const char *folder, const char *url, const char *token);
+
+const char *folder_admin_token(struct arena *arena, const char *folder); /* made on first use */
+const char *token_generate(struct arena *arena);

@@ -1,0 +1,178 @@
+#include "cli/follow.h"
+
+#include "base/text.h"
+#include "base/timestamp.h"
+#include "cli/host.h"
+#include "cli/phrases.h"
+#include "cli/terminal.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { LIVE_LINES_MAX = 10, TASK_COLUMNS = 16, TROUBLE_PAUSE_US = 500000 };
+
+struct following {
+    struct client *client;
+    const char *id;
+    struct arena round; /* emptied for each look at the run */
+    bool is_live;       /* waits show as lines that are redrawn */
+    size_t live_lines;
+    int64_t revision, last_entry;
+    int64_t clock_offset_ms; /* the engine's clock less ours */
+    bool has_trouble;
+};
+
+const char *shell_word(struct arena *arena, const char *text) {
+    struct buffer word = {.arena = arena};
+    bool is_plain = *text;
+    buffer_add_char(&word, '\'');
+    for (const char *at = text; *at; at++) {
+        is_plain &= is_ascii_letter(*at) || is_digit(*at) || strchr("-_./:@", *at);
+        if (*at == '\'')
+            buffer_add_text(&word, "'\\'");
+        buffer_add_char(&word, *at);
+    }
+    buffer_add_char(&word, '\'');
+    return is_plain ? text : buffer_text(&word);
+}
+
+const char *follow_hint_options(const struct invocation *invocation) {
+    const struct option *option = map_get(&invocation->options, url_option.name) ? &url_option : &data_option;
+    const char *value = map_get(&invocation->options, option->name);
+    return value ? arena_format(invocation->arena, " --%s %s", option->name,
+                                shell_word(invocation->arena, value))
+                 : "";
+}
+
+static void erase_live_lines(struct following *f) {
+    if (f->live_lines > 0)
+        fprintf(stderr, "\r\033[%zuA\033[J", f->live_lines);
+    f->live_lines = 0;
+}
+
+static void print_step(const char *time, enum style style, const char *event, const char *task,
+                       const char *text, size_t columns) {
+    size_t used = print_text(stderr, STYLE_FAINT, time, columns);
+    used += (size_t)fprintf(stderr, " ");
+    size_t width = print_text(stderr, style, event, columns - used);
+    used += width + (size_t)fprintf(stderr, "%*s", (int)(10 - MIN_OF(width, 9)), "");
+    width = print_text(stderr, STYLE_BOLD, task, (columns - used) / 2);
+    if (*text) {
+        used +=
+            width + (size_t)fprintf(stderr, "%*s", (int)(TASK_COLUMNS + 1 - MIN_OF(width, TASK_COLUMNS)), "");
+        print_text(stderr, STYLE_PLAIN, text, columns > used ? columns - used : 0);
+    }
+    fputc('\n', stderr);
+}
+
+static void print_entry(struct following *f, const json_t *entry) {
+    const char *event = member(entry, "event"),
+               *time = time_for_people(&f->round, value_text_at(entry, "at"));
+    bool is_noise = text_equal(event, "started") || text_equal(event, "run_started") ||
+                    text_equal(event, "run_completed") || text_equal(event, "run_failed") ||
+                    text_equal(event, "run_cancelled") || (text_equal(event, "waiting") && f->is_live) ||
+                    (text_equal(event, "finished") && text_equal(member(entry, "type"), "log"));
+    if (!is_noise)
+        print_step(*time ? time + 11 : "", style_of_status(event),
+                   text_starts_with(event, "run_") ? event + 4 : event, phrase_task(&f->round, entry),
+                   phrase_entry(&f->round, entry, false), SIZE_MAX);
+}
+
+static void print_new_entries(struct following *f) {
+    for (bool has_more = true; has_more && !host_is_interrupted();) {
+        const char *query =
+            arena_format(&f->round, "/history?limit=1000&cursor=%lld", (long long)f->last_entry);
+        json_t *page =
+                   client_try(f->client, &f->round, "GET", run_target(&f->round, f->id, query), NULL).body,
+               *entry;
+        size_t i;
+        json_array_foreach(json_object_get(page, "items"), i, entry) {
+            print_entry(f, entry);
+            f->last_entry = value_integer_at(entry, "number");
+        }
+        has_more = value_text_at(page, "next") != NULL;
+    }
+}
+
+static void draw_live_lines(struct following *f, const json_t *run) {
+    const json_t *executing = json_object_get(run, "executing");
+    size_t columns = terminal_columns(stderr) - 1, room = MIN_OF(terminal_rows(stderr) - 1, LIVE_LINES_MAX);
+    for (size_t i = 0; i < json_array_size(executing) && i < room && columns >= 40; i++, f->live_lines++) {
+        const json_t *task = json_array_get(executing, i);
+        const char *wait = phrase_wait(&f->round, task, wall_clock_ms() + f->clock_offset_ms);
+        if (*member(task, "description"))
+            wait = arena_format(&f->round, "%s (%s)", wait, member(task, "description"));
+        bool is_cut = i + 1 == room;
+        print_step("        ", STYLE_WAITING,
+                   text_equal(member(run, "status"), "paused") ? "paused" : "waiting",
+                   is_cut ? "…" : phrase_task(&f->round, task), is_cut ? "" : wait, columns);
+    }
+}
+
+/* NULL while the engine is in passing trouble. */
+static json_t *look(struct following *f) {
+    const char *query =
+        f->revision ? arena_format(&f->round, "?brief=true&wait=250ms&revision=%lld", (long long)f->revision)
+                    : "?brief=true";
+    struct answer answer = client_try(f->client, &f->round, "GET", run_target(&f->round, f->id, query), NULL);
+    bool is_passing = answer.status == 503 || (answer.status == 0 && f->revision);
+    erase_live_lines(f);
+    if (answer.problem && !is_passing)
+        escape(ERROR_INVALID, "%s", answer.problem);
+    if (answer.problem && !f->has_trouble)
+        print_line(stderr, STYLE_WAITING, "%s; trying again", answer.problem);
+    if ((f->has_trouble = answer.problem != NULL)) {
+        fflush(stderr);
+        usleep(TROUBLE_PAUSE_US);
+    }
+    return answer.problem ? NULL : answer.body;
+}
+
+static int conclude(struct following *f) {
+    struct invocation *invocation = f->client->invocation;
+    const json_t *run = client_get(f->client, run_target(&f->round, f->id, ""));
+    const char *status = member(run, "status");
+    if (text_equal(status, "failed")) {
+        print_line(stderr, STYLE_BAD, "Run %s failed at %s", f->id, phrase_run(&f->round, run, 0));
+        print_line(stderr, STYLE_FAINT, "To try that step again: tarry retry %s%s",
+                   shell_word(&f->round, f->id), follow_hint_options(invocation));
+    } else {
+        print_line(stderr, style_of_status(status), "Run %s %s.", f->id, status);
+    }
+    print_json(&f->round, json_object_get(run, "variables"));
+    return text_equal(status, "completed") ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static void free_round(void *following) {
+    arena_free(&((struct following *)following)->round);
+}
+
+int follow_run(struct client *client, const char *id) {
+    struct invocation *invocation = client->invocation;
+    struct following *f = ARENA_NEW(invocation->arena, struct following);
+    *f = (struct following){client, id, .is_live = is_terminal(stderr)};
+    arena_defer(invocation->arena, free_round, f);
+    f->clock_offset_ms = client_now_ms(client) - wall_clock_ms();
+    for (; !host_is_interrupted(); arena_reset(&f->round)) {
+        const json_t *run = look(f);
+        if (!run)
+            continue;
+        if (value_integer_at(run, "revision") != f->revision)
+            print_new_entries(f);
+        f->revision = value_integer_at(run, "revision");
+        if (value_text_at(run, "ended_at") || text_equal(member(run, "status"), "failed"))
+            return conclude(f);
+        if (f->is_live)
+            draw_live_lines(f, run);
+        fflush(stderr);
+    }
+    erase_live_lines(f);
+    const char *options = follow_hint_options(invocation);
+    print_line(stderr, STYLE_PLAIN, "Run %s is stored%s.", id,
+               client->engine ? ", and stands still until an engine runs" : " and goes on");
+    print_line(stderr, STYLE_PLAIN, "To go on with it: tarry follow %s%s", shell_word(invocation->arena, id),
+               options);
+    if (client->engine)
+        print_line(stderr, STYLE_PLAIN, "To go on with all runs: tarry serve%s", options);
+    return EXIT_INTERRUPTED;
+}

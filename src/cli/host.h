@@ -1,0 +1,20 @@
+/* An engine in this process, on a data folder whose lock the caller holds. It closes with the arena. */
+#pragma once
+
+#include "cli/invocation.h"
+#include "engine/engine.h"
+#include "server/listener.h"
+
+struct engine *host_open(struct arena *arena, const struct invocation *invocation, bool may_create,
+                         bool is_passive);
+
+/* Starts the engine's thread and an HTTP server, and tells other commands where they are. */
+void host_serve(struct arena *arena, const struct invocation *invocation, struct engine *engine,
+                struct listener listener, const char *admin_token);
+
+struct listener host_listen(struct arena *arena, const char *address);
+
+/* From now on SIGINT, SIGTERM and SIGHUP only make host_is_interrupted true. */
+void host_catch_interrupts(void);
+bool host_is_interrupted(void);
+void host_await_interrupt(void);

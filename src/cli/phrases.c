@@ -1,0 +1,79 @@
+#include "cli/phrases.h"
+
+#include "base/emit.h"
+#include "base/text.h"
+#include "cli/terminal.h"
+
+const char *member(const json_t *object, const char *key) {
+    const char *text = value_text_at(object, key);
+    return text ? text : "";
+}
+
+static void add_piece(struct buffer *phrase, const char *label, const char *text) {
+    if (*text)
+        buffer_format(phrase, "%s%s%s", phrase->length ? ", " : "", label, text);
+}
+
+const char *phrase_wait(struct arena *arena, const json_t *task, int64_t now_ms) {
+    struct buffer phrase = {.arena = arena};
+    const char *left = time_left(arena, value_text_at(task, "until"), now_ms);
+    if (value_integer_at(task, "next_attempt")) {
+        buffer_format(&phrase, "try %lld %s", (long long)value_integer_at(task, "next_attempt"), left);
+        add_piece(&phrase, "after: ", member(task, "last_error"));
+    } else if (text_equal(member(task, "type"), "sleep")) {
+        add_piece(&phrase, text_equal(left, "due") ? "" : "wakes ", left);
+    } else {
+        add_piece(&phrase, "signal ", member(task, "signal"));
+        add_piece(&phrase, "key ", member(task, "correlation"));
+        add_piece(&phrase, "", phrase.length ? "" : member(task, "type"));
+        add_piece(&phrase, "timeout ", left);
+    }
+    return buffer_text(&phrase);
+}
+
+const char *phrase_task(struct arena *arena, const json_t *task) {
+    struct buffer phrase = {.arena = arena};
+    buffer_add_text(&phrase, member(task, "task"));
+    if (json_object_get(task, "pass"))
+        emit_bare_value(&phrase, json_object_get(task, "pass"));
+    return buffer_text(&phrase);
+}
+
+static void add_variables(struct buffer *phrase, const json_t *entry) {
+    const char *name;
+    json_t *value;
+    size_t i;
+    json_object_foreach(json_object_get(entry, "variables"), name, value) {
+        add_piece(phrase, name, " = ");
+        emit_bare_value(phrase, value);
+    }
+    json_array_foreach(json_object_get(entry, "omitted_variables"), i, value)
+        add_piece(phrase, value_as_text(phrase->arena, value), " = …");
+}
+
+const char *phrase_entry(struct arena *arena, const json_t *entry, bool with_variables) {
+    struct buffer phrase = {.arena = arena};
+    const char *event = member(entry, "event"), *result = member(entry, "result");
+    add_piece(&phrase, "", text_equal(result, "done") ? "" : result);
+    add_piece(&phrase, "", member(entry, "message"));
+    add_piece(&phrase, text_equal(event, "retrying") ? "next try at " : "until ",
+              time_for_people(arena, value_text_at(entry, "until")));
+    if (with_variables)
+        add_variables(&phrase, entry);
+    if (*member(entry, "description") &&
+        (with_variables ? text_equal(event, "started") : !text_equal(event, "log")))
+        buffer_format(&phrase, phrase.length ? " (%s)" : "%s", member(entry, "description"));
+    return buffer_text(&phrase);
+}
+
+const char *phrase_run(struct arena *arena, const json_t *run, int64_t now_ms) {
+    const json_t *error = json_object_get(run, "error"), *executing = json_object_get(run, "executing");
+    if (json_is_object(error))
+        return arena_format(arena, "%s%s%s", member(error, "task"), *member(error, "task") ? ": " : "",
+                            member(error, "message"));
+    const json_t *first = json_array_get(executing, 0);
+    if (!first)
+        return "";
+    return arena_format(arena, "%s: %s%s", phrase_task(arena, first), phrase_wait(arena, first, now_ms),
+                        json_array_size(executing) > 1 ? ", and more" : "");
+}

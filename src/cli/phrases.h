@@ -1,0 +1,19 @@
+/* The API's objects in a few words, the same in every command. */
+#pragma once
+
+#include "base/value.h"
+
+/* A text member, or empty text. */
+const char *member(const json_t *object, const char *key);
+
+/* What an executing task waits for, such as `signal paid, key A-17, timeout in 13d 23h`. */
+const char *phrase_wait(struct arena *arena, const json_t *task, int64_t now_ms);
+
+/* A task's id, and its place in a foreach, such as `ship[2]`. */
+const char *phrase_task(struct arena *arena, const json_t *task);
+
+/* What a history entry says beyond its task and event. */
+const char *phrase_entry(struct arena *arena, const json_t *entry, bool with_variables);
+
+/* What a run waits for, or why it has failed. */
+const char *phrase_run(struct arena *arena, const json_t *run, int64_t now_ms);

@@ -1,0 +1,76 @@
+/* Sends a command's request to an engine in another process. */
+#include "cli/client.h"
+
+#include "base/text.h"
+
+#include <curl/curl.h>
+
+enum { CONNECT_TIMEOUT_S = 10, TIMEOUT_S = 120 };
+
+struct piece {
+    struct buffer *reply;
+    const char *bytes;
+    size_t length;
+};
+
+static void add_piece(void *context) {
+    struct piece *piece = context;
+    buffer_add(piece->reply, piece->bytes, piece->length);
+}
+
+static size_t on_data(char *bytes, size_t size, size_t count, void *reply) {
+    struct error error;
+    return attempt(add_piece, &(struct piece){reply, bytes, size * count}, &error) ? size * count : 0;
+}
+
+static void free_handle(void *curl) {
+    curl_easy_cleanup(curl);
+}
+
+static void free_headers(void *headers) {
+    curl_slist_free_all(headers);
+}
+
+static CURL *open_handle(struct client *client) {
+    if (strpbrk(client->token, "\r\n"))
+        escape(ERROR_INVALID, "the token holds a line break");
+    CURL *curl = allocated(curl_easy_init());
+    arena_defer(&client->connection, free_handle, curl);
+    struct curl_slist *headers = allocated(curl_slist_append(NULL, "Content-Type: application/json"));
+    arena_defer(&client->connection, free_headers, headers);
+    allocated(curl_slist_append(
+        headers, arena_format(&client->connection, "Authorization: Bearer %s", client->token)));
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+    curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_TIMEOUT_S);
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)TIMEOUT_S);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
+    if (!client->is_remote)
+        curl_easy_setopt(curl, CURLOPT_NOPROXY, "*");
+    return curl;
+}
+
+struct answer remote_send(struct client *client, struct arena *arena, const char *method, const char *target,
+                          struct buffer *body, bool *was_sent) {
+    CURL *curl = client->curl = client->curl ? client->curl : open_handle(client);
+    struct buffer reply = {.arena = arena};
+    long status = 0;
+    curl_easy_setopt(curl, CURLOPT_URL, arena_format(arena, "%s%s", client->url, target));
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &reply);
+    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, method);
+    if (text_equal(method, "GET")) {
+        curl_easy_setopt(curl, CURLOPT_HTTPGET, 1L);
+    } else {
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)body->length);
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, buffer_text(body));
+    }
+    CURLcode outcome = curl_easy_perform(curl);
+    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+    *was_sent = outcome != CURLE_COULDNT_CONNECT;
+    if (outcome != CURLE_OK)
+        return (struct answer){.problem = arena_format(arena, "no answer from the engine at %s: %s",
+                                                       client->url, curl_easy_strerror(outcome))};
+    return answer_read(arena, (int)status, reply.data, reply.length);
+}

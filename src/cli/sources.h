@@ -1,0 +1,36 @@
+/* Definition files: reading them, checking or deploying them, and showing what is wrong with them. */
+#pragma once
+
+#include "cli/client.h"
+#include "model/diagnostics.h"
+
+#include <stdio.h>
+
+struct source {
+    const char *name;
+    const char *text; /* NULL if it cannot be decoded */
+};
+
+/* Begin with `struct sources sources = {arena}`. */
+struct sources {
+    struct arena *arena;
+    struct source *files;
+    size_t count;
+    struct diagnostics found;
+};
+
+/* Adds a file, or all *.xml files under a folder. Escapes if it cannot be read. */
+void sources_add(struct sources *sources, const char *path);
+struct sources sources_of_operands(const struct invocation *invocation);
+
+/* Checks them on their own. Returns {"diagnostics": [...]}; `found.error_count` tells the outcome. */
+json_t *sources_check(struct sources *sources);
+
+/* Escapes, after printing why, if they have errors and the store is yet to be created. */
+void sources_check_before_creating(struct sources *sources, const struct invocation *invocation);
+
+/* Returns the engine's answer, or prints the diagnostics and escapes. With `as_json` it leaves warnings to
+ * the caller and prints a refusal as JSON. */
+json_t *sources_deploy(struct sources *sources, struct client *client, bool is_dry_run, bool as_json);
+
+void sources_print_diagnostics(const struct sources *sources, const json_t *report, FILE *stream);

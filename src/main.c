@@ -1,0 +1,5 @@
+#include "cli/invocation.h"
+
+int main(int argument_count, char **arguments) {
+    return cli_main(argument_count, arguments);
+}

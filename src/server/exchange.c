@@ -1,0 +1,156 @@
+#include "server/exchange.h"
+
+#include "base/limits.h"
+#include "base/text.h"
+
+#include <sodium.h>
+#include <stdlib.h>
+
+/* A refused body is read to its end, as most clients look for no answer before they have sent it all. */
+#define DRAINED_MAX_BYTES (128 * MIB)
+#define BUFFERED_MAX_BYTES (256 * MIB)
+
+struct visit {
+    struct exchange *exchange;
+    struct call *call;
+    const char *text; /* the target, the method, or a piece of the body */
+    size_t length;
+};
+
+static void make_exchange(void *context) {
+    struct visit *visit = context;
+    struct arena *arena = &visit->call->arena;
+    visit->exchange = ARENA_NEW(arena, struct exchange);
+    *visit->exchange =
+        (struct exchange){.call = visit->call, .target = arena_text(arena, visit->text), .body.arena = arena};
+}
+
+void *exchange_begin(void *server, const char *target, struct MHD_Connection *connection) {
+    struct visit visit = {.call = call_new(), .text = target ? target : ""};
+    struct error error;
+    if (!visit.call || !attempt(make_exchange, &visit, &error)) {
+        call_free(visit.call);
+        return NULL;
+    }
+    visit.exchange->server = server;
+    visit.exchange->connection = connection;
+    visit.exchange->server->exchange_count++;
+    return visit.exchange;
+}
+
+void exchange_end(void *context, struct MHD_Connection *connection, void **slot,
+                  enum MHD_RequestTerminationCode reason) {
+    (void)connection, (void)reason;
+    struct server *server = context;
+    struct exchange *exchange = *slot;
+    if (!exchange)
+        return;
+    server->exchange_count--;
+    server->buffered_bytes -= exchange->body.length;
+    call_free(exchange->call);
+    *slot = NULL;
+}
+
+static const char *header(const struct exchange *exchange, const char *name) {
+    return MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);
+}
+
+static bool authenticate(struct exchange *exchange) {
+    const char *value = header(exchange, "Authorization");
+    if (!value || !keyword_starts_with(value, "Bearer "))
+        return call_refuse(exchange->call, 401, "this needs the header \"Authorization: Bearer TOKEN\"");
+    const char *token = text_trim(&exchange->call->arena, value + strlen("Bearer "));
+    for (size_t i = 0; i < SERVER_TOKENS_MAX; i++) {
+        const char *known = exchange->server->options.tokens[i];
+        if (known && strlen(known) == strlen(token) && sodium_memcmp(known, token, strlen(token)) == 0)
+            return true;
+    }
+    return call_refuse(exchange->call, 401, "this engine does not know that token");
+}
+
+static size_t announced_bytes(const struct exchange *exchange) {
+    const char *length = header(exchange, "Content-Length");
+    return length ? strtoull(length, NULL, 10) : 0;
+}
+
+static void read_headers(void *context) {
+    struct visit *visit = context;
+    struct exchange *exchange = visit->exchange;
+    if (text_starts_with(exchange->target, "/v1") && !authenticate(exchange))
+        return;
+    exchange->route = route_find(exchange->call, visit->text, exchange->target, &exchange->allowed_methods);
+    if (exchange->route && announced_bytes(exchange) > DOCUMENT_MAX_BYTES)
+        call_refuse(exchange->call, 413, "the request is over the limit of 8 MiB");
+}
+
+static void read_body(void *context) {
+    struct visit *visit = context;
+    struct exchange *exchange = visit->exchange;
+    if (exchange->received_bytes > DOCUMENT_MAX_BYTES) {
+        call_refuse(exchange->call, 413, "the request is over the limit of 8 MiB");
+    } else if (exchange->server->buffered_bytes + visit->length > BUFFERED_MAX_BYTES) {
+        call_refuse(exchange->call, 503, "too many large requests are under way; try again shortly");
+    } else if (!text_equal(exchange->route->method, "GET")) {
+        buffer_add(&exchange->body, visit->text, visit->length);
+        exchange->server->buffered_bytes += visit->length;
+    }
+}
+
+static void prepare(void *context) {
+    struct exchange *exchange = ((struct visit *)context)->exchange;
+    route_prepare(exchange->route, exchange->call, exchange->target, buffer_text(&exchange->body),
+                  exchange->body.length);
+}
+
+/* Does nothing once the call has been refused. */
+static void go_on(void (*stage)(void *), struct exchange *exchange, const char *text, size_t length) {
+    struct error error;
+    if (!exchange->call->status && !attempt(stage, &(struct visit){exchange, NULL, text, length}, &error))
+        call_refuse(exchange->call, 503, "%s", error.message);
+}
+
+static enum MHD_Result respond(struct exchange *exchange) {
+    struct call *call = exchange->call;
+    struct MHD_Response *response =
+        MHD_create_response_from_buffer(call->reply.length, call->reply.data, MHD_RESPMEM_PERSISTENT);
+    if (!response)
+        return MHD_NO;
+    MHD_add_response_header(response, "Content-Type",
+                            call->status < 400 ? "application/json" : "application/problem+json");
+    if (call->status == 401)
+        MHD_add_response_header(response, "WWW-Authenticate", "Bearer");
+    if (call->status == 405)
+        MHD_add_response_header(response, "Allow", exchange->allowed_methods);
+    if (call->status == 503)
+        MHD_add_response_header(response, "Retry-After", "1");
+    enum MHD_Result result = MHD_queue_response(exchange->connection, (unsigned)call->status, response);
+    MHD_destroy_response(response);
+    return result;
+}
+
+enum MHD_Result exchange_handle(void *server, struct MHD_Connection *connection, const char *path,
+                                const char *method, const char *version, const char *data, size_t *length,
+                                void **slot) {
+    (void)connection, (void)path, (void)version;
+    struct exchange *exchange = *slot;
+    if (!exchange)
+        return MHD_NO;
+    if (!exchange->has_headers) {
+        exchange->has_headers = true;
+        go_on(read_headers, exchange, method, 0);
+        bool skips_body = exchange->call->status &&
+                          (header(exchange, "Expect") || announced_bytes(exchange) > DRAINED_MAX_BYTES);
+        return skips_body ? respond(exchange) : MHD_YES;
+    }
+    if (*length > 0) {
+        exchange->received_bytes += *length;
+        go_on(read_body, exchange, data, *length);
+        *length = 0;
+        return exchange->received_bytes > DRAINED_MAX_BYTES ? MHD_NO : MHD_YES;
+    }
+    go_on(prepare, exchange, NULL, 0);
+    if (exchange->call->status)
+        return respond(exchange);
+    server_submit(server, exchange);
+    return MHD_YES;
+}

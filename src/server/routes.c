@@ -1,0 +1,108 @@
+#include "server/routes.h"
+
+#include "base/limits.h"
+#include "base/text.h"
+#include "engine/operations.h"
+
+const struct route routes[] = {
+    {"POST", "/v1/runs", &start_run_operation},
+    {"GET", "/v1/runs", &list_runs_operation},
+    {"GET", "/v1/runs/{id}", &get_run_operation},
+    {"GET", "/v1/runs/{id}/history", &list_history_operation},
+    {"POST", "/v1/runs/{id}/cancel", &cancel_run_operation},
+    {"POST", "/v1/runs/{id}/pause", &pause_run_operation},
+    {"POST", "/v1/runs/{id}/resume", &resume_run_operation},
+    {"POST", "/v1/runs/{id}/retry", &retry_run_operation},
+    {"POST", "/v1/signals", &fire_signal_operation},
+    {"GET", "/v1/signals", &list_signals_operation},
+    {"GET", "/v1/jobs", &list_jobs_operation},
+    {"POST", "/v1/definitions", &deploy_operation},
+    {"GET", "/v1/flows", &list_flows_operation},
+    {"GET", "/v1/flows/{name}", &get_flow_operation},
+    {"GET", "/v1/activities", &list_activities_operation},
+    {"POST", "/v1/clock", &advance_clock_operation},
+    {"GET", "/healthz", &health_operation},
+};
+const size_t route_count = COUNT_OF(routes);
+
+static bool add_argument(struct call *call, json_t *arguments, const char *name, size_t name_length,
+                         const char *value, size_t value_length, bool is_query) {
+    const char *key = text_percent_decode(&call->arena, name, name_length, is_query);
+    const char *text = text_percent_decode(&call->arena, value, value_length, is_query);
+    if (!key || !text)
+        return call_refuse(call, 400, "the address is not valid UTF-8");
+    if (json_object_get(arguments, key))
+        return call_refuse(call, 422, "%s is given twice", key);
+    value_put(arguments, key, value_from_text(&call->arena, text));
+    return true;
+}
+
+/* With `arguments`, it also collects those of the path. */
+static bool match(const char *pattern, const char *path, struct call *call, json_t *arguments) {
+    while (*pattern) {
+        if (*pattern != '{') {
+            if (*pattern++ != *path++)
+                return false;
+            continue;
+        }
+        size_t name_length = strcspn(++pattern, "}"), length = strcspn(path, "/?");
+        if (length == 0 ||
+            (arguments && !add_argument(call, arguments, pattern, name_length, path, length, false)))
+            return false;
+        pattern += name_length + 1;
+        path += length;
+    }
+    path += *path == '/';
+    return *path == '\0' || *path == '?';
+}
+
+const struct route *route_find(struct call *call, const char *method, const char *target,
+                               const char **allowed) {
+    struct buffer methods = {.arena = &call->arena};
+    for (size_t i = 0; i < route_count; i++) {
+        if (!match(routes[i].path, target, NULL, NULL))
+            continue;
+        if (text_equal(routes[i].method, text_equal(method, "HEAD") ? "GET" : method))
+            return &routes[i];
+        buffer_format(&methods, "%s%s", methods.length ? ", " : "", routes[i].method);
+    }
+    const char *path = utf8_repair(&call->arena, target, MIN_OF(strcspn(target, "?"), 200));
+    *allowed = methods.length ? buffer_text(&methods) : NULL;
+    if (*allowed)
+        call_refuse(call, 405, "%s takes %s", path, *allowed);
+    else
+        call_refuse(call, 404, "there is nothing at %s", path);
+    return NULL;
+}
+
+static bool add_query(struct call *call, json_t *arguments, const char *query) {
+    while (query && *query) {
+        size_t length = strcspn(++query, "&"), name_length = strcspn(query, "=&");
+        size_t value_offset = MIN_OF(name_length + 1, length);
+        if (length > 0 && !add_argument(call, arguments, query, name_length, query + value_offset,
+                                        length - value_offset, true))
+            return false;
+        query += length;
+    }
+    return true;
+}
+
+bool route_prepare(const struct route *route, struct call *call, const char *target, const char *body,
+                   size_t body_length) {
+    json_t *arguments;
+    struct error error;
+    if (body_length > DOCUMENT_MAX_BYTES)
+        return call_refuse(call, 413, "the request is over the limit of 8 MiB");
+    call->document = body;
+    call->document_length = body_length;
+    if (route->operation->takes_document || body_length == 0)
+        arguments = value_new_object(&call->arena);
+    else if (!(arguments = value_parse(&call->arena, body, body_length, VALUE_NESTING_MAX, &error)))
+        return call_refuse(call, error.kind == ERROR_LIMIT ? 422 : 400, "the body cannot be read: %s",
+                           error.message);
+    else if (!json_is_object(arguments))
+        return call_refuse(call, 422, "the body must be a JSON object, not %s",
+                           value_describe(&call->arena, arguments));
+    return match(route->path, target, call, arguments) && add_query(call, arguments, strchr(target, '?')) &&
+           call_prepare(call, route->operation, arguments);
+}

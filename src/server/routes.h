@@ -1,0 +1,22 @@
+/* The API's addresses. Nothing here needs a socket, so the command line uses it on a local engine too. */
+#pragma once
+
+#include "engine/call.h"
+
+struct route {
+    const char *method;
+    const char *path; /* a segment like {id} is an argument */
+    const struct operation *operation;
+};
+
+extern const struct route routes[];
+extern const size_t route_count;
+
+/* `target` is the path and query as they were sent. Returns NULL, having refused the call, if no route
+ * matches. `*allowed` then lists the methods that the path does have, or is NULL. */
+const struct route *route_find(struct call *call, const char *method, const char *target,
+                               const char **allowed);
+
+/* Prepares the call from the path, the query and the body, which must outlive it. False if it is refused. */
+bool route_prepare(const struct route *route, struct call *call, const char *target, const char *body,
+                   size_t body_length);

@@ -1,0 +1,159 @@
+/* The server's thread and its loop. */
+#include "server/exchange.h"
+
+#include "base/timestamp.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+    IDLE_TIMEOUT_S = 120,
+    HANG_UP_CHECK_MS = 1000,
+    FAREWELL_MS = 2000,
+    FILES_FOR_OTHER_USES = 64,
+    CONNECTIONS_MAX = 20000,
+};
+
+static void wake(struct server *server) {
+    eventfd_write(server->wake_file, 1);
+}
+
+static void on_answered(struct call *call) {
+    struct server *server = ((struct exchange *)call->owner)->server;
+    pthread_mutex_lock(&server->lock);
+    bool was_empty = !server->answered.first;
+    call_list_add(&server->answered, call);
+    pthread_mutex_unlock(&server->lock);
+    if (was_empty)
+        wake(server);
+}
+
+void server_submit(struct server *server, struct exchange *exchange) {
+    exchange->next = server->submitted;
+    if (exchange->next)
+        exchange->next->previous = exchange;
+    server->submitted = exchange;
+    exchange->call->owner = exchange;
+    exchange->call->answered = on_answered;
+    MHD_suspend_connection(exchange->connection);
+    engine_submit(server->options.engine, exchange->call);
+}
+
+/* Returns whether the server is to stop. */
+static bool resume_answered(struct server *server) {
+    eventfd_t ignored;
+    eventfd_read(server->wake_file, &ignored);
+    pthread_mutex_lock(&server->lock);
+    struct call_list answered = server->answered;
+    bool is_stopping = server->is_stopping;
+    server->answered.first = NULL;
+    pthread_mutex_unlock(&server->lock);
+    for (struct call *call; (call = call_list_take(&answered));) {
+        struct exchange *exchange = call->owner;
+        *(exchange->previous ? &exchange->previous->next : &server->submitted) = exchange->next;
+        if (exchange->next)
+            exchange->next->previous = exchange->previous;
+        MHD_resume_connection(exchange->connection);
+    }
+    return is_stopping;
+}
+
+/* libmicrohttpd does not look at a suspended connection, so it would stay until its wait is over. */
+static void notice_hang_ups(struct server *server) {
+    for (struct exchange *exchange = server->submitted; exchange; exchange = exchange->next) {
+        const union MHD_ConnectionInfo *info =
+            MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_CONNECTION_FD);
+        struct pollfd socket = {info ? info->connect_fd : -1, POLLRDHUP};
+        if (poll(&socket, 1, 0) > 0)
+            engine_abandon(server->options.engine, exchange->call);
+    }
+}
+
+static int timeout_ms(struct server *server) {
+    MHD_UNSIGNED_LONG_LONG wanted_ms;
+    int most_ms = server->exchange_count > 0 ? HANG_UP_CHECK_MS : 1000 * IDLE_TIMEOUT_S;
+    if (MHD_get_timeout(server->daemon, &wanted_ms) != MHD_YES)
+        return server->exchange_count > 0 ? most_ms : -1;
+    return (int)MIN_OF(wanted_ms, (unsigned)most_ms);
+}
+
+static void *serve(void *context) {
+    struct server *server = context;
+    struct pollfd files[] = {
+        {MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, POLLIN},
+        {server->wake_file, POLLIN}};
+    int64_t check_ms = 0, end_ms = TIME_NEVER;
+    for (;;) {
+        poll(files, COUNT_OF(files), timeout_ms(server));
+        int64_t now_ms = steady_clock_ms();
+        if (files[1].revents && resume_answered(server) && end_ms == TIME_NEVER)
+            end_ms = now_ms + FAREWELL_MS;
+        MHD_run(server->daemon);
+        if (end_ms != TIME_NEVER && !server->submitted && (server->exchange_count == 0 || now_ms >= end_ms))
+            return NULL;
+        if (now_ms >= check_ms) {
+            notice_hang_ups(server);
+            check_ms = now_ms + HANG_UP_CHECK_MS;
+        }
+    }
+}
+
+/* Connections may take half the descriptors, so that the store and outgoing calls always get theirs. */
+static unsigned connection_limit(void) {
+    struct rlimit files = {1024, 1024};
+    getrlimit(RLIMIT_NOFILE, &files);
+    return (unsigned)MIN_OF((MAX_OF(files.rlim_cur, 2 * FILES_FOR_OTHER_USES) - FILES_FOR_OTHER_USES) / 2,
+                            CONNECTIONS_MAX);
+}
+
+static void server_free(struct server *server) {
+    if (server->daemon)
+        MHD_stop_daemon(server->daemon);
+    if (server->wake_file >= 0)
+        close(server->wake_file);
+    pthread_mutex_destroy(&server->lock);
+    free(server);
+}
+
+struct server *server_start(const struct server_options *options, struct error *error) {
+    struct server *server = calloc(1, sizeof *server);
+    if (!server) {
+        close(options->socket);
+        return error_null(error, ERROR_MEMORY, "out of memory");
+    }
+    server->options = *options;
+    pthread_mutex_init(&server->lock, NULL);
+    server->wake_file = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+    server->daemon = MHD_start_daemon(
+        MHD_USE_EPOLL | MHD_USE_TURBO | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, exchange_handle, server,
+        MHD_OPTION_LISTEN_SOCKET, options->socket, MHD_OPTION_URI_LOG_CALLBACK, exchange_begin, server,
+        MHD_OPTION_NOTIFY_COMPLETED, exchange_end, server, MHD_OPTION_CONNECTION_LIMIT, connection_limit(),
+        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_TIMEOUT_S, MHD_OPTION_END);
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int problem = server->wake_file < 0 || !server->daemon
+                      ? (errno ? errno : EINVAL)
+                      : pthread_create(&server->thread, NULL, serve, server);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (!problem)
+        return server;
+    server_free(server);
+    return error_null(error, ERROR_INVALID, "cannot start the HTTP server: %s", strerror(problem));
+}
+
+void server_stop(struct server *server) {
+    if (!server)
+        return;
+    pthread_mutex_lock(&server->lock);
+    server->is_stopping = true;
+    pthread_mutex_unlock(&server->lock);
+    wake(server);
+    pthread_join(server->thread, NULL);
+    server_free(server);
+}
