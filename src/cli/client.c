@@ -14,8 +14,10 @@
 /* The engine that holds the folder may be on its way out, after which this process takes over. */
 enum { RECONNECTS_MAX = 100, RECONNECT_PAUSE_US = 20000 };
 
-static void free_connection(void *client) {
-    arena_free(&((struct client *)client)->connection);
+static void free_client(void *context) {
+    struct client *client = context;
+    arena_free(&client->clock_reading);
+    arena_free(&client->connection);
 }
 
 static void connect_to_folder(struct client *client) {
@@ -39,13 +41,19 @@ static void connect_to_folder(struct client *client) {
 struct client *client_of_engine(struct invocation *invocation, struct engine *engine) {
     struct client *client = ARENA_NEW(invocation->arena, struct client);
     *client = (struct client){invocation, CLIENT_HOSTS, .engine = engine};
-    arena_defer(invocation->arena, free_connection, client);
+    arena_defer(invocation->arena, free_client, client);
     return client;
+}
+
+const char *client_remote_url(const struct invocation *invocation) {
+    bool names_folder =
+        option_is_given(invocation, &data_option) && !option_is_given(invocation, &url_option);
+    return names_folder ? NULL : option_text(invocation, &url_option);
 }
 
 struct client *client_open(struct invocation *invocation, enum client_mode mode) {
     struct client *client = client_of_engine(invocation, NULL);
-    char *url = arena_text(invocation->arena, option_text(invocation, &url_option));
+    char *url = arena_text(invocation->arena, client_remote_url(invocation));
     client->mode = mode;
     client->is_remote = url != NULL;
     if (!url) {
@@ -140,8 +148,9 @@ json_t *client_list(struct client *client, const char *target, int64_t limit) {
 }
 
 int64_t client_now_ms(struct client *client) {
+    arena_reset(&client->clock_reading);
     const char *now =
-        value_text_at(client_try(client, client->invocation->arena, "GET", "/healthz", NULL).body, "now");
+        value_text_at(client_try(client, &client->clock_reading, "GET", "/healthz", NULL).body, "now");
     int64_t now_ms;
     struct error error;
     return now && timestamp_parse(now, &now_ms, &error) ? now_ms : wall_clock_ms();

@@ -15,7 +15,8 @@ struct client {
     struct invocation *invocation;
     enum client_mode mode;
     struct arena connection; /* emptied to connect anew */
-    struct engine *engine;   /* in this process, or NULL */
+    struct arena clock_reading;
+    struct engine *engine; /* in this process, or NULL */
     const char *url, *token;
     void *curl;
     bool is_remote;
@@ -26,6 +27,9 @@ struct answer {
     json_t *body;
     const char *problem; /* NULL unless it has failed */
 };
+
+/* NULL if the command uses a data folder. --data on the command line beats TARRY_URL. */
+const char *client_remote_url(const struct invocation *invocation);
 
 struct client *client_open(struct invocation *invocation, enum client_mode mode);
 struct client *client_of_engine(struct invocation *invocation, struct engine *engine);

@@ -1,7 +1,6 @@
 #include "cli/follow.h"
 
 #include "base/text.h"
-#include "base/timestamp.h"
 #include "cli/host.h"
 #include "cli/phrases.h"
 #include "cli/terminal.h"
@@ -18,7 +17,7 @@ struct following {
     bool is_live;       /* waits show as lines that are redrawn */
     size_t live_lines;
     int64_t revision, last_entry;
-    int64_t clock_offset_ms; /* the engine's clock less ours */
+    int64_t now_ms; /* on the engine's clock, which may be a manual one */
     bool has_trouble;
 };
 
@@ -37,7 +36,7 @@ const char *shell_word(struct arena *arena, const char *text) {
 }
 
 const char *follow_hint_options(const struct invocation *invocation) {
-    const struct option *option = map_get(&invocation->options, url_option.name) ? &url_option : &data_option;
+    const struct option *option = option_is_given(invocation, &url_option) ? &url_option : &data_option;
     const char *value = map_get(&invocation->options, option->name);
     return value ? arena_format(invocation->arena, " --%s %s", option->name,
                                 shell_word(invocation->arena, value))
@@ -65,20 +64,40 @@ static void print_step(const char *time, enum style style, const char *event, co
     fputc('\n', stderr);
 }
 
-static void print_entry(struct following *f, const json_t *entry) {
+static const char *describe_wait(struct following *f, const json_t *task) {
+    const char *wait = phrase_wait(&f->round, task, f->now_ms), *description = member(task, "description");
+    return *description ? arena_format(&f->round, "%s (%s)", wait, description) : wait;
+}
+
+/* The history does not say what a task waits for, but the run does while the wait lasts. */
+static const char *describe_entry(struct following *f, const json_t *run, const json_t *entry) {
+    const json_t *executing =
+        text_equal(member(entry, "event"), "waiting") ? json_object_get(run, "executing") : NULL;
+    const char *name = phrase_task(&f->round, entry);
+    for (size_t i = 0; i < json_array_size(executing); i++) {
+        const json_t *task = json_array_get(executing, i);
+        if (text_equal(phrase_task(&f->round, task), name) &&
+            strcmp(member(task, "since"), member(entry, "at")) <= 0)
+            return describe_wait(f, task);
+    }
+    return phrase_entry(&f->round, entry, false);
+}
+
+static void print_entry(struct following *f, const json_t *run, const json_t *entry) {
     const char *event = member(entry, "event"),
                *time = time_for_people(&f->round, value_text_at(entry, "at"));
-    bool is_noise = text_equal(event, "started") || text_equal(event, "run_started") ||
+    bool is_noise = text_equal(event, "started") ||
+                    (text_equal(event, "run_started") && !*member(entry, "message")) ||
                     text_equal(event, "run_completed") || text_equal(event, "run_failed") ||
                     text_equal(event, "run_cancelled") || (text_equal(event, "waiting") && f->is_live) ||
                     (text_equal(event, "finished") && text_equal(member(entry, "type"), "log"));
     if (!is_noise)
         print_step(*time ? time + 11 : "", style_of_status(event),
                    text_starts_with(event, "run_") ? event + 4 : event, phrase_task(&f->round, entry),
-                   phrase_entry(&f->round, entry, false), SIZE_MAX);
+                   describe_entry(f, run, entry), SIZE_MAX);
 }
 
-static void print_new_entries(struct following *f) {
+static void print_new_entries(struct following *f, const json_t *run) {
     for (bool has_more = true; has_more && !host_is_interrupted();) {
         const char *query =
             arena_format(&f->round, "/history?limit=1000&cursor=%lld", (long long)f->last_entry);
@@ -87,7 +106,7 @@ static void print_new_entries(struct following *f) {
                *entry;
         size_t i;
         json_array_foreach(json_object_get(page, "items"), i, entry) {
-            print_entry(f, entry);
+            print_entry(f, run, entry);
             f->last_entry = value_integer_at(entry, "number");
         }
         has_more = value_text_at(page, "next") != NULL;
@@ -99,13 +118,10 @@ static void draw_live_lines(struct following *f, const json_t *run) {
     size_t columns = terminal_columns(stderr) - 1, room = MIN_OF(terminal_rows(stderr) - 1, LIVE_LINES_MAX);
     for (size_t i = 0; i < json_array_size(executing) && i < room && columns >= 40; i++, f->live_lines++) {
         const json_t *task = json_array_get(executing, i);
-        const char *wait = phrase_wait(&f->round, task, wall_clock_ms() + f->clock_offset_ms);
-        if (*member(task, "description"))
-            wait = arena_format(&f->round, "%s (%s)", wait, member(task, "description"));
         bool is_cut = i + 1 == room;
-        print_step("        ", STYLE_WAITING,
-                   text_equal(member(run, "status"), "paused") ? "paused" : "waiting",
-                   is_cut ? "…" : phrase_task(&f->round, task), is_cut ? "" : wait, columns);
+        print_step(
+            "        ", STYLE_WAITING, text_equal(member(run, "status"), "paused") ? "paused" : "waiting",
+            is_cut ? "…" : phrase_task(&f->round, task), is_cut ? "" : describe_wait(f, task), columns);
     }
 }
 
@@ -152,13 +168,15 @@ int follow_run(struct client *client, const char *id) {
     struct following *f = ARENA_NEW(invocation->arena, struct following);
     *f = (struct following){client, id, .is_live = is_terminal(stderr)};
     arena_defer(invocation->arena, free_round, f);
-    f->clock_offset_ms = client_now_ms(client) - wall_clock_ms();
     for (; !host_is_interrupted(); arena_reset(&f->round)) {
         const json_t *run = look(f);
         if (!run)
             continue;
-        if (value_integer_at(run, "revision") != f->revision)
-            print_new_entries(f);
+        bool has_news = value_integer_at(run, "revision") != f->revision;
+        if (has_news || f->is_live)
+            f->now_ms = client_now_ms(client);
+        if (has_news)
+            print_new_entries(f, run);
         f->revision = value_integer_at(run, "revision");
         if (value_text_at(run, "ended_at") || text_equal(member(run, "status"), "failed"))
             return conclude(f);

@@ -21,6 +21,10 @@ bool option_flag(const struct invocation *invocation, const struct option *optio
     return option_text(invocation, option) != NULL;
 }
 
+bool option_is_given(const struct invocation *invocation, const struct option *option) {
+    return map_get(&invocation->options, option->name) != NULL;
+}
+
 void misuse(struct invocation *invocation, const char *format, ...) {
     struct error error;
     va_list arguments;
@@ -124,8 +128,10 @@ static void perform(void *context) {
     } else {
         for (size_t i = 0; i < invocation->options.count; i++)
             find_option(invocation, invocation->options.entries[i].text);
-        if (invocation->operand_count < command->operands_min ||
-            invocation->operand_count > command->operands_max)
+        if (invocation->operand_count > command->operands_max)
+            misuse(invocation, "\"%s\" is one argument too many",
+                   invocation->operands[command->operands_max]);
+        if (invocation->operand_count < command->operands_min)
             misuse(invocation, "usage: tarry %s %s", command->name, command->operands);
         session->status = command->perform(invocation);
     }

@@ -43,6 +43,7 @@ int cli_main(int argument_count, char **arguments);
 /* From the command line, the environment or the default. NULL if there is none. */
 const char *option_text(const struct invocation *invocation, const struct option *option);
 bool option_flag(const struct invocation *invocation, const struct option *option);
+bool option_is_given(const struct invocation *invocation, const struct option *option); /* as an argument */
 
 _Noreturn void misuse(struct invocation *invocation, const char *format, ...) PRINTF_LIKE(2);
 

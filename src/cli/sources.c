@@ -42,7 +42,8 @@ static int is_visible(const struct dirent *entry) {
     return entry->d_name[0] != '.';
 }
 
-static void add_folder(struct sources *sources, const char *path, int depth) {
+/* Returns whether it holds any definitions. */
+static bool add_folder(struct sources *sources, const char *path, int depth) {
     struct dirent **entries;
     int count = scandir(path, &entries, is_visible, alphasort);
     if (count < 0)
@@ -50,24 +51,25 @@ static void add_folder(struct sources *sources, const char *path, int depth) {
     arena_defer(sources->arena, free, entries);
     for (int i = 0; i < count; i++)
         arena_defer(sources->arena, free, entries[i]);
+    bool has_files = false;
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name, *extension = strrchr(name, '.');
         const char *inner =
             arena_format(sources->arena, "%s%s%s", path, text_ends_with(path, "/") ? "" : "/", name);
-        if (is_folder(inner) && depth < FOLDER_DEPTH_MAX)
-            add_folder(sources, inner, depth + 1);
-        else if (extension && keyword_equal(extension, ".xml"))
+        if (is_folder(inner) && depth < FOLDER_DEPTH_MAX) {
+            has_files |= add_folder(sources, inner, depth + 1);
+        } else if (extension && keyword_equal(extension, ".xml")) {
             add_file(sources, inner);
+            has_files = true;
+        }
     }
+    return has_files;
 }
 
 void sources_add(struct sources *sources, const char *path) {
-    if (!is_folder(path)) {
+    if (!is_folder(path))
         add_file(sources, path);
-        return;
-    }
-    add_folder(sources, path, 0);
-    if (sources->count == 0)
+    else if (!add_folder(sources, path, 0))
         escape(ERROR_MISSING, "there is no .xml file in %s", path);
 }
 
@@ -117,7 +119,7 @@ static _Noreturn void refuse(const struct sources *sources, const json_t *report
 }
 
 void sources_check_before_creating(struct sources *sources, const struct invocation *invocation) {
-    if (sources->count == 0 || option_text(invocation, &url_option) ||
+    if (sources->count == 0 || client_remote_url(invocation) ||
         folder_has_store(sources->arena, option_text(invocation, &data_option)))
         return;
     json_t *report = sources_check(sources);

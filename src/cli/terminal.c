@@ -12,7 +12,7 @@
 #include <unistd.h>
 #include <wchar.h>
 
-enum { CELL_MAX_COLUMNS = 48 };
+enum { CELL_MAX_COLUMNS = 48, OWN_LINE_INDENT = 4 };
 
 bool is_terminal(FILE *stream) {
     const char *kind = getenv("TERM");
@@ -187,7 +187,20 @@ void table_add_headings(struct table *table, const char *separated_by_commas) {
         table_add(table, STYLE_BOLD, *heading);
 }
 
-/* The first column names things, so it is never cut. The last takes what room there is. */
+/* On a terminal the last cell takes the rest of the line, or a line of its own if that rest is too small. */
+static void print_last_cell(const struct cell *cell, size_t gap, size_t used) {
+    size_t columns = terminal_columns(stdout),
+           room = is_terminal(stdout) ? columns - MIN_OF(used, columns) : SIZE_MAX;
+    if (room < columns / 2 && print_text(NULL, STYLE_PLAIN, cell->text, columns) > room) {
+        putchar('\n');
+        gap = OWN_LINE_INDENT;
+        room = columns - MIN_OF(gap, columns);
+    }
+    printf("%*s", (int)gap, "");
+    print_text(stdout, cell->style, cell->text, room);
+}
+
+/* The first column names things, so it is never cut. */
 void table_print(const struct table *table) {
     size_t *widths = ARENA_ARRAY(table->arena, size_t, table->column_count), last = table->column_count - 1;
     bool is_bounded = is_terminal(stdout);
@@ -200,18 +213,18 @@ void table_print(const struct table *table) {
     for (const struct cell *row = table->cells; row < table->cells + table->cell_count;
          row += table->column_count) {
         size_t used = 0, gap = 0;
-        for (size_t column = 0; column <= last; column++) {
-            size_t room = widths[column], width = 0;
-            if (column == last && is_bounded)
-                room = MAX_OF(terminal_columns(stdout), used + 24) - used;
+        for (size_t column = 0; column < last; column++) {
+            size_t width = 0;
             if (*row[column].text) {
                 printf("%*s", (int)gap, "");
-                width = print_text(stdout, row[column].style, row[column].text, room);
+                width = print_text(stdout, row[column].style, row[column].text, widths[column]);
                 gap = 0;
             }
             gap += widths[column] + 2 - MIN_OF(width, widths[column]);
             used += widths[column] + 2;
         }
+        if (*row[last].text)
+            print_last_cell(&row[last], gap, used);
         putchar('\n');
     }
 }

@@ -56,8 +56,9 @@ static int deploy(struct invocation *invocation) {
                    is_changed ? "" : " (unchanged)");
     }
     print_line(stdout, STYLE_GOOD,
-               has_changes && !is_dry_run ? "Deployed as release %lld."
-                                          : "Nothing has changed; this is still release %lld.",
+               !has_changes ? "Nothing has changed; this is still release %lld."
+               : is_dry_run ? "This could be deployed. As a dry run, it leaves release %lld in place."
+                            : "Deployed as release %lld.",
                (long long)value_integer_at(answer, "release"));
     return EXIT_SUCCESS;
 }

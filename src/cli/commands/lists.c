@@ -123,11 +123,13 @@ static void add_job(struct table *table, const json_t *job, int64_t now_ms) {
 static int list_jobs(struct invocation *invocation) {
     struct buffer target = {.arena = invocation->arena};
     buffer_add_text(&target, "/v1/jobs?order=asc");
-    query_add(&target, "run",
-              invocation->operand_count ? invocation->operands[0] : option_text(invocation, &run_option));
-    return print_list(
-        invocation, buffer_text(&target), read_limit(invocation),
-        (struct listing){"RUN, FLOW, TASK, DUE (UTC), WHEN", add_job, "The job queue is empty."});
+    const char *run =
+        invocation->operand_count ? invocation->operands[0] : option_text(invocation, &run_option);
+    query_add(&target, "run", run);
+    const char *if_empty = run ? arena_format(invocation->arena, "No job belongs to a run \"%s\".", run)
+                               : "The job queue is empty.";
+    return print_list(invocation, buffer_text(&target), read_limit(invocation),
+                      (struct listing){"RUN, FLOW, TASK, DUE (UTC), WHEN", add_job, if_empty});
 }
 
 const struct command_spec jobs_command = {
