@@ -185,8 +185,10 @@ bool param_convert(struct arena *arena, const struct param_spec *spec, json_t *v
 json_t *param_fallback(struct arena *arena, const struct param_spec *spec, const char *id) {
     if (!spec->fallback)
         return NULL;
-    if (id && text_starts_with(spec->fallback, "{id}"))
-        return value_from_text(arena, arena_format(arena, "%s%s", id, spec->fallback + strlen("{id}")));
+    const char *mark = id ? strstr(spec->fallback, "{id}") : NULL;
+    if (mark)
+        return value_from_text(arena, arena_format(arena, "%.*s%s%s", (int)(mark - spec->fallback),
+                                                   spec->fallback, id, mark + strlen("{id}")));
     struct error error;
     json_t *value =
         convert(&(struct conversion){arena, spec, value_from_text(arena, spec->fallback), &error});

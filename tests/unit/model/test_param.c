@@ -124,6 +124,11 @@ TEST(texts_are_limited) {
     }
 }
 
+TEST(a_default_may_name_its_task_anywhere) {
+    struct param_spec spec = {"message", PARAM_TEXT, .fallback = "task {id} failed"};
+    assert_string_equal(written_json(param_fallback(scratch, &spec, "pay")), "\"task pay failed\"");
+}
+
 TEST(names_are_found_or_advised) {
     assert_string_equal(written_json(param_fallback(scratch, param_find(params, "EINHEIT"), NULL)),
                         "\"seconds\"");
@@ -150,9 +155,9 @@ TEST(a_type_describes_itself) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        UNIT(values_are_converted),    UNIT(refusals_name_the_parameter_and_the_reason),
-        UNIT(texts_are_limited),       UNIT(names_are_found_or_advised),
-        UNIT(a_type_describes_itself),
+        UNIT(values_are_converted),       UNIT(refusals_name_the_parameter_and_the_reason),
+        UNIT(texts_are_limited),          UNIT(a_default_may_name_its_task_anywhere),
+        UNIT(names_are_found_or_advised), UNIT(a_type_describes_itself),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
