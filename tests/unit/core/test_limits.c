@@ -1,0 +1,125 @@
+/* Large variables, and what happens at the limits. */
+#include "trace.h"
+
+#include "base/limits.h"
+#include "base/timestamp.h"
+
+static const char *start_with_text(size_t bytes) {
+    return arena_format(scratch, "start {'big':'%s'}", repeated("0123456789abcdef", bytes / 16));
+}
+
+TEST(a_large_variable_is_neither_read_nor_written_unless_it_is_used) {
+    struct test_world *w =
+        world_new(FLOW(SLEEP("s", "1") STEP("a") SLEEP("t", "1") SET("b", VAR("n", "{{size(big)}}"))), 1);
+    make_move(w, start_with_text(64 * KIB));
+    w->moved_bytes = 0;
+    assert_string_equal(make_move(w, "clock 1s"), "s done; a done; t waiting until 2s => waiting, t@2s");
+    assert_in_range(w->moved_bytes + strlen(w->state), 1, KIB);
+    assert_string_equal(make_move(w, "clock 2s"), "t done; b done {'n':65536}; run_completed => completed");
+}
+
+TEST(a_large_value_goes_with_its_variable_or_pass) {
+    PLAY(FLOW(EACH("e", "in='[big]' as='x' collect='size(own)' into='all'", SET("a", VAR("own", "{{x}}!")))
+                  SET("b", VAR("big", "{{big}}?")) SET("c", VAR("copy", "{{big}}") VAR("big", "small"))),
+         {start_with_text(8 * KIB),
+          "e started; a[0] done and ['own']; e done {'all':[8193]}; b done and ['big']; "
+          "c done {'big':'small'} and ['copy']; run_completed => completed"});
+}
+
+TEST(a_large_variable_outlives_a_change_that_is_undone) {
+    PLAY(FLOW(TASK("set", "a", VAR("big", "") VAR("m", "{{1 / 0}}"),
+                   CATCH(SET("c", VAR("n", "{{size(big)}}"))))),
+         {start_with_text(8 * KIB), "a failed: m: 1 / 0: division by zero {'a_error':'m: 1 / 0: division by "
+                                    "zero'}; c done {'n':8192}; run_completed => completed"});
+}
+
+static const char *trace_with_text(const char *xml, size_t bytes) {
+    struct test_world *w = world_new(xml, INT64_MAX);
+    json_t *input = value_new_object(scratch);
+    struct error error;
+    value_put(input, "big", value_from_text(scratch, repeated(repeated("x", KIB), bytes / KIB)));
+    return world_start(w, input, &error) ? make_move(w, "") : arena_text(scratch, error.message);
+}
+
+TEST(what_is_too_large_fails_with_the_limit_named) {
+    assert_contains(trace_with_text(FLOW(""), 33 * MIB), "32 MiB");
+    assert_contains(trace_with_text(FLOW(SET("a", VAR("b", "{{big}}") VAR("c", "{{big}}"))), 11 * MIB),
+                    "a failed: c: the run's variables would be over the limit of 32 MiB");
+    assert_contains(
+        trace_with_text(FLOW(EACH("e", "in='[1, 2, 3]' as='x' collect='big' into='all'", STEP("a"))),
+                        11 * MIB),
+        "e failed: collect: the values would be over the limit of 32 MiB");
+    assert_contains(
+        trace_with_text(FLOW(TASK("signal_fire", "a", "<signal>s</signal><payload>{{big}}</payload>", "")),
+                        9 * MIB),
+        "a failed: payload is over the limit of 8 MiB");
+}
+
+TEST(a_pass_that_has_ended_no_longer_counts_against_the_limit) {
+    assert_contains(
+        trace_with_text(FLOW(EACH("e", "in='[1, 2, 3]' as='x'", SET("a", VAR("own", "{{big}}")))), 11 * MIB),
+        "=> completed");
+}
+
+TEST(a_value_nested_to_the_limit_can_be_stored_and_a_deeper_one_fails) {
+    struct test_world *w = world_new(FLOW(SET("a", VAR("v", "{{[v]}}")) GOTO("a")), 1);
+    assert_contains(make_move(w, "start {'v':0}"), "128");
+    assert_int_equal(w->facts.status, RUN_FAILED);
+    assert_string_equal(make_move(w, "variables"),
+                        arena_format(scratch, "{'v':%s}", nested("[", "0", "]", VALUE_NESTING_MAX)));
+}
+
+TEST(steps_nested_to_the_limit_can_be_stored) {
+    const char *steps = SLEEP("s", "1");
+    for (int i = 1; i < STEP_NESTING_MAX; i++)
+        steps = arena_format(scratch, i % 8 ? ALL("p%d", BRANCH("%s")) : EACH("e%d", "in='[1]' as='x'", "%s"),
+                             i, steps);
+    struct test_world *w = world_new(arena_format(scratch, FLOW("%s"), steps), 7);
+    assert_contains(make_move(w, "start"), "s[0,0,0,0,0,0,0] waiting until 1s => waiting");
+    assert_contains(make_move(w, "clock 1s"), "p63 done; run_completed => completed");
+}
+
+TEST(an_endless_loop_fails_however_often_it_yields) {
+    struct test_world *w = world_new(FLOW("<goto id='g' task='g'/>"), 2000);
+    assert_contains(make_move(w, "start"), "failed: over the limit of 1,000,000 steps");
+}
+
+TEST(work_stops_when_its_bytes_are_spent) {
+    struct test_world *w = world_new(FLOW(SET("a", VAR("copy", "{{big}}!")) GOTO("a")), 1);
+    struct budget budget = {1000, 64 * KIB};
+    make_move(w, arena_format(scratch, "%s & pause", start_with_text(8 * KIB)));
+    assert_true(run_resume(world_run(w), &(struct error){0}));
+    run_work(w->run, &budget);
+    assert_true(budget.bytes <= 0 && budget.steps > 980 && run_has_work(w->run));
+}
+
+TEST(a_long_history_keeps_its_first_and_newest_entries) {
+    struct test_world *w = world_new(FLOW(STEP("a") GOTO("a")), INT64_MAX);
+    assert_contains(make_move(w, "start & step 10000 & pause"), "=> paused");
+    assert_int_equal(w->trimmed_through, 0);
+    assert_contains(make_move(w, "resume & step 500 & pause"), "=> paused");
+    assert_int_equal(w->trimmed_through, json_array_size(w->history) - HISTORY_NEWEST_KEPT);
+}
+
+TEST(no_timer_is_set_past_the_year_9999) {
+    struct test_world *w = world_new(FLOW(SLEEP("s", "2")), 1);
+    w->world.now_ms = TIME_MAX_MS - SECOND_MS;
+    assert_contains(make_move(w, "start"), "s failed: the wait would end after the year 9999");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        UNIT(a_large_variable_is_neither_read_nor_written_unless_it_is_used),
+        UNIT(a_large_value_goes_with_its_variable_or_pass),
+        UNIT(a_large_variable_outlives_a_change_that_is_undone),
+        UNIT(what_is_too_large_fails_with_the_limit_named),
+        UNIT(a_pass_that_has_ended_no_longer_counts_against_the_limit),
+        UNIT(a_value_nested_to_the_limit_can_be_stored_and_a_deeper_one_fails),
+        UNIT(steps_nested_to_the_limit_can_be_stored),
+        UNIT(an_endless_loop_fails_however_often_it_yields),
+        UNIT(work_stops_when_its_bytes_are_spent),
+        UNIT(a_long_history_keeps_its_first_and_newest_entries),
+        UNIT(no_timer_is_set_past_the_year_9999),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
