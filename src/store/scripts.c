@@ -156,7 +156,7 @@ const struct script scripts[OP_KIND_COUNT] = {
     /* Offers a consumed signal again. Gives its `body`, and the wait that takes it, if any. */
     [OP_RETURN_SIGNAL] = {
         "UPDATE signals SET (run, activation, task) = (SELECT run, activation, task FROM ("
-        OLDEST_CONSUMER("signals.name", "signals.key", ":now", " AND since < :signal") ") AS taker)"
+        OLDEST_CONSUMER("signals.name", "signals.key", ":now", " AND since < :signal AND signals.due > :now") ") AS taker)"
         " WHERE number = :signal;"
         "UPDATE signals SET status = 1 WHERE number = :signal AND run IS NULL;"
         "SELECT number AS signal, body FROM signals WHERE number = :signal;"

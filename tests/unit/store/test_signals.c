@@ -218,6 +218,14 @@ TEST(a_returned_signal_goes_to_the_next_wait_that_could_have_had_it) {
     assert_string_equal(LOOK(5, CONSUMES, 0), "a");
 }
 
+TEST(a_signal_that_is_returned_after_its_ttl_matches_nothing) {
+    open_store();
+    WAIT(1, CONSUMES, 0);
+    assert_wakes(FIRE(.due = 10), "1*");
+    assert_string_equal(LOOK(2, CONSUMES, .now = 10), "");
+    assert_wakes(DO(OP_RETURN_SIGNAL, .signal = last_signal, .now = 10), "");
+}
+
 TEST(a_signal_and_its_label_are_remembered_until_the_ttl_is_over) {
     open_store();
     FIRE(.label = "id", .due = 10, .body = "a");
@@ -264,6 +272,7 @@ int main(void) {
         UNIT(a_fanout_ends_when_its_waits_have_been_dropped),
         UNIT(a_suspended_wait_takes_nothing_until_it_looks_back),
         UNIT(a_returned_signal_goes_to_the_next_wait_that_could_have_had_it),
+        UNIT(a_signal_that_is_returned_after_its_ttl_matches_nothing),
         UNIT(a_signal_and_its_label_are_remembered_until_the_ttl_is_over),
         UNIT(signals_are_listed_by_any_filters_with_long_payloads_cut),
     };
