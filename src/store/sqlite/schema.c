@@ -81,9 +81,10 @@ sqlite3_int64 sqlite_integer(sqlite3 *database, const char *sql) {
 
 void sqlite_prepare_schema(sqlite3 *database, const char *name, bool may_create) {
     sqlite3_int64 version = sqlite_integer(database, "PRAGMA user_version");
-    bool is_empty = sqlite_integer(database, "SELECT count(*) FROM sqlite_schema") == 0;
-    if (is_empty ? !may_create
-                 : sqlite_integer(database, "PRAGMA application_id") != APPLICATION_ID || version < 1)
+    sqlite3_int64 application = sqlite_integer(database, "PRAGMA application_id");
+    bool is_empty =
+        !version && !application && sqlite_integer(database, "SELECT count(*) FROM sqlite_schema") == 0;
+    if (is_empty ? !may_create : application != APPLICATION_ID || version < 1)
         escape(ERROR_INVALID, "%s is not a tarry store", name);
     if (version > STORE_FORMAT_VERSION)
         escape(ERROR_INVALID, "%s has format %lld, and this tarry knows formats up to %d; use a newer tarry",
@@ -95,7 +96,7 @@ void sqlite_prepare_schema(sqlite3 *database, const char *name, bool may_create)
     snprintf(stamp, sizeof stamp, "PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID,
              STORE_FORMAT_VERSION);
     sqlite_run(database, "BEGIN IMMEDIATE");
-    for (version = is_empty ? 0 : version; version < STORE_FORMAT_VERSION; version++)
+    for (; version < STORE_FORMAT_VERSION; version++)
         sqlite_run(database, migrations[version]);
     sqlite_run(database, stamp);
     sqlite_run(database, "COMMIT");

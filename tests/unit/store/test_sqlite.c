@@ -54,6 +54,8 @@ TEST(a_file_that_is_no_store_is_refused_untouched) {
     check_refused_untouched(changed(new_path(false), "CREATE TABLE runs (x)"), "not a tarry store");
     check_refused_untouched(changed(new_path(false), "CREATE TABLE runs (x); PRAGMA user_version = 1"),
                             "not a tarry store");
+    check_refused_untouched(changed(new_path(false), "PRAGMA application_id = 7"), "not a tarry store");
+    check_refused_untouched(changed(new_path(false), "PRAGMA user_version = 1"), "not a tarry store");
 }
 
 TEST(a_store_is_made_only_where_that_is_allowed) {
