@@ -139,7 +139,7 @@ static void near_deadline(struct simulation *s) {
 }
 
 static void break_or_mend_tasks(struct simulation *s) {
-    s->is_broken = !s->is_broken;
+    s->is_broken = !one_in(s, 3);
     narrate(s, "flaky tasks %s", s->is_broken ? "fail" : "work");
 }
 

@@ -54,8 +54,12 @@ static void add_sleep(struct writer *w, int id) {
     add_sleep_of(w, id, PICK(w->s, "10000", "20000", "60000"));
 }
 
-static void add_flaky(struct writer *w, int id) {
+static void begin_flaky(struct writer *w, int id) {
     ADD(w, "<task type='log' id='flaky%d'><config><message>{{1 / setting('WORKS')}}</message></config>", id);
+}
+
+static void add_flaky(struct writer *w, int id) {
+    begin_flaky(w, id);
     if (one_in(w->s, 3))
         ADD(w, "<retry attempts='3' delay='1s' backoff='5'/>");
     maybe_catch(w);
@@ -118,9 +122,10 @@ static void add_bystanders(struct writer *w, int id) {
         ADD(w, "</branch>");
     }
     ADD(w, "<branch>");
-    add_nap(w, id);
-    add_flaky(w, id);
-    ADD(w, "</branch></parallel>");
+    if (one_in(w->s, 3))
+        add_nap(w, id);
+    begin_flaky(w, id);
+    ADD(w, "</task></branch></parallel>");
 }
 
 static void add_foreach(struct writer *w, int id) {
@@ -172,7 +177,7 @@ static const struct {
     {add_fire, 8},
     {add_wait, 24, .parks = true},
     {add_parallel, 16, .nests = true},
-    {add_bystanders, 8, .parks = true, .nests = true},
+    {add_bystanders, 16, .parks = true, .nests = true},
     {add_foreach, 8, .nests = true},
     {add_crowd, 3, .parks = true},
     {add_loop, 6, .nests = true},

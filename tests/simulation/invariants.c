@@ -10,13 +10,15 @@ struct rule {
 
 #define IS_TASK "type NOT IN ('parallel', 'foreach', 'end')"
 #define IS_OPEN(event) "coalesce(" event " IN ('started', 'waiting', 'log'), 0)"
-#define HAD_NO_EFFECT "(status BETWEEN 400 AND 499 OR (status = 503 AND instr(reply, '" ENGINE_IS_STOPPING "')))"
+#define HAD_NO_EFFECT \
+    "(status BETWEEN 400 AND 499 OR (status = 503 AND instr(reply, '" ENGINE_IS_STOPPING "')))"
 #define RECEIVED "new_entries e LEFT JOIN fired f USING (payload) WHERE result = 'received'"
 #define STEERS \
     "(SELECT column1 AS kind, column2 AS event FROM" \
     " (VALUES ('pause', 'run_paused'), ('resume', 'run_resumed'), ('retry', 'run_retried')))"
 #define STEER_CALLS "(SELECT count(*) FROM calls c WHERE c.kind = steer.kind AND c.arguments ->> 'id' = r.id"
-#define STEER_ENTRIES "(SELECT count(*) FROM entries WHERE run = r.number AND place IS NULL AND event = steer.event)"
+#define STEER_ENTRIES \
+    "(SELECT count(*) FROM entries WHERE run = r.number AND place IS NULL AND event = steer.event)"
 
 static const struct rule invariants[] = {
     /* Answers. Each is checked after the step that gave it, through a connection that sees only commits. */
@@ -138,7 +140,8 @@ static const struct rule situations[] = {
     {"a commit succeeded and reported failure", "SELECT 1 FROM now WHERE false_alarms"},
     {"a start was answered 503", "SELECT 1 FROM new_answers WHERE kind = 'start' AND status = 503"},
     {"an id was repeated", "SELECT 1 FROM new_answers WHERE kind IN ('start', 'signal') AND status = 200"},
-    {"a run was on an older release", "SELECT 1 FROM runs WHERE status = 2 AND release < (SELECT max(number) FROM releases)"},
+    {"a run was on an older release",
+     "SELECT 1 FROM runs WHERE status = 2 AND release < (SELECT max(number) FROM releases)"},
     {"a run was cancelled", "SELECT 1 FROM new_entries WHERE event = 'run_cancelled'"},
     {"a failed run was retried", "SELECT 1 FROM new_entries WHERE event = 'run_retried'"},
     {"a task was tried again", "SELECT 1 FROM new_entries WHERE event = 'started' AND previous = 'retrying'"},

@@ -13,19 +13,20 @@ static const char *const schema =
     "CREATE TEMP TABLE now (step INTEGER, ms INTEGER, is_idle INTEGER, false_alarms INTEGER);"
     "INSERT INTO now VALUES (0, 0, 0, 0);"
     /* `status`, `reply` and `step` are NULL until it is answered. */
-    "CREATE TEMP TABLE calls (number INTEGER PRIMARY KEY, kind, arguments, status INTEGER, reply, step INTEGER);"
+    "CREATE TEMP TABLE calls (number INTEGER PRIMARY KEY, kind, arguments, status INTEGER, reply,"
+    " step INTEGER);"
     "CREATE INDEX temp.calls_by_step ON calls (step);"
-    /* History entries. A `place` is a task in one pass. `began` is the time of its last "started", and `previous`
-     * and `previous_until` are of its entry before this. `asked` is the description: see flows.c. */
-    "CREATE TEMP TABLE entries (run INTEGER, number INTEGER, step INTEGER, at INTEGER, place, type, event, result,"
-    " asked, variables, payload, until INTEGER, began INTEGER, previous, previous_until INTEGER,"
+    /* History entries. A `place` is a task in one pass. `began` is the time of its last "started", and
+     * `previous` and `previous_until` are of its entry before. `asked` is the description: see flows.c. */
+    "CREATE TEMP TABLE entries (run INTEGER, number INTEGER, step INTEGER, at INTEGER, place, type, event,"
+    " result, asked, variables, payload, until INTEGER, began INTEGER, previous, previous_until INTEGER,"
     " PRIMARY KEY (run, number));"
     "CREATE INDEX temp.entries_by_step ON entries (step);"
     "CREATE INDEX temp.entries_by_place ON entries (run, place, number);"
     "CREATE INDEX temp.entries_by_payload ON entries (payload) WHERE payload IS NOT NULL;"
     /* Every signal that there ever was. Payloads are unique. */
-    "CREATE TEMP TABLE fired (number INTEGER PRIMARY KEY, payload TEXT UNIQUE, name TEXT, key TEXT, at INTEGER,"
-    " due INTEGER, is_broadcast INTEGER, taker INTEGER, was_returned INTEGER);"
+    "CREATE TEMP TABLE fired (number INTEGER PRIMARY KEY, payload TEXT UNIQUE, name TEXT, key TEXT,"
+    " at INTEGER, due INTEGER, is_broadcast INTEGER, taker INTEGER, was_returned INTEGER);"
     "CREATE TEMP TABLE endings (run INTEGER PRIMARY KEY, status, revision);"
     "CREATE TEMP VIEW run_states AS SELECT *, coalesce(label, 'r-' || number) AS id,"
     " '[0, \"running\", \"waiting\", \"paused\", \"completed\", \"failed\", \"cancelled\"]' ->> status"

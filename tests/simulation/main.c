@@ -10,6 +10,7 @@
 
 enum {
     QUICK_SEEDS = 30,
+    QUICK_SEEDS_MAX = 200, /* it goes on until every situation has been met */
     STORM_STEPS = 150,
     CALM_ROUNDS_MAX = 2000,
     STEPS_TO_SETTLE_MAX = 50000,
@@ -182,7 +183,7 @@ static uint64_t simulate(uint64_t seed, bool is_verbose) {
     s->path = arena_format(&s->arena, "%s/store", folder);
     struct store *made = open_store(s, true);
     made->methods->close(made);
-    s->is_broken = one_in(s, 2);
+    s->is_broken = !one_in(s, 3);
     ledger_open(s);
     open_engine(s);
     deploy_flows(s);
@@ -198,9 +199,16 @@ static uint64_t simulate(uint64_t seed, bool is_verbose) {
     return s->situations_seen;
 }
 
+static const char *situation_missed(const uint64_t *seen) {
+    size_t i = 0;
+    while (situation_name(i) && seen[i] > 0)
+        i++;
+    return situation_name(i);
+}
+
 int main(int argument_count, char **arguments) {
-    bool is_quick = argument_count == 1, is_idle = false;
-    uint64_t first = 1, count = QUICK_SEEDS, seen[SITUATIONS_MAX] = {0};
+    bool is_quick = argument_count == 1;
+    uint64_t first = 1, count = QUICK_SEEDS, done = 0, seen[SITUATIONS_MAX] = {0};
     if (argument_count == 3) {
         first = strtoull(arguments[1], NULL, 10);
         count = strtoull(arguments[2], NULL, 10);
@@ -212,18 +220,17 @@ int main(int argument_count, char **arguments) {
     setvbuf(stdout, NULL, _IOLBF, 0);
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* counting takes a lock */
     signal(SIGABRT, on_abort);
-    for (uint64_t seed = first; seed - first < count; seed++) {
-        uint64_t situations = simulate(seed, count == 1);
+    for (; done < count || (is_quick && situation_missed(seen) && done < QUICK_SEEDS_MAX); done++) {
+        uint64_t situations = simulate(first + done, count == 1);
         for (size_t i = 0; i < SITUATIONS_MAX; i++)
             seen[i] += situations >> i & 1;
     }
     signal(SIGABRT, SIG_DFL);
-    printf("%llu seed%s passed. Those that met each situation:\n", (unsigned long long)count, PLURAL(count));
-    for (size_t i = 0; situation_name(i); i++) {
+    printf("%llu seed%s passed. Those that met each situation:\n", (unsigned long long)done, PLURAL(done));
+    for (size_t i = 0; situation_name(i); i++)
         printf("%7llu  %s\n", (unsigned long long)seen[i], situation_name(i));
-        is_idle |= seen[i] == 0;
-    }
-    if (is_quick && is_idle)
-        fprintf(stderr, "a situation never arose; make it likelier\n");
-    return is_quick && is_idle;
+    if (!is_quick || !situation_missed(seen))
+        return 0;
+    fprintf(stderr, "it never happened that %s; make that likelier\n", situation_missed(seen));
+    return 1;
 }
