@@ -1,8 +1,13 @@
 #include "activities/registry.h"
 
+#include "activities/triggers.h"
+
 static const struct activity_type *const all[] = {
-    &set_activity,   &decision_activity,    &log_activity,         &fail_activity,
-    &sleep_activity, &signal_fire_activity, &signal_wait_activity,
+    &set_activity,     &decision_activity,    &log_activity,         &fail_activity,
+    &sleep_activity,   &signal_fire_activity, &signal_wait_activity, &http_activity,
+    &respond_activity, &subflow_activity,     &worker_activity,      &throttle_activity,
 };
 
-const struct language built_in_language = {all, COUNT_OF(all)};
+static const struct trigger_type *const triggers[] = {&webhook_trigger, &signal_trigger, &schedule_trigger};
+
+const struct language built_in_language = {all, COUNT_OF(all), triggers, COUNT_OF(triggers)};

@@ -4,6 +4,7 @@
 #include "core/task.h"
 
 extern const struct activity_type set_activity, decision_activity, log_activity, fail_activity,
-    sleep_activity, signal_fire_activity, signal_wait_activity;
+    sleep_activity, signal_fire_activity, signal_wait_activity, http_activity, respond_activity,
+    subflow_activity, worker_activity, throttle_activity;
 
 extern const struct language built_in_language;

@@ -137,4 +137,5 @@ const struct activity_type signal_wait_activity = {
     .handlers = &(const struct handlers){on_execute, on_timer, on_reply, on_cancel, describe},
     .check = check,
     .parks = step_always,
+    .has_timeout_flag = true,
 };

@@ -214,3 +214,19 @@ json_t *value_merge(struct arena *arena, json_t *target, json_t *patch) {
     }
     return merged;
 }
+
+void value_put_text(json_t *object, const char *key, const char *text) {
+    if (text && json_object_set_new_nocheck(object, key, json_string_nocheck(text)) != 0)
+        allocated(NULL);
+}
+
+void value_put_integer(json_t *object, const char *key, int64_t integer) {
+    if (json_object_set_new_nocheck(object, key, json_integer(integer)) != 0)
+        allocated(NULL);
+}
+
+const char *value_to_json(struct arena *arena, const json_t *value) {
+    struct buffer json = {.arena = arena};
+    emit_bare_value(&json, value);
+    return buffer_text(&json);
+}

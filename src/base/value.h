@@ -22,6 +22,11 @@ json_t *value_new_list(struct arena *arena);
 /* For filling a new object or list. */
 void value_put(json_t *object, const char *key, json_t *member);
 void value_append(json_t *list, json_t *item);
+void value_put_text(json_t *object, const char *key, const char *text); /* adds nothing for NULL */
+void value_put_integer(json_t *object, const char *key, int64_t integer);
+
+/* Compact JSON. */
+const char *value_to_json(struct arena *arena, const json_t *value);
 
 /* Reads any JSON value that nests at most `depth_max` deep. A byte-order mark is skipped. */
 json_t *value_parse(struct arena *arena, const char *text, size_t length, int depth_max, struct error *error);

@@ -16,3 +16,8 @@ const struct option listen_option = {"listen", "HOST:PORT", "Where to answer HTT
 const struct option clock_option = {"clock", "TIME", "Use a manual clock that starts at this time, for tests",
                                     .has_variable = true};
 const struct option json_option = {"json", NULL, "Print JSON, for programs"};
+const struct option allow_hosts_option = {"allow-hosts", "HOSTS",
+                                          "Call only these: host, host:port or *.domain, with commas",
+                                          .has_variable = true};
+const struct option ca_file_option = {"ca-file", "FILE", "Trust these certificates too (PEM)",
+                                      .has_variable = true};

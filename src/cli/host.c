@@ -18,6 +18,15 @@ static void close_engine(void *engine) {
     engine_close(engine);
 }
 
+static struct performer *open_performer(const struct invocation *invocation, struct error *error) {
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    return performer_open(&(struct performer_options){option_text(invocation, &allow_hosts_option),
+                                                      option_text(invocation, &ca_file_option)},
+                          error);
+}
+
 struct engine *host_open(struct arena *arena, const struct invocation *invocation, bool may_create,
                          bool is_passive) {
     const char *clock = option_text(invocation, &clock_option);
@@ -29,7 +38,13 @@ struct engine *host_open(struct arena *arena, const struct invocation *invocatio
     umask(S_IRWXG | S_IRWXO);
     options.store = store_open_sqlite(folder_store_path(arena, option_text(invocation, &data_option)),
                                       may_create, &error);
-    struct engine *engine = options.store ? engine_open(&options, &error) : NULL;
+    if (!options.store)
+        escape_with(&error);
+    if (!is_passive && !(options.performer = open_performer(invocation, &error))) {
+        options.store->methods->close(options.store);
+        escape_with(&error);
+    }
+    struct engine *engine = engine_open(&options, &error);
     if (!engine)
         escape_with(&error);
     arena_defer(arena, close_engine, engine);
@@ -57,9 +72,7 @@ static void stop_serving(void *context) {
 
 void host_serve(struct arena *arena, const struct invocation *invocation, struct engine *engine,
                 struct listener listener, const char *admin_token) {
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+
     struct serving *serving = ARENA_NEW(arena, struct serving);
     struct server_options options = {engine, listener.socket, {token_generate(arena), admin_token}};
     struct error error;

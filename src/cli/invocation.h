@@ -50,7 +50,9 @@ _Noreturn void misuse(struct invocation *invocation, const char *format, ...) PR
 /* commands.c */
 extern const struct command_spec *const all_commands[];
 extern const size_t command_count;
-extern const struct option data_option, url_option, token_option, listen_option, clock_option, json_option;
+extern const struct option data_option, url_option, token_option, listen_option, clock_option, json_option,
+    allow_hosts_option, ca_file_option;
+#define ENGINE_OPTIONS &allow_hosts_option, &ca_file_option, &clock_option
 #define CLIENT_OPTIONS &data_option, &url_option, &token_option
 
 /* help.c */

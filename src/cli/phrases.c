@@ -25,6 +25,11 @@ const char *phrase_wait(struct arena *arena, const json_t *task, int64_t now_ms)
     } else {
         add_piece(&phrase, "signal ", member(task, "signal"));
         add_piece(&phrase, "key ", member(task, "correlation"));
+        add_piece(&phrase, "the reply to ", member(task, "calls"));
+        add_piece(&phrase, "a worker on the queue ", member(task, "queue"));
+        add_piece(&phrase, "its turn at the throttle ", member(task, "throttle"));
+        add_piece(&phrase, "subflow ", member(task, "subflow"));
+        add_piece(&phrase, "run ", member(task, "child"));
         add_piece(&phrase, "", phrase.length ? "" : member(task, "type"));
         add_piece(&phrase, "timeout ", left);
     }
@@ -33,6 +38,8 @@ const char *phrase_wait(struct arena *arena, const json_t *task, int64_t now_ms)
 
 const char *phrase_task(struct arena *arena, const json_t *task) {
     struct buffer phrase = {.arena = arena};
+    if (*member(task, "flow"))
+        buffer_format(&phrase, "%s/", member(task, "flow"));
     buffer_add_text(&phrase, member(task, "task"));
     if (json_object_get(task, "pass"))
         emit_bare_value(&phrase, json_object_get(task, "pass"));

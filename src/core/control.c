@@ -85,6 +85,12 @@ static void thread_end(struct thread *thread) {
     struct error error;
     if (!block) {
         run->root = run->cursor = NULL;
+    } else if (block->step->kind == STEP_TASK) {
+        json_t *reply = value_new_object(run->arena);
+        value_put(reply, "output", scope_values(run, thread->scope));
+        thread_remove(thread);
+        block->total = block->spawned = 0;
+        task_handle(block, &(struct command){COMMAND_REPLY, .data = reply});
     } else if (block->passes && !foreach_collect(thread, &error)) {
         step_fail(block->thread, block->step, error.message);
     } else {
@@ -110,7 +116,7 @@ static void step_begin(struct thread *thread) {
     } else if (step->kind == STEP_END) {
         journal_step(activation_new(thread), (struct history_entry){HISTORY_FINISHED});
         activation_remove(thread->activation);
-        thread_doom(thread->run->root, FATE_END);
+        thread_doom(thread_flow_root(thread), FATE_END);
     } else {
         block_begin(thread);
     }

@@ -16,6 +16,7 @@ const char *task_output_name(const struct activation *task, size_t output) {
 }
 
 static void note_wait(struct thread *thread) {
+    thread->run->has_waited = true;
     for (; thread; thread = thread_parent(thread))
         thread->steps_since_wait = 0;
 }
@@ -38,12 +39,13 @@ static struct activation *succeed(struct activation *earlier) {
 }
 
 /* The delay is an activation of its own, so that nothing meant for the failed try reaches it. */
-static void delay_next_try(struct activation *failed) {
+void task_delay_next_try(struct activation *failed) {
     struct run *run = failed->thread->run;
     struct activation *delay = succeed(failed);
     delay->error = failed->error;
     delay->is_delayed = delay->is_parked = true;
-    delay->until_ms = MIN_OF(run->world->now_ms + retry_delay_ms(failed), TIME_MAX_MS);
+    delay->until_ms =
+        MIN_OF(run->world->now_ms + MAX_OF(retry_delay_ms(failed), failed->retry_after_ms), TIME_MAX_MS);
     map_put_number(&run->activations, delay->number, delay);
     journal_step(failed, (struct history_entry){HISTORY_RETRYING, .message = failed->error,
                                                 .until_ms = delay->until_ms});
@@ -53,8 +55,8 @@ static void delay_next_try(struct activation *failed) {
 static void stay(struct activation *task) {
     struct run *run = task->thread->run;
     map_put_number(&run->activations, task->number, task);
-    activation_set_busy(task, !task->is_parked);
-    if (run->holder == task || task->is_cancelled)
+    activation_set_busy(task, !task->is_parked && task->live_count == 0);
+    if (run->holder == task || task->is_cancelled || task->live_count > 0)
         return;
     note_wait(task->thread);
     if (!task->has_waited || run->history.variables.length || run->history.omitted.length)
@@ -76,8 +78,9 @@ static void conclude(struct activation *task) {
     } else if (outcome == OUTCOME_FINISHED) {
         journal_step(task, (struct history_entry){HISTORY_FINISHED, .result = task->result});
         step_leave(task, step_route(task->step, task->result ? task->result : "done"));
-    } else if (task->attempt < task->step->retry.attempts) {
-        delay_next_try(task);
+    } else if (task->attempt < task->step->retry.attempts &&
+               (task->may_retry || !task->step->type->handlers->chooses_retries)) {
+        task_delay_next_try(task);
     } else {
         step_fail(task->thread, task->step, task->error);
     }
@@ -129,6 +132,7 @@ void task_begin(struct thread *thread) {
 void task_handle(struct activation *task, const struct command *command) {
     const struct handlers *handlers = task->step->type->handlers;
     task->thread->run->cursor = task->thread;
+    task->survives_failure = false;
     if (command->kind == COMMAND_TIMER)
         task->until_ms = task->stored_until_ms = TIME_NEVER;
     if (task->is_delayed) {

@@ -14,7 +14,9 @@ void thread_doom(struct thread *thread, enum fate fate) {
 static void fail_run(struct thread *thread, const struct step *step, const char *message) {
     struct run *run = thread->run;
     struct activation *activation = thread->activation;
-    if (activation->spawned == 0) {
+    if (activation->survives_failure) {
+        activation->error = NULL;
+    } else if (activation->spawned == 0) {
         thread->origin = step->kind == STEP_TASK ? activation->origin : 0;
         activation_remove(activation);
     }
@@ -25,11 +27,15 @@ static void fail_run(struct thread *thread, const struct step *step, const char 
     run_request(run, (struct request){REQUEST_SUSPEND_WAITS});
 }
 
+static bool tries_again(const struct activation *subflow) {
+    return subflow->live_count > 0 && subflow->attempt < subflow->step->retry.attempts;
+}
+
 void step_fail(struct thread *thread, const struct step *step, const char *message) {
     struct run *run = thread->run;
     message = arena_text(run->arena, text_shorten(run->arena, message, MESSAGE_MAX_BYTES));
     struct thread *catcher = thread;
-    while (catcher && !catcher->step->catch)
+    while (catcher && !catcher->step->catch && !tries_again(catcher->activation))
         catcher = thread_parent(catcher);
     if (catcher != thread)
         journal_step(thread->activation, (struct history_entry){HISTORY_FAILED, .message = message});
@@ -40,7 +46,7 @@ void step_fail(struct thread *thread, const struct step *step, const char *messa
     if (catcher != thread && thread->activation->spawned == 0)
         activation_remove(thread->activation);
     catcher->activation->error = message;
-    thread_doom(catcher, FATE_CATCH);
+    thread_doom(catcher, tries_again(catcher->activation) ? FATE_RETRY : FATE_CATCH);
 }
 
 static void enter_catch(struct activation *activation) {
@@ -86,6 +92,8 @@ void thread_unwind(struct thread *thread) {
     thread->fate = FATE_NONE;
     if (activation && fate == FATE_CATCH) {
         enter_catch(activation);
+    } else if (activation && fate == FATE_RETRY) {
+        task_delay_next_try(activation);
     } else if (activation && fate == FATE_JOIN) {
         block_finish(activation);
     } else {

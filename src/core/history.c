@@ -31,8 +31,8 @@ static void emit_json_if_set(struct buffer *out, const char *key, const char *js
 
 void history_entry_encode(const struct history_entry *entry, struct buffer *out) {
     char letter[] = {(char)(entry->follows_start ? entry->event - 'a' + 'A' : entry->event), '\0'};
-    bool has_details = entry->description || entry->result || entry->message || entry->passes ||
-                       entry->variables || entry->omitted || entry->until_ms;
+    bool has_details = entry->description || entry->flow || entry->result || entry->message ||
+                       entry->passes || entry->variables || entry->omitted || entry->until_ms;
     emit_list(out, NULL);
     emit_text(out, NULL, letter);
     if (entry->task || has_details) {
@@ -42,6 +42,7 @@ void history_entry_encode(const struct history_entry *entry, struct buffer *out)
     if (has_details) {
         emit_object(out, NULL);
         emit_text_if_set(out, "d", entry->description);
+        emit_text_if_set(out, "f", entry->flow);
         emit_text_if_set(out, "r", entry->result);
         emit_text_if_set(out, "m", entry->message);
         emit_json_if_set(out, "p", entry->passes);
@@ -71,6 +72,8 @@ static json_t *decode_entry(struct arena *arena, json_t *stored, int event, bool
     value_put(entry, "variables", or_else(json_object_get(own, "v"), value_new_object(arena)));
     if (json_object_get(own, "o"))
         value_put(entry, "omitted_variables", json_object_get(own, "o"));
+    if (json_object_get(details, "f"))
+        value_put(entry, "flow", json_object_get(details, "f"));
     if (json_object_get(details, "p"))
         value_put(entry, "pass", json_object_get(details, "p"));
     if (json_object_get(own, "u"))

@@ -36,6 +36,7 @@ struct history_entry {
     bool follows_start;
     int64_t activation;
     const char *task, *type, *description;
+    const char *flow; /* of a step in an inline subflow */
     const char *result, *message;
     const char *passes;    /* a JSON list of item indexes */
     const char *variables; /* a JSON object */

@@ -55,6 +55,7 @@ void journal_step(const struct activation *activation, struct history_entry entr
     entry.task = activation->step->id;
     entry.type = step_type_name(activation->step);
     entry.description = activation->description;
+    entry.flow = thread_flow_root(activation->thread)->parent ? activation->step->flow->name : NULL;
     if (entry.result)
         entry.result = text_shorten(run->arena, entry.result, NAME_MAX_BYTES);
     if (activation->thread->part) {

@@ -120,19 +120,30 @@ static void load_activation(struct thread *thread, json_t *stored) {
         load_config(activation, json_object_get(stored, "c"));
     else
         expect(activation->error, "a task has no parameters");
+    if (thread->step->kind == STEP_TASK) {
+        activation->total = activation->spawned = count_at(stored, "y");
+        activation->live_count = count_at(stored, "z");
+        activation->memory =
+            json_is_object(json_object_get(stored, "m")) ? json_object_get(stored, "m") : NULL;
+    }
+    expect(thread->fate != FATE_RETRY || (activation->error && thread->step->kind == STEP_TASK),
+           "a retry has no cause");
 }
 
 static struct thread *load_thread(struct run *run, struct activation *parent, json_t *stored) {
     struct thread *thread = thread_new(run, parent, count_at(stored, "i"));
     if (!parent)
         thread->flow = catalogue_flow(run->catalogue, run->facts.flow);
+    else if (parent->step->kind == STEP_TASK)
+        thread->flow =
+            value_text_at(stored, "l") ? catalogue_flow(run->catalogue, value_text_at(stored, "l")) : NULL;
     expect(thread->flow, "its flow is not in its release");
     expect(!parent || thread->index < parent->spawned, "a branch has not begun");
     const char *step = value_text_at(stored, "s");
     thread->step = step ? map_get(&thread->flow->ids, step) : NULL;
     expect(!step || thread->step, "it is at a step that its flow does not have");
     int64_t fate = count_at(stored, "f");
-    expect(fate <= FATE_CANCEL && (parent || fate != FATE_DISCARD), "a branch has no known fate");
+    expect(fate <= FATE_RETRY && (parent || fate != FATE_DISCARD), "a branch has no known fate");
     thread->fate = (enum fate)fate;
     thread->steps_since_wait = count_at(stored, "k");
     thread->origin = count_at(stored, "o");
@@ -203,6 +214,9 @@ struct run *run_load(const struct world *world, struct catalogue *catalogue, str
     run->is_cancelling = flags & 1;
     run->has_receipts = flags & 2;
     run->has_continuation = flags & 4;
+    run->owes_answer = flags & 8;
+    run->has_waited = flags & 16;
+    run->depth = count_at(stored, "d");
     run->queue.head = run->queue.stored_head = count_at(stored, "q");
     run->queue.tail = count_at(stored, "r");
     expect(run->queue.head <= run->queue.tail, "its queue runs backwards");

@@ -5,8 +5,6 @@
 
 #include <assert.h>
 
-#define COMMAND_PARTS (INT64_C(1) << 60) /* far above all other parts */
-
 enum { COMMANDS_PER_LOAD = 32 };
 
 bool queue_is_empty(const struct queue *queue) {

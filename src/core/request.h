@@ -59,6 +59,20 @@ enum request_kind {
     REQUEST_DROP_RECEIPTS, /* */
     REQUEST_SUSPEND_WAITS, /* all of the run's */
     REQUEST_RESUME_WAITS,  /* likewise; the run must not work until they have looked back */
+    /* Effects, performed after the commit. The outcome comes as a reply. */
+    REQUEST_EFFECT, /* effect */
+    REQUEST_DROP_EFFECT,
+    /* Other runs. A child's end comes as the reply {"output": ...} or {"error": ..., "can_retry": ...}. */
+    REQUEST_START_RUN,  /* start; answered with {"run": id, "number": ...} or {"error": ...} */
+    REQUEST_CANCEL_RUN, /* other_run */
+    REQUEST_RETRY_RUN,  /* other_run */
+    /* Work for other programs, which reply with {"output": ...} or {"error": ...}. */
+    REQUEST_OFFER_WORK,  /* work */
+    REQUEST_EXPIRE_WORK, /* answered like REQUEST_EXPIRE_WAIT */
+    REQUEST_DROP_WORK,
+    /* A throttle replies with {"passed": true}, or with false if the task has lost its place. */
+    REQUEST_JOIN_THROTTLE, /* throttle */
+    REQUEST_LEAVE_THROTTLE,
     REQUEST_KIND_COUNT
 };
 
@@ -82,6 +96,28 @@ struct request {
         } receipt;
         struct signal signal;
         struct signal_wait wait;
+        struct {
+            const char *kind; /* "http" */
+            const char *lane; /* effects of one lane queue behind each other, and behind no others */
+            json_t *order;    /* what is to be done; the engine adds "identity" */
+            int64_t origin;   /* the same for every try */
+        } effect;
+        struct {
+            const char *flow;
+            json_t *input;
+            bool is_child;
+            int64_t depth;
+        } start;
+        int64_t other_run;
+        struct {
+            const char *queue;
+            json_t *input;
+            int64_t attempt, deadline_ms;
+        } work;
+        struct {
+            const char *key;
+            int64_t limit, span_ms;
+        } throttle;
     };
     struct request *next;
 };

@@ -41,7 +41,8 @@ static void find_key(struct run *run) {
 }
 
 struct run *run_start(const struct world *world, struct catalogue *catalogue, struct run_facts facts,
-                      json_t *input, struct error *error) {
+                      struct beginning beginning, struct error *error) {
+    facts.flow = beginning.flow;
     facts.status = RUN_RUNNING;
     facts.started_ms = world->now_ms;
     facts.ended_ms = TIME_NEVER;
@@ -52,7 +53,9 @@ struct run *run_start(const struct world *world, struct catalogue *catalogue, st
     root->step = root->flow->body.first;
     const char *name;
     json_t *value;
-    json_object_foreach(input, name, value) {
+    run->depth = beginning.depth;
+    run->owes_answer = beginning.owes_answer;
+    json_object_foreach(beginning.input, name, value) {
         if (!variable_set(run, &run->scope, name, value, error))
             return NULL;
     }
@@ -200,12 +203,43 @@ bool run_resume(struct run *run, struct error *error) {
     return true;
 }
 
-bool run_retry(struct run *run, struct error *error) {
-    if (run->facts.status != RUN_FAILED)
-        return refuse(run, "only a failed run can be retried", error);
+static void recover(struct run *run) {
     run->facts.status = RUN_RUNNING;
     run->failed_task = run->failure = NULL;
     journal_run(run, HISTORY_RUN_RETRIED, NULL);
     run_request(run, (struct request){REQUEST_RESUME_WAITS});
+}
+
+bool run_retry(struct run *run, struct error *error) {
+    if (run->facts.status != RUN_FAILED)
+        return refuse(run, "only a failed run can be retried", error);
+    recover(run);
+    struct activation *task = run->cursor ? run->cursor->activation : NULL;
+    if (task && task->step->kind == STEP_TASK && task->step->type->handlers->on_retry)
+        task->step->type->handlers->on_retry(task);
     return true;
+}
+
+bool run_revive(struct run *run, struct address task) {
+    const struct activation *failed =
+        run->facts.status == RUN_FAILED && run->cursor ? run->cursor->activation : NULL;
+    if (!failed || failed->number != task.activation)
+        return false;
+    recover(run);
+    return true;
+}
+
+const char *run_failure(const struct run *run) {
+    return run->failure;
+}
+
+json_t *run_variables(struct run *run) {
+    return scope_values(run, &run->scope);
+}
+
+json_t *run_webhook_answer(struct run *run) {
+    struct part_list found = {0};
+    if (!run->owes_answer)
+        found = run_load_parts(run, ANSWER_PART, ANSWER_PART, 1);
+    return found.count > 0 ? run_parse_stored(run, found.items[0].text) : NULL;
 }

@@ -57,9 +57,16 @@ struct budget {
 
 struct run;
 
-/* `facts` gives the number, id and flow, which must exist. Fails if the input is over the limit. */
+struct beginning {
+    const char *flow; /* it must exist */
+    json_t *input;    /* an object, or NULL */
+    int64_t depth;    /* of the subflows around it */
+    bool owes_answer; /* to a synchronous webhook */
+};
+
+/* `facts` gives the number and id. Fails if the input is over the limit. */
 struct run *run_start(const struct world *world, struct catalogue *catalogue, struct run_facts facts,
-                      json_t *input, struct error *error);
+                      struct beginning beginning, struct error *error);
 struct run *run_load(const struct world *world, struct catalogue *catalogue, struct run_facts facts,
                      const char *state);
 
@@ -87,6 +94,15 @@ bool run_cancel(struct run *run, struct error *error);
 bool run_pause(struct run *run, struct error *error);
 bool run_resume(struct run *run, struct error *error);
 bool run_retry(struct run *run, struct error *error);
+
+/* If the run has failed because that task's child did, lets it wait for the child again. */
+bool run_revive(struct run *run, struct address task);
+
+const char *run_failure(const struct run *run); /* NULL unless it has failed */
+json_t *run_variables(struct run *run);
+
+/* What a respond task has said to the webhook, or NULL. Only for a run that has been saved or just loaded. */
+json_t *run_webhook_answer(struct run *run);
 
 /* These write members of the object that the API shows. */
 void run_emit_error(const struct run *run, struct buffer *out);

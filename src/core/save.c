@@ -84,6 +84,8 @@ static void save_activation(struct activation *activation, struct buffer *out) {
     save_timer(activation);
     if (activation->config)
         save_config(activation, out);
+    if (json_object_size(activation->memory) > 0)
+        emit_value(out, "m", activation->memory);
     emit_integer_if_set(out, "x", activation->total);
     emit_integer_if_set(out, "y", activation->spawned);
     emit_integer_if_set(out, "z", activation->live_count);
@@ -104,6 +106,8 @@ static void save_threads(struct thread *thread, struct buffer *out) {
     emit_integer_if_set(out, "i", thread->index);
     emit_text_if_set(out, "s", thread->step ? thread->step->id : NULL);
     emit_integer_if_set(out, "f", thread->fate);
+    if (thread->parent && thread->parent->step->kind == STEP_TASK)
+        emit_text(out, "l", thread->flow->name);
     emit_integer_if_set(out, "k", thread->steps_since_wait);
     emit_integer_if_set(out, "o", thread->origin);
     emit_flag_if_set(out, "c", thread == thread->run->cursor);
@@ -161,7 +165,9 @@ const char *run_save(struct run *run) {
         emit_integer_if_set(&out, "u", run->busy_count);
         emit_integer_if_set(&out, "c", run->cursor ? run->cursor->part : 0);
         emit_integer_if_set(&out, "f",
-                            run->is_cancelling | run->has_receipts << 1 | run->has_continuation << 2);
+                            run->is_cancelling | run->has_receipts << 1 | run->has_continuation << 2 |
+                                run->owes_answer << 3 | run->has_waited << 4);
+        emit_integer_if_set(&out, "d", run->depth);
         emit_integer_if_set(&out, "q", run->queue.head);
         emit_integer_if_set(&out, "r", run->queue.tail);
         emit_text_if_set(&out, "s", run->failed_task);

@@ -1,15 +1,19 @@
 /* The inside of a run, shared by the files of the core.
  *
  * A run is a tree. A *thread* goes through a list of steps; the step that it has begun is its *activation*;
- * the activation of a parallel or foreach has threads as its children. One thread at a time, the *cursor*,
- * goes on until it waits or ends, and then hands over to its parent. When the cursor has left the root,
- * the next command is taken. All of this is stored, so work can stop between any two steps. */
+ * the activation of a parallel, foreach or inline subflow has threads as its children. One thread at a time,
+ * the *cursor*, goes on until it waits or ends, and then hands over to its parent. When the cursor has left
+ * the root, the next command is taken. All of this is stored, so work can stop between any two steps. */
 #pragma once
 
 #include "base/timestamp.h"
 #include "core/history.h"
 #include "core/run.h"
 #include "core/task.h"
+
+/* Parts with fixed numbers, far above all others. */
+#define ANSWER_PART (INT64_C(1) << 59)
+#define COMMAND_PARTS (INT64_C(1) << 60)
 
 struct variable {
     const char *name;
@@ -32,6 +36,7 @@ enum fate {
     FATE_CATCH = 3,   /* the step's catch runs */
     FATE_JOIN = 4,    /* the step is through */
     FATE_CANCEL = 5,  /* the flow's on-cancel runs */
+    FATE_RETRY = 6,   /* the subflow task gets another try */
 };
 
 struct thread {
@@ -44,7 +49,7 @@ struct thread {
     const struct flow *flow;
     const struct step *step; /* the one that it is at; NULL at its end */
     struct activation *activation;
-    struct scope *scope; /* its parent's, unless it is the root or a pass */
+    struct scope *scope; /* its parent's, unless it is the root, a pass or a subflow */
     enum fate fate;
     int64_t steps_since_wait;
     int64_t origin; /* of a task that has failed, for when the run is retried */
@@ -77,6 +82,7 @@ struct activation {
     int64_t began_ms;
     /* A task. */
     json_t **config;
+    json_t *memory;
     int64_t until_ms, stored_until_ms;
     bool is_parked;
     bool is_busy;    /* counted in the run's busy_count */
@@ -86,6 +92,8 @@ struct activation {
     /* What its last handler decided. */
     enum outcome outcome;
     const char *result;
+    bool may_retry, survives_failure;
+    int64_t retry_after_ms;
     /* A step with threads inside. */
     struct thread *first_child, *last_child;
     int64_t total, spawned, live_count;
@@ -126,7 +134,10 @@ struct run {
     int64_t last_number;       /* of activations and parts */
     int64_t busy_count;        /* executing tasks that are not parked */
     int64_t variable_bytes;
+    int64_t depth;
     bool is_cancelling;
+    bool owes_answer;
+    bool has_waited;
     bool has_receipts;
     bool has_continuation; /* a timer that brings it back for more work */
     const char *failed_task, *failure;
@@ -154,6 +165,7 @@ struct thread *thread_new(struct run *run, struct activation *parent, int64_t in
 void thread_remove(struct thread *thread);
 bool thread_is_pass(const struct thread *thread);
 struct thread *thread_parent(const struct thread *thread);
+struct thread *thread_flow_root(struct thread *thread); /* the root, or the thread of the subflow around it */
 void thread_add_passes(const struct thread *thread, struct buffer *out); /* its indexes, outermost first */
 struct activation *activation_new(struct thread *thread);
 void activation_remove(struct activation *activation);
@@ -165,6 +177,7 @@ struct activation *activation_find(struct run *run, struct address address);
 struct scope *scope_new(struct run *run, struct scope *outer);
 void scope_drop(struct run *run, struct scope *scope);
 void scope_forget_cleared(struct scope *scope);
+json_t *scope_values(struct run *run, struct scope *scope);
 json_t *variable_value(struct run *run, struct variable *variable);
 bool variable_set(struct run *run, struct scope *scope, const char *name, json_t *value, struct error *error);
 bool variable_define(struct run *run, struct scope *scope, const char *name, json_t *value,
@@ -192,6 +205,7 @@ void block_finish(struct activation *block);
 void task_begin(struct thread *thread);
 void task_handle(struct activation *task, const struct command *command);
 void task_cancel(struct activation *task);
+void task_delay_next_try(struct activation *failed);
 const char *task_output_name(const struct activation *task, size_t output);
 
 /* failure.c */

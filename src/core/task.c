@@ -1,7 +1,9 @@
 #include "core/state.h"
 
+#include "base/duration.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "core/plain.h"
 
 #include <assert.h>
 
@@ -59,14 +61,31 @@ void task_keep_changes(struct activation *task) {
     variables_keep(task->thread->run);
 }
 
+/* The subflow task inside which a thread runs, or NULL. */
+static const struct activation *caller_of(struct thread *thread) {
+    return thread_flow_root(thread)->parent;
+}
+
 bool task_park(struct activation *task) {
+    const struct activation *caller = caller_of(task->thread);
+    if (caller)
+        return task_fail(
+            task, "an inline subflow may not park, but %s/%s → %s/%s would; give \"%s\" <mode>child</mode>",
+            caller->step->flow->name, caller->step->id, task->step->flow->name, task->step->id,
+            caller->step->id);
+    if (task->thread->run->owes_answer && !task->thread->run->is_cancelling)
+        return task_fail(task,
+                         "the webhook's caller would be kept waiting while the run parks; put a respond task "
+                         "before \"%s\", "
+                         "or make the trigger's mode async",
+                         task->step->id);
     if (task->thread->run->is_cancelling)
         return task_fail(
             task,
             "\"%s\" would park the run, which <on-cancel> may not do; start a detached subflow or "
             "fire a signal instead",
             task->step->id);
-    task->is_parked = true;
+    task->is_parked = task->thread->run->has_waited = true;
     return true;
 }
 
@@ -101,6 +120,9 @@ const char *task_place(const struct activation *task) {
     struct buffer place = {.arena = task_arena(task)};
     thread_add_passes(task->thread, &place);
     buffer_add_text(&place, task->step->id);
+    for (const struct activation *caller = caller_of(task->thread); caller;
+         caller = caller_of(caller->thread))
+        buffer_format(&place, "\t%s", caller->step->id);
     return buffer_text(&place);
 }
 
@@ -123,4 +145,87 @@ bool task_fail(struct activation *task, const char *format, ...) {
     task->outcome = OUTCOME_FAILED;
     task->error = text_shorten(message.arena, buffer_text(&message), MESSAGE_MAX_BYTES);
     return false;
+}
+
+void task_allow_retry(struct activation *task, int64_t not_before_ms) {
+    task->may_retry = true;
+    task->retry_after_ms = MIN_OF(not_before_ms, DURATION_MAX_MS);
+}
+
+void task_fail_in_place(struct activation *task) {
+    task->survives_failure = true;
+}
+
+int64_t task_attempt(const struct activation *task) {
+    return task->attempt;
+}
+
+struct evaluation *task_evaluation_without_variables(const struct activation *task) {
+    return plain_evaluation(task->thread->run->world, NULL);
+}
+
+json_t *task_memory(struct activation *task) {
+    if (!task->memory)
+        task->memory = value_new_object(task_arena(task));
+    return task->memory;
+}
+
+const json_t *task_recall(const struct activation *task, const char *key) {
+    return json_object_get(task->memory, key);
+}
+
+void task_perform(struct activation *task, const char *kind, const char *lane, json_t *order) {
+    task_request(task, (struct request){REQUEST_EFFECT, .effect = {kind, lane, order, task->origin}});
+}
+
+/* Of the flow that the task is about to begin. */
+static bool find_depth(struct activation *task, int64_t *depth) {
+    *depth = task->thread->run->depth + 1;
+    for (const struct activation *caller = caller_of(task->thread); caller;
+         caller = caller_of(caller->thread))
+        ++*depth;
+    return *depth <= SUBFLOW_NESTING_MAX ||
+           task_fail(task, "subflows nest deeper than the limit of %d; does a flow call itself without end?",
+                     SUBFLOW_NESTING_MAX);
+}
+
+bool task_enter(struct activation *task, const struct flow *flow, json_t *input) {
+    struct run *run = task->thread->run;
+    struct error error;
+    int64_t depth;
+    if (!find_depth(task, &depth))
+        return false;
+    struct thread *inner = thread_new(run, task, 0);
+    task->live_count = 1;
+    const char *name;
+    json_t *value;
+    json_object_foreach(input, name, value) {
+        if (!variable_define(run, inner->scope, name, value, &error)) {
+            variables_undo(run);
+            thread_remove(inner);
+            return task_fail(task, "input: %s", error.message);
+        }
+    }
+    task->total = task->spawned = 1;
+    inner->flow = flow;
+    inner->step = flow->body.first;
+    run->cursor = inner;
+    return true;
+}
+
+bool task_start_run(struct activation *task, const struct flow *flow, json_t *input, bool is_child) {
+    int64_t depth = 0;
+    /* A flow that waits and then starts its own successor can go on for ever. */
+    if ((is_child || !task->thread->run->has_waited) && !find_depth(task, &depth))
+        return false;
+    task_request(task, (struct request){REQUEST_START_RUN, .wants_answer = true,
+                                        .start = {flow->name, input, is_child, depth}});
+    return true;
+}
+
+void task_answer_webhook(struct activation *task, json_t *answer) {
+    struct run *run = task->thread->run;
+    if (run->owes_answer)
+        run_put_part(run, ANSWER_PART, value_to_json(run->arena, answer));
+    run->owes_answer = false;
 }

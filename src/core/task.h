@@ -16,6 +16,10 @@ struct handlers {
     void (*on_cancel)(struct activation *task);
     /* Writes members that say what the task waits for. */
     void (*describe)(const struct activation *task, struct buffer *out);
+    /* The run is retried after task_fail_in_place. It may only make requests that want no answer. */
+    void (*on_retry)(struct activation *task);
+    /* A retry policy applies only to the failures for which it calls task_allow_retry. */
+    bool chooses_retries;
 };
 
 const struct step *task_step(const struct activation *task);
@@ -52,7 +56,30 @@ void task_request(struct activation *task, struct request request);
 /* Text that is the same whenever this task runs again in the same foreach pass. */
 const char *task_place(const struct activation *task);
 
+int64_t task_attempt(const struct activation *task); /* from 1 */
+struct evaluation *task_evaluation_without_variables(const struct activation *task);
+
+/* An object of the activity's own, which is stored with the task and which it may change. */
+json_t *task_memory(struct activation *task);
+const json_t *task_recall(const struct activation *task, const char *key); /* NULL if it is not there */
+
+/* Has an effect performed, at least once. Its outcome comes to on_reply. */
+void task_perform(struct activation *task, const char *kind, const char *lane, json_t *order);
+
+/* Runs a flow inside this run. on_reply gets {"output": its variables}. */
+bool task_enter(struct activation *task, const struct flow *flow, json_t *input);
+
+/* Starts another run, and has on_reply answered at once. */
+bool task_start_run(struct activation *task, const struct flow *flow, json_t *input, bool is_child);
+
+/* Answers the synchronous webhook that has started the run, if it is still owed an answer. */
+void task_answer_webhook(struct activation *task, json_t *answer);
+
 void task_log(struct activation *task, const char *message);
 
 void task_finish(struct activation *task, const char *result); /* NULL for "done" */
 bool task_fail(struct activation *task, const char *format, ...) PRINTF_LIKE(2);
+void task_allow_retry(struct activation *task, int64_t not_before_ms); /* a span, from now */
+
+/* After task_fail: if this fails the run, the task stays executing, and a retry calls on_retry. */
+void task_fail_in_place(struct activation *task);

@@ -13,6 +13,12 @@ struct thread *thread_parent(const struct thread *thread) {
     return thread->parent ? thread->parent->thread : NULL;
 }
 
+struct thread *thread_flow_root(struct thread *thread) {
+    while (thread->parent && thread->parent->step->kind != STEP_TASK)
+        thread = thread_parent(thread);
+    return thread;
+}
+
 struct thread *thread_new(struct run *run, struct activation *parent, int64_t index) {
     struct thread *thread = ARENA_NEW(run->arena, struct thread);
     *thread = (struct thread){.run = run, .parent = parent, .index = index, .scope = &run->scope};
@@ -24,6 +30,8 @@ struct thread *thread_new(struct run *run, struct activation *parent, int64_t in
     if (parent->passes) {
         thread->part = parent->passes->base + index;
         thread->scope = scope_new(run, thread->scope);
+    } else if (parent->step->kind == STEP_TASK) {
+        thread->scope = scope_new(run, NULL);
     }
     thread->previous = parent->last_child;
     *(parent->last_child ? &parent->last_child->next : &parent->first_child) = thread;

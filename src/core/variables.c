@@ -38,6 +38,16 @@ json_t *variable_value(struct run *run, struct variable *variable) {
     return variable->value;
 }
 
+json_t *scope_values(struct run *run, struct scope *scope) {
+    json_t *all = value_new_object(run->arena);
+    for (size_t i = 0; i < scope->variables.count; i++) {
+        struct variable *variable = scope->variables.entries[i].value;
+        if (variable && !variable->is_cleared)
+            value_put(all, variable->name, variable_value(run, variable));
+    }
+    return all;
+}
+
 /* The scope that has the variable, or NULL. */
 static struct scope *scope_of(struct scope *scope, const char *name) {
     while (scope && !map_get(&scope->variables, name))

@@ -39,6 +39,8 @@ static void emit_task(const struct activation *task, struct buffer *out) {
         thread_add_passes(task->thread, &passes);
         emit_json(out, "pass", buffer_text(&passes));
     }
+    if (thread_flow_root(task->thread)->parent)
+        emit_text(out, "flow", task->step->flow->name);
     if (task->is_delayed) {
         emit_integer(out, "next_attempt", task->attempt + 1);
         emit_text(out, "last_error", task->error);

@@ -76,6 +76,7 @@ struct buffer *call_reply(struct call *call, int status) {
     call->status = status;
     call->disposition = CALL_ANSWERED;
     call->reply.length = 0;
+    call->reply_headers = NULL;
     return &call->reply;
 }
 

@@ -22,6 +22,7 @@ struct operation {
     void (*perform)(struct turn *turn, struct call *call);
     struct param_list params;
     bool takes_document; /* the body is not JSON arguments */
+    bool takes_request;  /* nor is the query, and it checks the caller itself */
 };
 
 /* What becomes of a call when its transaction has committed. */
@@ -34,8 +35,12 @@ enum watch_condition {
     WATCH_CHANGED,
 };
 
+struct live;
+
 struct watch {
-    int64_t run;
+    int64_t run; /* 0 for a worker that waits for work */
+    /* In place of answering with the run. It must answer if the condition is WATCH_NOTHING. */
+    bool (*try_to_answer)(struct turn *turn, struct live *live, struct call *call);
     enum watch_condition condition;
     int64_t revision; /* that the caller knows already */
     int64_t timeout_ms;
@@ -51,7 +56,8 @@ struct call {
     json_t **arguments; /* in the order of the operation's parameters */
     const char *document;
     size_t document_length;
-    const char *document_type;
+    json_t *request; /* for `takes_request`: method, headers and query */
+    bool is_authenticated;
     /* Called once, on the engine's thread. The engine does not touch the call afterwards. */
     void (*answered)(struct call *call);
     void *owner;
@@ -60,10 +66,12 @@ struct call {
     /* The answer: an HTTP status, and JSON. From 400 on, that is a problem (RFC 9457). */
     int status;
     struct buffer reply;
+    json_t *reply_headers; /* if set, the reply is whatever they say */
 
     /* The engine's own. */
     enum disposition disposition;
     struct watch watch;
+    const char *note; /* what the operation remembers while the call is held */
     struct call *next;
 };
 

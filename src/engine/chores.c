@@ -1,5 +1,5 @@
-/* The work that no call asks for: due timers, broadcasts under way, expired signals. A slice of each per
- * turn. */
+/* The work that no call asks for: outcomes, due timers, broadcasts under way, expired signals. A slice of
+ * each per turn. */
 #include "engine/internal.h"
 
 #include <stdlib.h>
@@ -8,7 +8,7 @@ enum { TIMERS_PER_TURN = 512, EXPIRIES_PER_TURN = 512 };
 enum { DEADLINE_TIMER = 1, DEADLINE_EXPIRY = 2, DEADLINE_FANOUT = 3 };
 
 /* A real clock is read to the millisecond below, so a timer could be short by up to that much. */
-static int64_t margin_ms(const struct engine *engine) {
+int64_t chores_margin_ms(const struct engine *engine) {
     return engine->options.has_manual_clock ? 0 : 1;
 }
 
@@ -21,10 +21,15 @@ int64_t chores_due_ms(const struct engine *engine) {
     const struct agenda *agenda = &engine->agenda;
     if (engine->options.is_passive)
         return TIME_NEVER;
+    if (flights_have_chores(engine))
+        return TIME_MIN_MS;
+    if (engine->is_draining)
+        return TIME_NEVER;
     if (!agenda->is_known || agenda->has_fanouts)
         return TIME_MIN_MS;
-    return MIN_OF(agenda->timer_ms == TIME_NEVER ? TIME_NEVER : agenda->timer_ms + margin_ms(engine),
-                  sweep_ms(agenda));
+    int64_t timer_ms =
+        agenda->timer_ms == TIME_NEVER ? TIME_NEVER : agenda->timer_ms + chores_margin_ms(engine);
+    return MIN_OF(MIN_OF(timer_ms, agenda->lease_ms), sweep_ms(agenda));
 }
 
 static int by_due(const void *a, const void *b) {
@@ -49,23 +54,35 @@ static void on_timers(struct turn *turn, struct op *op, void *context) {
 }
 
 void chores_begin(struct turn *turn) {
-    const struct agenda *agenda = &turn->agenda;
+    struct agenda *agenda = &turn->agenda;
+    int64_t due_ms = turn->now_ms - chores_margin_ms(turn->engine);
+    flights_begin_chores(turn);
     if (!agenda->is_known || agenda->has_fanouts)
         signal_drain_fanouts(turn);
-    turn_queue(turn, OP_TAKE_TIMERS,
-               (struct record){.due = turn->now_ms - margin_ms(turn->engine), .amount = TIMERS_PER_TURN},
-               on_timers, NULL);
-    if (agenda->is_known && sweep_ms(agenda) <= turn->now_ms)
+    turn->reads_deadlines = !agenda->is_known || agenda->has_fanouts;
+    if (!agenda->is_known || agenda->timer_ms <= due_ms) {
+        turn_queue(turn, OP_TAKE_TIMERS, (struct record){.due = due_ms, .amount = TIMERS_PER_TURN}, on_timers,
+                   NULL);
+        throttles_take_due(turn, due_ms);
+        schedules_take_due(turn, due_ms);
+        turn->reads_deadlines = true;
+    }
+    if (agenda->is_known && sweep_ms(agenda) <= turn->now_ms) {
         turn_queue(turn, OP_EXPIRE_SIGNALS, (struct record){.amount = EXPIRIES_PER_TURN}, NULL, NULL);
+        turn->reads_deadlines = true;
+    }
+    if ((turn->rechecks_queues = !agenda->is_known || agenda->lease_ms <= turn->now_ms))
+        agenda->lease_ms = TIME_NEVER;
 }
 
 static void on_deadlines(struct turn *turn, struct op *op, void *context) {
     (void)context;
-    turn->agenda = (struct agenda){.is_known = true, .timer_ms = TIME_NEVER, .expiry_ms = TIME_NEVER};
+    turn->agenda = (struct agenda){
+        .is_known = true, .timer_ms = TIME_NEVER, .expiry_ms = TIME_NEVER, .lease_ms = turn->agenda.lease_ms};
     for (size_t i = 0; i < op->row_count; i++) {
         int64_t due_ms = MIN_OF(MAX_OF(op->rows[i].due, TIME_MIN_MS), TIME_MAX_MS + 1);
         if (op->rows[i].mode == DEADLINE_TIMER)
-            turn->agenda.timer_ms = due_ms;
+            turn->agenda.timer_ms = MIN_OF(turn->agenda.timer_ms, due_ms);
         else if (op->rows[i].mode == DEADLINE_EXPIRY)
             turn->agenda.expiry_ms = due_ms;
         else if (op->rows[i].mode == DEADLINE_FANOUT)

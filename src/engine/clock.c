@@ -33,7 +33,7 @@ static bool move(struct engine *engine, struct call *call) {
     if (engine->is_failing || call->is_abandoned)
         return !call_refuse(call, 503, "the clock has stopped at %s: %s", timestamp_format(*now_ms).text,
                             engine->is_failing ? engine->failure.message : "the caller has gone");
-    if (chores_due_ms(engine) <= *now_ms)
+    if (chores_due_ms(engine) <= *now_ms || engine->flights.all)
         return false;
     if (*now_ms < engine->clock_target_ms) {
         *now_ms = MIN_OF(MAX_OF(engine->agenda.timer_ms, *now_ms), engine->clock_target_ms);
@@ -46,12 +46,13 @@ static bool move(struct engine *engine, struct call *call) {
 
 bool clock_step(struct engine *engine) {
     struct call *call = engine->clock_moves.first;
-    if (call && move(engine, call)) {
+    if (call && !engine->is_draining && move(engine, call)) {
         engine->clock_target_ms = TIME_NEVER;
         call_list_take(&engine->clock_moves);
         call->answered(call);
+        return true;
     }
-    return call;
+    return call && !engine->flights.all;
 }
 
 static void advance(struct turn *turn, struct call *call) {

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { CALLS_PER_TURN_MAX = 512 };
+enum { CALLS_PER_TURN_MAX = 512, DRAINING_MAX_MS = 3000 };
 
 void engine_log(struct engine *engine, const char *format, ...) {
     struct error text;
@@ -32,12 +32,15 @@ struct engine *engine_open(const struct engine_options *options, struct error *e
     struct engine *engine = calloc(1, sizeof *engine);
     if (!engine) {
         options->store->methods->close(options->store);
+        if (options->performer)
+            options->performer->close(options->performer);
         return error_null(error, ERROR_MEMORY, "out of memory");
     }
     engine->options = *options;
     engine->store = options->store;
     engine->newest_release = -1;
     engine->watch_deadline_ms = engine->clock_target_ms = TIME_NEVER;
+    flights_init(engine);
     pthread_mutex_init(&engine->lock, NULL);
     pthread_cond_init(&engine->stirred, NULL);
     if (attempt(read_tag, engine, error))
@@ -119,6 +122,7 @@ static int64_t chores_wait_ms(const struct engine *engine) {
 
 bool engine_step(struct engine *engine) {
     sort_inbox(engine);
+    flights_collect(engine);
     struct call_list writes = take_batch(&engine->writes), reads = take_batch(&engine->reads);
     bool has_chores = chores_wait_ms(engine) == 0;
     /* Reads come first: they need not wait for a sync, and a held one sees the commit that follows. */
@@ -130,28 +134,34 @@ bool engine_step(struct engine *engine) {
 }
 
 /* The wait is on the wall clock, so that a timer is on time after a suspend or a correction. */
-static void wait_for_work(struct engine *engine) {
-    int64_t wait_ms = chores_wait_ms(engine);
+static void wait_for_work(struct engine *engine, int64_t most_ms) {
+    if (engine->inbox.first || engine->outcomes || engine->has_abandoned)
+        return;
+    int64_t wait_ms = MIN_OF(chores_wait_ms(engine), most_ms);
     if (engine->watch_count > 0)
         wait_ms = MIN_OF(wait_ms, engine->watch_deadline_ms - steady_clock_ms());
     if (wait_ms <= 0)
         return;
-    int64_t until_ms = wall_clock_ms() + MIN_OF(wait_ms, DAY_MS);
+    int64_t until_ms = wall_clock_ms() + wait_ms;
     struct timespec until = {until_ms / 1000, until_ms % 1000 * 1000000};
     pthread_cond_timedwait(&engine->stirred, &engine->lock, &until);
 }
 
+/* Effects that are under way get a moment to end, or they would be repeated at the next start. */
 static void *work(void *context) {
     struct engine *engine = context;
-    pthread_mutex_lock(&engine->lock);
-    while (!engine->is_stopping) {
-        pthread_mutex_unlock(&engine->lock);
+    for (int64_t end_ms = TIME_NEVER;
+         !engine->is_draining || (engine->flights.all && steady_clock_ms() < end_ms);) {
         bool was_busy = engine_step(engine);
         pthread_mutex_lock(&engine->lock);
-        if (!was_busy && !engine->is_stopping && !engine->inbox.first && !engine->has_abandoned)
-            wait_for_work(engine);
+        if (engine->is_stopping && !engine->is_draining) {
+            engine->is_draining = true;
+            end_ms = steady_clock_ms() + DRAINING_MAX_MS;
+        } else if (!was_busy) {
+            wait_for_work(engine, engine->is_draining ? end_ms - steady_clock_ms() : DAY_MS);
+        }
+        pthread_mutex_unlock(&engine->lock);
     }
-    pthread_mutex_unlock(&engine->lock);
     return NULL;
 }
 
@@ -195,6 +205,7 @@ void engine_close(struct engine *engine) {
         return;
     engine_stop(engine);
     arena_free(&engine->arena);
+    flights_close(engine);
     releases_trim(engine, 0);
     engine->store->methods->close(engine->store);
     pthread_cond_destroy(&engine->stirred);

@@ -1,11 +1,13 @@
 /* The engine: takes calls, fires timers, and commits the work of many runs at once. */
 #pragma once
 
+#include "effects/effect.h"
 #include "engine/call.h"
 #include "store/store.h"
 
 struct engine_options {
-    struct store *store; /* the engine closes it, even if it fails to open */
+    struct store *store;         /* the engine closes it, even if it fails to open */
+    struct performer *performer; /* likewise; without one, effects stay queued */
     bool has_manual_clock;
     int64_t clock_ms;
     /* It does only what calls ask for: no timer fires, and no answer is held. For one-off commands. */

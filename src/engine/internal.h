@@ -20,11 +20,23 @@ struct agenda {
     int64_t timer_ms;
     int64_t expiry_ms;
     bool has_fanouts;
+    int64_t lease_ms; /* when a lease may lapse that a held worker would want to hear of */
 };
 
 struct release {
     struct catalogue catalogue;
-    struct release *next; /* less recently used */
+    bool knows_triggers;
+    struct map signal_triggers; /* by the signal's name */
+    struct release *next;       /* less recently used */
+};
+
+/* The effects that this engine has begun and whose outcome is not yet stored. */
+struct flights {
+    struct flight *all;
+    struct effect *landed, *last_landed; /* those with an outcome */
+    struct lane *lanes;
+    int64_t count, bytes; /* still under way */
+    int64_t count_max;
 };
 
 struct engine {
@@ -36,6 +48,7 @@ struct engine {
     pthread_mutex_t lock;
     pthread_cond_t stirred;
     struct call_list inbox;
+    struct effect *outcomes, *last_outcome;
     bool is_stopping, has_abandoned;
 
     /* The rest belongs to the engine's thread. */
@@ -49,6 +62,9 @@ struct engine {
     struct call *watches[WATCH_BUCKETS]; /* by run */
     size_t watch_count;
     int64_t watch_deadline_ms;
+    struct flights flights;
+    bool is_draining; /* on its way to stopping, it only stores outcomes */
+    int64_t epoch;    /* marks the effects that it owns */
     struct agenda agenda;
     struct release *releases;
     int64_t newest_release; /* -1 if it is not known */
@@ -74,8 +90,9 @@ struct live {
     struct record row; /* as loaded; `number` is 0 if there is no such run, and `message` tells of damage */
     struct run *run;   /* NULL until live_run has been called */
     bool is_loaded, is_new, is_changed, is_stirred;
-    bool is_blocked;  /* until the store has answered */
-    bool is_answered; /* by `answer` */
+    bool is_blocked;              /* until the store has answered */
+    bool is_answered;             /* by `answer` */
+    enum run_status known_status; /* as its parent last heard */
     json_t *answer;
     struct budget budget;
     struct visit *visits, *last_visit;
@@ -95,7 +112,7 @@ struct turn {
     struct world world;
     int64_t now_ms;
     bool will_write;
-    bool does_chores;
+    bool does_chores, reads_deadlines;
     struct call *calls;
     struct op *batch, *last_op;
     struct map lives; /* by number */
@@ -104,8 +121,15 @@ struct turn {
     struct budget budget; /* of all its runs together */
     int rounds;
     bool has_checked_release;
-    struct agenda agenda; /* as it will be after the commit */
-    struct call **woken;  /* held calls that the commit answers */
+    struct takeoff *takeoffs, *last_takeoff; /* effects to begin after the commit */
+    struct map dropped_effects;              /* by number */
+    size_t landed_count;                     /* the outcomes that it stores */
+    struct map throttles;                    /* by key: those that may let someone pass */
+    struct map queues;                       /* by name: those with new work */
+    bool rechecks_queues;
+    struct firing *untaken, *last_untaken; /* signals that may start a run */
+    struct agenda agenda;                  /* as it will be after the commit */
+    struct call **woken;                   /* held calls that the commit answers */
     size_t woken_count;
     int64_t current_run; /* to blame for damage */
     struct damage *damages;
@@ -134,8 +158,9 @@ void live_visit(struct turn *turn, int64_t run, visitor *visit, void *context);
 void live_visit_id(struct turn *turn, struct call *call, const char *id, visitor *visit); /* or answers 404 */
 void live_deliver(struct turn *turn, int64_t run, struct command command);
 struct run *live_run(struct turn *turn, struct live *live); /* NULL if it is missing or damaged */
-struct live *live_start(struct turn *turn, struct catalogue *catalogue, const char *flow, const char *label,
-                        json_t *input, struct error *error); /* NULL on failure */
+struct live *live_start(struct turn *turn, struct catalogue *catalogue, const char *label,
+                        struct beginning beginning, struct error *error); /* NULL on failure */
+enum run_status live_status(struct live *live);
 void live_stir(struct turn *turn, struct live *live);
 void live_answer(struct turn *turn, struct live *live, json_t *answer);
 void live_work(struct turn *turn, struct live *live);
@@ -144,26 +169,65 @@ struct part_list live_load_parts(void *turn, int64_t run, int64_t first, int64_t
 
 /* requests.c */
 void requests_carry_out(struct turn *turn, struct live *live);
+typedef void request_handler(struct turn *turn, struct live *live, const struct request *request);
+struct record request_record(const struct live *live, const struct request *request); /* says who asks */
+op_done answer_expired; /* tells the live run that is its context whether a row came back */
+void reply_to(struct turn *turn, const struct record *task,
+              json_t *reply); /* run, part, activation and task */
+
+/* children.c */
+request_handler child_start, child_cancel, child_retry;
+void child_report(struct turn *turn, struct live *live); /* tells its parent of a new status */
+bool run_cancel_damaged(struct turn *turn,
+                        struct live *live); /* false unless it is damaged and has not ended */
+
+/* flights.c */
+request_handler effect_request, effect_drop;
+void effect_add(struct turn *turn, struct record task, const char *kind, const char *lane, json_t *order);
+void flights_init(struct engine *engine);
+void flights_collect(struct engine *engine);
+bool flights_have_chores(const struct engine *engine);
+void flights_begin_chores(struct turn *turn);
+void flights_commit(struct turn *turn);
+void flights_close(struct engine *engine);
+
+/* throttles.c */
+request_handler throttle_join, throttle_leave;
+void throttles_take_due(struct turn *turn, int64_t due_ms);
+bool throttles_settle(struct turn *turn); /* false if there was nothing to do */
+
+/* operations/work.c */
+request_handler work_offer;
+void workers_serve(struct turn *turn);
+
+/* schedules.c */
+void schedules_update(struct turn *turn, struct catalogue *catalogue);
+void schedules_take_due(struct turn *turn, int64_t due_ms);
+
+/* signal_triggers.c */
+bool signal_has_trigger(struct turn *turn, const char *name);
+bool signal_triggers_settle(struct turn *turn);
 
 /* signals.c */
 struct firing {
     int64_t number;
     int64_t woken;
-    json_t *payload;
+    struct signal signal;
+    json_t *started; /* the ids of the runs that it has triggered, or NULL */
+    struct firing *next;
     void (*done)(struct turn *turn, struct firing *firing); /* optional */
     void *context;
 };
 struct firing *signal_fire(struct turn *turn, struct signal signal, const char *label);
 void signal_return(struct turn *turn, int64_t signal);
-void signal_open_wait(struct turn *turn, struct live *live, const struct request *request);
-void signal_expire_wait(struct turn *turn, struct live *live, const struct request *request);
-void signal_resume_waits(struct turn *turn, struct live *live);
+request_handler signal_open_wait, signal_resume_waits;
 void signal_drain_fanouts(struct turn *turn);
 
 /* chores.c */
 int64_t chores_due_ms(const struct engine *engine);
 void chores_begin(struct turn *turn);
 void chores_end(struct turn *turn);
+int64_t chores_margin_ms(const struct engine *engine);
 
 /* clock.c */
 bool clock_step(struct engine *engine);
@@ -171,6 +235,7 @@ bool clock_step(struct engine *engine);
 /* releases.c */
 struct catalogue *release_get(struct turn *turn, int64_t number);
 struct catalogue *release_newest(struct turn *turn);
+const struct flow *release_next_flow(struct catalogue *catalogue, size_t *index); /* skips unreadable ones */
 struct catalogue *release_draft(struct turn *turn); /* a copy of the newest, that lives as long as the turn */
 struct definition *release_find_flow(struct turn *turn, struct call *call,
                                      const char *name); /* or answers 404 */
@@ -184,6 +249,7 @@ void view_run(struct turn *turn, struct live *live, bool is_brief, struct buffer
 void watch_run(struct turn *turn, struct call *call, struct watch watch); /* answers with the run, in time */
 void watch_look_again(struct turn *turn, struct call *call);
 void watches_check(struct turn *turn);
+struct call *watches_of(struct engine *engine, int64_t run); /* a list that has those and others */
 void watch_hold(struct engine *engine, struct call *call);
 void watch_release(struct engine *engine, struct call *call);
 void watches_sweep(struct engine *engine, int64_t steady_ms);

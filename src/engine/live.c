@@ -8,6 +8,7 @@ enum {
     SLICE_BYTES = 8 * 1024 * 1024,
     STEPS_IN_A_FULL_TURN = 32, /* so that a short run is not put off by long ones */
     ROUNDS_MAX = 200,
+    LIVES_MAX = 4096,
 };
 
 void live_stir(struct turn *turn, struct live *live) {
@@ -45,6 +46,7 @@ static void on_loaded(struct turn *turn, struct op *op, void *context) {
     struct live *live = context;
     if (op->row_count > 0)
         live->row = op->rows[0];
+    live->known_status = (enum run_status)live->row.status;
     for (const struct damage *damage = turn->damages; damage && live->row.number; damage = damage->next)
         if (damage->run == live->number)
             mark_damaged(turn, live, damage->error.message);
@@ -118,11 +120,16 @@ struct run *live_run(struct turn *turn, struct live *live) {
     return live->run;
 }
 
-struct live *live_start(struct turn *turn, struct catalogue *catalogue, const char *flow, const char *label,
-                        json_t *input, struct error *error) {
+enum run_status live_status(struct live *live) {
+    return live->run ? run_facts(live->run)->status : (enum run_status)live->row.status;
+}
+
+struct live *live_start(struct turn *turn, struct catalogue *catalogue, const char *label,
+                        struct beginning beginning, struct error *error) {
+    const char *flow = beginning.flow;
     int64_t number = turn->engine->store->methods->next_number(turn->engine->store);
     struct run *run = run_start(&turn->world, catalogue,
-                                (struct run_facts){number, id_text(turn, number, label), flow}, input, error);
+                                (struct run_facts){number, id_text(turn, number, label)}, beginning, error);
     if (!run)
         return NULL;
     struct live *live = add_live(turn, number);
@@ -164,7 +171,7 @@ void live_answer(struct turn *turn, struct live *live, json_t *answer) {
 }
 
 static void spend(struct turn *turn, struct live *live) {
-    if (turn->rounds > ROUNDS_MAX || turn->budget.bytes <= 0)
+    if (turn->rounds > ROUNDS_MAX || turn->lives.count > LIVES_MAX || turn->budget.bytes <= 0)
         live->budget.steps = 0;
     else if (turn->budget.steps <= 0)
         live->budget.steps = MIN_OF(live->budget.steps, STEPS_IN_A_FULL_TURN);
@@ -176,22 +183,25 @@ static void spend(struct turn *turn, struct live *live) {
 
 void live_work(struct turn *turn, struct live *live) {
     turn->current_run = live->number;
-    if (live->is_answered) {
+    while (live->is_answered) {
         live->is_answered = false;
         run_answer(live->run, live->answer);
         requests_carry_out(turn, live);
     }
+    child_report(turn, live);
     while (live->visits && !live->is_blocked) {
         struct visit *visit = live->visits;
         live->visits = visit->next;
         visit->visit(turn, live, visit->context);
         if (live->run)
             requests_carry_out(turn, live);
+        child_report(turn, live);
     }
     live->is_stirred = false;
     if (live->run && live->is_changed && !live->is_blocked) {
         spend(turn, live);
         requests_carry_out(turn, live);
+        child_report(turn, live);
     }
     turn->current_run = 0;
 }

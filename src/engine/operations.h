@@ -15,3 +15,6 @@ extern const struct operation cancel_run_operation, pause_run_operation, resume_
     retry_run_operation;
 
 extern const struct operation fire_signal_operation, list_signals_operation;
+
+extern const struct operation webhook_operation, take_work_operation, complete_work_operation,
+    fail_work_operation, renew_lease_operation;

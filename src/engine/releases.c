@@ -33,7 +33,7 @@ struct catalogue *release_get(struct turn *turn, int64_t number) {
     struct release *release = *link;
     bool is_new = !release;
     if (is_new) {
-        release = allocated(malloc(sizeof *release));
+        release = allocated(calloc(1, sizeof *release));
         catalogue_init(&release->catalogue, &built_in_language);
         release->catalogue.release = -1; /* so it is never found, should loading escape */
     } else {
@@ -89,6 +89,7 @@ void release_publish(struct turn *turn, struct catalogue *draft) {
     catalogue_write_manifest(draft, &manifest);
     turn_query(turn, OP_ADD_RELEASE,
                (struct record){.number = ++draft->release, .body = buffer_text(&manifest)});
+    schedules_update(turn, draft);
     turn->engine->newest_release = -1;
 }
 
@@ -102,4 +103,27 @@ void releases_trim(struct engine *engine, size_t kept) {
         arena_free(&release->catalogue.arena);
         free(release);
     }
+}
+
+struct flow_reading {
+    struct catalogue *catalogue;
+    const char *name;
+    const struct flow *flow;
+};
+
+static void read_flow(void *context) {
+    struct flow_reading *reading = context;
+    reading->flow = catalogue_flow(reading->catalogue, reading->name);
+}
+
+const struct flow *release_next_flow(struct catalogue *catalogue, size_t *index) {
+    const struct map *flows = &catalogue->definitions[DEFINITION_FLOW];
+    struct flow_reading reading = {catalogue};
+    struct error error;
+    while (!reading.flow && *index < flows->count) {
+        reading.name = flows->entries[(*index)++].text;
+        if (!attempt(read_flow, &reading, &error) && error.kind != ERROR_DAMAGED)
+            escape_with(&error);
+    }
+    return reading.flow;
 }

@@ -56,14 +56,21 @@ static int64_t wake_all(struct turn *turn, struct op *op, json_t *reply) {
 static void on_fired(struct turn *turn, struct op *op, void *context) {
     struct firing *firing = context;
     firing->number = op->rows[0].signal;
-    for (size_t i = 0; i < op->row_count; i++)
+    bool is_taken = false;
+    for (size_t i = 0; i < op->row_count; i++) {
         firing->woken += op->rows[i].flag + op->rows[i].amount;
+        is_taken |= op->rows[i].flag || op->rows[i].mode == WAIT_CONSUMES;
+    }
     if (firing->woken > 0) {
         json_t *reply = reply_of(turn, firing->number, value_from_text(turn->arena, op->in.body));
         turn->agenda.has_fanouts |= wake_all(turn, op, reply) < firing->woken;
     }
-    if (firing->done)
+    if (!is_taken && signal_has_trigger(turn, firing->signal.name)) {
+        *(turn->untaken ? &turn->last_untaken->next : &turn->untaken) = firing;
+        turn->last_untaken = firing;
+    } else if (firing->done) {
         firing->done(turn, firing);
+    }
 }
 
 struct firing *signal_fire(struct turn *turn, struct signal signal, const char *label) {
@@ -77,6 +84,7 @@ struct firing *signal_fire(struct turn *turn, struct signal signal, const char *
         .due = MIN_OF(turn->now_ms + signal.ttl_ms, TIME_MAX_MS),
         .amount = turn->lives.count > WAKES_PER_SLICE ? 1 : wakes_for(signal.payload, WAKES_AT_ONCE)};
     turn->agenda.expiry_ms = MIN_OF(turn->agenda.expiry_ms, in.due);
+    firing->signal = signal;
     turn_queue(turn, OP_FIRE_SIGNAL, in, on_fired, firing);
     return firing;
 }
@@ -131,18 +139,6 @@ void signal_open_wait(struct turn *turn, struct live *live, const struct request
         turn_queue(turn, OP_LOOK_BACK, in, on_looked_back, live);
 }
 
-static void on_expired(struct turn *turn, struct op *op, void *live) {
-    json_t *reply = value_new_object(turn->arena);
-    value_put(reply, "expired", json_boolean(op->row_count > 0));
-    live_answer(turn, live, reply);
-}
-
-void signal_expire_wait(struct turn *turn, struct live *live, const struct request *request) {
-    turn_queue(turn, OP_EXPIRE_WAIT,
-               (struct record){.run = live->number, .activation = request->from.activation}, on_expired,
-               live);
-}
-
 static void on_reopened(struct turn *turn, struct op *op, void *context) {
     (void)context;
     if (op->row_count > 0)
@@ -160,7 +156,8 @@ static void on_suspended_taken(struct turn *turn, struct op *op, void *context) 
     live_stir(turn, live);
 }
 
-void signal_resume_waits(struct turn *turn, struct live *live) {
+void signal_resume_waits(struct turn *turn, struct live *live, const struct request *request) {
+    (void)request;
     live->is_blocked = true;
     turn_queue(turn, OP_TAKE_SUSPENDED_WAITS, (struct record){.run = live->number}, on_suspended_taken, live);
 }

@@ -78,12 +78,15 @@ static void transact(void *context) {
         else
             call->operation->perform(turn, call);
     }
-    run_rounds(turn);
+    do
+        run_rounds(turn);
+    while (signal_triggers_settle(turn) || throttles_settle(turn));
     for (size_t i = 0; i < turn->lives.count; i++)
         live_save(turn, turn->lives.entries[i].value);
-    if (turn->does_chores)
+    if (turn->reads_deadlines)
         chores_end(turn);
     run_rounds(turn);
+    workers_serve(turn);
     watches_check(turn);
     store->methods->commit(store);
 }
@@ -99,6 +102,7 @@ static const char *read_setting(void *owner, const char *name) {
 static void announce(struct turn *turn) {
     struct engine *engine = turn->engine;
     engine->agenda = turn->agenda;
+    flights_commit(turn);
     if (turn->will_write && engine->is_failing) {
         engine->is_failing = false;
         engine_log(engine, "the store is working again");
@@ -121,6 +125,7 @@ static int64_t try_turn(struct turn plan, struct error *error) {
     struct engine *engine = plan.engine;
     struct turn *turn = engine->turn = &plan;
     turn->arena = turn->lives.arena = turn->claims.arena = &engine->arena;
+    turn->dropped_effects.arena = turn->throttles.arena = turn->queues.arena = turn->arena;
     turn->world = (struct world){turn->arena, 0, live_load_parts, read_setting, turn};
     turn->budget = (struct budget){TURN_STEPS, TURN_BYTES};
     turn->agenda = engine->agenda;

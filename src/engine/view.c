@@ -28,7 +28,7 @@ void view_run(struct turn *turn, struct live *live, bool is_brief, struct buffer
     emit_integer(out, "version", row->version);
     emit_text(out, "key", row->key);
     emit_text(out, "status", run_status_name((enum run_status)row->status));
-    emit_text(out, "parent", NULL);
+    emit_text(out, "parent", row->parent ? id_text(turn, row->parent, row->run_label) : NULL);
     emit_time(out, "started_at", within_range(row->at));
     emit_time(out, "ended_at",
               run_status_is_final((enum run_status)row->status) ? within_range(row->ended_at) : TIME_NEVER);

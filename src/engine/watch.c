@@ -8,6 +8,10 @@ static struct call **bucket_of(struct engine *engine, int64_t run) {
     return &engine->watches[(uint64_t)run % WATCH_BUCKETS];
 }
 
+struct call *watches_of(struct engine *engine, int64_t run) {
+    return *bucket_of(engine, run);
+}
+
 void watch_run(struct turn *turn, struct call *call, struct watch watch) {
     if (turn->engine->options.is_passive || watch.timeout_ms == 0)
         watch.condition = WATCH_NOTHING;
@@ -23,7 +27,8 @@ static void on_look(struct turn *turn, struct live *live, void *context) {
 
 void watch_look_again(struct turn *turn, struct call *call) {
     call->disposition = CALL_WATCHES_RUN;
-    live_visit(turn, call->watch.run, on_look, call);
+    if (call->watch.run)
+        live_visit(turn, call->watch.run, on_look, call);
 }
 
 static bool is_met(struct turn *turn, struct live *live, const struct watch *watch) {
@@ -38,6 +43,8 @@ static bool is_met(struct turn *turn, struct live *live, const struct watch *wat
 }
 
 static bool answer_if_met(struct turn *turn, struct live *live, struct call *call) {
+    if (call->watch.try_to_answer)
+        return call->watch.try_to_answer(turn, live, call);
     if (!is_met(turn, live, &call->watch))
         return false;
     view_run(turn, live, call->watch.is_brief, call_reply(call, call->watch.status));

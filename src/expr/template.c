@@ -119,6 +119,15 @@ static void insert(struct buffer *out, const struct template *template, const st
         value_add_text(out, value);
 }
 
+/* No encoding keeps a server from reading these as "here" and "one up". */
+static bool is_dot_segment(const struct template *template, const struct piece *piece, struct buffer *before,
+                           const json_t *value) {
+    const char *text = json_string_value(value);
+    return template->style == TEMPLATE_URL && text && (text_equal(text, ".") || text_equal(text, "..")) &&
+           text_ends_with(buffer_text(before), "/") && !strpbrk(buffer_text(before), "?#") &&
+           (piece[1].length == 0 || strchr("/?#", piece[1].text[0]));
+}
+
 json_t *template_render(const struct template *template, struct evaluation *evaluation) {
     if (template->constant)
         return template->constant;
@@ -134,6 +143,9 @@ json_t *template_render(const struct template *template, struct evaluation *eval
         json_t *value = placeholder_value(template, piece, evaluation);
         if (!value)
             return NULL;
+        if (is_dot_segment(template, piece, &out, value))
+            return evaluation_fail(evaluation, "the value \"%s\" would lead to another path",
+                                   json_string_value(value));
         insert(&out, template, piece, value);
     }
     evaluation->work_bytes += out.length;

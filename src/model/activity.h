@@ -24,15 +24,34 @@ struct activity_type {
 
     /* All of these are optional. They see only steps whose parameters were read without error. */
     void (*check)(const struct step *step, struct diagnostics *found);
-    bool (*has_any_result)(const struct step *step); /* its result is data, so an `on` may name any */
-    bool (*parks)(const struct step *step);          /* for certain; the run decides the other cases */
-    bool (*invites_reply)(const struct step *step);  /* something may signal back at once */
+    bool (*has_any_result)(const struct step *step);     /* its result is data, so an `on` may name any */
+    bool (*parks)(const struct step *step);              /* for certain; the run decides the other cases */
+    bool (*invites_reply)(const struct step *step);      /* something may signal back at once */
+    const char *(*inline_flow)(const struct step *step); /* the flow that it runs inside the run, or NULL */
+
+    bool answers_webhook;
+    bool has_timeout_flag;      /* so a timeout needs no `on` */
+    const char *refusal_result; /* it needs an `on`, lest it pass for consent */
+};
+
+struct trigger;
+
+/* A way for a flow to be started. Only its deferred parameters may hold placeholders. */
+struct trigger_type {
+    const char *name;
+    const char *description;
+    struct param_list params;
+    void (*check)(const struct trigger *trigger, struct diagnostics *found); /* optional */
+    bool (*awaits_answer)(const struct trigger *trigger);                    /* optional */
+    bool is_single;                                                          /* a flow has at most one */
 };
 
 /* What a program built on the model knows beyond the catalogue. */
 struct language {
     const struct activity_type *const *activities;
     size_t activity_count;
+    const struct trigger_type *const *triggers;
+    size_t trigger_count;
 };
 
 /* For the hooks that hold for every step of a type. */

@@ -14,6 +14,7 @@ static const struct kind {
 } kinds[DEFINITION_KIND_COUNT] = {
     [DEFINITION_FLOW] = {"flow", "name", flow_read, flow_check},
     [DEFINITION_ACTIVITY] = {"activity", "type"},
+    [DEFINITION_CREDENTIAL] = {"credential", "name", credential_read},
 };
 
 const char *definition_kind_name(enum definition_kind kind) {
@@ -108,7 +109,7 @@ static const void *read_definition(struct catalogue *catalogue, struct definitio
     return s.meaning;
 }
 
-static const void *meaning_of(struct catalogue *catalogue, enum definition_kind kind, const char *name) {
+const void *catalogue_meaning(struct catalogue *catalogue, enum definition_kind kind, const char *name) {
     struct definition *definition = catalogue_find(catalogue, kind, name);
     if (!definition || definition->meaning)
         return definition ? definition->meaning : NULL;
@@ -121,7 +122,7 @@ static const void *meaning_of(struct catalogue *catalogue, enum definition_kind 
 }
 
 const struct flow *catalogue_flow(struct catalogue *catalogue, const char *name) {
-    return meaning_of(catalogue, DEFINITION_FLOW, name);
+    return catalogue_meaning(catalogue, DEFINITION_FLOW, name);
 }
 
 const struct activity_type *catalogue_activity(struct catalogue *catalogue, const char *name) {
@@ -164,7 +165,7 @@ static struct definition *add_element(struct reading *r, const char *text, const
         kind++;
     if (kind == DEFINITION_KIND_COUNT) {
         report_unknown_element(r, element, is_root ? "a document" : "<definitions>",
-                               is_root ? "definitions, flow, task" : "flow");
+                               is_root ? "definitions, flow, task, credential" : "flow, credential");
         return NULL;
     }
     struct definition fresh = {

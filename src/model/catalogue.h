@@ -4,7 +4,7 @@
 
 #include "model/flow.h"
 
-enum definition_kind { DEFINITION_FLOW, DEFINITION_ACTIVITY, DEFINITION_KIND_COUNT };
+enum definition_kind { DEFINITION_FLOW, DEFINITION_ACTIVITY, DEFINITION_CREDENTIAL, DEFINITION_KIND_COUNT };
 
 struct definition {
     enum definition_kind kind;
@@ -39,6 +39,7 @@ struct definition *catalogue_find(const struct catalogue *catalogue, enum defini
 const char *catalogue_source(struct catalogue *catalogue, struct definition *definition);
 
 /* NULL if there is none. These escape if a stored definition cannot be read. */
+const void *catalogue_meaning(struct catalogue *catalogue, enum definition_kind kind, const char *name);
 const struct flow *catalogue_flow(struct catalogue *catalogue, const char *name);
 const struct activity_type *catalogue_activity(struct catalogue *catalogue, const char *name);
 

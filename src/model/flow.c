@@ -77,3 +77,14 @@ json_t **config_evaluate(const struct config *config, struct param_list params,
     }
     return values;
 }
+
+const char *trigger_text(const struct trigger *trigger, size_t param) {
+    return json_string_value(config_constant(&trigger->config, param));
+}
+
+const struct trigger *flow_trigger(const struct flow *flow, const struct trigger_type *type) {
+    const struct trigger *trigger = flow->triggers;
+    while (trigger && trigger->type != type)
+        trigger = trigger->next;
+    return trigger;
+}

@@ -68,8 +68,17 @@ struct step {
     struct step *target;
 };
 
+struct trigger {
+    const struct trigger_type *type;
+    struct config config;
+    struct position position;
+    struct trigger *next;
+};
+
 struct flow {
     const char *name;
+    struct catalogue *catalogue;
+    struct trigger *triggers; /* those that were read without error */
     const char *description;
     int64_t version;
     struct argument *key;
@@ -82,6 +91,10 @@ struct flow {
 };
 
 const char *step_type_name(const struct step *step);
+
+/* A parameter of a trigger that is not deferred, or NULL. */
+const char *trigger_text(const struct trigger *trigger, size_t param);
+const struct trigger *flow_trigger(const struct flow *flow, const struct trigger_type *type); /* or NULL */
 
 /* The `on` for this result, or else the one for `*`, or NULL. */
 const struct step_list *step_route(const struct step *step, const char *result);

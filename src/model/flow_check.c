@@ -1,5 +1,6 @@
 /* Checks that look at a flow as a whole. They run at deployment only, so a stored flow keeps loading
  * when a later version has stricter ones. */
+#include "base/text.h"
 #include "model/reading.h"
 #include "model/walk.h"
 
@@ -19,7 +20,27 @@ static void check_reachability(struct reading *r, const struct flow *flow) {
     }
 }
 
+static void check_handled(struct reading *r, const struct step *step, const char *result) {
+    if (!step_route(step, result))
+        report_error(r->found, step->position, "unhandled-result",
+                     "after \"%s\" the flow would go on as if all were well; add <on result=\"%s\"> to the "
+                     "task, even an empty one",
+                     result, result);
+}
+
+static bool can_time_out(const struct step *step) {
+    const struct param_spec *timeout = param_find(step->type->params, "timeout");
+    for (const char *const *result = step->type->results; timeout && result && *result; result++)
+        if (text_equal(*result, "timeout"))
+            return step->config.arguments[timeout - step->type->params.specs];
+    return false;
+}
+
 static void check_task(struct reading *r, const struct step *step) {
+    if (step->type->refusal_result)
+        check_handled(r, step, step->type->refusal_result);
+    if (!step->type->has_timeout_flag && can_time_out(step))
+        check_handled(r, step, "timeout");
     if (step->type->check)
         step->type->check(step, r->found);
     if (step->is_in_on_cancel && step->type->parks && step->type->parks(step))
@@ -38,5 +59,9 @@ void flow_check(struct reading *r, const void *definition) {
             check_task(r, step);
     }
     check_reachability(r, flow);
+    parking_check(r, flow);
     r->found->task = NULL;
+    for (const struct trigger *trigger = flow->triggers; trigger; trigger = trigger->next)
+        if (trigger->type->check)
+            trigger->type->check(trigger, r->found);
 }

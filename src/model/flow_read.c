@@ -245,14 +245,17 @@ static void read_flow_element(struct reading *r, const struct xml_element *eleme
     for (const struct xml_element *child = element->children; child; child = child->next) {
         if (xml_is(child, "on-cancel"))
             read_on_cancel(r, child);
+        else if (xml_is(child, "trigger"))
+            trigger_read(r, child);
         else
-            read_step(r, child, &r->flow->body, &last, ", on-cancel");
+            read_step(r, child, &r->flow->body, &last, ", on-cancel, trigger");
     }
 }
 
 void *flow_read(struct reading *r, const struct xml_element *element, const struct definition *definition) {
     struct flow *flow = r->flow = ARENA_NEW(r->arena, struct flow);
     *flow = (struct flow){.name = definition->name,
+                          .catalogue = r->catalogue,
                           .version = definition->version,
                           .body = {.position = element->position},
                           .ids = {.arena = r->arena},

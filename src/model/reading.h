@@ -58,3 +58,13 @@ void task_read(struct reading *r, const struct xml_element *element, struct step
 
 /* flow_check.c */
 void flow_check(struct reading *r, const void *flow);
+
+/* trigger_read.c */
+void trigger_read(struct reading *r, const struct xml_element *element);
+
+/* parking.c */
+void parking_check(struct reading *r, const struct flow *flow);
+
+/* credential.c */
+void *credential_read(struct reading *r, const struct xml_element *element,
+                      const struct definition *definition);

@@ -60,7 +60,7 @@ static bool falls_through(const struct step *task) {
 static void follow(struct walker *w, const struct step *step) {
     if (step->catch)
         go_on(w, step, step->catch, step->catch->first);
-    if (w->walk->stops_at && w->walk->stops_at(step))
+    if (w->walk->stops_at && w->walk->stops_at(step, w->walk->context))
         return;
     for (const struct step_list *list = step->lists; list; list = list->next)
         go_on(w, step, list, list->first);

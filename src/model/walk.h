@@ -5,7 +5,9 @@
 
 struct walk {
     struct arena *arena;
-    bool (*stops_at)(const struct step *step); /* optional: reached, but only its `catch` is followed */
+    /* Optional: such a step is reached, but only its `catch` is followed. */
+    bool (*stops_at)(const struct step *step, void *context);
+    void *context;
     /* The outcome, by step index. */
     bool *is_reached;
     const struct step **came_from;

@@ -1,6 +1,7 @@
 #include "server/exchange.h"
 
 #include "base/limits.h"
+#include "base/media.h"
 #include "base/text.h"
 
 #include <sodium.h>
@@ -55,17 +56,18 @@ static const char *header(const struct exchange *exchange, const char *name) {
     return MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);
 }
 
-static bool authenticate(struct exchange *exchange) {
+/* What is wrong with the token, or NULL. */
+static const char *token_problem(struct exchange *exchange) {
     const char *value = header(exchange, "Authorization");
     if (!value || !keyword_starts_with(value, "Bearer "))
-        return call_refuse(exchange->call, 401, "this needs the header \"Authorization: Bearer TOKEN\"");
+        return "this needs the header \"Authorization: Bearer TOKEN\"";
     const char *token = text_trim(&exchange->call->arena, value + strlen("Bearer "));
     for (size_t i = 0; i < SERVER_TOKENS_MAX; i++) {
         const char *known = exchange->server->options.tokens[i];
         if (known && strlen(known) == strlen(token) && sodium_memcmp(known, token, strlen(token)) == 0)
-            return true;
+            return NULL;
     }
-    return call_refuse(exchange->call, 401, "this engine does not know that token");
+    return "this engine does not know that token";
 }
 
 static size_t announced_bytes(const struct exchange *exchange) {
@@ -76,8 +78,12 @@ static size_t announced_bytes(const struct exchange *exchange) {
 static void read_headers(void *context) {
     struct visit *visit = context;
     struct exchange *exchange = visit->exchange;
-    if (text_starts_with(exchange->target, "/v1") && !authenticate(exchange))
+    const char *problem = token_problem(exchange);
+    exchange->call->is_authenticated = !problem;
+    if (problem && text_starts_with(exchange->target, "/v1")) {
+        call_refuse(exchange->call, 401, "%s", problem);
         return;
+    }
     exchange->route = route_find(exchange->call, visit->text, exchange->target, &exchange->allowed_methods);
     if (exchange->route && announced_bytes(exchange) > DOCUMENT_MAX_BYTES)
         call_refuse(exchange->call, 413, "the request is over the limit of 8 MiB");
@@ -96,8 +102,46 @@ static void read_body(void *context) {
     }
 }
 
+struct header_list {
+    struct arena *arena;
+    json_t *headers;
+    const char *name, *value;
+    bool is_short_of_memory;
+};
+
+static void add_header(void *context) {
+    struct header_list *list = context;
+    media_add_header(list->arena, list->headers, list->name, list->value);
+}
+
+static enum MHD_Result on_header(void *context, enum MHD_ValueKind kind, const char *name,
+                                 const char *value) {
+    (void)kind;
+    struct header_list *list = context;
+    struct error error;
+    list->name = name;
+    list->value = value ? value : "";
+    list->is_short_of_memory |= !attempt(add_header, list, &error);
+    return MHD_YES;
+}
+
+static json_t *describe_request(struct exchange *exchange, const char *method) {
+    struct arena *arena = &exchange->call->arena;
+    struct header_list list = {arena, value_new_object(arena)};
+    const char *query = strchr(exchange->target, '?');
+    MHD_get_connection_values(exchange->connection, MHD_HEADER_KIND, on_header, &list);
+    json_t *request = allocated(list.is_short_of_memory ? NULL : value_new_object(arena));
+    value_put_text(request, "method", utf8_repair(arena, method, strlen(method)));
+    value_put(request, "headers", list.headers);
+    value_put(request, "query", media_read_query(arena, query ? query + 1 : ""));
+    return request;
+}
+
 static void prepare(void *context) {
-    struct exchange *exchange = ((struct visit *)context)->exchange;
+    struct visit *visit = context;
+    struct exchange *exchange = visit->exchange;
+    if (exchange->route->operation->takes_request)
+        exchange->call->request = describe_request(exchange, visit->text);
     route_prepare(exchange->route, exchange->call, exchange->target, buffer_text(&exchange->body),
                   exchange->body.length);
 }
@@ -109,20 +153,38 @@ static void go_on(void (*stage)(void *), struct exchange *exchange, const char *
         call_refuse(exchange->call, 503, "%s", error.message);
 }
 
+/* A page that a flow answers with must not get at the console, which has the same origin. */
+static void add_flow_headers(struct MHD_Response *response, json_t *headers) {
+    const char *name;
+    json_t *value;
+    json_object_foreach(headers, name, value)
+        MHD_add_response_header(response, name, json_string_value(value));
+    if (!media_header(headers, "Content-Security-Policy"))
+        MHD_add_response_header(response, "Content-Security-Policy", "sandbox allow-forms");
+}
+
+static void add_own_headers(struct MHD_Response *response, const struct exchange *exchange) {
+    const struct call *call = exchange->call;
+    MHD_add_response_header(response, "Content-Type",
+                            call->status < 400 ? "application/json" : "application/problem+json");
+    if (call->status == 401)
+        MHD_add_response_header(response, "WWW-Authenticate", "Bearer");
+    if (call->status == 405)
+        MHD_add_response_header(response, "Allow", exchange->route ? call->note : exchange->allowed_methods);
+    if (call->status == 503)
+        MHD_add_response_header(response, "Retry-After", "1");
+}
+
 static enum MHD_Result respond(struct exchange *exchange) {
     struct call *call = exchange->call;
     struct MHD_Response *response =
         MHD_create_response_from_buffer(call->reply.length, call->reply.data, MHD_RESPMEM_PERSISTENT);
     if (!response)
         return MHD_NO;
-    MHD_add_response_header(response, "Content-Type",
-                            call->status < 400 ? "application/json" : "application/problem+json");
-    if (call->status == 401)
-        MHD_add_response_header(response, "WWW-Authenticate", "Bearer");
-    if (call->status == 405)
-        MHD_add_response_header(response, "Allow", exchange->allowed_methods);
-    if (call->status == 503)
-        MHD_add_response_header(response, "Retry-After", "1");
+    if (call->reply_headers)
+        add_flow_headers(response, call->reply_headers);
+    else
+        add_own_headers(response, exchange);
     enum MHD_Result result = MHD_queue_response(exchange->connection, (unsigned)call->status, response);
     MHD_destroy_response(response);
     return result;
@@ -148,7 +210,7 @@ enum MHD_Result exchange_handle(void *server, struct MHD_Connection *connection,
         *length = 0;
         return exchange->received_bytes > DRAINED_MAX_BYTES ? MHD_NO : MHD_YES;
     }
-    go_on(prepare, exchange, NULL, 0);
+    go_on(prepare, exchange, method, 0);
     if (exchange->call->status)
         return respond(exchange);
     server_submit(server, exchange);

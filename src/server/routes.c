@@ -15,6 +15,11 @@ const struct route routes[] = {
     {"POST", "/v1/runs/{id}/retry", &retry_run_operation},
     {"POST", "/v1/signals", &fire_signal_operation},
     {"GET", "/v1/signals", &list_signals_operation},
+    {"POST", "/v1/work/take", &take_work_operation},
+    {"POST", "/v1/work/{id}/complete", &complete_work_operation},
+    {"POST", "/v1/work/{id}/fail", &fail_work_operation},
+    {"POST", "/v1/work/{id}/heartbeat", &renew_lease_operation},
+    {"*", "/hooks/{flow}", &webhook_operation},
     {"GET", "/v1/jobs", &list_jobs_operation},
     {"POST", "/v1/definitions", &deploy_operation},
     {"GET", "/v1/flows", &list_flows_operation},
@@ -62,7 +67,8 @@ const struct route *route_find(struct call *call, const char *method, const char
     for (size_t i = 0; i < route_count; i++) {
         if (!match(routes[i].path, target, NULL, NULL))
             continue;
-        if (text_equal(routes[i].method, text_equal(method, "HEAD") ? "GET" : method))
+        if (*routes[i].method == '*' ||
+            text_equal(routes[i].method, text_equal(method, "HEAD") ? "GET" : method))
             return &routes[i];
         buffer_format(&methods, "%s%s", methods.length ? ", " : "", routes[i].method);
     }
@@ -103,6 +109,7 @@ bool route_prepare(const struct route *route, struct call *call, const char *tar
     else if (!json_is_object(arguments))
         return call_refuse(call, 422, "the body must be a JSON object, not %s",
                            value_describe(&call->arena, arguments));
-    return match(route->path, target, call, arguments) && add_query(call, arguments, strchr(target, '?')) &&
+    return match(route->path, target, call, arguments) &&
+           (route->operation->takes_request || add_query(call, arguments, strchr(target, '?'))) &&
            call_prepare(call, route->operation, arguments);
 }

@@ -4,8 +4,8 @@
 #include "engine/call.h"
 
 struct route {
-    const char *method;
-    const char *path; /* a segment like {id} is an argument */
+    const char *method; /* or "*" for any */
+    const char *path;   /* a segment like {id} is an argument */
     const struct operation *operation;
 };
 

@@ -5,7 +5,8 @@
 
 /* Lists go on after the number `first`, or before `last`. */
 #define PAGE " [first: AND number > :first] [last: AND number < :last] ORDER BY number [descending: DESC] LIMIT :amount"
-#define RUN_COLUMNS "number, label, flow, version, release, key, status, parent, at, ended_at, revision, message"
+#define RUN_COLUMNS "number, label, flow, version, release, key, status, parent, part, activation, at, ended_at," \
+    " revision, message, (SELECT label FROM runs p WHERE p.number = runs.parent) AS run_label"
 
 /* A fan-out owns the waits of its class whose numbers lie between `since` and its signal, unless their
  * deadline had passed. Later signals begin above the last fan-out. */
@@ -48,10 +49,16 @@
     "INSERT INTO waits (run, activation, part, task, name, key, mode, number, since, due, reader)" \
     " SELECT :run, :activation, :part, :task, :name, coalesce(:key, ''), :mode, :number, " since ", :due, :reader"
 
+#define IS_LEASED \
+    "run = :run AND activation = :activation AND attempt = :version AND due > :now AND deadline > :now"
+
 #define DUE_TIMERS "FROM timers WHERE due <= :due ORDER BY due, run, activation LIMIT :amount"
 #define DROP_OWNED \
     "DELETE FROM timers WHERE run = :number;" \
     "DELETE FROM waits WHERE run = :number;" \
+    "DELETE FROM effects WHERE run = :number;" \
+    "DELETE FROM work WHERE run = :number;" \
+    "DELETE FROM throttled WHERE run = :number;" \
     "DELETE FROM receipts WHERE run = :number;"
 
 const struct script scripts[OP_KIND_COUNT] = {
@@ -72,9 +79,9 @@ const struct script scripts[OP_KIND_COUNT] = {
     [OP_GET_RUN] = {"SELECT " RUN_COLUMNS ", body FROM runs WHERE number = :number;"},
     [OP_LOCK_RUN] = {"SELECT " RUN_COLUMNS ", body FROM runs WHERE number = :number;"},
     [OP_ADD_RUN] = {
-        "INSERT INTO runs (number, label, flow, version, release, key, status, parent, at, ended_at, revision, body)"
-        " VALUES (:number, :label, :flow, :version, :release, :key, :status, nullif(:parent, 0), :at,"
-        " [flag: :ended_at][!flag: NULL], 1, :body);"},
+        "INSERT INTO runs (number, label, flow, version, release, key, status, parent, part, activation, at,"
+        " ended_at, revision, body) VALUES (:number, :label, :flow, :version, :release, :key, :status,"
+        " :parent, :part, :activation, :at, [flag: :ended_at][!flag: NULL], 1, :body);"},
     /* `flag`: it has ended. */
     [OP_UPDATE_RUN] = {
         "UPDATE runs SET revision = revision + 1, body = :body [status: , status = :status]"
@@ -120,15 +127,17 @@ const struct script scripts[OP_KIND_COUNT] = {
     [OP_TAKE_TIMERS] = {
         "DELETE FROM timers WHERE (run, activation) IN (SELECT run, activation " DUE_TIMERS ")"
         " RETURNING run, activation, part, task, due;"},
-    /* Up to one row for each `mode`: 1 the next timer, 2 the next signal to expire, 3 any fan-out. */
+    /* Rows by `mode`: 1 the next timer, throttle and schedule, 2 the next signal to expire, 3 any fan-out. */
     [OP_NEXT_DEADLINES] = {
         "SELECT * FROM (SELECT 1 AS mode, due FROM timers ORDER BY due LIMIT 1) AS timer UNION ALL"
+        " SELECT * FROM (SELECT 1, due FROM throttles ORDER BY due LIMIT 1) AS throttle UNION ALL"
+        " SELECT * FROM (SELECT 1, due FROM schedules ORDER BY due LIMIT 1) AS schedule UNION ALL"
         " SELECT * FROM (SELECT 2, due FROM signals ORDER BY due LIMIT 1) AS signal UNION ALL"
         " SELECT * FROM (SELECT 3, at FROM fanouts LIMIT 1) AS fanout;"},
     /* By due time, after the job (`due`, `first`, `activation`) if `first` is set. */
     [OP_LIST_JOBS] = {
-        "SELECT run, activation, task, due, label AS run_label, flow FROM timers CROSS JOIN runs"
-        " WHERE runs.number = run AND is_job = 1 [run: AND run = :run]"
+        "SELECT run, activation, task, due, (SELECT label FROM runs WHERE number = run) AS run_label,"
+        " (SELECT flow FROM runs WHERE number = run) AS flow FROM timers WHERE is_job = 1 [run: AND run = :run]"
         " [first: AND (due, run, activation) [descending: <][!descending: >] (:due, :first, :activation)]"
         " ORDER BY due [run: + 0] [descending: DESC], run [descending: DESC], activation [descending: DESC]"
         " LIMIT :amount;"},
@@ -150,7 +159,8 @@ const struct script scripts[OP_KIND_COUNT] = {
         " RETURNING run, activation, part, task, 1 AS flag;]"
         ADD_FANOUT("''", "0") "[key: " ADD_FANOUT(":key", "0") "]"
         "[flag: " ADD_FANOUT("''", "1") "[key: " ADD_FANOUT(":key", "1") "]]"
-        "SELECT count(*) AS amount FROM " FANOUT_WAITS " WHERE f.signal = :number HAVING count(*) > 0;"
+        "SELECT count(*) AS amount, max(w.mode) AS mode FROM " FANOUT_WAITS
+        " WHERE f.signal = :number HAVING count(*) > 0;"
         "-- only after rows\n"
         DRAIN(":number"), .draws_number = true},
     /* Offers a consumed signal again. Gives its `body`, and the wait that takes it, if any. */
@@ -197,4 +207,73 @@ const struct script scripts[OP_KIND_COUNT] = {
         "INSERT INTO receipts (run, reader, signal) VALUES (:run, :reader, :signal)"
         " ON CONFLICT (run, reader) DO UPDATE SET signal = excluded.signal;"},
     [OP_DROP_RECEIPTS] = {"DELETE FROM receipts WHERE run = :run;"},
+    /* For a trigger. Gives a row unless a wait has consumed the signal meanwhile; with `run`, notes who took it. */
+    [OP_CLAIM_SIGNAL] = {
+        "UPDATE signals SET status = 2 [run: , run = :run] WHERE number = :signal [!run: AND status = 1]"
+        " RETURNING number;"},
+
+    /* `label` is its kind and `name` its lane. One with `owner` 0 is queued. */
+    [OP_ADD_EFFECT] = {
+        "INSERT INTO effects (number, run, activation, part, task, kind, lane, owner, size, body)"
+        " VALUES (:number, :run, :activation, :part, :task, :label, :name, :owner, :span, :body);"},
+    /* The oldest `amount` of a lane, but no more once they add up to `span` bytes. */
+    [OP_TAKE_EFFECTS] = {
+        "UPDATE effects SET owner = :owner WHERE owner = 0 AND number IN (SELECT number FROM"
+        " (SELECT number, sum(size) OVER (ORDER BY number) - size AS ahead FROM"
+        "  (SELECT number, size FROM effects WHERE owner = 0 AND lane = :name ORDER BY number LIMIT :amount)"
+        "  AS oldest) AS sized WHERE ahead < :span) RETURNING number, kind AS label, size AS span, body;"},
+    [OP_FINISH_EFFECT] = {
+        "DELETE FROM effects WHERE number = :number AND owner = :owner RETURNING run, activation, part, task;"},
+    [OP_DROP_EFFECTS] = {"DELETE FROM effects WHERE run = :run AND activation = :activation RETURNING number;"},
+    [OP_OWNED_EFFECTS] = {"SELECT number FROM effects WHERE owner = :owner;"},
+    [OP_RELEASE_EFFECT] = {"UPDATE effects SET owner = 0 WHERE number = :number AND owner = :owner;"},
+    [OP_QUEUED_LANES] = {"SELECT DISTINCT lane AS name FROM effects WHERE owner = 0 [name: AND lane = :name LIMIT 1];"},
+
+    /* Work is on offer from `due` on, which a lease moves. `version` counts its leases. */
+    [OP_OFFER_WORK] = {
+        "INSERT INTO work (run, activation, part, task, queue, due, deadline, attempt, lease_ms, size, body)"
+        " VALUES (:run, :activation, :part, :task, :name, :now, :due, :version, 0, :span, :body);"},
+    /* Up to `amount` items and about `last` bytes, for a lease of `span`. */
+    [OP_TAKE_WORK] = {
+        "UPDATE work SET attempt = attempt + 1, lease_ms = :span, due = :due WHERE due + 0 <= :now AND"
+        " (run, activation) IN (SELECT run, activation FROM"
+        " (SELECT run, activation, sum(size) OVER (ORDER BY due, run, activation) - size AS ahead FROM"
+        "  (SELECT run, activation, due, size FROM work WHERE queue = :name AND due <= :now AND deadline > :now"
+        "   ORDER BY due, run, activation LIMIT :amount) AS oldest) AS sized WHERE ahead < :last)"
+        " RETURNING run, activation, task, attempt AS version, body,"
+        " (SELECT label FROM runs WHERE runs.number = work.run) AS run_label;"},
+    [OP_NEXT_WORK] = {"SELECT due FROM work WHERE queue = :name AND due > :now ORDER BY due LIMIT 1;"},
+    [OP_RENEW_LEASE] = {
+        "UPDATE work SET due = :now + [span: :span][!span: lease_ms] WHERE " IS_LEASED " RETURNING due;"},
+    [OP_FINISH_WORK] = {"DELETE FROM work WHERE " IS_LEASED " RETURNING run, activation, part, task;"},
+    [OP_DROP_WORK] = {"DELETE FROM work WHERE run = :run AND activation = :activation RETURNING run;"},
+
+    /* `amount` is the task's limit, in any `span`. */
+    [OP_JOIN_THROTTLE] = {
+        "INSERT INTO throttled (run, activation, part, task, key, number, most, span)"
+        " VALUES (:run, :activation, :part, :task, :key, :number, :amount, :span);", .draws_number = true},
+    [OP_LEAVE_THROTTLE] = {"DELETE FROM throttled WHERE run = :run AND activation = :activation RETURNING key;"},
+    /* Gives the number of its `last` pass and the largest limit and span so far, then the oldest that wait. */
+    [OP_LOCK_THROTTLE] = {
+        "INSERT INTO throttles (key, due, last, most, span) VALUES (:key, :now, 0, 0, 0)"
+        " ON CONFLICT (key) DO UPDATE SET due = excluded.due RETURNING last, most AS amount, span;"
+        "SELECT run, activation, part, task, most AS amount, span,"
+        " (SELECT status FROM runs WHERE runs.number = throttled.run) AS status"
+        " FROM throttled WHERE key = :key ORDER BY number LIMIT :amount;"},
+    [OP_GET_PASS] = {"SELECT at FROM passes WHERE key = :key AND number = :number;"},
+    [OP_ADD_PASS] = {"INSERT INTO passes (key, number, at) VALUES (:key, :number, :now);"},
+    [OP_SET_THROTTLE] = {
+        "UPDATE throttles SET due = :due, last = :last, most = :amount, span = :span WHERE key = :key;"
+        "DELETE FROM passes WHERE key = :key AND number <= :last - :amount;"},
+    [OP_DROP_THROTTLE] = {"DELETE FROM passes WHERE key = :key; DELETE FROM throttles WHERE key = :key;"},
+    [OP_DUE_THROTTLES] = {"SELECT key FROM throttles WHERE due <= :due ORDER BY due LIMIT :amount;"},
+
+    /* `body` is the cron text and `name` the zone. All of them, or with `amount` those that are `due`. */
+    [OP_GET_SCHEDULES] = {
+        "SELECT flow, cron AS body, zone AS name, due FROM schedules"
+        " [amount: WHERE due <= :due ORDER BY due LIMIT :amount];"},
+    [OP_PUT_SCHEDULE] = {
+        "INSERT INTO schedules (flow, cron, zone, due) VALUES (:flow, :body, :name, :due)"
+        " ON CONFLICT (flow, cron, zone) DO UPDATE SET due = excluded.due;"},
+    [OP_DROP_SCHEDULE] = {"DELETE FROM schedules WHERE flow = :flow AND cron = :body AND zone = :name;"},
 };

@@ -14,8 +14,11 @@
 /* The fields of a record. SQL names them as parameters (`:run`) and as columns of its results. */
 #define RECORD_INTEGERS(X)                                                                                   \
     X(number)                                                                                                \
-    X(run) X(activation) X(part) X(revision) X(status) X(version) X(release) X(parent) X(at) X(due)          \
-        X(ended_at) X(since) X(mode) X(signal) X(flag) X(first) X(last) X(amount) X(now) X(descending)
+    X(run)                                                                                                   \
+    X(activation)                                                                                            \
+    X(part)                                                                                                  \
+    X(revision) X(status) X(version) X(release) X(parent) X(at) X(due) X(ended_at) X(since) X(mode)          \
+        X(signal) X(flag) X(first) X(last) X(amount) X(now) X(descending) X(span) X(owner)
 #define RECORD_TEXTS(X) X(label) X(name) X(key) X(flow) X(task) X(body) X(reader) X(message) X(run_label)
 
 /* SQL's NULL is read as 0 or NULL. */
@@ -79,6 +82,35 @@ enum op_kind {
     OP_TAKE_SUSPENDED_WAITS,
     OP_NOTE_SIGNAL,
     OP_DROP_RECEIPTS,
+    OP_CLAIM_SIGNAL,
+    /* Effects. */
+    OP_ADD_EFFECT,
+    OP_TAKE_EFFECTS,
+    OP_FINISH_EFFECT,
+    OP_DROP_EFFECTS,
+    OP_OWNED_EFFECTS,
+    OP_RELEASE_EFFECT,
+    OP_QUEUED_LANES,
+    /* Work for other programs. */
+    OP_OFFER_WORK,
+    OP_TAKE_WORK,
+    OP_NEXT_WORK,
+    OP_RENEW_LEASE,
+    OP_FINISH_WORK,
+    OP_DROP_WORK,
+    /* Throttles. */
+    OP_JOIN_THROTTLE,
+    OP_LEAVE_THROTTLE,
+    OP_LOCK_THROTTLE,
+    OP_GET_PASS,
+    OP_ADD_PASS,
+    OP_SET_THROTTLE,
+    OP_DROP_THROTTLE,
+    OP_DUE_THROTTLES,
+    /* Schedules. */
+    OP_GET_SCHEDULES,
+    OP_PUT_SCHEDULE,
+    OP_DROP_SCHEDULE,
     OP_KIND_COUNT
 };
 

@@ -118,7 +118,7 @@ const struct command_spec run_command = {
     run,
     1,
     ANY_NUMBER,
-    OPTIONS(&input_option, &id_option, &flow_option, CLIENT_OPTIONS, &clock_option),
+    OPTIONS(&input_option, &id_option, &flow_option, CLIENT_OPTIONS, ENGINE_OPTIONS),
     "Progress goes to stderr, with times in UTC, and the final variables to stdout as JSON.\n"
     "Each name=value is a text variable. Ctrl-C leaves the run stored.\n\n"
     "  tarry run order.xml order=A-17 --input '{\"amount\": 250}'"};
@@ -135,7 +135,7 @@ const struct command_spec follow_command = {
     follow,
     1,
     1,
-    OPTIONS(CLIENT_OPTIONS, &clock_option),
+    OPTIONS(CLIENT_OPTIONS, ENGINE_OPTIONS),
     "Like \"tarry run\", it is the engine itself while no other holds the data folder."};
 
 static int start_deployed(struct invocation *invocation) {

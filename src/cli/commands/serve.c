@@ -42,6 +42,6 @@ const struct command_spec serve_command = {
     serve,
     0,
     ANY_NUMBER,
-    OPTIONS(&data_option, &listen_option, &clock_option),
+    OPTIONS(&data_option, &listen_option, ENGINE_OPTIONS),
     "The admin token is TARRY_TOKEN, or else is made at the first start and kept in the data folder.\n"
     "SIGTERM or Ctrl-C stops it. No way of stopping it loses anything that it has acknowledged."};

@@ -29,6 +29,11 @@ static int fire(struct invocation *invocation) {
     long long woken = value_integer_at(answer.body, "woken");
     if (option_flag(invocation, &json_option))
         print_json(arena, answer.body);
+    else if (json_array_size(json_object_get(answer.body, "started")) > 0)
+        print_line(stdout, STYLE_GOOD, "The signal woke %lld wait%s, and started %s.", woken, PLURAL(woken),
+                   value_as_text(arena, json_array_size(json_object_get(answer.body, "started")) > 1
+                                            ? json_object_get(answer.body, "started")
+                                            : json_array_get(json_object_get(answer.body, "started"), 0)));
     else if (answer.status == 200)
         print_line(stdout, STYLE_PLAIN, "The signal %s was sent before, so it woke 0 waits now.",
                    member(answer.body, "id"));

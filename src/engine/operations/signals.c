@@ -16,16 +16,19 @@ static const struct param_spec fire_params[] = {
             "An id of your own. Repeating it has no effect while the signal is remembered."},
 };
 
-static void answer(struct turn *turn, struct call *call, int status, int64_t number, int64_t woken) {
+static void answer(struct turn *turn, struct call *call, int status, int64_t number, int64_t woken,
+                   const json_t *started) {
     struct buffer *out = call_reply(call, status);
     emit_object(out, NULL);
     emit_text(out, "id", id_text(turn, number, call_text(call, ID)));
     emit_integer(out, "woken", woken);
+    if (started)
+        emit_value(out, "started", started);
     emit_object_end(out);
 }
 
 static void on_fired(struct turn *turn, struct firing *firing) {
-    answer(turn, firing->context, 201, firing->number, firing->woken);
+    answer(turn, firing->context, 201, firing->number, firing->woken, firing->started);
 }
 
 static void fire_new(struct turn *turn, struct call *call) {
@@ -42,13 +45,17 @@ static void fire_new(struct turn *turn, struct call *call) {
 
 static void on_looked_up(struct turn *turn, struct op *op, void *call) {
     if (op->row_count > 0)
-        answer(turn, call, 200, op->rows[0].number, 0);
+        answer(turn, call, 200, op->rows[0].number, 0, NULL);
     else
         fire_new(turn, call);
 }
 
 static void fire(struct turn *turn, struct call *call) {
-    const char *label = call_text(call, ID);
+    const char *label = call_text(call, ID), *name = call_text(call, NAME), *key = call_text(call, KEY);
+    /* The run that one signal starts gets to its wait before the next signal about that case is accepted. */
+    if (key && signal_has_trigger(turn, name) &&
+        !turn_claim(turn, call, "case", arena_format(turn->arena, "%s\n%s", name, key)))
+        return;
     if (!label)
         fire_new(turn, call);
     else if (id_check_label(turn, call, label) && turn_claim(turn, call, "signal", label))

@@ -27,8 +27,8 @@ static void start_new(struct turn *turn, struct call *call) {
     if (!flow)
         return;
     struct error error;
-    struct live *live = live_start(turn, release_newest(turn), flow->name, call_text(call, ID),
-                                   call->arguments[INPUT], &error);
+    struct live *live = live_start(turn, release_newest(turn), call_text(call, ID),
+                                   (struct beginning){flow->name, call->arguments[INPUT]}, &error);
     if (live)
         answer_with(turn, call, live, 201);
     else

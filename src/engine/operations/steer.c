@@ -27,17 +27,10 @@ static void steer(struct turn *turn, struct live *live, struct call *call,
 }
 
 static void on_cancel(struct turn *turn, struct live *live, void *call) {
-    struct record *row = &live->row;
-    if (!row->message || run_status_is_final((enum run_status)row->status)) {
+    if (run_cancel_damaged(turn, live))
+        answer(turn, live, call);
+    else
         steer(turn, live, call, run_cancel);
-        return;
-    }
-    row->status = RUN_CANCELLED;
-    row->ended_at = turn->now_ms;
-    row->flag = true;
-    turn_queue(turn, OP_MARK_DAMAGED, *row, NULL, NULL);
-    turn_queue(turn, OP_STRIP_RUN, *row, NULL, NULL);
-    answer(turn, live, call);
 }
 
 static void on_pause(struct turn *turn, struct live *live, void *call) {

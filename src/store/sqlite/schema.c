@@ -19,7 +19,8 @@ static const char *const migrations[STORE_FORMAT_VERSION] = {
     "CREATE TABLE releases (number INTEGER PRIMARY KEY, at INTEGER NOT NULL, body TEXT NOT NULL);"
 
     "CREATE TABLE runs (number INTEGER PRIMARY KEY, label TEXT, flow TEXT NOT NULL, version INTEGER NOT NULL,"
-    " release INTEGER NOT NULL, key TEXT, status INTEGER NOT NULL, parent INTEGER, at INTEGER NOT NULL,"
+    " release INTEGER NOT NULL, key TEXT, status INTEGER NOT NULL, parent INTEGER NOT NULL,"
+    " part INTEGER NOT NULL, activation INTEGER NOT NULL, at INTEGER NOT NULL,"
     " ended_at INTEGER, revision INTEGER NOT NULL, message TEXT, body TEXT NOT NULL);"
     "CREATE UNIQUE INDEX runs_by_label ON runs (label) WHERE label IS NOT NULL;"
     "CREATE INDEX runs_by_key ON runs (key) WHERE key IS NOT NULL;"
@@ -49,7 +50,30 @@ static const char *const migrations[STORE_FORMAT_VERSION] = {
     " at INTEGER NOT NULL, PRIMARY KEY (name, key, mode, signal)) WITHOUT ROWID;"
     "CREATE INDEX fanouts_by_signal ON fanouts (signal);"
     "CREATE TABLE receipts (run INTEGER, reader TEXT, signal INTEGER NOT NULL, PRIMARY KEY (run, reader))"
-    " WITHOUT ROWID;",
+    " WITHOUT ROWID;"
+
+    "CREATE TABLE effects (number INTEGER PRIMARY KEY, run INTEGER NOT NULL, activation INTEGER NOT NULL,"
+    " part INTEGER NOT NULL, task TEXT, kind TEXT NOT NULL, lane TEXT NOT NULL, owner INTEGER NOT NULL,"
+    " size INTEGER NOT NULL, body TEXT NOT NULL);"
+    "CREATE INDEX effects_by_run ON effects (run, activation);"
+    "CREATE INDEX effects_by_owner ON effects (owner, lane);"
+    "CREATE TABLE work (run INTEGER, activation INTEGER, part INTEGER NOT NULL, task TEXT NOT NULL,"
+    " queue TEXT NOT NULL, due INTEGER NOT NULL, deadline INTEGER NOT NULL, attempt INTEGER NOT NULL,"
+    " lease_ms INTEGER NOT NULL, size INTEGER NOT NULL, body TEXT NOT NULL, PRIMARY KEY (run, activation))"
+    " WITHOUT ROWID;"
+    "CREATE INDEX work_by_queue ON work (queue, due);"
+
+    "CREATE TABLE throttles (key TEXT PRIMARY KEY, due INTEGER NOT NULL, last INTEGER NOT NULL,"
+    " most INTEGER NOT NULL, span INTEGER NOT NULL) WITHOUT ROWID;"
+    "CREATE INDEX throttles_by_due ON throttles (due);"
+    "CREATE TABLE passes (key TEXT, number INTEGER, at INTEGER NOT NULL, PRIMARY KEY (key, number)) WITHOUT ROWID;"
+    "CREATE TABLE throttled (run INTEGER, activation INTEGER, part INTEGER NOT NULL, task TEXT NOT NULL,"
+    " key TEXT NOT NULL, number INTEGER NOT NULL, most INTEGER NOT NULL, span INTEGER NOT NULL,"
+    " PRIMARY KEY (run, activation)) WITHOUT ROWID;"
+    "CREATE INDEX throttled_by_key ON throttled (key, number);"
+    "CREATE TABLE schedules (flow TEXT, cron TEXT, zone TEXT, due INTEGER NOT NULL,"
+    " PRIMARY KEY (flow, cron, zone)) WITHOUT ROWID;"
+    "CREATE INDEX schedules_by_due ON schedules (due);",
 };
 
 // clang-format on

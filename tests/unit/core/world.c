@@ -72,7 +72,7 @@ struct test_world *world_new(const char *xml, int64_t slice_steps) {
 }
 
 bool world_start(struct test_world *w, json_t *input, struct error *error) {
-    w->run = run_start(&w->world, &w->catalogue, w->facts, input, error);
+    w->run = run_start(&w->world, &w->catalogue, w->facts, (struct beginning){w->facts.flow, input}, error);
     return w->run;
 }
 

@@ -85,6 +85,10 @@ static const struct {
     {OP_NEXT_DEADLINES, "SCAN timers USING COVERING INDEX timers_by_due"},
     {OP_NEXT_DEADLINES, "SCAN signals USING COVERING INDEX signals_by_due"},
     {OP_NEXT_DEADLINES, "SCAN fanouts"},
+    {OP_NEXT_DEADLINES, "SCAN throttles USING COVERING INDEX throttles_by_due"},
+    {OP_NEXT_DEADLINES, "SCAN schedules USING COVERING INDEX schedules_by_due"},
+    {OP_GET_SCHEDULES, "SCAN schedules", "WHERE"},
+    {OP_GET_SCHEDULES, "SCAN schedules USING COVERING INDEX schedules_by_due", "WHERE"},
     {OP_NEXT_FANOUTS, "SCAN fanouts USING COVERING INDEX fanouts_by_signal"},
 };
 

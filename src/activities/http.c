@@ -1,0 +1,167 @@
+#include "activities/message.h"
+#include "activities/registry.h"
+
+#include "base/emit.h"
+#include "base/media.h"
+#include "base/text.h"
+#include "base/timestamp.h"
+#include "model/credential.h"
+
+enum { URL, METHOD, HEADER, BODY, TIMEOUT, CREDENTIAL, ACCEPT };
+enum { STATUS, HEADERS, TEXT, DATA };
+
+#define URL_RULE "url must begin with https:// or http://"
+#define METHOD_RULE "method must be one word, such as GET or PUT"
+#define ACCEPT_RULE "accept must list statuses, such as 404, 409 or 4xx"
+#define ACCEPT_SEPARATORS ", []\"\t\n"
+
+static const struct param_spec params[] = {
+    [URL] = {"url", PARAM_URL, "The address. Values are percent-encoded, except one at the very start.",
+             .is_required = true},
+    [METHOD] = {"method", PARAM_NAME, "By default GET, or POST if there is a body."},
+    [HEADER] = HEADER_PARAM,
+    [BODY] = BODY_PARAM,
+    [TIMEOUT] = {"timeout", PARAM_DURATION, "For the whole call.", .fallback = "30s", .is_positive = true,
+                 .maximum = DAY_MS},
+    [CREDENTIAL] = {"credential", PARAM_NAME, "The credential that signs the call."},
+    [ACCEPT] = {"accept", PARAM_TEXT, "Statuses of 400 and up that are no failure, such as 404, 409 or 4xx."},
+};
+
+static const struct output_spec outputs[] = {
+    [STATUS] = {NULL, "_status", "The reply's status."},
+    [HEADERS] = {NULL, "_headers", "Its headers, by their names in lower case."},
+    [TEXT] = {NULL, "_body", "Its body as text."},
+    [DATA] = {NULL, "_data", "The body's value, if it is JSON."},
+};
+
+/* 1 if the list has the status, 0 if not, and -1 if it is no such list. */
+static int find_status(const char *list, int64_t status) {
+    int found = 0;
+    for (; list && *(list += strspn(list, ACCEPT_SEPARATORS)); list += 3) {
+        if (strcspn(list, ACCEPT_SEPARATORS) != 3 || list[0] < '1' || list[0] > '5')
+            return -1;
+        if (keyword_starts_with(list + 1, "xx"))
+            found |= status / 100 == list[0] - '0';
+        else if (is_digit(list[1]) && is_digit(list[2]))
+            found |= status == 100 * (list[0] - '0') + 10 * (list[1] - '0') + list[2] - '0';
+        else
+            return -1;
+    }
+    return found;
+}
+
+/* What is wrong with a parameter's text, or NULL. */
+static const char *problem_with(size_t param, const char *text) {
+    if (text && param == URL && !keyword_starts_with(text, "http://") &&
+        !keyword_starts_with(text, "https://"))
+        return URL_RULE;
+    if (text && param == METHOD && !media_is_token(text))
+        return METHOD_RULE;
+    return param == ACCEPT && find_status(text, 0) < 0 ? ACCEPT_RULE : NULL;
+}
+
+static void check(const struct step *step, struct diagnostics *found) {
+    struct catalogue *catalogue = step->flow->catalogue;
+    const char *credential = json_string_value(config_constant(&step->config, CREDENTIAL));
+    for (size_t i = 0; i < COUNT_OF(params); i++) {
+        const char *problem = problem_with(i, json_string_value(config_constant(&step->config, i)));
+        if (problem)
+            report_error(found, step->config.arguments[i]->position, "bad-value", "%s", problem);
+    }
+    if (credential && !catalogue_find(catalogue, DEFINITION_CREDENTIAL, credential))
+        report_error(found, step->config.arguments[CREDENTIAL]->position, "bad-value",
+                     "there is no credential \"%s\"%s", credential,
+                     catalogue_suggest(catalogue, DEFINITION_CREDENTIAL, credential, found->arena));
+    message_check(step->config.arguments[HEADER], found);
+}
+
+static const char *method_of(const struct activation *task) {
+    if (task_value(task, METHOD))
+        return text_change_case(task_arena(task), task_text(task, METHOD), true);
+    return task_value(task, BODY) ? "POST" : "GET";
+}
+
+static bool add_credential(struct activation *task, json_t *order) {
+    const char *name = task_text(task, CREDENTIAL);
+    if (!name)
+        return true;
+    const struct config *definition =
+        catalogue_meaning(task_step(task)->flow->catalogue, DEFINITION_CREDENTIAL, name);
+    if (!definition)
+        return task_fail(task, "there is no credential \"%s\"", name);
+    struct evaluation *evaluation = task_evaluation_without_variables(task);
+    json_t *credential = credential_evaluate(definition, evaluation);
+    if (!credential)
+        return task_fail(task, "the credential \"%s\": %s", name, evaluation->error.message);
+    value_put(order, "credential", credential);
+    return true;
+}
+
+static void on_execute(struct activation *task) {
+    for (size_t i = 0; i < COUNT_OF(params); i++) {
+        if (problem_with(i, task_text(task, i))) {
+            task_fail(task, "%s", problem_with(i, task_text(task, i)));
+            return;
+        }
+    }
+    json_t *order = message_compose(task, task_value(task, HEADER), task_value(task, BODY));
+    if (!order || !add_credential(task, order))
+        return;
+    value_put_text(order, "method", method_of(task));
+    value_put(order, "url", task_value(task, URL));
+    value_put(order, "timeout_ms", task_value(task, TIMEOUT));
+    task_perform(task, "http", media_origin(task_arena(task), task_text(task, URL)), order);
+}
+
+static bool set_outputs(struct activation *task, json_t *reply) {
+    json_t *body = json_object_get(reply, "body");
+    json_t *data = json_is_string(body)
+                       ? value_try_parse(task_arena(task), json_string_value(body), json_string_length(body))
+                       : NULL;
+    return task_output(task, STATUS, json_object_get(reply, "status")) &&
+           task_output(task, HEADERS, json_object_get(reply, "headers")) && task_output(task, TEXT, body) &&
+           task_output(task, DATA, data);
+}
+
+static void on_reply(struct activation *task, json_t *reply) {
+    struct arena *arena = task_arena(task);
+    const char *origin = media_origin(arena, task_text(task, URL)), *body = value_text_at(reply, "body");
+    int64_t status = value_integer_at(reply, "status");
+    if (value_text_at(reply, "error")) {
+        task_fail(task, "%s %s: %s", method_of(task), origin, value_text_at(reply, "error"));
+    } else if (!set_outputs(task, reply)) {
+        return;
+    } else if (status < 400 || find_status(task_text(task, ACCEPT), status) > 0) {
+        task_finish(task, NULL);
+        return;
+    } else {
+        task_keep_changes(task);
+        const char *excerpt = text_trim(arena, text_shorten(arena, body ? body : "", 200));
+        task_fail(task, "%s %s answered %lld%s%s", method_of(task), origin, (long long)status,
+                  *excerpt ? ": " : "", excerpt);
+    }
+    if (value_flag_at(reply, "is_passing"))
+        task_allow_retry(task, value_integer_at(reply, "retry_after_ms"));
+}
+
+static void on_cancel(struct activation *task) {
+    task_request(task, (struct request){REQUEST_DROP_EFFECT});
+}
+
+static void describe(const struct activation *task, struct buffer *out) {
+    emit_text(
+        out, "calls",
+        arena_format(out->arena, "%s %s", method_of(task), media_origin(out->arena, task_text(task, URL))));
+}
+
+const struct activity_type http_activity = {
+    .name = "http",
+    .description = "Calls an HTTP address, at least once.",
+    .params = PARAM_LIST_OF(params),
+    .outputs = outputs,
+    .output_count = COUNT_OF(outputs),
+    .handlers = &(const struct handlers){on_execute, .on_reply = on_reply, on_cancel, describe,
+                                         .chooses_retries = true},
+    .check = check,
+    .invites_reply = step_always,
+};

@@ -1,0 +1,59 @@
+#include "activities/message.h"
+
+#include "base/limits.h"
+#include "base/media.h"
+#include "base/text.h"
+
+#define HEADERS_MAX_BYTES (24 * KIB)
+
+void message_check(const struct argument *header, struct diagnostics *found) {
+    for (; header; header = header->next) {
+        if (!media_is_token(header->name))
+            report_error(found, header->position, "bad-value", "\"%s\" cannot be the name of a header",
+                         header->name);
+        else if (keyword_equal(header->name, "Content-Length") ||
+                 keyword_equal(header->name, "Transfer-Encoding"))
+            report_error(found, header->position, "bad-value", "%s follows from the body; remove this header",
+                         header->name);
+    }
+}
+
+static bool has_control_character(const char *text) {
+    while ((unsigned char)*text >= 0x20 || *text == '\t')
+        text++;
+    return *text != '\0';
+}
+
+static bool copy_headers(struct activation *task, json_t *from, json_t *to) {
+    const char *name;
+    json_t *value;
+    size_t bytes = 0;
+    json_object_foreach(from, name, value) {
+        if (!json_is_string(value) || has_control_character(json_string_value(value)))
+            return task_fail(task, "the header %s holds a line break or another control character", name);
+        bytes += strlen(name) + json_string_length(value);
+        value_put(to, name, value);
+    }
+    return bytes <= HEADERS_MAX_BYTES || task_fail(task, "the headers are over the limit of 24 KiB");
+}
+
+json_t *message_compose(struct activation *task, json_t *headers, json_t *body) {
+    struct arena *arena = task_arena(task);
+    json_t *message = value_new_object(arena), *all = value_new_object(arena);
+    value_put(message, "headers", all);
+    if (!copy_headers(task, headers, all))
+        return NULL;
+    if (!body)
+        return message;
+    const char *text = value_as_text(arena, body);
+    if (strlen(text) > DOCUMENT_MAX_BYTES) {
+        task_fail(task, "the body is over the limit of 8 MiB");
+        return NULL;
+    }
+    bool is_json = !json_is_string(body) ||
+                   ((*text == '{' || *text == '[') && value_try_parse(arena, text, strlen(text)));
+    if (!media_header(all, "Content-Type"))
+        value_put_text(all, "Content-Type", is_json ? "application/json" : "text/plain; charset=utf-8");
+    value_put_text(message, "body", text);
+    return message;
+}

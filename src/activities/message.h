@@ -1,0 +1,14 @@
+/* What the http and respond tasks share: the headers and body of an HTTP message. */
+#pragma once
+
+#include "core/task.h"
+
+#define HEADER_PARAM                                                                                         \
+    { "header", PARAM_TEXT, "A header, with its name in the attribute.", .is_named = true }
+#define BODY_PARAM                                                                                           \
+    { "body", PARAM_VALUE, "Text, or JSON, which sets the Content-Type." }
+
+void message_check(const struct argument *headers, struct diagnostics *found);
+
+/* {"headers": {...}, "body": text}, without a body if `body` is NULL. NULL if it has failed the task. */
+json_t *message_compose(struct activation *task, json_t *headers, json_t *body);

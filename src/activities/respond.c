@@ -1,0 +1,39 @@
+#include "activities/message.h"
+#include "activities/registry.h"
+
+enum { STATUS, HEADER, BODY };
+
+#define STATUS_RULE "status must be from 200 to 599"
+
+static const struct param_spec params[] = {
+    [STATUS] = {"status", PARAM_COUNT, "The HTTP status.", .fallback = "200", .maximum = 599},
+    [HEADER] = HEADER_PARAM,
+    [BODY] = BODY_PARAM,
+};
+
+static void check(const struct step *step, struct diagnostics *found) {
+    const json_t *status = config_constant(&step->config, STATUS);
+    if (status && json_integer_value(status) < 200)
+        report_error(found, step->config.arguments[STATUS]->position, "bad-value", STATUS_RULE);
+    message_check(step->config.arguments[HEADER], found);
+}
+
+static void on_execute(struct activation *task) {
+    json_t *answer = message_compose(task, task_value(task, HEADER), task_value(task, BODY));
+    if (answer && task_integer(task, STATUS) < 200) {
+        task_fail(task, STATUS_RULE);
+    } else if (answer) {
+        value_put(answer, "status", task_value(task, STATUS));
+        task_answer_webhook(task, answer);
+        task_finish(task, NULL);
+    }
+}
+
+const struct activity_type respond_activity = {
+    .name = "respond",
+    .description = "Answers the synchronous webhook that started the run. Otherwise it does nothing.",
+    .params = PARAM_LIST_OF(params),
+    .handlers = &(const struct handlers){on_execute},
+    .check = check,
+    .answers_webhook = true,
+};

@@ -1,0 +1,18 @@
+/* The ways to start a flow other than by hand. The engine acts on them. */
+#pragma once
+
+#include "model/flow.h"
+
+enum {
+    WEBHOOK_MODE,
+    WEBHOOK_METHODS,
+    WEBHOOK_TIMEOUT,
+    WEBHOOK_AUTH,
+    WEBHOOK_SECRET,
+    WEBHOOK_SIGNATURE_HEADER,
+    WEBHOOK_DEDUPE
+};
+enum { SIGNAL_TRIGGER_NAME };
+enum { SCHEDULE_CRON, SCHEDULE_TIMEZONE };
+
+extern const struct trigger_type webhook_trigger, signal_trigger, schedule_trigger;

@@ -1,0 +1,66 @@
+#include "activities/registry.h"
+
+#include "base/emit.h"
+#include "base/limits.h"
+
+enum { QUEUE, INPUT, TIMEOUT };
+enum { OUTPUT };
+
+static const struct param_spec params[] = {
+    [QUEUE] = {"queue", PARAM_NAME, "The queue from which your program takes the work.", .is_required = true},
+    [INPUT] = {"input", PARAM_VALUE, "What your program gets."},
+    [TIMEOUT] = {"timeout", PARAM_DURATION, "How long the work may take, with its time in the queue.",
+                 .is_positive = true},
+};
+
+static const struct output_spec outputs[] = {[OUTPUT] = {NULL, "_output", "What your program handed back."}};
+
+static void on_execute(struct activation *task) {
+    if (!task_park(task) ||
+        (task_value(task, TIMEOUT) && !task_set_timer_after(task, task_integer(task, TIMEOUT))))
+        return;
+    json_t *input = task_value(task, INPUT);
+    size_t bytes = 0;
+    struct error error;
+    if (input && (!value_measure(input, &bytes, &error) || bytes > DOCUMENT_MAX_BYTES)) {
+        task_fail(task, "input is over the limit of 8 MiB");
+        return;
+    }
+    task_request(task, (struct request){REQUEST_OFFER_WORK,
+                                        .work = {task_text(task, QUEUE), input ? input : json_null(),
+                                                 task_attempt(task), task_timer_ms(task)}});
+}
+
+/* The store decides between the timeout and a completion that is still on its way. */
+static void on_timer(struct activation *task) {
+    task_request(task, (struct request){REQUEST_EXPIRE_WORK, .wants_answer = true});
+}
+
+static void on_reply(struct activation *task, json_t *reply) {
+    json_t *output = json_object_get(reply, "output");
+    if (value_text_at(reply, "error"))
+        task_fail(task, "%s", value_text_at(reply, "error"));
+    else if (value_flag_at(reply, "expired"))
+        task_finish(task, "timeout");
+    else if (output && task_output(task, OUTPUT, output))
+        task_finish(task, NULL);
+}
+
+static void on_cancel(struct activation *task) {
+    task_request(task, (struct request){REQUEST_DROP_WORK});
+}
+
+static void describe(const struct activation *task, struct buffer *out) {
+    emit_text(out, "queue", task_text(task, QUEUE));
+}
+
+const struct activity_type worker_activity = {
+    .name = "worker",
+    .description = "Hands a step to a program of your own, at least once.",
+    .params = PARAM_LIST_OF(params),
+    .results = (const char *const[]){"done", "timeout", NULL},
+    .outputs = outputs,
+    .output_count = COUNT_OF(outputs),
+    .handlers = &(const struct handlers){on_execute, on_timer, on_reply, on_cancel, describe},
+    .parks = step_always,
+};

@@ -1,0 +1,174 @@
+#include "base/media.h"
+
+#include "base/text.h"
+
+#include <errno.h>
+#include <iconv.h>
+
+#define REPLACEMENT 0xFFFD
+
+bool media_is(const char *content_type, const char *type) {
+    if (!content_type)
+        return false;
+    content_type += strspn(content_type, " \t");
+    size_t length = strcspn(content_type, "; \t,");
+    if (text_equal(type, "application/json") && length > 5 &&
+        keyword_starts_with(content_type + length - 5, "+json"))
+        return true;
+    return length == strlen(type) && keyword_starts_with(content_type, type);
+}
+
+const char *media_parameter(struct arena *arena, const char *header, const char *name) {
+    for (const char *at = header; at && (at = strchr(at, ';'));) {
+        at += 1 + strspn(at + 1, " \t");
+        if (!keyword_starts_with(at, name) || at[strlen(name)] != '=')
+            continue;
+        at += strlen(name) + 1;
+        return *at == '"' ? arena_copy(arena, at + 1, strcspn(at + 1, "\""))
+                          : arena_copy(arena, at, strcspn(at, "; \t,"));
+    }
+    return NULL;
+}
+
+static const char *declared_in_xml(struct arena *arena, const char *bytes, size_t length) {
+    char *head = arena_copy(arena, bytes, MIN_OF(length, 128)), *name = strstr(head, "encoding=");
+    if (!text_starts_with(head, "<?xml") || !name || !name[9] || !strchr("\"'", name[9]))
+        return NULL;
+    return arena_copy(arena, name + 10, strcspn(name + 10, "\"'"));
+}
+
+static void close_converter(void *converter) {
+    iconv_close(converter);
+}
+
+/* NULL if the system does not know the character set. */
+static const char *convert(struct arena *arena, const char *charset, const char *bytes, size_t length) {
+    iconv_t converter = strpbrk(charset, "/,") || !*charset ? NULL : iconv_open("UTF-8", charset);
+    if (!converter || (intptr_t)converter == -1)
+        return NULL;
+    arena_defer(arena, close_converter, converter);
+    struct buffer text = {.arena = arena};
+    for (char *input = (char *)bytes; length > 0;) {
+        size_t room = length + 16;
+        char *begin = buffer_reserve(&text, room), *output = begin;
+        bool is_stuck = iconv(converter, &input, &length, &output, &room) == (size_t)-1 && errno != E2BIG;
+        text.length += (size_t)(output - begin);
+        if (is_stuck && length > 0) {
+            utf8_add(&text, REPLACEMENT);
+            input++, length--;
+        }
+    }
+    return utf8_repair(arena, buffer_text(&text), text.length);
+}
+
+const char *media_decode(struct arena *arena, const char *content_type, const char *bytes, size_t length) {
+    if (length >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0)
+        return utf8_repair(arena, bytes + 3, length - 3);
+    const char *charset = media_parameter(arena, content_type, "charset");
+    if (length >= 2 && (memcmp(bytes, "\xFF\xFE", 2) == 0 || memcmp(bytes, "\xFE\xFF", 2) == 0))
+        charset = "UTF-16";
+    if (!charset)
+        charset = declared_in_xml(arena, bytes, length);
+    /* As in browsers: what is labelled Latin-1 often has the euro sign and curly quotes of Windows. */
+    if (charset && (keyword_equal(charset, "iso-8859-1") || keyword_equal(charset, "latin1")))
+        charset = "WINDOWS-1252";
+    bool is_utf8 = !charset || keyword_equal(charset, "utf-8") || keyword_equal(charset, "us-ascii");
+    const char *text = is_utf8 ? NULL : convert(arena, charset, bytes, length);
+    return text ? text : utf8_repair(arena, bytes, length);
+}
+
+static void add_field(struct arena *arena, json_t *fields, const char *name, const char *text) {
+    json_t *earlier = json_object_get(fields, name), *value = value_from_text(arena, text);
+    if (json_is_string(earlier)) {
+        json_t *list = value_new_list(arena);
+        value_append(list, earlier);
+        value_put(fields, name, earlier = list);
+    }
+    if (earlier)
+        value_append(earlier, value);
+    else
+        value_put(fields, name, value);
+}
+
+/* A field that is not UTF-8 stays encoded, so that nothing of it is lost. */
+static const char *decode_field(struct arena *arena, const char *text, size_t length) {
+    const char *decoded = text_percent_decode(arena, text, length, true);
+    return decoded ? decoded : utf8_repair(arena, text, length);
+}
+
+json_t *media_read_query(struct arena *arena, const char *text) {
+    json_t *fields = value_new_object(arena);
+    while (*(text += strspn(text, "&"))) {
+        size_t length = strcspn(text, "&"), name_length = strcspn(text, "=&"),
+               offset = MIN_OF(name_length + 1, length);
+        add_field(arena, fields, decode_field(arena, text, name_length),
+                  decode_field(arena, text + offset, length - offset));
+        text += length;
+    }
+    return fields;
+}
+
+static void add_part(struct arena *arena, json_t *fields, const char *part, size_t length) {
+    const char *end = memmem(part, length, "\r\n\r\n", 4), *name = NULL, *type = NULL;
+    char *head = end ? utf8_repair(arena, part, (size_t)(end - part)) : NULL;
+    for (char *line; (line = strsep(&head, "\r\n"));) {
+        if (keyword_starts_with(line, "content-disposition:"))
+            name = media_parameter(arena, line, "name");
+        else if (keyword_starts_with(line, "content-type:"))
+            type = line;
+    }
+    if (name)
+        add_field(arena, fields, name, media_decode(arena, type, end + 4, length - (size_t)(end + 4 - part)));
+}
+
+json_t *media_read_form(struct arena *arena, const char *content_type, const char *bytes, size_t length) {
+    if (media_is(content_type, "application/x-www-form-urlencoded"))
+        return media_read_query(arena, utf8_repair(arena, bytes, length));
+    const char *boundary = media_parameter(arena, content_type, "boundary");
+    if (!media_is(content_type, "multipart/form-data") || !boundary)
+        return NULL;
+    json_t *fields = value_new_object(arena);
+    const char *divider = arena_format(arena, "\r\n--%s", boundary), *end = bytes + length;
+    size_t width = strlen(divider);
+    const char *first = memmem(bytes, length, divider + 2, width - 2);
+    for (const char *part = first ? first + width - 2 : end, *next;
+         (next = memmem(part, (size_t)(end - part), divider, width)); part = next + width)
+        add_part(arena, fields, part, (size_t)(next - part));
+    return fields;
+}
+
+void media_add_header(struct arena *arena, json_t *headers, const char *name, const char *value) {
+    char *key = utf8_repair(arena, name, strlen(name));
+    for (char *at = key; *at; at++)
+        *at = ascii_lower(*at);
+    const char *earlier = value_text_at(headers, key), *text = utf8_repair(arena, value, strlen(value));
+    value_put(headers, key,
+              value_from_text(arena, earlier ? arena_format(arena, "%s, %s", earlier, text) : text));
+}
+
+const char *media_header(json_t *headers, const char *name) {
+    const char *key;
+    json_t *value;
+    json_object_foreach(headers, key, value) {
+        if (keyword_equal(key, name))
+            return json_string_value(value);
+    }
+    return NULL;
+}
+
+bool media_is_token(const char *text) {
+    for (const char *at = text; *at; at++)
+        if (!is_ascii_letter(*at) && !is_digit(*at) && !strchr("!#$%&'*+-.^_`|~", *at))
+            return false;
+    return *text != '\0';
+}
+
+const char *media_origin(struct arena *arena, const char *url) {
+    const char *slashes = strstr(url, "://"), *host = slashes ? slashes + 3 : url;
+    size_t length = strcspn(host, "/?#");
+    const char *at = memrchr(host, '@', length);
+    struct buffer origin = {.arena = arena};
+    buffer_add(&origin, url, (size_t)(host - url));
+    buffer_add(&origin, at ? at + 1 : host, at ? length - (size_t)(at + 1 - host) : length);
+    return text_change_case(arena, text_shorten(arena, buffer_text(&origin), 300), false);
+}

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "core/run.h"
+
+/* For evaluating outside any run, against the members of an object, which may be NULL. */
+struct evaluation *plain_evaluation(const struct world *world, json_t *variables);

@@ -1,0 +1,38 @@
+/* What a run has done outside the engine, after the commit that asked for it. */
+#pragma once
+
+#include "base/value.h"
+
+#include <stdatomic.h>
+
+struct effect {
+    struct arena arena; /* owns the texts and the outcome */
+    const char *kind;
+    const char *order; /* JSON, as it was stored */
+    /* An object. A failure is {"error": text, "is_passing": whether another try may help}. NULL if there was
+     * no memory for it, or if the effect was abandoned. */
+    json_t *outcome;
+    /* Called exactly once, on any thread. The performer does not touch the effect afterwards. */
+    void (*done)(struct effect *effect);
+    atomic_bool is_abandoned;
+    struct effect *next; /* for whoever has it at the time */
+};
+
+/* None of these escapes or blocks. Tests put in their own. */
+struct performer {
+    void (*perform)(struct performer *performer, struct effect *effect);
+    void (*notice_abandoned)(struct performer *performer); /* some effect's `is_abandoned` has been set */
+    void (*close)(struct performer *performer);            /* abandons all, and returns when they are done */
+};
+
+/* Texts must outlive the performer. All are optional. */
+struct performer_options {
+    const char *allowed_hosts; /* separated by commas: `host`, `host:port` or `*.domain` */
+    const char *ca_file;       /* certificates to trust beside the system's */
+};
+
+/* The real one. Its thread starts with the first effect. NULL on failure. */
+struct performer *performer_open(const struct performer_options *options, struct error *error);
+
+/* The value of TARRY_SECRET_NAME, or NULL if that is unset or empty. */
+const char *secret_read(struct arena *arena, const char *name);

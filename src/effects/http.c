@@ -1,0 +1,240 @@
+/* An HTTP call. Redirects are followed here, not by libcurl, so that each hop is checked and signed anew.
+ *
+ * The order has url, method, headers, timeout_ms and identity, and may have body and credential. The outcome
+ * has status, headers, body, is_passing and retry_after_ms. */
+#include "effects/oauth.h"
+
+#include "base/media.h"
+#include "base/text.h"
+#include "base/timestamp.h"
+#include "effects/url.h"
+
+#include <sodium.h>
+
+enum { REDIRECTS_MAX = 5, HIDDEN_MIN_BYTES = 6 };
+
+struct http {
+    struct token_wish wish; /* has the credential and its secret, of any type */
+    struct url first, url, signed_root;
+    const char *method;
+    json_t *body;
+    const char *signature;
+    int64_t timeout_ms, deadline_ms;
+    int redirects;
+};
+
+static void send_hop(struct job *job);
+
+static const char *text_at(const json_t *object, const char *key) {
+    return value_text_at(object, key) ? value_text_at(object, key) : "";
+}
+
+static bool is_signed(const struct http *call) {
+    return call->wish.credential && url_is_under(&call->url, &call->signed_root);
+}
+
+/* A UUID made from the task's identity and the request, so a request that an operator has mended is a new
+ * one. */
+static const char *idempotency_key(struct job *job) {
+    static const char *const parts[] = {"identity", "method", "url", "body"};
+    unsigned char hash[16];
+    char hex[2 * sizeof hash + 1];
+    crypto_generichash_state state;
+    crypto_generichash_init(&state, NULL, 0, sizeof hash);
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        crypto_generichash_update(&state, (const unsigned char *)text_at(job->order, parts[i]),
+                                  strlen(text_at(job->order, parts[i])) + 1);
+    crypto_generichash_final(&state, hash, sizeof hash);
+    hash[6] = (hash[6] & 0x0F) | 0x40;
+    hash[8] = (hash[8] & 0x3F) | 0x80;
+    sodium_bin2hex(hex, sizeof hex, hash, sizeof hash);
+    return arena_format(&job->arena, "%.8s-%.4s-%.4s-%.4s-%s", hex, hex + 8, hex + 12, hex + 16, hex + 20);
+}
+
+/* Any header of the flow's own may hold a key, so another origin gets only those that describe content. */
+static bool is_sent(const struct http *call, const char *name) {
+    if (keyword_starts_with(name, "Content-"))
+        return call->body || call->redirects == 0;
+    return url_has_same_origin(&call->url, &call->first) || keyword_starts_with(name, "Accept") ||
+           keyword_equal(name, "Idempotency-Key") || keyword_equal(name, "User-Agent");
+}
+
+static void add_headers(struct job *job) {
+    struct http *call = job->own;
+    json_t *own = json_object_get(job->order, "headers"), *value;
+    const char *signing = value_text_at(call->wish.credential, "header"), *name;
+    struct curl_slist *headers = NULL;
+    signing = !is_signed(call) ? "" : signing ? signing : "Authorization";
+    json_object_foreach(own, name, value) {
+        if (json_is_string(value) && is_sent(call, name) && !keyword_equal(name, signing))
+            transfer_add_header(job, &headers, name, json_string_value(value));
+    }
+    if (*signing)
+        transfer_add_header(job, &headers, signing, call->signature);
+    if (!media_header(own, "Idempotency-Key"))
+        transfer_add_header(job, &headers, "Idempotency-Key", idempotency_key(job));
+    /* An empty value removes what libcurl would add. */
+    if (!media_header(own, "Content-Type"))
+        transfer_add_header(job, &headers, "Content-Type", "");
+    transfer_add_header(job, &headers, "Expect", "");
+}
+
+static const char *without(struct arena *arena, const char *text, const char *secret) {
+    if (!secret || strlen(secret) < HIDDEN_MIN_BYTES || !strstr(text, secret))
+        return text;
+    struct buffer rest = {.arena = arena};
+    for (const char *found; (found = strstr(text, secret)); text = found + strlen(secret)) {
+        buffer_add(&rest, text, (size_t)(found - text));
+        buffer_add_text(&rest, "[secret]");
+    }
+    buffer_add_text(&rest, text);
+    return utf8_repair(arena, rest.data, rest.length);
+}
+
+/* Some peers quote the request, and a reply is stored. */
+static const char *without_secrets(struct job *job, const char *text) {
+    const struct http *call = job->own;
+    const char *space = call->signature ? strchr(call->signature, ' ') : NULL;
+    text = without(&job->arena, text, call->wish.secret);
+    return without(&job->arena, without(&job->arena, text, space ? space + 1 : NULL), call->wish.refused);
+}
+
+static int64_t retry_after_ms(const char *header) {
+    struct number seconds;
+    if (!header)
+        return 0;
+    if (number_parse(header, strlen(header), &seconds))
+        return (int64_t)(1000 * MIN_OF(MAX_OF(seconds.real, 0), 1e10));
+    time_t date = curl_getdate(header, NULL);
+    return date < 0 ? 0 : MAX_OF(MIN_OF(date, TIME_MAX_MS / 1000) * SECOND_MS - wall_clock_ms(), 0);
+}
+
+static void conclude(struct job *job, long status) {
+    struct arena *arena = &job->arena;
+    json_t *outcome = value_new_object(arena), *headers = value_new_object(arena);
+    for (struct curl_header *each = NULL;
+         (each = curl_easy_nextheader(job->transfer, CURLH_HEADER, -1, each));)
+        media_add_header(arena, headers, each->name, without_secrets(job, each->value));
+    const char *body = media_decode(arena, value_text_at(headers, "content-type"),
+                                    buffer_text(&job->received), job->received.length);
+    value_put_integer(outcome, "status", status);
+    value_put(outcome, "headers", headers);
+    value_put_text(outcome, "body", without_secrets(job, body));
+    value_put(outcome, "is_passing", json_boolean(status == 408 || status == 429 || status >= 500));
+    value_put_integer(outcome, "retry_after_ms", retry_after_ms(value_text_at(headers, "retry-after")));
+    job_end(job, outcome);
+}
+
+static void redirect(struct job *job, long status, const char *location) {
+    struct http *call = job->own;
+    struct url next;
+    struct error error;
+    if (++call->redirects > REDIRECTS_MAX) {
+        job_fail(job, false, "it is redirected more than %d times", REDIRECTS_MAX);
+        return;
+    }
+    if (!url_parse(&job->arena, location, &call->url, &next, &error) ||
+        !url_check_host(&job->arena, &next, job->loop->options.allowed_hosts, &error)) {
+        job_fail(job, false, "it is redirected, and %s", error.message);
+        return;
+    }
+    if (status == 303 ? !text_equal(call->method, "HEAD")
+                      : status < 303 && text_equal(call->method, "POST")) {
+        call->method = "GET";
+        call->body = NULL;
+    }
+    call->url = next;
+    send_hop(job);
+}
+
+static void on_replied(struct job *job) {
+    struct http *call = job->own;
+    struct curl_header *location;
+    long status = 0;
+    bool is_passing;
+    const char *problem = transfer_problem(job, call->timeout_ms, &is_passing);
+    curl_easy_getinfo(job->transfer, CURLINFO_RESPONSE_CODE, &status);
+    if (problem) {
+        job_fail(job, is_passing, "%s", problem);
+    } else if (status == 401 && call->wish.token && !call->wish.refused && is_signed(call)) {
+        call->wish.refused = call->wish.token;
+        oauth_wish(&call->wish);
+    } else if (((status >= 301 && status <= 303) || status == 307 || status == 308) &&
+               curl_easy_header(job->transfer, "Location", 0, CURLH_HEADER, -1, &location) == CURLHE_OK) {
+        redirect(job, status, location->value);
+    } else {
+        conclude(job, status);
+    }
+}
+
+static void send_hop(struct job *job) {
+    struct http *call = job->own;
+    CURL *transfer = transfer_prepare(job, call->url.text, call->deadline_ms - steady_clock_ms());
+    if (text_equal(call->method, "HEAD")) {
+        curl_easy_setopt(transfer, CURLOPT_NOBODY, 1L);
+    } else if (call->body ||
+               call->method[0] == 'P') { /* POST, PUT and PATCH state a length even of nothing */
+        curl_easy_setopt(transfer, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)json_string_length(call->body));
+        curl_easy_setopt(transfer, CURLOPT_POSTFIELDS,
+                         json_is_string(call->body) ? json_string_value(call->body) : "");
+    }
+    curl_easy_setopt(transfer, CURLOPT_CUSTOMREQUEST, call->method);
+    add_headers(job);
+    transfer_start(job, on_replied);
+}
+
+static void on_token(struct job *job) {
+    struct http *call = job->own;
+    call->signature = arena_format(&job->arena, "Bearer %s", call->wish.token);
+    call->deadline_ms = steady_clock_ms() + call->timeout_ms;
+    send_hop(job);
+}
+
+static void sign_and_send(struct job *job) {
+    struct http *call = job->own;
+    struct arena *arena = &job->arena;
+    const json_t *credential = call->wish.credential;
+    const char *name = text_at(credential, "name"), *type = text_at(credential, "type"),
+               *variable = text_at(credential, "secret");
+    const char *secret = secret_read(arena, variable);
+    struct error error;
+    /* A secret that was read from a file often ends in a line break. */
+    secret = call->wish.secret = secret ? arena_copy(arena, secret, strcspn(secret, "\r\n")) : NULL;
+    if (!url_parse(arena, text_at(credential, "url"), NULL, &call->signed_root, &error)) {
+        job_fail(job, false, "the url of the credential \"%s\": %s", name, error.message);
+    } else if (!is_signed(call)) {
+        job_fail(job, false, "not sent, because the credential \"%s\" is only for addresses under %s", name,
+                 text_at(credential, "url"));
+    } else if (!secret || !*secret) {
+        job_fail(job, false, "not sent, because the credential \"%s\" needs the variable TARRY_SECRET_%s",
+                 name, variable);
+    } else if (text_equal(type, "oauth2")) {
+        oauth_wish(&call->wish);
+    } else {
+        call->signature = text_equal(type, "basic")
+                              ? basic_authorization(arena, text_at(credential, "user"), secret)
+                          : text_equal(type, "bearer") ? arena_format(arena, "Bearer %s", secret)
+                                                       : secret;
+        send_hop(job);
+    }
+}
+
+void http_begin(struct job *job) {
+    struct http *call = job->own = ARENA_NEW(&job->arena, struct http);
+    struct error error;
+    call->wish = (struct token_wish){job, json_object_get(job->order, "credential"), .on_granted = on_token};
+    call->method = text_at(job->order, "method");
+    call->body = json_object_get(job->order, "body");
+    call->timeout_ms = MIN_OF(MAX_OF(value_integer_at(job->order, "timeout_ms"), 1), DAY_MS);
+    call->deadline_ms = steady_clock_ms() + call->timeout_ms;
+    if (!url_parse(&job->arena, text_at(job->order, "url"), NULL, &call->first, &error) ||
+        !url_check_host(&job->arena, &call->first, job->loop->options.allowed_hosts, &error)) {
+        job_fail(job, false, "%s", error.message);
+        return;
+    }
+    call->url = call->first;
+    if (call->wish.credential)
+        sign_and_send(job);
+    else
+        send_hop(job);
+}

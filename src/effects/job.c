@@ -1,0 +1,100 @@
+#include "effects/job.h"
+
+#include "base/limits.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+
+static const struct {
+    const char *name;
+    job_step *begin;
+} kinds[] = {{"http", http_begin}};
+
+const char *secret_read(struct arena *arena, const char *name) {
+    const char *secret = getenv(arena_format(arena, "TARRY_SECRET_%s", name));
+    return secret && *secret ? secret : NULL;
+}
+
+void job_end(struct job *job, json_t *outcome) {
+    struct loop *loop = job->loop;
+    if (job->is_over)
+        return;
+    if (outcome)
+        job->effect->outcome = value_keep(&job->effect->arena, json_incref(outcome));
+    job->is_over = true;
+    transfer_drop(job);
+    *(job->previous ? &job->previous->next : &loop->jobs) = job->next;
+    if (job->next)
+        job->next->previous = job->previous;
+    job->next = loop->jobs_over;
+    loop->jobs_over = job;
+}
+
+void job_fail(struct job *job, bool is_passing, const char *format, ...) {
+    struct error reason;
+    va_list arguments;
+    va_start(arguments, format);
+    error_set_list(&reason, ERROR_INVALID, format, arguments);
+    va_end(arguments);
+    json_t *outcome = value_new_object(&job->arena);
+    value_put_text(outcome, "error", reason.message);
+    value_put(outcome, "is_passing", json_boolean(is_passing));
+    job_end(job, outcome);
+}
+
+struct stepping {
+    struct job *job;
+    job_step *step;
+};
+
+static void take_step(void *context) {
+    struct stepping *stepping = context;
+    stepping->step(stepping->job);
+}
+
+void job_take_step(struct job *job, job_step *step) {
+    struct error error;
+    if (!attempt(take_step, &(struct stepping){job, step}, &error))
+        job_end(job, NULL);
+}
+
+static void begin(struct job *job) {
+    const struct effect *effect = job->effect;
+    struct error error;
+    job->order =
+        value_parse(&job->arena, effect->order, strlen(effect->order), 2 * VALUE_NESTING_MAX, &error);
+    for (size_t i = 0; i < COUNT_OF(kinds) && job->order; i++) {
+        if (text_equal(kinds[i].name, effect->kind)) {
+            kinds[i].begin(job);
+            return;
+        }
+    }
+    job_fail(job, false, "the stored order is damaged");
+}
+
+void job_begin(struct loop *loop, struct effect *effect) {
+    struct job *job = effect->is_abandoned ? NULL : calloc(1, sizeof *job);
+    if (!job) {
+        effect->done(effect);
+        return;
+    }
+    job->loop = loop;
+    job->effect = effect;
+    job->received.arena = &job->arena;
+    job->next = loop->jobs;
+    if (job->next)
+        job->next->previous = job;
+    loop->jobs = job;
+    job_take_step(job, begin);
+}
+
+void jobs_reap(struct loop *loop) {
+    for (struct job *job; (job = loop->jobs_over);) {
+        loop->jobs_over = job->next;
+        if (job->on_over)
+            job_take_step(job, job->on_over);
+        arena_free(&job->arena);
+        job->effect->done(job->effect);
+        free(job);
+    }
+}

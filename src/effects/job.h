@@ -1,0 +1,65 @@
+/* An effect under way on the performer's thread, which waits for all their sockets at once. */
+#pragma once
+
+#include "effects/effect.h"
+
+#include <curl/curl.h>
+#include <pthread.h>
+
+struct job;
+typedef void job_step(struct job *job);
+
+struct job {
+    struct arena arena; /* emptied when it is over */
+    struct loop *loop;
+    struct effect *effect;
+    json_t *order;
+    void *own;         /* the state of its kind */
+    job_step *on_over; /* optional: called last, however it ends */
+    bool is_over;
+    /* Its one transfer. */
+    CURL *transfer;
+    bool is_transferring;
+    job_step *on_transferred;
+    CURLcode result;
+    char complaint[CURL_ERROR_SIZE];
+    struct buffer received;
+    bool is_too_large;
+    struct job *previous, *next;
+};
+
+struct loop {
+    struct performer performer;
+    struct performer_options options;
+    /* Shared with other threads, under the lock. */
+    pthread_mutex_t lock;
+    struct effect *arrivals, *last_arrival;
+    bool is_closing, has_abandoned;
+    /* The rest belongs to the thread. */
+    pthread_t thread;
+    bool has_thread;
+    int poll_file, wake_file;
+    CURLM *transfers;
+    int64_t transfers_due_ms;
+    struct job *jobs, *jobs_over;
+    size_t received_bytes;
+    struct token *tokens;
+};
+
+/* job.c */
+void job_begin(struct loop *loop, struct effect *effect);
+void job_take_step(struct job *job, job_step *step); /* a step that escapes ends its job */
+void job_end(struct job *job, json_t *outcome);
+void job_fail(struct job *job, bool is_passing, const char *format, ...) PRINTF_LIKE(3);
+void jobs_reap(struct loop *loop);
+
+/* transfer.c */
+CURL *transfer_prepare(struct job *job, const char *url, int64_t timeout_ms); /* in place of the job's last */
+void transfer_add_header(struct job *job, struct curl_slist **headers, const char *name, const char *value);
+void transfer_start(struct job *job, job_step *on_transferred);
+void transfer_drop(struct job *job);
+const char *transfer_problem(struct job *job, int64_t timeout_ms,
+                             bool *is_passing); /* NULL if it went well */
+
+/* http.c */
+void http_begin(struct job *job);

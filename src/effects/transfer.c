@@ -1,0 +1,115 @@
+/* One exchange through libcurl, with the settings that all of them share. */
+#include "effects/job.h"
+
+#include "base/duration.h"
+#include "base/limits.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+
+#define ALL_RECEIVED_MAX_BYTES (256 * MIB)
+
+struct piece {
+    struct job *job;
+    const char *bytes;
+    size_t length;
+};
+
+static void add_piece(void *context) {
+    struct piece *piece = context;
+    buffer_add(&piece->job->received, piece->bytes, piece->length);
+    piece->job->loop->received_bytes += piece->length;
+}
+
+static size_t on_data(char *bytes, size_t size, size_t count, void *context) {
+    struct job *job = context;
+    struct error error;
+    job->is_too_large = job->received.length + size * count > DOCUMENT_MAX_BYTES;
+    bool is_crowding = job->loop->received_bytes > ALL_RECEIVED_MAX_BYTES && job->received.length > 64 * KIB;
+    return !job->is_too_large && !is_crowding &&
+                   attempt(add_piece, &(struct piece){job, bytes, size * count}, &error)
+               ? size * count
+               : 0;
+}
+
+static int on_socket(void *context, curl_socket_t socket, curlsocktype purpose) {
+    (void)context, (void)purpose;
+    fcntl(socket, F_SETFD, FD_CLOEXEC);
+    return CURL_SOCKOPT_OK;
+}
+
+void transfer_drop(struct job *job) {
+    if (job->is_transferring)
+        curl_multi_remove_handle(job->loop->transfers, job->transfer);
+    curl_easy_cleanup(job->transfer);
+    job->transfer = NULL;
+    job->is_transferring = job->is_too_large = false;
+    job->loop->received_bytes -= job->received.length;
+    job->received.length = 0;
+    job->complaint[0] = '\0';
+}
+
+CURL *transfer_prepare(struct job *job, const char *url, int64_t timeout_ms) {
+    transfer_drop(job);
+    CURL *transfer = job->transfer = allocated(curl_easy_init());
+    char *system_folder = NULL;
+    curl_easy_getinfo(transfer, CURLINFO_CAPATH, &system_folder);
+    /* The system's folder has the same certificates as its bundle, and is not read whole for each connection.
+     */
+    if (job->loop->options.ca_file || system_folder)
+        curl_easy_setopt(transfer, CURLOPT_CAINFO, job->loop->options.ca_file);
+    if (curl_easy_setopt(transfer, CURLOPT_URL, url) != CURLE_OK ||
+        curl_easy_setopt(transfer, CURLOPT_PROTOCOLS_STR, "http,https") != CURLE_OK)
+        allocated(NULL);
+    curl_easy_setopt(transfer, CURLOPT_PRIVATE, job);
+    curl_easy_setopt(transfer, CURLOPT_ERRORBUFFER, job->complaint);
+    curl_easy_setopt(transfer, CURLOPT_WRITEFUNCTION, on_data);
+    curl_easy_setopt(transfer, CURLOPT_WRITEDATA, job);
+    curl_easy_setopt(transfer, CURLOPT_SOCKOPTFUNCTION, on_socket);
+    curl_easy_setopt(transfer, CURLOPT_TIMEOUT_MS, (long)MAX_OF(timeout_ms, 1));
+    curl_easy_setopt(transfer, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(transfer, CURLOPT_TCP_KEEPALIVE, 1L);
+    curl_easy_setopt(transfer, CURLOPT_QUICK_EXIT, 1L); /* or dropping it would wait for a slow name server */
+    curl_easy_setopt(transfer, CURLOPT_USERAGENT, "tarry/" TARRY_VERSION);
+    curl_easy_setopt(transfer, CURLOPT_ACCEPT_ENCODING, "");
+    return transfer;
+}
+
+static void free_headers(void *headers) {
+    curl_slist_free_all(headers);
+}
+
+void transfer_add_header(struct job *job, struct curl_slist **headers, const char *name, const char *value) {
+    struct curl_slist *all =
+        allocated(curl_slist_append(*headers, arena_format(&job->arena, "%s: %s", name, value)));
+    if (!*headers)
+        arena_defer(&job->arena, free_headers, all);
+    curl_easy_setopt(job->transfer, CURLOPT_HTTPHEADER, *headers = all);
+}
+
+void transfer_start(struct job *job, job_step *on_transferred) {
+    job->on_transferred = on_transferred;
+    if (curl_multi_add_handle(job->loop->transfers, job->transfer) != CURLM_OK)
+        allocated(NULL);
+    job->is_transferring = true;
+}
+
+const char *transfer_problem(struct job *job, int64_t timeout_ms, bool *is_passing) {
+    CURLcode result = job->result;
+    *is_passing = !job->is_too_large && result != CURLE_PEER_FAILED_VERIFICATION &&
+                  result != CURLE_URL_MALFORMAT && result != CURLE_UNSUPPORTED_PROTOCOL &&
+                  result != CURLE_BAD_CONTENT_ENCODING && result != CURLE_SSL_CACERT_BADFILE;
+    if (result == CURLE_OK)
+        return NULL;
+    if (job->is_too_large)
+        return "the reply is over the limit of 8 MiB";
+    if (result == CURLE_WRITE_ERROR)
+        return "too many large replies are under way at once";
+    if (result == CURLE_OPERATION_TIMEDOUT)
+        return arena_format(&job->arena, "timed out after %s", duration_format(timeout_ms).text);
+    const char *complaint = *job->complaint ? job->complaint : curl_easy_strerror(result);
+    return arena_format(&job->arena, "%s%s", utf8_repair(&job->arena, complaint, strlen(complaint)),
+                        result == CURLE_PEER_FAILED_VERIFICATION
+                            ? "; name a private authority's certificate with --ca-file"
+                            : "");
+}

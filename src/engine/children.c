@@ -1,0 +1,102 @@
+/* Runs that other runs have started. A child's row names the task that waits for it. */
+#include "engine/internal.h"
+
+static json_t *error_reply(struct turn *turn, const char *message, bool can_retry) {
+    json_t *reply = value_new_object(turn->arena);
+    value_put_text(reply, "error", message);
+    value_put(reply, "can_retry", json_boolean(can_retry));
+    return reply;
+}
+
+void child_start(struct turn *turn, struct live *live, const struct request *request) {
+    struct error error;
+    struct live *child = live_start(
+        turn, release_get(turn, live->row.release), NULL,
+        (struct beginning){request->start.flow, request->start.input, request->start.depth}, &error);
+    if (!child) {
+        live_answer(turn, live,
+                    error_reply(turn, arena_format(turn->arena, "input: %s", error.message), false));
+        return;
+    }
+    child->row.parent = live->number;
+    child->row.run_label = live->row.label;
+    if (request->start.is_child) {
+        child->row.part = request->from.part;
+        child->row.activation = request->from.activation;
+    }
+    json_t *reply = value_new_object(turn->arena);
+    value_put_text(reply, "run", id_text(turn, child->number, NULL));
+    value_put_integer(reply, "number", child->number);
+    live_answer(turn, live, reply);
+}
+
+bool run_cancel_damaged(struct turn *turn, struct live *live) {
+    struct record *row = &live->row;
+    if (!row->message || run_status_is_final((enum run_status)row->status))
+        return false;
+    row->status = RUN_CANCELLED;
+    row->ended_at = turn->now_ms;
+    row->flag = live->is_changed = true;
+    turn_queue(turn, OP_MARK_DAMAGED, *row, NULL, NULL);
+    turn_queue(turn, OP_STRIP_RUN, *row, NULL, NULL);
+    return true;
+}
+
+static void on_cancel(struct turn *turn, struct live *child, void *context) {
+    (void)context;
+    struct error error;
+    if (!run_cancel_damaged(turn, child) && live_run(turn, child))
+        child->is_changed |= run_cancel(child->run, &error);
+}
+
+void child_cancel(struct turn *turn, struct live *live, const struct request *request) {
+    (void)live;
+    live_visit(turn, request->other_run, on_cancel, NULL);
+}
+
+static void on_retry(struct turn *turn, struct live *child, void *task) {
+    struct error error;
+    if (live_run(turn, child))
+        child->is_changed |= run_retry(child->run, &error);
+    else
+        reply_to(
+            turn, task,
+            error_reply(turn, "the child run is damaged or gone; another retry starts a new one", false));
+}
+
+void child_retry(struct turn *turn, struct live *live, const struct request *request) {
+    struct record *task = ARENA_NEW(turn->arena, struct record);
+    *task = request_record(live, request);
+    live_visit(turn, request->other_run, on_retry, task);
+}
+
+static void on_child_retried(struct turn *turn, struct live *parent, void *context) {
+    const struct live *child = context;
+    if (live_run(turn, parent))
+        parent->is_changed |=
+            run_revive(parent->run, (struct address){child->row.part, child->row.activation});
+}
+
+void child_report(struct turn *turn, struct live *live) {
+    const struct record *row = &live->row;
+    enum run_status before = live->known_status, status = live->known_status = live_status(live);
+    if (status == before || !row->activation || !turn->will_write)
+        return;
+    struct record task = {.run = row->parent, .part = row->part, .activation = row->activation};
+    const char *child =
+        arena_format(turn->arena, "the child run %s of %s", id_text(turn, live->number, NULL), row->flow);
+    if (status == RUN_COMPLETED) {
+        json_t *reply = value_new_object(turn->arena);
+        value_put(reply, "output", run_variables(live->run));
+        reply_to(turn, &task, reply);
+    } else if (status == RUN_FAILED) {
+        const char *failure = row->message ? row->message : run_failure(live->run);
+        reply_to(
+            turn, &task,
+            error_reply(turn, arena_format(turn->arena, "%s failed: %s", child, failure), !row->message));
+    } else if (status == RUN_CANCELLED) {
+        reply_to(turn, &task, error_reply(turn, arena_format(turn->arena, "%s was cancelled", child), false));
+    } else if (before == RUN_FAILED) {
+        live_visit(turn, row->parent, on_child_retried, live);
+    }
+}

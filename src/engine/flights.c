@@ -1,0 +1,279 @@
+/* Effects, from their row to their stored outcome.
+ *
+ * An effect is committed with the step that asks for it, and begun only afterwards. Its row goes in the
+ * commit that hands its outcome to the run, so whatever a crash cuts off is begun again. A row whose owner is
+ * 0 is queued. Each lane has its own share of the room, so a slow peer holds up only the calls to itself. */
+#include "engine/internal.h"
+
+#include "base/limits.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <sys/resource.h>
+
+enum { LANE_FLIGHTS_MAX = 1000, FLIGHTS_MAX = 4000, TAKEOFFS_PER_QUERY = 256, LANDINGS_PER_TURN = 256 };
+
+#define FLIGHT_BYTES_MAX ((int64_t)(256 * MIB))
+#define LANE_BYTES_MAX ((int64_t)(64 * MIB))
+
+struct lane {
+    struct lane *next;
+    int64_t count, bytes; /* under way, or to be after this turn */
+    bool has_queued;
+    char name[];
+};
+
+struct flight {
+    struct effect effect;
+    struct engine *engine;
+    int64_t number;
+    int64_t bytes;
+    struct lane *lane; /* NULL once it has given up its room */
+    struct flight *previous, *next;
+};
+
+/* Lives in the turn's arena, whose clean-up frees the flight unless the turn has committed. */
+struct takeoff {
+    struct flight *flight;
+    struct takeoff *next;
+};
+
+/* A name lookup takes two more descriptors than its connection, and the server has half of them all. */
+void flights_init(struct engine *engine) {
+    struct rlimit files = {1024, 1024};
+    getrlimit(RLIMIT_NOFILE, &files);
+    engine->flights.count_max = (int64_t)MIN_OF(MAX_OF(files.rlim_cur / 8, 2), FLIGHTS_MAX);
+    engine->epoch = 1;
+}
+
+static struct lane *lane_named(struct engine *engine, const char *name) {
+    struct lane **link = &engine->flights.lanes;
+    while (*link && !text_equal((*link)->name, name))
+        link = &(*link)->next;
+    if (!*link) {
+        *link = allocated(calloc(1, sizeof **link + strlen(name) + 1));
+        memcpy((*link)->name, name, strlen(name) + 1);
+    }
+    return *link;
+}
+
+static int64_t room_in(const struct engine *engine, const struct lane *lane) {
+    const struct flights *flights = &engine->flights;
+    if (!engine->options.performer || engine->options.is_passive || engine->is_draining ||
+        lane->bytes >= LANE_BYTES_MAX || flights->bytes >= FLIGHT_BYTES_MAX)
+        return 0;
+    int64_t share = MIN_OF(LANE_FLIGHTS_MAX, flights->count_max / 2);
+    return MAX_OF(MIN_OF(share - lane->count, flights->count_max - flights->count), 0);
+}
+
+static void take_room(struct flight *flight, int64_t sign) {
+    flight->lane->count += sign;
+    flight->lane->bytes += sign * flight->bytes;
+    flight->engine->flights.count += sign;
+    flight->engine->flights.bytes += sign * flight->bytes;
+    if (sign < 0)
+        flight->lane = NULL;
+}
+
+static void flight_free(struct flight *flight) {
+    if (flight->lane)
+        take_room(flight, -1);
+    arena_free(&flight->effect.arena);
+    free(flight);
+}
+
+static void cancel_takeoff(void *context) {
+    struct takeoff *takeoff = context;
+    if (takeoff->flight)
+        flight_free(takeoff->flight);
+}
+
+static void on_done(struct effect *effect) {
+    struct engine *engine = ((struct flight *)effect)->engine;
+    effect->next = NULL;
+    pthread_mutex_lock(&engine->lock);
+    *(engine->outcomes ? &engine->last_outcome->next : &engine->outcomes) = effect;
+    engine->last_outcome = effect;
+    pthread_cond_signal(&engine->stirred);
+    pthread_mutex_unlock(&engine->lock);
+}
+
+static void plan_takeoff(struct turn *turn, struct lane *lane, const struct record *row) {
+    struct takeoff *takeoff = ARENA_NEW(turn->arena, struct takeoff);
+    arena_defer(turn->arena, cancel_takeoff, takeoff);
+    struct flight *flight = takeoff->flight = allocated(calloc(1, sizeof *flight));
+    flight->engine = turn->engine;
+    flight->number = row->number;
+    flight->bytes = row->span;
+    flight->lane = lane;
+    take_room(flight, 1);
+    flight->effect.kind = arena_text(&flight->effect.arena, row->label);
+    flight->effect.order = arena_text(&flight->effect.arena, row->body);
+    flight->effect.done = on_done;
+    *(turn->takeoffs ? &turn->last_takeoff->next : &turn->takeoffs) = takeoff;
+    turn->last_takeoff = takeoff;
+}
+
+void effect_add(struct turn *turn, struct record task, const char *kind, const char *lane_name,
+                json_t *order) {
+    struct engine *engine = turn->engine;
+    struct lane *lane = lane_named(engine, lane_name);
+    task.number = engine->store->methods->next_number(engine->store);
+    task.label = kind;
+    task.name = lane_name;
+    task.body = value_to_json(turn->arena, order);
+    task.span = (int64_t)strlen(task.body);
+    lane->has_queued |= room_in(engine, lane) == 0;
+    task.owner = lane->has_queued ? 0 : engine->epoch;
+    if (task.owner)
+        plan_takeoff(turn, lane, &task);
+    turn_queue(turn, OP_ADD_EFFECT, task, NULL, NULL);
+}
+
+void effect_request(struct turn *turn, struct live *live, const struct request *request) {
+    value_put_text(request->effect.order, "identity",
+                   arena_format(turn->arena, "%s.%lld", id_text(turn, live->number, NULL),
+                                (long long)request->effect.origin));
+    effect_add(turn, request_record(live, request), request->effect.kind, request->effect.lane,
+               request->effect.order);
+}
+
+static void on_dropped(struct turn *turn, struct op *op, void *context) {
+    (void)context;
+    for (size_t i = 0; i < op->row_count; i++)
+        map_put_number(&turn->dropped_effects, op->rows[i].number, turn);
+}
+
+void effect_drop(struct turn *turn, struct live *live, const struct request *request) {
+    turn_queue(turn, OP_DROP_EFFECTS, request_record(live, request), on_dropped, NULL);
+}
+
+void flights_collect(struct engine *engine) {
+    struct flights *flights = &engine->flights;
+    pthread_mutex_lock(&engine->lock);
+    struct effect *outcomes = engine->outcomes;
+    engine->outcomes = NULL;
+    pthread_mutex_unlock(&engine->lock);
+    if (outcomes)
+        *(flights->landed ? &flights->last_landed->next : &flights->landed) = outcomes;
+    for (; outcomes; outcomes = outcomes->next) {
+        take_room((struct flight *)outcomes, -1);
+        flights->last_landed = outcomes;
+    }
+}
+
+bool flights_have_chores(const struct engine *engine) {
+    for (const struct lane *lane = engine->flights.lanes; lane; lane = lane->next)
+        if (lane->has_queued && room_in(engine, lane) > 0)
+            return true;
+    return engine->flights.landed;
+}
+
+/* After a start or a commit that may or may not have happened, the store can say that this engine has begun
+ * effects that it has not. */
+static void reconcile(struct turn *turn) {
+    struct engine *engine = turn->engine;
+    struct map begun = {.arena = turn->arena};
+    for (struct flight *flight = engine->flights.all; flight; flight = flight->next)
+        map_put_number(&begun, flight->number, flight);
+    struct op *owned = turn_query(turn, OP_OWNED_EFFECTS, (struct record){.owner = engine->epoch});
+    for (size_t i = 0; i < owned->row_count; i++)
+        if (!map_get_number(&begun, owned->rows[i].number))
+            turn_query(turn, OP_RELEASE_EFFECT,
+                       (struct record){.number = owned->rows[i].number, .owner = engine->epoch});
+    struct op *lanes = turn_query(turn, OP_QUEUED_LANES, (struct record){0});
+    for (size_t i = 0; i < lanes->row_count; i++)
+        lane_named(engine, lanes->rows[i].name)->has_queued = true;
+}
+
+static void take_queued(struct turn *turn, struct lane *lane) {
+    struct record in = {.name = lane->name,
+                        .owner = turn->engine->epoch,
+                        .span = LANE_BYTES_MAX / 4,
+                        .amount = MIN_OF(room_in(turn->engine, lane), TAKEOFFS_PER_QUERY)};
+    struct op *op = turn_query(turn, OP_TAKE_EFFECTS, in);
+    for (size_t i = 0; i < op->row_count; i++)
+        plan_takeoff(turn, lane, &op->rows[i]);
+    lane->has_queued = turn_query(turn, OP_QUEUED_LANES, in)->row_count > 0;
+}
+
+static void on_finished(struct turn *turn, struct op *op, void *context) {
+    json_t *outcome = ((struct effect *)context)->outcome;
+    if (op->row_count == 0)
+        return;
+    if (!outcome) {
+        outcome = value_new_object(turn->arena);
+        value_put_text(outcome, "error", "the engine ran out of memory or threads");
+        value_put(outcome, "is_passing", json_true());
+    }
+    /* The flight is freed before the turn's arena. */
+    reply_to(turn, &op->rows[0], value_keep(turn->arena, json_incref(outcome)));
+}
+
+void flights_begin_chores(struct turn *turn) {
+    struct engine *engine = turn->engine;
+    if (!turn->agenda.is_known)
+        reconcile(turn);
+    for (struct lane *lane = engine->flights.lanes; lane; lane = lane->next)
+        if (lane->has_queued && room_in(engine, lane) > 0)
+            take_queued(turn, lane);
+    for (struct effect *effect = engine->flights.landed; effect && turn->landed_count < LANDINGS_PER_TURN;
+         effect = effect->next, turn->landed_count++)
+        turn_queue(turn, OP_FINISH_EFFECT,
+                   (struct record){.number = ((struct flight *)effect)->number, .owner = engine->epoch},
+                   on_finished, effect);
+}
+
+static void forget_landed(struct flights *flights) {
+    struct flight *flight = (struct flight *)flights->landed;
+    flights->landed = flight->effect.next;
+    *(flight->previous ? &flight->previous->next : &flights->all) = flight->next;
+    if (flight->next)
+        flight->next->previous = flight->previous;
+    flight_free(flight);
+}
+
+static void forget_lanes(struct flights *flights, bool even_queued) {
+    for (struct lane **link = &flights->lanes, *lane; (lane = *link);) {
+        if (lane->count > 0 || (lane->has_queued && !even_queued)) {
+            link = &lane->next;
+        } else {
+            *link = lane->next;
+            free(lane);
+        }
+    }
+}
+
+void flights_commit(struct turn *turn) {
+    struct flights *flights = &turn->engine->flights;
+    struct performer *performer = turn->engine->options.performer;
+    for (size_t i = 0; i < turn->landed_count; i++)
+        forget_landed(flights);
+    for (struct flight *flight = flights->all; flight && turn->dropped_effects.count > 0;
+         flight = flight->next) {
+        if (map_get_number(&turn->dropped_effects, flight->number)) {
+            flight->effect.is_abandoned = true;
+            performer->notice_abandoned(performer);
+        }
+    }
+    for (struct takeoff *takeoff = turn->takeoffs; takeoff; takeoff = takeoff->next) {
+        struct flight *flight = takeoff->flight;
+        if (map_get_number(&turn->dropped_effects, flight->number))
+            continue;
+        takeoff->flight = NULL;
+        if ((flight->next = flights->all))
+            flight->next->previous = flight;
+        flights->all = flight;
+        performer->perform(performer, &flight->effect);
+    }
+    forget_lanes(flights, false);
+}
+
+void flights_close(struct engine *engine) {
+    if (engine->options.performer)
+        engine->options.performer->close(engine->options.performer);
+    flights_collect(engine);
+    while (engine->flights.landed)
+        forget_landed(&engine->flights);
+    forget_lanes(&engine->flights, true);
+}

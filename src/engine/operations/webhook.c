@@ -1,0 +1,219 @@
+#include "engine/internal.h"
+#include "engine/operations.h"
+
+#include "activities/triggers.h"
+#include "base/emit.h"
+#include "base/limits.h"
+#include "base/media.h"
+#include "base/text.h"
+#include "core/plain.h"
+
+#include <sodium.h>
+
+enum { FLOW };
+
+static const struct param_spec params[] = {[FLOW] = {"flow", PARAM_NAME, "The flow.", .is_required = true}};
+
+struct hook {
+    struct call *call;
+    const char *flow;
+    const struct trigger *trigger;
+    json_t *headers;
+    json_t *input;
+    const char *label;
+};
+
+static bool check_method(struct turn *turn, const struct hook *hook) {
+    const char *methods = trigger_text(hook->trigger, WEBHOOK_METHODS);
+    for (const char **method = text_split_list(turn->arena, methods); *method; method++)
+        if (keyword_equal(*method, value_text_at(hook->call->request, "method")))
+            return true;
+    hook->call->note = text_change_case(&hook->call->arena, methods, true);
+    return call_refuse(hook->call, 405, "this webhook takes %s", hook->call->note);
+}
+
+static bool signature_matches(const struct call *call, const char *secret, const char *signature) {
+    unsigned char expected[crypto_auth_hmacsha256_BYTES], given[sizeof expected];
+    size_t length = 0;
+    crypto_auth_hmacsha256_state state;
+    crypto_auth_hmacsha256_init(&state, (const unsigned char *)secret, strlen(secret));
+    crypto_auth_hmacsha256_update(&state, (const unsigned char *)call->document, call->document_length);
+    crypto_auth_hmacsha256_final(&state, expected);
+    signature += keyword_starts_with(signature, "sha256=") ? strlen("sha256=") : 0;
+    bool is_read =
+        strlen(signature) == 2 * sizeof given
+            ? sodium_hex2bin(given, sizeof given, signature, strlen(signature), NULL, &length, NULL) == 0
+            : sodium_base642bin(given, sizeof given, signature, strlen(signature), "=", &length, NULL,
+                                strpbrk(signature, "-_") ? sodium_base64_VARIANT_URLSAFE_NO_PADDING
+                                                         : sodium_base64_VARIANT_ORIGINAL_NO_PADDING) == 0;
+    return is_read && length == sizeof given && sodium_memcmp(given, expected, sizeof given) == 0;
+}
+
+static bool check_caller(struct turn *turn, const struct hook *hook) {
+    const char *auth = trigger_text(hook->trigger, WEBHOOK_AUTH),
+               *header = trigger_text(hook->trigger, WEBHOOK_SIGNATURE_HEADER);
+    if (text_equal(auth, "token") && !hook->call->is_authenticated)
+        return call_refuse(
+            hook->call, 401,
+            "this webhook needs the header \"Authorization: Bearer TOKEN\" with a valid token");
+    if (!text_equal(auth, "hmac"))
+        return true;
+    const char *name = trigger_text(hook->trigger, WEBHOOK_SECRET), *secret = secret_read(turn->arena, name);
+    const char *signature = media_header(hook->headers, header);
+    if (!secret)
+        return call_refuse(hook->call, 401,
+                           "no signature can be checked until the engine has the variable TARRY_SECRET_%s",
+                           name);
+    if (!signature)
+        return call_refuse(hook->call, 401, "this webhook needs the header %s", header);
+    return signature_matches(hook->call, secret, text_trim(turn->arena, signature)) ||
+           call_refuse(hook->call, 401, "the header %s is not the body's HMAC-SHA-256", header);
+}
+
+static bool is_credential(const char *header) {
+    static const char *const marks[] = {"authorization", "cookie", "api-key",   "apikey",
+                                        "token",         "secret", "signature", "password"};
+    for (size_t i = 0; i < COUNT_OF(marks); i++)
+        if (strstr(header, marks[i]))
+            return true;
+    return false;
+}
+
+/* Senders label JSON in all sorts of ways, so a body that is JSON counts as such. */
+static bool add_body(struct turn *turn, const struct hook *hook, json_t *request) {
+    const struct call *call = hook->call;
+    const char *type = media_header(hook->headers, "content-type"),
+               *body = media_decode(turn->arena, type, call->document, call->document_length);
+    bool is_json = media_is(type, "application/json");
+    char first = body[text_leading_space(body)];
+    struct error error;
+    json_t *data = first && (is_json || first == '{' || first == '[')
+                       ? value_parse(turn->arena, body, strlen(body), VALUE_NESTING_MAX - 1, &error)
+                       : NULL;
+    if (!data && is_json && first)
+        return call_refuse(hook->call, error.kind == ERROR_LIMIT ? 422 : 400, "the body cannot be read: %s",
+                           error.message);
+    data = data ? data : media_read_form(turn->arena, type, call->document, call->document_length);
+    value_put_text(request, "body", body);
+    if (data)
+        value_put(request, "data", data);
+    return true;
+}
+
+static bool make_input(struct turn *turn, struct hook *hook) {
+    json_t *request = value_new_object(turn->arena), *headers = value_new_object(turn->arena), *value;
+    const char *name;
+    json_object_foreach(hook->headers, name, value) {
+        if (!is_credential(name) &&
+            !keyword_equal(name, trigger_text(hook->trigger, WEBHOOK_SIGNATURE_HEADER)))
+            value_put(headers, name, value);
+    }
+    value_put(request, "method", json_object_get(hook->call->request, "method"));
+    value_put(request, "headers", headers);
+    value_put(request, "query", json_object_get(hook->call->request, "query"));
+    value_put(hook->input = value_new_object(turn->arena), "request", request);
+    return add_body(turn, hook, request);
+}
+
+/* The run's id is made from the value, so a caller can neither choose it nor reach another flow's runs. */
+static bool find_label(struct turn *turn, struct hook *hook) {
+    const char *header = trigger_text(hook->trigger, WEBHOOK_DEDUPE),
+               *text = header ? media_header(hook->headers, header) : NULL;
+    struct evaluation *evaluation = plain_evaluation(&turn->world, hook->input);
+    json_t *value = NULL;
+    if (!header && !argument_evaluate(hook->trigger->config.arguments[WEBHOOK_DEDUPE],
+                                      &webhook_trigger.params.specs[WEBHOOK_DEDUPE], evaluation, &value))
+        return call_refuse(hook->call, 422, "%s", evaluation->error.message);
+    text = value ? json_string_value(value) : text;
+    if (!text || !*text)
+        return true;
+    const char *identity = arena_format(turn->arena, "%s\n%s", hook->flow, text);
+    unsigned char hash[16];
+    char hex[2 * sizeof hash + 1];
+    crypto_generichash(hash, sizeof hash, (const unsigned char *)identity, strlen(identity), NULL, 0);
+    hook->label = arena_format(turn->arena, "hook-%s", sodium_bin2hex(hex, sizeof hex, hash, sizeof hash));
+    return true;
+}
+
+static void acknowledge(struct call *call, const char *id) {
+    struct buffer *out = call_reply(call, 202);
+    emit_object(out, NULL);
+    emit_text(out, "id", id);
+    emit_object_end(out);
+}
+
+static bool try_to_answer(struct turn *turn, struct live *live, struct call *call) {
+    const char *id = id_text(turn, live->number, live->row.label);
+    json_t *answer = live_run(turn, live) ? run_webhook_answer(live->run) : NULL;
+    int64_t status = value_integer_at(answer, "status");
+    if (status >= 200 && status <= 599 && json_is_object(json_object_get(answer, "headers"))) {
+        struct buffer *out = call_reply(call, (int)status);
+        if (value_text_at(answer, "body") && status != 204 && status != 304)
+            buffer_add_text(out, value_text_at(answer, "body"));
+        call->reply_headers = value_keep(&call->arena, json_incref(json_object_get(answer, "headers")));
+    } else if (live->row.status == RUN_COMPLETED) {
+        call_reply(call, 204);
+        call->reply_headers = value_new_object(&call->arena);
+    } else if (live->row.status == RUN_FAILED || live->row.status == RUN_CANCELLED) {
+        /* The cause is not for a caller who may be a stranger. */
+        struct buffer *out = call_begin_problem(
+            call, 500, live->row.status == RUN_FAILED ? "the run has failed" : "the run was cancelled");
+        emit_text(out, "id", id);
+        emit_object_end(out);
+    } else if (call->watch.condition == WATCH_NOTHING) {
+        acknowledge(call, id);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static void start(struct turn *turn, const struct hook *hook) {
+    bool is_synchronous = webhook_trigger.awaits_answer(hook->trigger);
+    struct error error;
+    struct live *live =
+        live_start(turn, release_newest(turn), hook->label,
+                   (struct beginning){hook->flow, hook->input, .owes_answer = is_synchronous}, &error);
+    if (!live)
+        call_refuse(hook->call, 422, "%s", error.message);
+    else if (!is_synchronous)
+        acknowledge(hook->call, id_text(turn, live->number, hook->label));
+    else
+        watch_run(turn, hook->call,
+                  (struct watch){live->number, try_to_answer, WATCH_CHANGED,
+                                 .timeout_ms = json_integer_value(
+                                     config_constant(&hook->trigger->config, WEBHOOK_TIMEOUT))});
+}
+
+static void on_looked_up(struct turn *turn, struct op *op, void *context) {
+    const struct hook *hook = context;
+    if (op->row_count > 0)
+        acknowledge(hook->call, hook->label);
+    else
+        start(turn, hook);
+}
+
+static void receive(struct turn *turn, struct call *call) {
+    const struct flow *flow = catalogue_flow(release_newest(turn), call_text(call, FLOW));
+    struct hook *hook = ARENA_NEW(turn->arena, struct hook);
+    *hook = (struct hook){call, call_text(call, FLOW), flow ? flow_trigger(flow, &webhook_trigger) : NULL,
+                          json_object_get(call->request, "headers")};
+    if (!hook->trigger) {
+        call_refuse(call, 404, "there is no flow \"%s\" with a webhook trigger", hook->flow);
+        return;
+    }
+    if (!check_method(turn, hook) || !check_caller(turn, hook) || !make_input(turn, hook) ||
+        !find_label(turn, hook))
+        return;
+    if (!hook->label)
+        start(turn, hook);
+    else if (turn_claim(turn, call, "run", hook->label))
+        turn_queue(turn, OP_FIND_RUN, (struct record){.label = hook->label}, on_looked_up, hook);
+}
+
+const struct operation webhook_operation = {"Starts a flow that has a webhook trigger.",
+                                            ACCESS_WRITE,
+                                            receive,
+                                            PARAM_LIST_OF(params),
+                                            .takes_document = true,
+                                            .takes_request = true};

@@ -1,0 +1,252 @@
+/* Work for other programs. An id names one lease: the run, the activation and the count of leases. */
+#include "engine/internal.h"
+#include "engine/operations.h"
+
+#include "base/emit.h"
+#include "base/limits.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+
+#define LEASE_MAX_MS (365 * DAY_MS)
+#define LEASE_IS_OVER "the lease %s is over: it has lapsed, or the task has ended"
+
+void work_offer(struct turn *turn, struct live *live, const struct request *request) {
+    struct record in = request_record(live, request);
+    in.name = request->work.queue;
+    in.body = value_to_json(turn->arena, request->work.input);
+    in.span = (int64_t)strlen(in.body);
+    in.version = request->work.attempt - 1;
+    in.due = request->work.deadline_ms;
+    turn_queue(turn, OP_OFFER_WORK, in, NULL, NULL);
+    map_put(&turn->queues, in.name, turn);
+}
+
+static bool read_number(const char *text, int64_t *integer) {
+    struct number number;
+    if (!text || !number_parse(text, strlen(text), &number) || !number.is_integer)
+        return false;
+    *integer = number.integer;
+    return true;
+}
+
+static bool read_lease(struct turn *turn, const char *id, struct record *lease) {
+    char *rest = arena_text(turn->arena, id);
+    *lease = (struct record){.label = id, .run = id_number(turn->engine, strsep(&rest, "."))};
+    return lease->run && read_number(strsep(&rest, "."), &lease->activation) &&
+           read_number(rest, &lease->version);
+}
+
+static json_t *reply_of(struct turn *turn, const char *key, json_t *value) {
+    json_t *reply = value_new_object(turn->arena);
+    value_put(reply, key, value ? value : json_null());
+    return reply;
+}
+
+enum { QUEUE, MAX, WAIT, LEASE, COMPLETE };
+
+static const struct param_spec take_params[] = {
+    [QUEUE] = {"queue", PARAM_NAME, "The queue.", .is_required = true},
+    [MAX] = {"max", PARAM_COUNT, "The most items to take.", .fallback = "1", .maximum = PAGE_ITEMS_MAX},
+    [WAIT] = {"wait", PARAM_DURATION, "How long to wait if there is none.", .fallback = "0s"},
+    [LEASE] = {"lease", PARAM_DURATION, "After this the work is offered again.", .fallback = "60s",
+               .is_positive = true, .maximum = LEASE_MAX_MS},
+    [COMPLETE] = {"complete", PARAM_LIST, "Earlier work to hand back, as objects with id and output."},
+};
+
+static int by_task(const void *a, const void *b) {
+    const struct record *first = a, *second = b;
+    if (first->run != second->run)
+        return first->run < second->run ? -1 : 1;
+    return (first->activation > second->activation) - (first->activation < second->activation);
+}
+
+static void answer_with_items(struct turn *turn, struct call *call, struct op *taken) {
+    struct buffer *out = call_reply(call, 200);
+    emit_object(out, NULL);
+    emit_list(out, "items");
+    if (taken && taken->row_count > 1)
+        qsort(taken->rows, taken->row_count, sizeof *taken->rows, by_task);
+    for (size_t i = 0; taken && i < taken->row_count; i++) {
+        const struct record *item = &taken->rows[i];
+        struct buffer id = {.arena = turn->arena};
+        buffer_add_text(&id, id_text(turn, item->run, NULL));
+        buffer_add_char(&id, '.');
+        buffer_add_integer(&id, item->activation);
+        buffer_add_char(&id, '.');
+        buffer_add_integer(&id, item->version);
+        emit_object(out, NULL);
+        emit_text(out, "id", buffer_text(&id));
+        emit_text(out, "run", id_text(turn, item->run, item->run_label));
+        emit_text(out, "task", item->task);
+        emit_json(out, "input", item->body);
+        emit_integer(out, "attempt", item->version);
+        emit_object_end(out);
+    }
+    emit_list_end(out);
+    emit_text(out, "next", NULL);
+    emit_json(out, "refused", arena_format(turn->arena, "[%s]", call->note));
+    emit_object_end(out);
+}
+
+static bool answer_if_time_is_up(struct turn *turn, struct live *live, struct call *call) {
+    (void)live;
+    if (call->watch.condition == WATCH_NOTHING)
+        answer_with_items(turn, call, NULL);
+    return call->watch.condition == WATCH_NOTHING;
+}
+
+/* `dry` has the queues that this turn has found empty. */
+static bool serve(struct turn *turn, struct call *call, struct map *dry) {
+    struct record in = {.name = call_text(call, QUEUE),
+                        .amount = call_integer(call, MAX),
+                        .last = DOCUMENT_MAX_BYTES,
+                        .span = call_integer(call, LEASE),
+                        .due = turn->now_ms + call_integer(call, LEASE)};
+    if (map_get(dry, in.name) || call->is_abandoned)
+        return false;
+    struct op *taken = turn_query(turn, OP_TAKE_WORK, in);
+    if (taken->row_count > 0) {
+        turn->agenda.lease_ms = MIN_OF(turn->agenda.lease_ms, in.due);
+        answer_with_items(turn, call, taken);
+        return true;
+    }
+    struct op *next = turn_query(turn, OP_NEXT_WORK, in);
+    if (next->row_count > 0)
+        turn->agenda.lease_ms = MIN_OF(turn->agenda.lease_ms, next->rows[0].due);
+    map_put(dry, in.name, turn);
+    return false;
+}
+
+/* Last in a turn, so that the work which a completion leads to goes out with the same commit. */
+void workers_serve(struct turn *turn) {
+    struct map dry = {.arena = turn->arena};
+    if (!turn->will_write)
+        return;
+    for (struct call *call = turn->calls; call; call = call->next)
+        if (call->operation == &take_work_operation && call->disposition == CALL_WATCHES_RUN)
+            serve(turn, call, &dry);
+    if (turn->queues.count == 0 && !turn->rechecks_queues)
+        return;
+    for (struct call *call = watches_of(turn->engine, 0); call; call = call->next)
+        if (call->operation == &take_work_operation &&
+            (turn->rechecks_queues || map_get(&turn->queues, call_text(call, QUEUE))) &&
+            serve(turn, call, &dry))
+            *ARENA_PUSH(turn->arena, turn->woken, turn->woken_count) = call;
+}
+
+struct handing_back {
+    struct call *call;
+    json_t *reply;
+    struct buffer *refused;
+};
+
+static void refuse_item(struct handing_back *item, const char *id) {
+    emit_text(item->refused, NULL, id);
+    item->call->note = buffer_text(item->refused);
+}
+
+static void on_handed_back(struct turn *turn, struct op *op, void *context) {
+    struct handing_back *item = context;
+    if (op->row_count > 0)
+        reply_to(turn, &op->rows[0], item->reply);
+    else
+        refuse_item(item, op->in.label);
+}
+
+static void take(struct turn *turn, struct call *call) {
+    struct buffer *refused = ARENA_NEW(turn->arena, struct buffer);
+    json_t *each;
+    size_t i;
+    refused->arena = &call->arena;
+    call->note = "";
+    json_array_foreach(call->arguments[COMPLETE], i, each) {
+        if (!value_text_at(each, "id") ||
+            json_object_size(each) != (json_object_get(each, "output") ? 2U : 1U)) {
+            call_refuse(
+                call, 422,
+                "complete[%zu] must be like {\"id\": \"...\", \"output\": ...}; nothing was handed back", i);
+            return;
+        }
+    }
+    json_array_foreach(call->arguments[COMPLETE], i, each) {
+        struct handing_back *item = ARENA_NEW(turn->arena, struct handing_back);
+        struct record lease;
+        *item =
+            (struct handing_back){call, reply_of(turn, "output", json_object_get(each, "output")), refused};
+        if (read_lease(turn, value_text_at(each, "id"), &lease))
+            turn_queue(turn, OP_FINISH_WORK, lease, on_handed_back, item);
+        else
+            refuse_item(item, value_text_at(each, "id"));
+    }
+    watch_run(turn, call,
+              (struct watch){.try_to_answer = answer_if_time_is_up,
+                             .condition = WATCH_CHANGED,
+                             .timeout_ms = call_integer(call, WAIT)});
+}
+
+const struct operation take_work_operation = {
+    "Leases work from a queue. `refused` lists the completions whose lease was over.", ACCESS_WRITE, take,
+    PARAM_LIST_OF(take_params)};
+
+enum { ID, DETAIL };
+
+#define ID_PARAM [ID] = {"id", PARAM_NAME, "The lease.", .is_required = true}
+
+static void act_on_lease(struct turn *turn, struct call *call, enum op_kind kind, int64_t span_ms,
+                         op_done *done) {
+    struct record lease;
+    if (!read_lease(turn, call_text(call, ID), &lease)) {
+        call_refuse(call, 404, "\"%s\" is not the id of any work", call_text(call, ID));
+        return;
+    }
+    lease.span = span_ms;
+    turn_queue(turn, kind, lease, done, call);
+}
+
+static void on_ended(struct turn *turn, struct op *op, void *context) {
+    struct call *call = context;
+    if (op->row_count == 0) {
+        call_refuse(call, 409, LEASE_IS_OVER, op->in.label);
+        return;
+    }
+    reply_to(turn, &op->rows[0],
+             reply_of(turn, call->operation == &fail_work_operation ? "error" : "output",
+                      call->arguments[DETAIL]));
+    buffer_add_text(call_reply(call, 200), "{}");
+}
+
+static void end_work(struct turn *turn, struct call *call) {
+    act_on_lease(turn, call, OP_FINISH_WORK, 0, on_ended);
+}
+
+static void on_renewed(struct turn *turn, struct op *op, void *call) {
+    if (op->row_count == 0) {
+        call_refuse(call, 409, LEASE_IS_OVER, op->in.label);
+        return;
+    }
+    turn->agenda.lease_ms = MIN_OF(turn->agenda.lease_ms, op->rows[0].due);
+    struct buffer *out = call_reply(call, 200);
+    emit_object(out, NULL);
+    emit_time(out, "until", MIN_OF(op->rows[0].due, TIME_MAX_MS));
+    emit_object_end(out);
+}
+
+static void renew(struct turn *turn, struct call *call) {
+    act_on_lease(turn, call, OP_RENEW_LEASE, call_integer(call, DETAIL), on_renewed);
+}
+
+static const struct param_spec complete_params[] = {
+    ID_PARAM, [DETAIL] = {"output", PARAM_VALUE, "The task's output.", .keeps_empty = true}};
+static const struct param_spec fail_params[] = {
+    ID_PARAM, [DETAIL] = {"message", PARAM_TEXT, "Why.", .fallback = "the worker gave up"}};
+static const struct param_spec renew_params[] = {
+    ID_PARAM, [DETAIL] = {"lease", PARAM_DURATION, "From now; by default as long as at first.",
+                          .is_positive = true, .maximum = LEASE_MAX_MS}};
+
+const struct operation complete_work_operation = {"Hands work back as done.", ACCESS_WRITE, end_work,
+                                                  PARAM_LIST_OF(complete_params)};
+const struct operation fail_work_operation = {"Fails the task. Its retry or catch applies.", ACCESS_WRITE,
+                                              end_work, PARAM_LIST_OF(fail_params)};
+const struct operation renew_lease_operation = {"Extends a lease.", ACCESS_WRITE, renew,
+                                                PARAM_LIST_OF(renew_params)};

@@ -1,0 +1,87 @@
+/* Starts runs for signals that no consuming wait has taken. */
+#include "engine/internal.h"
+
+#include "activities/triggers.h"
+#include "base/text.h"
+
+struct listening_flow {
+    const char *name;
+    struct listening_flow *next;
+};
+
+static void add_listener(struct release *release, const char *signal, const char *flow) {
+    struct listening_flow *first = map_get(&release->signal_triggers, signal), **link = &first;
+    while (*link && !text_equal((*link)->name, flow))
+        link = &(*link)->next;
+    if (*link)
+        return;
+    *link = ARENA_NEW(&release->catalogue.arena, struct listening_flow);
+    (*link)->name = flow;
+    map_put(&release->signal_triggers, signal, first);
+}
+
+static const struct listening_flow *listeners_of(struct turn *turn, const char *signal) {
+    struct release *release = (struct release *)release_newest(turn);
+    release->signal_triggers.arena = &release->catalogue.arena;
+    size_t index = 0;
+    for (const struct flow *flow;
+         !release->knows_triggers && (flow = release_next_flow(&release->catalogue, &index));)
+        for (const struct trigger *trigger = flow->triggers; trigger; trigger = trigger->next)
+            if (trigger->type == &signal_trigger)
+                add_listener(release, trigger_text(trigger, SIGNAL_TRIGGER_NAME), flow->name);
+    release->knows_triggers = true;
+    return map_get(&release->signal_triggers, signal);
+}
+
+bool signal_has_trigger(struct turn *turn, const char *name) {
+    return listeners_of(turn, name) != NULL;
+}
+
+static void start_runs(struct turn *turn, struct firing *firing) {
+    const struct signal *signal = &firing->signal;
+    json_t *input = value_new_object(turn->arena),
+           *data = value_try_parse(turn->arena, signal->payload, strlen(signal->payload));
+    value_put_text(input, "korrelation", signal->key);
+    value_put_text(input, "payload", signal->payload);
+    if (data)
+        value_put(input, "payload_data", data);
+    firing->started = value_new_list(turn->arena);
+    for (const struct listening_flow *flow = listeners_of(turn, signal->name); flow; flow = flow->next) {
+        struct error error;
+        struct live *live =
+            live_start(turn, release_newest(turn), NULL, (struct beginning){flow->name, input}, &error);
+        if (!live) {
+            engine_log(turn->engine, "the signal %s cannot start the flow %s: %s", signal->name, flow->name,
+                       error.message);
+            continue;
+        }
+        value_append(firing->started, value_from_text(turn->arena, id_text(turn, live->number, NULL)));
+        turn_queue(turn, OP_CLAIM_SIGNAL, (struct record){.signal = firing->number, .run = live->number},
+                   NULL, NULL);
+    }
+}
+
+/* One for each name and key at a time: the run that it starts may look back at the next. */
+bool signal_triggers_settle(struct turn *turn) {
+    struct firing *all = turn->untaken;
+    struct map begun = {.arena = turn->arena};
+    turn->untaken = NULL;
+    for (struct firing *firing = all, *next; firing; firing = next) {
+        const char *identity = arena_format(turn->arena, "%s\n%s", firing->signal.name, firing->signal.key);
+        next = firing->next;
+        firing->next = NULL;
+        if (map_get(&begun, identity)) {
+            *(turn->untaken ? &turn->last_untaken->next : &turn->untaken) = firing;
+            turn->last_untaken = firing;
+            continue;
+        }
+        if (*firing->signal.key)
+            map_put(&begun, identity, firing);
+        if (firing->signal.is_broadcast ||
+            turn_query(turn, OP_CLAIM_SIGNAL, (struct record){.signal = firing->number})->row_count > 0)
+            start_runs(turn, firing);
+        if (firing->done)
+            firing->done(turn, firing);
+    }
+    return all;
+}
