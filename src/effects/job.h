@@ -24,7 +24,8 @@ struct job {
     CURLcode result;
     char complaint[CURL_ERROR_SIZE];
     struct buffer received;
-    bool is_too_large;
+    size_t header_count, header_bytes;
+    const char *excess; /* the limit that the reply has gone over, in words */
     struct job *previous, *next;
 };
 
@@ -59,7 +60,8 @@ void transfer_add_header(struct job *job, struct curl_slist **headers, const cha
 void transfer_start(struct job *job, job_step *on_transferred);
 void transfer_drop(struct job *job);
 const char *transfer_problem(struct job *job, int64_t timeout_ms,
-                             bool *is_passing); /* NULL if it went well */
+                             bool *is_passing);   /* NULL if it went well */
+int64_t transfer_retry_after_ms(struct job *job); /* 0 if the reply does not say */
 
 /* http.c */
 void http_begin(struct job *job);

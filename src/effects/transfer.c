@@ -4,10 +4,14 @@
 #include "base/duration.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "base/timestamp.h"
 
 #include <fcntl.h>
 
 #define ALL_RECEIVED_MAX_BYTES (256 * MIB)
+#define HEADERS_MAX_BYTES (64 * KIB)
+
+enum { HEADER_LINES_MAX = 500 };
 
 struct piece {
     struct job *job;
@@ -24,12 +28,23 @@ static void add_piece(void *context) {
 static size_t on_data(char *bytes, size_t size, size_t count, void *context) {
     struct job *job = context;
     struct error error;
-    job->is_too_large = job->received.length + size * count > DOCUMENT_MAX_BYTES;
+    if (job->received.length + size * count > DOCUMENT_MAX_BYTES)
+        job->excess = "the reply is over the limit of 8 MiB";
     bool is_crowding = job->loop->received_bytes > ALL_RECEIVED_MAX_BYTES && job->received.length > 64 * KIB;
-    return !job->is_too_large && !is_crowding &&
+    return !job->excess && !is_crowding &&
                    attempt(add_piece, &(struct piece){job, bytes, size * count}, &error)
                ? size * count
                : 0;
+}
+
+/* Going through headers takes libcurl quadratic time, on the thread that all calls share. */
+static size_t on_header(char *line, size_t size, size_t count, void *context) {
+    (void)line;
+    struct job *job = context;
+    job->header_bytes += size * count;
+    if (++job->header_count > HEADER_LINES_MAX || job->header_bytes > HEADERS_MAX_BYTES)
+        job->excess = "the reply's headers are over the limit of 500 lines or 64 KiB";
+    return job->excess ? 0 : size * count;
 }
 
 static int on_socket(void *context, curl_socket_t socket, curlsocktype purpose) {
@@ -43,9 +58,10 @@ void transfer_drop(struct job *job) {
         curl_multi_remove_handle(job->loop->transfers, job->transfer);
     curl_easy_cleanup(job->transfer);
     job->transfer = NULL;
-    job->is_transferring = job->is_too_large = false;
+    job->is_transferring = false;
+    job->excess = NULL;
     job->loop->received_bytes -= job->received.length;
-    job->received.length = 0;
+    job->received.length = job->header_count = job->header_bytes = 0;
     job->complaint[0] = '\0';
 }
 
@@ -65,6 +81,8 @@ CURL *transfer_prepare(struct job *job, const char *url, int64_t timeout_ms) {
     curl_easy_setopt(transfer, CURLOPT_ERRORBUFFER, job->complaint);
     curl_easy_setopt(transfer, CURLOPT_WRITEFUNCTION, on_data);
     curl_easy_setopt(transfer, CURLOPT_WRITEDATA, job);
+    curl_easy_setopt(transfer, CURLOPT_HEADERFUNCTION, on_header);
+    curl_easy_setopt(transfer, CURLOPT_HEADERDATA, job);
     curl_easy_setopt(transfer, CURLOPT_SOCKOPTFUNCTION, on_socket);
     curl_easy_setopt(transfer, CURLOPT_TIMEOUT_MS, (long)MAX_OF(timeout_ms, 1));
     curl_easy_setopt(transfer, CURLOPT_NOSIGNAL, 1L);
@@ -96,20 +114,31 @@ void transfer_start(struct job *job, job_step *on_transferred) {
 
 const char *transfer_problem(struct job *job, int64_t timeout_ms, bool *is_passing) {
     CURLcode result = job->result;
-    *is_passing = !job->is_too_large && result != CURLE_PEER_FAILED_VERIFICATION &&
-                  result != CURLE_URL_MALFORMAT && result != CURLE_UNSUPPORTED_PROTOCOL &&
-                  result != CURLE_BAD_CONTENT_ENCODING && result != CURLE_SSL_CACERT_BADFILE;
+    *is_passing = !job->excess && result != CURLE_PEER_FAILED_VERIFICATION && result != CURLE_URL_MALFORMAT &&
+                  result != CURLE_UNSUPPORTED_PROTOCOL && result != CURLE_BAD_CONTENT_ENCODING &&
+                  result != CURLE_SSL_CACERT_BADFILE;
     if (result == CURLE_OK)
         return NULL;
-    if (job->is_too_large)
-        return "the reply is over the limit of 8 MiB";
+    if (job->excess)
+        return job->excess;
     if (result == CURLE_WRITE_ERROR)
         return "too many large replies are under way at once";
     if (result == CURLE_OPERATION_TIMEDOUT)
         return arena_format(&job->arena, "timed out after %s", duration_format(timeout_ms).text);
     const char *complaint = *job->complaint ? job->complaint : curl_easy_strerror(result);
+    bool is_untrusted = result == CURLE_PEER_FAILED_VERIFICATION &&
+                        (strstr(complaint, "issuer") || strstr(complaint, "signed"));
     return arena_format(&job->arena, "%s%s", utf8_repair(&job->arena, complaint, strlen(complaint)),
-                        result == CURLE_PEER_FAILED_VERIFICATION
-                            ? "; name a private authority's certificate with --ca-file"
-                            : "");
+                        is_untrusted ? "; name a private authority's certificate with --ca-file" : "");
+}
+
+int64_t transfer_retry_after_ms(struct job *job) {
+    struct curl_header *header;
+    struct number seconds;
+    if (curl_easy_header(job->transfer, "Retry-After", 0, CURLH_HEADER, -1, &header) != CURLHE_OK)
+        return 0;
+    if (number_parse(header->value, strlen(header->value), &seconds))
+        return (int64_t)(1000 * MIN_OF(MAX_OF(seconds.real, 0), 1e10));
+    time_t date = curl_getdate(header->value, NULL);
+    return date < 0 ? 0 : MAX_OF(MIN_OF(date, TIME_MAX_MS / 1000) * SECOND_MS - wall_clock_ms(), 0);
 }

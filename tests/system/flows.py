@@ -13,7 +13,7 @@ def flow(name, /, *steps, **attributes):
     return element("flow", *steps, name=name, **attributes)
 
 
-def task(type, id, /, *children, **config):
+def configuration(config):
     """A dict gives named parameters: var={"n": 1} is <var name="n">1</var>."""
     params = []
     for param, value in config.items():
@@ -21,7 +21,19 @@ def task(type, id, /, *children, **config):
             params += [element(param, escape(str(text)), name=name) for name, text in value.items()]
         else:
             params.append(element(param, escape(str(value))))
-    return element("task", element("config", *params), *children, type=type, id=id)
+    return element("config", *params)
+
+
+def task(type, id, /, *children, **config):
+    return element("task", configuration(config), *children, type=type, id=id)
+
+
+def trigger(type, /, **config):
+    return element("trigger", configuration(config), type=type)
+
+
+def retry(attempts, **attributes):
+    return element("retry", attempts=attempts, **attributes)
 
 
 def on(result, *steps):

@@ -41,9 +41,10 @@ def eventually(probe, what="the condition"):
 
 
 class Process:
-    """One use of the program. With `columns`, it prints to a terminal that wide, and all is in `out`."""
+    """One use of the program. With `columns`, it prints to a terminal that wide, and all is in `out`.
+    `max_files` limits its file descriptors."""
 
-    def __init__(self, arguments, folder, env=None, columns=None):
+    def __init__(self, arguments, folder, env=None, columns=None, max_files=None):
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("TARRY_")}
         self.arguments = [str(argument) for argument in arguments]
         self.is_killed = False
@@ -51,8 +52,9 @@ class Process:
         pipes = [pty.openpty()] if columns else [os.pipe(), os.pipe()]
         if columns:
             fcntl.ioctl(pipes[0][1], termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
+        limits = ["prlimit", f"--nofile={max_files}"] if max_files else []
         self._child = subprocess.Popen(
-            [TARRY, *self.arguments],
+            [*limits, TARRY, *self.arguments],
             cwd=folder,
             env={**inherited, "TERM": "xterm", "NO_COLOR": "", **(env or {})},
             stdin=subprocess.DEVNULL,
@@ -139,17 +141,17 @@ def run_path(run, rest=""):
 class Engine:
     """`tarry serve` on a free loopback port. Its calls may be made from several threads."""
 
-    def __init__(self, case, arguments, clock, env):
+    def __init__(self, case, arguments, clock, env, **options):
         self._case, self._arguments, self._env = case, arguments, {"TARRY_TOKEN": "test-token", **env}
         self.token = self._env["TARRY_TOKEN"]
-        self.now = clock
+        self.now, self._options = clock, options
         self.launch()
 
     def launch(self):
         """Starts it again after stop or kill, with a manual clock where it stood, or at `now` if set anew."""
         clock = ["--clock", self.now] if self.now else []
         self.process = self._case.spawn(
-            "serve", "--listen", "127.0.0.1:0", *clock, *self._arguments, env=self._env
+            "serve", "--listen", "127.0.0.1:0", *clock, *self._arguments, env=self._env, **self._options
         )
         self._case.addCleanup(self.process.stop)
         self.url = self.process.expect(r"ready at (\S+)\n")[1]
@@ -280,9 +282,9 @@ class Case(unittest.TestCase):
         """Runs a command to its end."""
         return self.spawn(*arguments, **options).wait(status)
 
-    def serve(self, *definitions, arguments=(), clock=START, env=None):
+    def serve(self, *definitions, arguments=(), clock=START, env=None, **options):
         """An engine on the default data folder, with these deployed. `clock=None` gives real time."""
-        engine = Engine(self, arguments, clock, env or {})
+        engine = Engine(self, arguments, clock, env or {}, **options)
         if definitions:
             engine.deploy(*definitions)
         return engine
