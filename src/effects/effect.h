@@ -34,5 +34,5 @@ struct performer_options {
 /* The real one. Its thread starts with the first effect. NULL on failure. */
 struct performer *performer_open(const struct performer_options *options, struct error *error);
 
-/* The value of TARRY_SECRET_NAME, or NULL if that is unset or empty. */
+/* The first line of TARRY_SECRET_NAME, or NULL if that is unset or empty. */
 const char *secret_read(struct arena *arena, const char *name);

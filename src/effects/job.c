@@ -12,7 +12,9 @@ static const struct {
 
 const char *secret_read(struct arena *arena, const char *name) {
     const char *secret = getenv(arena_format(arena, "TARRY_SECRET_%s", name));
-    return secret && *secret ? secret : NULL;
+    size_t length =
+        secret ? strcspn(secret, "\r\n") : 0; /* one read from a file often ends in a line break */
+    return length > 0 ? arena_copy(arena, secret, length) : NULL;
 }
 
 void job_end(struct job *job, json_t *outcome) {
