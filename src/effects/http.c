@@ -15,12 +15,13 @@ enum { REDIRECTS_MAX = 5, HIDDEN_MIN_BYTES = 6 };
 
 struct http {
     struct token_wish wish; /* has the credential and its secret, of any type */
-    struct url first, url, signed_root;
+    struct url url, signed_root;
     const char *method;
     json_t *body;
     const char *signature;
     int64_t timeout_ms, deadline_ms;
     int redirects;
+    bool has_left_origin; /* for good: a stranger must not choose what is sent with the flow's keys */
 };
 
 static void send_hop(struct job *job);
@@ -30,7 +31,7 @@ static const char *text_at(const json_t *object, const char *key) {
 }
 
 static bool is_signed(const struct http *call) {
-    return call->wish.credential && url_is_under(&call->url, &call->signed_root);
+    return call->wish.credential && !call->has_left_origin && url_is_under(&call->url, &call->signed_root);
 }
 
 /* A UUID made from the task's identity and the request, so a request that an operator has mended is a new
@@ -55,7 +56,7 @@ static const char *idempotency_key(struct job *job) {
 static bool is_sent(const struct http *call, const char *name) {
     if (keyword_starts_with(name, "Content-"))
         return call->body || call->redirects == 0;
-    return url_has_same_origin(&call->url, &call->first) || keyword_starts_with(name, "Accept") ||
+    return !call->has_left_origin || keyword_starts_with(name, "Accept") ||
            keyword_equal(name, "Idempotency-Key") || keyword_equal(name, "User-Agent");
 }
 
@@ -74,19 +75,49 @@ static void add_headers(struct job *job) {
     if (!media_header(own, "Idempotency-Key"))
         transfer_add_header(job, &headers, "Idempotency-Key", idempotency_key(job));
     /* An empty value removes what libcurl would add. */
-    if (!media_header(own, "Content-Type"))
+    if (!media_header(own, "Content-Type") || !is_sent(call, "Content-Type"))
         transfer_add_header(job, &headers, "Content-Type", "");
     transfer_add_header(job, &headers, "Expect", "");
 }
 
+/* The length with which `text` begins by spelling the character: in JSON's or a URL's escapes, or as it is.
+ */
+static size_t spelling_length(const char *text, char wanted) {
+    static const char digits[] = "0123456789abcdef";
+    const char code[] = {digits[(unsigned char)wanted >> 4], digits[wanted & 15], '\0'};
+    if (text[0] == '%' && keyword_starts_with(text + 1, code))
+        return 3;
+    if (text[0] == '\\' && text_starts_with(text, "\\u00") && keyword_starts_with(text + 4, code))
+        return 6;
+    return text[0] == '\\' && text[1] == wanted ? 2 : text[0] == wanted;
+}
+
+/* 0 unless `text` begins with the secret. */
+static size_t quotation_length(const char *text, const char *secret) {
+    size_t length = 0;
+    if (*text == *secret && text_starts_with(text, secret))
+        return strlen(secret);
+    for (size_t step; *secret && (step = spelling_length(text + length, *secret)); secret++)
+        length += step;
+    return *secret ? 0 : length;
+}
+
 static const char *without(struct arena *arena, const char *text, const char *secret) {
-    if (!secret || strlen(secret) < HIDDEN_MIN_BYTES || !strstr(text, secret))
+    if (!secret || strlen(secret) < HIDDEN_MIN_BYTES)
         return text;
+    const char beginnings[] = {secret[0], '%', '\\', '\0'};
     struct buffer rest = {.arena = arena};
-    for (const char *found; (found = strstr(text, secret)); text = found + strlen(secret)) {
-        buffer_add(&rest, text, (size_t)(found - text));
-        buffer_add_text(&rest, "[secret]");
+    for (const char *at = text; (at = strpbrk(at, beginnings));) {
+        size_t length = quotation_length(at, secret);
+        if (length > 0) {
+            buffer_add(&rest, text, (size_t)(at - text));
+            buffer_add_text(&rest, "[secret]");
+            text = at + length;
+        }
+        at += MAX_OF(length, 1);
     }
+    if (rest.length == 0)
+        return text;
     buffer_add_text(&rest, text);
     return utf8_repair(arena, rest.data, rest.length);
 }
@@ -97,16 +128,6 @@ static const char *without_secrets(struct job *job, const char *text) {
     const char *space = call->signature ? strchr(call->signature, ' ') : NULL;
     text = without(&job->arena, text, call->wish.secret);
     return without(&job->arena, without(&job->arena, text, space ? space + 1 : NULL), call->wish.refused);
-}
-
-static int64_t retry_after_ms(const char *header) {
-    struct number seconds;
-    if (!header)
-        return 0;
-    if (number_parse(header, strlen(header), &seconds))
-        return (int64_t)(1000 * MIN_OF(MAX_OF(seconds.real, 0), 1e10));
-    time_t date = curl_getdate(header, NULL);
-    return date < 0 ? 0 : MAX_OF(MIN_OF(date, TIME_MAX_MS / 1000) * SECOND_MS - wall_clock_ms(), 0);
 }
 
 static void conclude(struct job *job, long status) {
@@ -121,7 +142,7 @@ static void conclude(struct job *job, long status) {
     value_put(outcome, "headers", headers);
     value_put_text(outcome, "body", without_secrets(job, body));
     value_put(outcome, "is_passing", json_boolean(status == 408 || status == 429 || status >= 500));
-    value_put_integer(outcome, "retry_after_ms", retry_after_ms(value_text_at(headers, "retry-after")));
+    value_put_integer(outcome, "retry_after_ms", transfer_retry_after_ms(job));
     job_end(job, outcome);
 }
 
@@ -143,6 +164,7 @@ static void redirect(struct job *job, long status, const char *location) {
         call->method = "GET";
         call->body = NULL;
     }
+    call->has_left_origin |= !url_has_same_origin(&next, &call->url);
     call->url = next;
     send_hop(job);
 }
@@ -196,16 +218,14 @@ static void sign_and_send(struct job *job) {
     const json_t *credential = call->wish.credential;
     const char *name = text_at(credential, "name"), *type = text_at(credential, "type"),
                *variable = text_at(credential, "secret");
-    const char *secret = secret_read(arena, variable);
+    const char *secret = call->wish.secret = secret_read(arena, variable);
     struct error error;
-    /* A secret that was read from a file often ends in a line break. */
-    secret = call->wish.secret = secret ? arena_copy(arena, secret, strcspn(secret, "\r\n")) : NULL;
     if (!url_parse(arena, text_at(credential, "url"), NULL, &call->signed_root, &error)) {
         job_fail(job, false, "the url of the credential \"%s\": %s", name, error.message);
     } else if (!is_signed(call)) {
         job_fail(job, false, "not sent, because the credential \"%s\" is only for addresses under %s", name,
                  text_at(credential, "url"));
-    } else if (!secret || !*secret) {
+    } else if (!secret) {
         job_fail(job, false, "not sent, because the credential \"%s\" needs the variable TARRY_SECRET_%s",
                  name, variable);
     } else if (text_equal(type, "oauth2")) {
@@ -227,12 +247,11 @@ void http_begin(struct job *job) {
     call->body = json_object_get(job->order, "body");
     call->timeout_ms = MIN_OF(MAX_OF(value_integer_at(job->order, "timeout_ms"), 1), DAY_MS);
     call->deadline_ms = steady_clock_ms() + call->timeout_ms;
-    if (!url_parse(&job->arena, text_at(job->order, "url"), NULL, &call->first, &error) ||
-        !url_check_host(&job->arena, &call->first, job->loop->options.allowed_hosts, &error)) {
+    if (!url_parse(&job->arena, text_at(job->order, "url"), NULL, &call->url, &error) ||
+        !url_check_host(&job->arena, &call->url, job->loop->options.allowed_hosts, &error)) {
         job_fail(job, false, "%s", error.message);
         return;
     }
-    call->url = call->first;
     if (call->wish.credential)
         sign_and_send(job);
     else

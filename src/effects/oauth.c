@@ -44,19 +44,27 @@ static void grant(struct job *job) {
     wish->on_granted(job);
 }
 
+static void refuse(struct job *job) {
+    const struct token_wish *wish = job->own;
+    json_t *outcome = value_new_object(&job->arena);
+    value_put_text(outcome, "error",
+                   arena_format(&job->arena, "no token for the credential \"%s\": %s",
+                                attribute(wish, "name"), wish->refusal.problem));
+    value_put(outcome, "is_passing", json_boolean(wish->refusal.is_passing));
+    value_put_integer(outcome, "retry_after_ms", wish->refusal.retry_after_ms);
+    job_end(job, outcome);
+}
+
 /* Leaves the token without wishes first, since a job that is told may wish again. */
-static void tell_all(struct token *token, const char *problem, bool is_passing) {
+static void tell_all(struct token *token, struct refusal refusal) {
     struct token_wish *wishes = token->wishes;
     token->wishes = NULL;
     for (struct token_wish *wish = wishes, *next; wish; wish = next) {
         next = wish->next;
         if (wish->job->is_over)
             continue;
-        if (problem)
-            job_fail(wish->job, is_passing, "no token for the credential \"%s\": %s", attribute(wish, "name"),
-                     problem);
-        else
-            job_take_step(wish->job, grant);
+        wish->refusal = refusal;
+        job_take_step(wish->job, refusal.problem ? refuse : grant);
     }
 }
 
@@ -103,7 +111,7 @@ static void on_fetched(struct job *job) {
                                : status / 100 == 2 ? " without an access_token"
                                                    : "");
     }
-    tell_all(wish->cached, problem, is_passing);
+    tell_all(wish->cached, (struct refusal){problem, is_passing, transfer_retry_after_ms(job)});
 }
 
 static void fetch(struct job *job) {
@@ -113,7 +121,7 @@ static void fetch(struct job *job) {
     struct error error;
     if (!url_parse(arena, attribute(wish, "token_url"), NULL, &url, &error) ||
         !url_check_host(arena, &url, job->loop->options.allowed_hosts, &error)) {
-        tell_all(wish->cached, error.message, false);
+        tell_all(wish->cached, (struct refusal){arena_text(arena, error.message)});
         return;
     }
     const char *client = encoded(arena, attribute(wish, "client_id")), *secret = encoded(arena, wish->secret);

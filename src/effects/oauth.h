@@ -4,6 +4,12 @@
 
 #include "effects/job.h"
 
+struct refusal {
+    const char *problem; /* NULL if there is a token */
+    bool is_passing;
+    int64_t retry_after_ms;
+};
+
 struct token_wish {
     struct job *job;
     json_t *credential;
@@ -14,6 +20,7 @@ struct token_wish {
     /* The rest is oauth.c's own. */
     struct token *cached;
     bool sends_secret_in_body;
+    struct refusal refusal;
     struct token_wish *next;
 };
 
