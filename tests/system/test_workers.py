@@ -1,0 +1,130 @@
+"""The worker task and the routes under /v1/work."""
+
+import socket
+from concurrent.futures import ThreadPoolExecutor
+
+from flows import assign, flow, foreach, on, retry, task
+from harness import Case
+
+
+def worker(*children, **config):
+    return task("worker", "w", *children, queue="q", input="{{item ?? 0}}", **config)
+
+
+WIDE = flow("wide", foreach("items", worker(), parallel=1000, collect="w_output", into="outputs"))
+
+
+class Workers(Case):
+    def setUp(self):
+        super().setUp()
+        timed = worker(on("timeout", assign("note", late="yes")), timeout="10s")
+        self.engine = self.serve(
+            WIDE, flow("one", worker()), flow("twice", worker(retry(2, delay="5s"))), flow("timed", timed)
+        )
+
+    def take(self, **members):
+        return self.engine.post("/v1/work/take", {"queue": "q", **members})["items"]
+
+    def tell(self, item, verb, expect=200, **members):
+        return self.engine.post(f"/v1/work/{item['id']}/{verb}", members, expect=expect)
+
+    def hold_poll(self):
+        """A poll that the engine has got to, as the work that it hands back shows."""
+        self.engine.deploy(flow("marker", task("worker", "w", queue="marker")))
+        marker = self.engine.start("marker")
+        (item,) = self.take(queue="marker")
+        body = {"queue": "q", "wait": "1h", "complete": [{"id": item["id"]}]}
+        poll = self.engine.send("POST", "/v1/work/take", body)
+        self.addCleanup(poll.close)
+        self.assertHas(self.engine.outcome(marker), status="completed")
+        return poll
+
+    def test_a_held_poll_gets_new_work(self):
+        self.assertEqual(self.take(wait="20ms"), [])
+        poll = self.hold_poll()
+        run = self.engine.start("one", {"item": {"a": 1}})
+        (item,) = self.engine.receive(poll).body["items"]
+        self.assertHas(item, run=run["id"], task="w", input={"a": 1}, attempt=1)
+        self.tell(item, "complete", output=[2])
+        self.assertHas(self.engine.outcome(run)["variables"], w_output=[2])
+        self.tell(item, "complete", 409)
+        self.tell({"id": "nonsense"}, "complete", 404)
+
+    def test_batches_go_out_oldest_first_and_come_back_with_the_next_take(self):
+        run, done, seen = self.engine.start("wide", {"items": list(range(25))}), [], []
+        while items := self.take(max=10, complete=done):
+            seen.append([item["input"] for item in items])
+            done = [{"id": item["id"], "output": -item["input"]} for item in items]
+        self.assertEqual(seen, [list(range(10)), list(range(10, 20)), list(range(20, 25))])
+        self.assertEqual(self.engine.outcome(run)["variables"]["outputs"], [-n for n in range(25)])
+        again = self.engine.post("/v1/work/take", {"queue": "q", "complete": [done[0], {"id": "x"}]})
+        self.assertCountEqual(again["refused"], [done[0]["id"], "x"])
+        self.engine.post("/v1/work/take", {"queue": "q", "complete": [{"id": "x", "outptu": 1}]}, expect=422)
+
+    def test_rivals_never_get_the_same_item(self):
+        self.engine.start("wide", {"items": list(range(120))})
+        with ThreadPoolExecutor(8) as pool:
+            batches = list(pool.map(lambda _: self.take(max=3), range(48)))
+        self.assertCountEqual([item["input"] for batch in batches for item in batch], range(120))
+
+    def test_a_lapsed_lease_wakes_a_held_poll_even_after_a_crash(self):
+        self.engine.start("one")
+        (first,) = self.take(lease="10s")
+        self.engine.crash_and_restart()
+        poll = self.hold_poll()
+        self.engine.advance("10s")
+        (second,) = self.engine.receive(poll).body["items"]
+        self.assertHas(second, attempt=2)
+        for verb in "complete", "fail", "heartbeat":
+            self.tell(first, verb, 409)
+        self.tell(second, "complete")
+
+    def test_a_heartbeat_renews_the_lease(self):
+        self.engine.start("one")
+        (item,) = self.take(lease="10s")
+        self.engine.advance("9s")
+        self.assertHas(self.tell(item, "heartbeat"), until="2030-01-01T00:00:19.000Z")
+        self.engine.advance("9s")
+        self.assertEqual(self.take(), [])
+        poll = self.hold_poll()
+        self.tell(item, "heartbeat", lease="500ms")
+        self.engine.advance("500ms")
+        self.assertEqual(len(self.engine.receive(poll).body["items"]), 1)
+
+    def test_a_failure_is_retried_after_its_delay(self):
+        run = self.engine.start("twice")
+        self.tell(self.take()[0], "fail", message="jammed")
+        self.assertEqual(self.take(), [])
+        self.engine.advance("5s")
+        (item,) = self.take()
+        self.assertHas(item, attempt=2)
+        self.tell(item, "fail", message="jammed again")
+        self.assertEqual(self.engine.outcome(run)["error"], {"task": "w", "message": "jammed again"})
+
+    def test_the_deadline_decides_between_completion_and_timeout(self):
+        early, late, untaken = runs = [self.engine.start("timed") for _ in range(3)]
+        items = self.take(max=2)
+        for run in runs:
+            self.engine.steer(run, "pause")
+        self.engine.advance("9999ms")
+        self.tell(items[0], "complete", output=1)
+        self.engine.advance("1ms")
+        self.tell(items[1], "complete", 409)
+        self.assertEqual(self.take(), [])
+        for run, variables in (early, {"w_output": 1}), (late, {"late": "yes"}), (untaken, {"late": "yes"}):
+            self.engine.steer(run, "resume")
+            self.assertEqual(self.engine.outcome(run)["variables"], variables)
+
+    def test_a_cancel_withdraws_the_work(self):
+        run = self.engine.start("wide", {"items": [1, 2]})
+        (item,) = self.take()
+        self.engine.steer(run, "cancel")
+        self.tell(item, "heartbeat", 409)
+        self.assertEqual(self.take(), [])
+
+    def test_a_poll_that_has_hung_up_gets_nothing(self):
+        poll = self.hold_poll()
+        poll.sock.shutdown(socket.SHUT_WR)
+        poll.sock.recv(1)  # returns once the engine has noticed
+        self.engine.start("one")
+        self.assertHas(self.take()[0], attempt=1)
