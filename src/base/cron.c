@@ -94,9 +94,11 @@ bool cron_parse(const char *text, struct cron *cron, struct error *error) {
         while (is_valid && *at == ',')
             at++, is_valid = read_range(&fields[i], &at, bits[i]);
         if (!is_valid || !strchr(SPACE, *at))
-            return error_set(
-                error, ERROR_INVALID, "the %s must be *, or values or ranges from %d to %d, not \"%.*s\"",
-                fields[i].name, fields[i].min, fields[i].max, (int)MIN_OF(strcspn(begin, SPACE), 40), begin);
+            return error_set(error, ERROR_INVALID,
+                             "the %s must be *, or values or ranges from %d to %d, with a /step of at most "
+                             "%d, not \"%.*s\"",
+                             fields[i].name, fields[i].min, fields[i].max, fields[i].max + 1,
+                             (int)MIN_OF(strcspn(begin, SPACE), 40), begin);
         has_star[i] = *begin == '*';
     }
     cron->weekdays |= has(cron->weekdays, 7);

@@ -19,7 +19,12 @@ bool media_is(const char *content_type, const char *type) {
 }
 
 const char *media_parameter(struct arena *arena, const char *header, const char *name) {
-    for (const char *at = header; at && (at = strchr(at, ';'));) {
+    for (const char *at = header; at && (at = strpbrk(at, ";\""));) {
+        if (*at == '"') {
+            at = strchr(at + 1, '"');
+            at = at ? at + 1 : NULL;
+            continue;
+        }
         at += 1 + strspn(at + 1, " \t");
         if (!keyword_starts_with(at, name) || at[strlen(name)] != '=')
             continue;
@@ -48,14 +53,20 @@ static const char *convert(struct arena *arena, const char *charset, const char 
         return NULL;
     arena_defer(arena, close_converter, converter);
     struct buffer text = {.arena = arena};
-    for (char *input = (char *)bytes; length > 0;) {
+    size_t unit_bytes = keyword_starts_with(charset, "UTF-16") ? 2 : 1;
+    char *input = (char *)bytes;
+    /* A last call without input gives the letter that some converters hold back in case an accent follows. */
+    for (bool is_over = false; !is_over;) {
         size_t room = length + 16;
         char *begin = buffer_reserve(&text, room), *output = begin;
-        bool is_stuck = iconv(converter, &input, &length, &output, &room) == (size_t)-1 && errno != E2BIG;
+        is_over = length == 0;
+        bool is_stuck = iconv(converter, is_over ? NULL : &input, &length, &output, &room) == (size_t)-1 &&
+                        errno != E2BIG;
         text.length += (size_t)(output - begin);
         if (is_stuck && length > 0) {
             utf8_add(&text, REPLACEMENT);
-            input++, length--;
+            input += MIN_OF(unit_bytes, length);
+            length -= MIN_OF(unit_bytes, length);
         }
     }
     return utf8_repair(arena, buffer_text(&text), text.length);
