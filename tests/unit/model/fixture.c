@@ -38,12 +38,16 @@ static void free_catalogue(void *catalogue) {
     arena_free(&((struct catalogue *)catalogue)->arena);
 }
 
-struct catalogue *new_catalogue(void) {
-    static const struct language language = {activities, COUNT_OF(activities)};
+struct catalogue *new_catalogue_for(const struct language *language) {
     struct catalogue *catalogue = ARENA_NEW(scratch, struct catalogue);
-    catalogue_init(catalogue, &language);
+    catalogue_init(catalogue, language);
     arena_defer(scratch, free_catalogue, catalogue);
     return catalogue;
+}
+
+struct catalogue *new_catalogue(void) {
+    static const struct language language = {activities, COUNT_OF(activities)};
+    return new_catalogue_for(&language);
 }
 
 struct diagnostics deploy(struct catalogue *catalogue, const char *xml) {
@@ -75,6 +79,10 @@ const char *listed(const struct diagnostics *found) {
 }
 
 void check_mistake(const struct mistake *mistake) {
+    check_mistake_in(new_catalogue(), mistake);
+}
+
+void check_mistake_in(struct catalogue *catalogue, const struct mistake *mistake) {
     const char *mark = strchr(mistake->xml, '^'), *line_begin = mistake->xml;
     assert_non_null(mark);
     int line = 1;
@@ -84,7 +92,7 @@ void check_mistake(const struct mistake *mistake) {
     const char *head =
         arena_format(scratch, "%d:%zu %s: ", line, 1 + utf8_count(line_begin, (size_t)(mark - line_begin)),
                      mistake->severity_and_code);
-    struct diagnostics found = deploy(new_catalogue(), xml);
+    struct diagnostics found = deploy(catalogue, xml);
     if (found.count != 1 || !text_starts_with(listed(&found), head) ||
         !strstr(listed(&found), mistake->message))
         fail_msg("%.300s\n  expected: %s%s\n     found: %s", xml, head, mistake->message, listed(&found));

@@ -26,6 +26,7 @@ enum {
 #define CALL(params) "<task type='call' id='c'><config>" params "</config></task>"
 
 struct catalogue *new_catalogue(void); /* freed with `scratch` */
+struct catalogue *new_catalogue_for(const struct language *language);
 
 /* Adds the document and validates the catalogue. */
 struct diagnostics deploy(struct catalogue *catalogue, const char *xml);
@@ -42,3 +43,4 @@ struct mistake {
 };
 
 void check_mistake(const struct mistake *mistake);
+void check_mistake_in(struct catalogue *catalogue, const struct mistake *mistake);
