@@ -1,8 +1,11 @@
 """Every file in examples/ is free of warnings and runs to its end, and so does the README's flow."""
 
+import os
 import re
+import signal
+import subprocess
 
-from harness import ROOT, Case
+from harness import ROOT, Case, eventually
 
 EXAMPLES = ROOT / "examples"
 
@@ -45,3 +48,52 @@ class Examples(Case):
         self.tarry("signal", "paid", "--key", "2041", "--payload", '{"amount": 250}')
         self.assertIn("Received 250", running.wait().err)
         self.assertNotIn("warning", running.err)
+
+
+class Shop(Case):
+    def launch(self, name, *arguments, **env):
+        """Starts one of the example's programs. It is stopped together with its children."""
+        program = subprocess.Popen(
+            [EXAMPLES / "shop" / name, *arguments],
+            env={**os.environ, **env},
+            text=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        self.addCleanup(program.communicate)
+        self.addCleanup(os.killpg, program.pid, signal.SIGTERM)
+        return program
+
+    def setUp(self):
+        super().setUp()
+        url = self.launch("mock.py", "0").stdout.readline().split()[-1]
+        env = {
+            "TARRY_SETTING_ERP": f"{url}/erp",
+            "TARRY_SETTING_CARRIER": f"{url}/carrier",
+            "TARRY_SECRET_ERP": "open-sesame",
+        }
+        self.engine = self.serve(arguments=[EXAMPLES / "shop"], env=env)
+
+    def order(self, name, items=("tea", "cup"), expect=201):
+        return self.engine.post("/hooks/shop", {"order": name, "items": items}, expect=expect)
+
+    def check_worker(self, name):
+        runs = [self.order(f"A-{n}")["run"] for n in range(3)]
+        self.launch(name, TARRY_URL=self.engine.url, TARRY_TOKEN=self.engine.token)
+        for span, count in ("6s", 2), ("10s", 3):
+            self.engine.advance(span)
+            eventually(lambda: len(self.engine.items("/v1/runs", status="completed")) == count)
+        self.assertIn(
+            "Packed 2 items as T-1003", [entry["message"] for entry in self.engine.history(runs[2])]
+        )
+
+    def test_with_the_shell_worker(self):
+        self.check_worker("worker.sh")
+
+    def test_with_the_python_worker(self):
+        self.check_worker("worker.py")
+
+    def test_repeated_and_refused_orders(self):
+        self.assertEqual(self.order("A-1")["run"], self.order("A-1", expect=202)["id"])
+        self.assertEqual(self.order("A-2", [], 422), {"error": "an order needs items"})
