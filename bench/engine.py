@@ -1,0 +1,91 @@
+"""A fresh engine for a benchmark."""
+
+import http.client
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+PROGRAM = Path(os.environ.get("TARRY", Path(__file__).resolve().parents[1] / "build/tarry"))
+TOKEN = "benchmark"
+
+Figures = Iterator[tuple[str, str]]
+
+
+class Engine:
+    """Its requests go one at a time, over one connection."""
+
+    def __init__(self, pid: int, connection: http.client.HTTPConnection) -> None:
+        self.pid, self._connection = pid, connection
+
+    def call(self, method: str, path: str, body: object = None) -> Any:
+        text = body if isinstance(body, str) else json.dumps(body)
+        headers = {"Authorization": f"Bearer {TOKEN}"}
+        self._connection.request(method, path, None if body is None else text.encode(), headers)
+        response = self._connection.getresponse()
+        answer = json.load(response)
+        if response.status >= 300:
+            raise RuntimeError(f"{method} {path}: {answer}")
+        return answer
+
+    def start(self, flow: str, **variables: object) -> str:
+        return str(self.call("POST", "/v1/runs", {"flow": flow, "input": variables})["id"])
+
+    def await_completion(self, run: str) -> None:
+        answer = self.call("GET", f"/v1/runs/{run}?wait=10m&brief=true")
+        if answer["status"] != "completed":
+            raise RuntimeError(f"the run is {answer['status']}: {answer['error']}")
+
+    def processor_seconds(self) -> float:
+        threads = Path(f"/proc/{self.pid}/task").glob("*/schedstat")
+        return sum(int(path.read_text().split()[0]) for path in threads) / 1e9
+
+    def peak_mib(self) -> float:
+        return int(Path(f"/proc/{self.pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
+
+
+@contextmanager
+def serve(definitions: str) -> Iterator[Engine]:
+    if not PROGRAM.exists():
+        sys.exit(f"{PROGRAM} is missing; build it with: cmake -S . -B build && cmake --build build")
+    env = {name: value for name, value in os.environ.items() if not name.startswith("TARRY_")}
+    with tempfile.TemporaryDirectory(prefix="tarry-bench-") as folder, subprocess.Popen(
+        [str(PROGRAM), "serve", "--data", folder, "--listen", "127.0.0.1:0"],
+        env={**env, "TARRY_TOKEN": TOKEN},
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as process:
+        try:
+            greetings = (re.search(r"ready at http://(\S+)", line) for line in process.stdout or [])
+            with closing(http.client.HTTPConnection(next(filter(None, greetings))[1])) as connection:
+                engine = Engine(process.pid, connection)
+                engine.call("POST", "/v1/definitions", f"<definitions>{definitions}</definitions>")
+                yield engine
+        finally:
+            process.terminate()
+            process.wait()
+
+
+class Stopwatch:
+    """Measures a `with` block, by the clock and in the engine's processor time."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+    def __enter__(self) -> "Stopwatch":
+        self.processor_seconds, self.seconds = self._engine.processor_seconds(), time.perf_counter()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.seconds = time.perf_counter() - self.seconds
+        self.processor_seconds = self._engine.processor_seconds() - self.processor_seconds
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s ({self.processor_seconds:.2f} s of processor time)"
