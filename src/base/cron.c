@@ -56,7 +56,8 @@ static bool read_range(const struct field *field, const char **at, uint64_t *bit
         step = read_value(&fields[0], at);
         last = is_single ? field->max : last;
     }
-    if (first < field->min || last > field->max || first > last || step < 1 || step > field->max + 1)
+    if (first < 0 || first < field->min || last > field->max || first > last || step < 1 ||
+        step > field->max + 1)
         return false;
     for (int value = first; value <= last; value += step)
         *bits |= UINT64_C(1) << value;

@@ -42,9 +42,9 @@ struct search {
 static const struct step *search_inside(struct search *search, const struct step *caller,
                                         bool (*is_wanted)(const struct step *)) {
     struct map seen = {.arena = search->arena};
-    if (inline_flow(caller))
-        *ARENA_PUSH(search->arena, search->callees, search->count) =
-            (struct callee){inline_flow(caller), caller};
+    const struct flow *first = inline_flow(caller);
+    if (first)
+        *ARENA_PUSH(search->arena, search->callees, search->count) = (struct callee){first, caller};
     for (search->found_in = 0; search->found_in < search->count; search->found_in++) {
         const struct flow *flow = search->callees[search->found_in].flow;
         for (size_t i = 0; i < flow->step_count; i++) {

@@ -12,13 +12,12 @@
 #define STORE_FORMAT_VERSION 1
 
 /* The fields of a record. SQL names them as parameters (`:run`) and as columns of its results. */
-#define RECORD_INTEGERS(X)                                                                                   \
-    X(number)                                                                                                \
-    X(run)                                                                                                   \
-    X(activation)                                                                                            \
-    X(part)                                                                                                  \
-    X(revision) X(status) X(version) X(release) X(parent) X(at) X(due) X(ended_at) X(since) X(mode)          \
-        X(signal) X(flag) X(first) X(last) X(amount) X(now) X(descending) X(span) X(owner)
+// clang-format off
+#define RECORD_INTEGERS(X) \
+    X(number) X(run) X(activation) X(part) X(revision) X(status) X(version) X(release) X(parent) X(at) X(due) \
+    X(ended_at) X(since) X(mode) X(signal) X(flag) X(first) X(last) X(amount) X(now) X(descending) X(span) \
+    X(owner)
+// clang-format on
 #define RECORD_TEXTS(X) X(label) X(name) X(key) X(flow) X(task) X(body) X(reader) X(message) X(run_label)
 
 /* SQL's NULL is read as 0 or NULL. */
