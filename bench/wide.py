@@ -6,8 +6,8 @@ from collections.abc import Callable
 from engine import Engine, Figures, Stopwatch, serve
 
 NARROW, WIDE = 1_000, 10_000
-# With shorter items the narrow list would be small enough to be kept in the run's row. Reading it at each wake
-# would slow that case down, and flatter the ratio.
+# With shorter items the narrow list would be small enough to be kept in the run's row. Reading it at each
+# wake would slow that case down, and flatter the ratio.
 FIRST_ITEM = 1_000_000
 
 
@@ -35,7 +35,10 @@ def signals() -> Figures:
     """A signal for each pass of one foreach"""
 
     def prepare(engine: Engine, count: int) -> list[tuple[str, object]]:
-        return [("/v1/signals", {"name": "go", "correlation": FIRST_ITEM + n, "payload": "x"}) for n in range(count)]
+        return [
+            ("/v1/signals", {"name": "go", "correlation": FIRST_ITEM + n, "payload": "x"})
+            for n in range(count)
+        ]
 
     config = "<signal>go</signal><correlation>{{item}}</correlation><payload_var>got</payload_var>"
     return compare(f'<task type="signal_wait" id="w"><config>{config}</config></task>', "got", prepare)

@@ -58,6 +58,12 @@ class Inline(Case):
         engine.advance("1s")
         self.assertEqual(engine.run(kept)["variables"], {"sub_output": {"v": "old"}})
 
+    def test_a_later_deployment_cannot_make_it_park(self):
+        engine = self.serve(flow("inner"), flow("f", subflow("inner", "inline")))
+        engine.crash_and_restart()
+        (problem,) = engine.deploy(flow("inner", wait("hold", "go")), expect=422)["diagnostics"]
+        self.assertIn("f/sub → inner/hold", problem["message"])
+
     def test_a_name_from_a_placeholder_is_checked_by_the_run(self):
         engine = self.serve(GATE, flow("f", subflow("{{name}}", "inline", input='{"case": 1}')))
         self.assertIn("f/sub → gate/hold", engine.start("f", {"name": "gate"})["error"]["message"])
