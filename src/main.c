@@ -1,5 +1,9 @@
+#include "base/text.h"
 #include "cli/invocation.h"
+#include "effects/script.h"
 
 int main(int argument_count, char **arguments) {
+    if (argument_count == 2 && text_equal(arguments[1], SCRIPT_HELPER_ARGUMENT))
+        return script_helper_main();
     return cli_main(argument_count, arguments);
 }

@@ -25,6 +25,8 @@ static void on_execute(struct activation *task) {
         task_fail(task, "payload is over the limit of 8 MiB");
         return;
     }
+    if (!task_extend_chain(task, &signal.chain))
+        return;
     task_request(task, (struct request){REQUEST_FIRE_SIGNAL, .signal = signal});
     task_finish(task, NULL);
 }

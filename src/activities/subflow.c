@@ -102,7 +102,8 @@ const struct activity_type subflow_activity = {
     .params = PARAM_LIST_OF(params),
     .outputs = outputs,
     .output_count = COUNT_OF(outputs),
-    .handlers = &(const struct handlers){on_execute, .on_reply = on_reply, on_cancel, describe, on_retry},
+    .handlers =
+        &(const struct handlers){on_execute, .on_reply = on_reply, on_cancel, describe, .on_retry = on_retry},
     .check = check,
     .parks = is_child,
     .invites_reply = is_detached,

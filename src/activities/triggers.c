@@ -89,3 +89,14 @@ static void check_schedule(const struct trigger *trigger, struct diagnostics *fo
 
 const struct trigger_type schedule_trigger = {"schedule", "Starts a run at the times of a cron schedule.",
                                               PARAM_LIST_OF(schedule_params), check_schedule};
+
+static const struct param_spec record_params[] = {
+    [RECORD_TRIGGER_TABLE] = {"table", PARAM_NAME, "The table.", .is_required = true},
+    [RECORD_TRIGGER_CONDITION] = {"condition", PARAM_CONDITION, "Only for new records that meet this.",
+                                  .is_deferred = true},
+    [RECORD_TRIGGER_CANCEL_WHEN] = {"cancel_when", PARAM_CONDITION,
+                                    "An update that meets this cancels the run.", .is_deferred = true},
+};
+
+const struct trigger_type record_trigger = {"record", "Starts a run for each new record of a table.",
+                                            PARAM_LIST_OF(record_params)};

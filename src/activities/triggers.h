@@ -14,5 +14,6 @@ enum {
 };
 enum { SIGNAL_TRIGGER_NAME };
 enum { SCHEDULE_CRON, SCHEDULE_TIMEZONE };
+enum { RECORD_TRIGGER_TABLE, RECORD_TRIGGER_CONDITION, RECORD_TRIGGER_CANCEL_WHEN };
 
-extern const struct trigger_type webhook_trigger, signal_trigger, schedule_trigger;
+extern const struct trigger_type webhook_trigger, signal_trigger, schedule_trigger, record_trigger;

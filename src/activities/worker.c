@@ -1,3 +1,4 @@
+#include "activities/events.h"
 #include "activities/registry.h"
 
 #include "base/emit.h"
@@ -16,8 +17,7 @@ static const struct param_spec params[] = {
 static const struct output_spec outputs[] = {[OUTPUT] = {NULL, "_output", "What your program handed back."}};
 
 static void on_execute(struct activation *task) {
-    if (!task_park(task) ||
-        (task_value(task, TIMEOUT) && !task_set_timer_after(task, task_integer(task, TIMEOUT))))
+    if (!park_with_timeout(task, TIMEOUT))
         return;
     json_t *input = task_value(task, INPUT);
     size_t bytes = 0;

@@ -9,6 +9,7 @@
 
 #define DOCUMENT_MAX_BYTES (8 * MIB) /* a request, definition, payload or HTTP reply */
 #define VARIABLES_MAX_BYTES (32 * MIB)
+#define SCRIPT_MAX_BYTES (64 * MIB)
 #define NAME_MAX_BYTES ((size_t)256)
 #define KEY_MAX_BYTES KIB
 #define MESSAGE_MAX_BYTES (8 * KIB)
@@ -17,6 +18,9 @@ enum {
     STEP_NESTING_MAX = 64,
     VALUE_NESTING_MAX = 128, /* JSON and expressions */
     SUBFLOW_NESTING_MAX = 32,
+    CHAIN_LENGTH_MAX = 32, /* runs and rules that set each other off, with no wait between */
+    APPROVERS_MAX = 1000,
+    SCRIPT_MAX_MS = 5000,
     STEPS_WITHOUT_WAIT_MAX = 1000000,
     HISTORY_FIRST_KEPT = 100,
     HISTORY_NEWEST_KEPT = 10000,

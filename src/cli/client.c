@@ -31,11 +31,11 @@ static void connect_to_folder(struct client *client) {
     client->token = entry.token;
     if (entry.url)
         return;
-    client->engine =
-        host_open(arena, invocation, client->mode & CLIENT_CREATES, !(client->mode & CLIENT_HOSTS));
+    struct listener listener =
+        client->mode & CLIENT_HOSTS ? host_listen(arena, "127.0.0.1:0") : (struct listener){0};
+    client->engine = host_open(arena, invocation, client->mode & CLIENT_CREATES, listener.url);
     if (client->mode & CLIENT_HOSTS)
-        host_serve(arena, invocation, client->engine, host_listen(arena, "127.0.0.1:0"),
-                   option_text(invocation, &token_option));
+        host_serve(arena, invocation, client->engine, listener, option_text(invocation, &token_option));
 }
 
 struct client *client_of_engine(struct invocation *invocation, struct engine *engine) {

@@ -2,9 +2,10 @@
 #include "cli/commands/commands.h"
 
 const struct command_spec *const all_commands[] = {
-    &run_command,    &serve_command,  &validate_command, &deploy_command, &start_command,
-    &follow_command, &signal_command, &runs_command,     &show_command,   &history_command,
-    &jobs_command,   &cancel_command, &pause_command,    &resume_command, &retry_command,
+    &run_command,    &serve_command,  &validate_command,  &deploy_command,  &start_command,  &follow_command,
+    &signal_command, &event_command,  &set_command,       &runs_command,    &show_command,   &history_command,
+    &jobs_command,   &events_command, &approvals_command, &approve_command, &reject_command, &cancel_command,
+    &pause_command,  &resume_command, &retry_command,
 };
 const size_t command_count = COUNT_OF(all_commands);
 
@@ -21,3 +22,8 @@ const struct option allow_hosts_option = {"allow-hosts", "HOSTS",
                                           .has_variable = true};
 const struct option ca_file_option = {"ca-file", "FILE", "Trust these certificates too (PEM)",
                                       .has_variable = true};
+const struct option smtp_option = {
+    "smtp", "URL", "The mail server: smtp://user@host:587, with TARRY_SMTP_PASSWORD", .has_variable = true};
+const struct option mail_from_option = {"mail-from", "ADDRESS", "The sender of mails", .has_variable = true};
+const struct option public_url_option = {
+    "public-url", "URL", "Where people reach this engine, for mailed links", .has_variable = true};

@@ -1,5 +1,6 @@
 #include "cli/host.h"
 
+#include "base/text.h"
 #include "base/timestamp.h"
 #include "cli/folder.h"
 #include "cli/terminal.h"
@@ -23,15 +24,24 @@ static struct performer *open_performer(const struct invocation *invocation, str
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     return performer_open(&(struct performer_options){option_text(invocation, &allow_hosts_option),
-                                                      option_text(invocation, &ca_file_option)},
+                                                      option_text(invocation, &ca_file_option),
+                                                      option_text(invocation, &smtp_option),
+                                                      option_text(invocation, &mail_from_option)},
                           error);
 }
 
 struct engine *host_open(struct arena *arena, const struct invocation *invocation, bool may_create,
-                         bool is_passive) {
+                         const char *url) {
+    const char *public_url = option_text(invocation, &public_url_option);
+    bool is_passive = !url;
+    if (public_url && !text_starts_with(public_url, "https://") && !text_starts_with(public_url, "http://"))
+        escape(ERROR_INVALID, "--public-url must begin with https:// or http://");
     const char *clock = option_text(invocation, &clock_option);
     struct engine_options options = {
-        .has_manual_clock = clock != NULL, .is_passive = is_passive, .log = log_line};
+        .has_manual_clock = clock != NULL,
+        .is_passive = is_passive,
+        .log = log_line,
+        .public_url = public_url ? utf8_repair(arena, public_url, strlen(public_url)) : url};
     struct error error;
     if (clock && !timestamp_parse(clock, &options.clock_ms, &error))
         escape(ERROR_INVALID, "--clock: %s", error.message);

@@ -5,8 +5,9 @@
 #include "engine/engine.h"
 #include "server/listener.h"
 
+/* Without a `url` at which it will answer, the engine is passive. */
 struct engine *host_open(struct arena *arena, const struct invocation *invocation, bool may_create,
-                         bool is_passive);
+                         const char *url);
 
 /* Starts the engine's thread and an HTTP server, and tells other commands where they are. */
 void host_serve(struct arena *arena, const struct invocation *invocation, struct engine *engine,

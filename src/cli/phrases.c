@@ -14,6 +14,11 @@ static void add_piece(struct buffer *phrase, const char *label, const char *text
         buffer_format(phrase, "%s%s%s", phrase->length ? ", " : "", label, text);
 }
 
+static void add_names(struct buffer *phrase, const char *label, const json_t *names) {
+    for (size_t i = 0; i < json_array_size(names); i++)
+        add_piece(phrase, i ? "" : label, value_as_text(phrase->arena, json_array_get(names, i)));
+}
+
 const char *phrase_wait(struct arena *arena, const json_t *task, int64_t now_ms) {
     struct buffer phrase = {.arena = arena};
     const char *left = time_left(arena, value_text_at(task, "until"), now_ms);
@@ -28,10 +33,13 @@ const char *phrase_wait(struct arena *arena, const json_t *task, int64_t now_ms)
         add_piece(&phrase, "the reply to ", member(task, "calls"));
         add_piece(&phrase, "a worker on the queue ", member(task, "queue"));
         add_piece(&phrase, "its turn at the throttle ", member(task, "throttle"));
+        add_names(&phrase, "approval by ", json_object_get(task, "approvers"));
+        add_names(&phrase, "event ", json_object_get(task, "registered_events"));
         add_piece(&phrase, "subflow ", member(task, "subflow"));
         add_piece(&phrase, "run ", member(task, "child"));
         add_piece(&phrase, "", phrase.length ? "" : member(task, "type"));
-        add_piece(&phrase, "timeout ", left);
+        add_piece(&phrase, json_object_get(task, "deadline") ? "reminder " : "timeout ", left);
+        add_piece(&phrase, "timeout ", time_left(arena, value_text_at(task, "deadline"), now_ms));
     }
     return buffer_text(&phrase);
 }

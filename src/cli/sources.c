@@ -1,6 +1,5 @@
 #include "cli/sources.h"
 
-#include "activities/registry.h"
 #include "base/emit.h"
 #include "base/file.h"
 #include "base/limits.h"
@@ -94,7 +93,9 @@ static void free_catalogue(void *catalogue) {
 
 json_t *sources_check(struct sources *sources) {
     struct catalogue *catalogue = ARENA_NEW(sources->arena, struct catalogue);
-    catalogue_init(catalogue, &built_in_language);
+    struct language *language = ARENA_NEW(sources->arena, struct language);
+    *language = engine_language();
+    catalogue_init(catalogue, language);
     arena_defer(sources->arena, free_catalogue, catalogue);
     sources->found.arena = sources->arena;
     for (const struct source *file = sources->files; file < sources->files + sources->count; file++)

@@ -55,7 +55,8 @@ void task_delay_next_try(struct activation *failed) {
 static void stay(struct activation *task) {
     struct run *run = task->thread->run;
     map_put_number(&run->activations, task->number, task);
-    activation_set_busy(task, !task->is_parked && task->live_count == 0);
+    activation_set_busy(task, (!task->is_parked || (run->holder == task && run->is_held_by_effect)) &&
+                                  task->live_count == 0);
     if (run->holder == task || task->is_cancelled || task->live_count > 0)
         return;
     note_wait(task->thread);
@@ -131,7 +132,11 @@ void task_begin(struct thread *thread) {
 
 void task_handle(struct activation *task, const struct command *command) {
     const struct handlers *handlers = task->step->type->handlers;
-    task->thread->run->cursor = task->thread;
+    /* While a cancelled task was at its last handler, something further out may have been cut short too. */
+    if (!task->is_cancelled)
+        task->thread->run->cursor = task->thread;
+    if (task->is_parked && task->has_waited && !task->is_busy)
+        task->thread->chain = command->chain;
     task->survives_failure = false;
     if (command->kind == COMMAND_TIMER)
         task->until_ms = task->stored_until_ms = TIME_NEVER;
@@ -145,6 +150,8 @@ void task_handle(struct activation *task, const struct command *command) {
         handlers->on_timer(task);
     else if (command->kind == COMMAND_REPLY && handlers->on_reply)
         handlers->on_reply(task, command->data);
+    else if (command->kind >= COMMAND_EVENT)
+        handlers->on_event(task, command->event, command->data);
     conclude(task);
 }
 

@@ -98,7 +98,9 @@ void thread_unwind(struct thread *thread) {
         block_finish(activation);
     } else {
         if (activation) {
-            journal_step(activation, (struct history_entry){HISTORY_CANCELLED});
+            journal_step(activation, (struct history_entry){
+                                         HISTORY_CANCELLED,
+                                         .message = activation->is_cancelled ? activation->error : NULL});
             activation_remove(activation);
         }
         meet_fate(thread, fate);

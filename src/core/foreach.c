@@ -109,19 +109,41 @@ bool foreach_finish(struct activation *foreach, struct error *error) {
     return fits;
 }
 
-bool foreach_load_more(struct activation *foreach) {
-    struct passes *passes = foreach->passes;
+/* Returns the index below which it has loaded all. */
+static int64_t load_passes(struct activation *foreach, int64_t from) {
+    int64_t base = foreach->passes->base;
     struct run *run = foreach->thread->run;
-    if (!passes->is_stored || passes->loaded_below >= foreach->spawned)
-        return false;
-    struct part_list found = run_load_parts(run, passes->base + passes->loaded_below,
-                                            passes->base + foreach->spawned - 1, PASSES_PER_LOAD);
-    passes->loaded_below = found.count < PASSES_PER_LOAD
-                               ? foreach->spawned
-                               : found.items[found.count - 1].number - passes->base + 1;
+    struct part_list found = run_load_parts(run, base + from, base + foreach->spawned - 1, PASSES_PER_LOAD);
     for (size_t i = 0; i < found.count; i++)
         pass_decode(run, found.items[i]);
-    return found.count > 0;
+    return found.count < PASSES_PER_LOAD ? foreach->spawned : found.items[found.count - 1].number - base + 1;
+}
+
+bool foreach_load_more(struct activation *foreach) {
+    struct passes *passes = foreach->passes;
+    if (!passes->is_stored || passes->loaded_below >= foreach->spawned)
+        return false;
+    passes->loaded_below = load_passes(foreach, passes->loaded_below);
+    return true;
+}
+
+struct thread *foreach_pass_from(struct activation *foreach, int64_t index) {
+    struct passes *passes = foreach->passes;
+    struct run *run = foreach->thread->run;
+    if (passes->searched_for != run->delivery)
+        passes->searched_below = 0;
+    passes->searched_for = run->delivery;
+    for (index = MAX_OF(index, 0);;) {
+        struct thread *first = NULL;
+        for (struct thread *pass = foreach->last_child; pass && !(first && first->index == index);
+             pass = pass->previous)
+            if (pass->index >= index && (!first || pass->index < first->index))
+                first = pass;
+        int64_t from = MAX_OF(MAX_OF(index, passes->searched_below), passes->loaded_below);
+        if (!passes->is_stored || from >= (first ? first->index : foreach->spawned))
+            return first;
+        passes->searched_below = load_passes(foreach, from);
+    }
 }
 
 static void save_items(struct activation *foreach) {

@@ -22,6 +22,8 @@ static const char *const event_names[128] = {
     [HISTORY_RUN_PAUSED] = "run_paused",
     [HISTORY_RUN_RESUMED] = "run_resumed",
     [HISTORY_RUN_RETRIED] = "run_retried",
+    [HISTORY_RUN_UPDATED] = "run_updated",
+    [HISTORY_RUN_MIGRATED] = "run_migrated",
 };
 
 static void emit_json_if_set(struct buffer *out, const char *key, const char *json) {

@@ -27,6 +27,8 @@ enum history_event {
     HISTORY_RUN_PAUSED = '5',
     HISTORY_RUN_RESUMED = '6',
     HISTORY_RUN_RETRIED = '7',
+    HISTORY_RUN_UPDATED = '8',
+    HISTORY_RUN_MIGRATED = '9',
 };
 
 enum { HISTORY_CHUNK_MAX_ENTRIES = 128 };

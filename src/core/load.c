@@ -123,6 +123,8 @@ static void load_activation(struct thread *thread, json_t *stored) {
     if (thread->step->kind == STEP_TASK) {
         activation->total = activation->spawned = count_at(stored, "y");
         activation->live_count = count_at(stored, "z");
+        activation->events =
+            json_is_object(json_object_get(stored, "v")) ? json_object_get(stored, "v") : NULL;
         activation->memory =
             json_is_object(json_object_get(stored, "m")) ? json_object_get(stored, "m") : NULL;
     }
@@ -147,6 +149,7 @@ static struct thread *load_thread(struct run *run, struct activation *parent, js
     thread->fate = (enum fate)fate;
     thread->steps_since_wait = count_at(stored, "k");
     thread->origin = count_at(stored, "o");
+    thread->chain = count_at(stored, "h");
     if (value_flag_at(stored, "c"))
         run->cursor = thread;
     if (parent && thread->scope != parent->thread->scope)
@@ -200,6 +203,25 @@ void pass_load(struct run *run, int64_t part) {
         pass_decode(run, found.items[0]);
 }
 
+static void load_unfinished(struct run *run, json_t *stored) {
+    if (json_object_get(stored, "g")) {
+        struct command reply = command_decode(json_object_get(stored, "g"));
+        run->holder = activation_find(run, reply.to);
+        run->held_reply = reply.data;
+        run->is_held_by_effect = true;
+        expect(run->holder && run->holder->config && !run->holder->is_delayed,
+               "the script at work has no task");
+    }
+    if (json_object_get(stored, "l")) {
+        run->delivery = ARENA_NEW(run->arena, struct delivery);
+        *run->delivery = (struct delivery){command_decode(json_object_get(stored, "l")),
+                                           count_at(stored, "m"), json_object_get(stored, "o")};
+        expect(run->delivery->command.event && run->delivery->command.kind >= COMMAND_EVENT &&
+                   run->delivery->place,
+               "an event has no name");
+    }
+}
+
 struct run *run_load(const struct world *world, struct catalogue *catalogue, struct run_facts facts,
                      const char *state) {
     struct run *run = run_new(world, catalogue, facts);
@@ -228,5 +250,6 @@ struct run *run_load(const struct world *world, struct catalogue *catalogue, str
         pass_load(run, count_at(stored, "c"));
         expect(run->cursor, "the pass at work is missing");
     }
+    load_unfinished(run, stored);
     return run;
 }

@@ -17,38 +17,72 @@ void run_deliver(struct run *run, struct command command) {
         run->has_continuation = false;
         return;
     }
+    if (command.kind == COMMAND_REPLY && run->is_held_by_effect &&
+        command.to.activation == run->holder->number && command.data) {
+        run->held_reply = command.data;
+        return;
+    }
     struct queued_command *arrival = ARENA_NEW(run->arena, struct queued_command);
     arrival->command = command;
     *(queue->arrivals ? &queue->last_arrival->next : &queue->arrivals) = arrival;
     queue->last_arrival = arrival;
 }
 
-static const char *encode(struct run *run, const struct command *command) {
-    struct buffer out = {.arena = run->arena};
-    emit_object(&out, NULL);
-    emit_integer(&out, "k", command->kind);
-    emit_integer_if_set(&out, "p", command->to.part);
-    emit_integer_if_set(&out, "a", command->to.activation);
-    emit_text_if_set(&out, "s", command->task);
-    emit_integer(&out, "t", command->at_ms);
-    emit_integer_if_set(&out, "c", command->consumed_signal);
+void command_encode(const struct command *command, const char *key, struct buffer *out) {
+    emit_object(out, key);
+    emit_integer(out, "k", command->kind);
+    emit_integer_if_set(out, "p", command->to.part);
+    emit_integer_if_set(out, "a", command->to.activation);
+    emit_text_if_set(out, "s", command->task);
+    emit_integer(out, "t", command->at_ms);
+    emit_integer_if_set(out, "c", command->consumed_signal);
+    emit_text_if_set(out, "e", command->event);
+    emit_integer_if_set(out, "h", command->chain);
     if (command->data)
-        emit_value(&out, "d", command->data);
-    emit_object_end(&out);
-    return buffer_text(&out);
+        emit_value(out, "d", command->data);
+    emit_object_end(out);
 }
 
-static struct command decode(struct run *run, const char *text) {
-    json_t *stored = run_parse_stored(run, text);
+struct command command_decode(const json_t *stored) {
     int64_t kind = value_integer_at(stored, "k");
-    if (kind < COMMAND_TIMER || kind > COMMAND_REPLY)
+    struct command command = {.kind = (enum command_kind)kind,
+                              .to = {value_integer_at(stored, "p"), value_integer_at(stored, "a")},
+                              .task = value_text_at(stored, "s"),
+                              .at_ms =
+                                  MIN_OF(MAX_OF(value_integer_at(stored, "t"), TIME_MIN_MS), TIME_MAX_MS),
+                              .data = json_object_get(stored, "d"),
+                              .consumed_signal = value_integer_at(stored, "c"),
+                              .event = value_text_at(stored, "e"),
+                              .chain = value_integer_at(stored, "h") & 0xFFFF};
+    if (kind < COMMAND_TIMER || kind > COMMAND_RECORD ||
+        (kind == COMMAND_RECORD ? !command.data : kind >= COMMAND_EVENT && !command.event))
         run_damaged("a queued command is of no known kind");
-    return (struct command){.kind = (enum command_kind)kind,
-                            .to = {value_integer_at(stored, "p"), value_integer_at(stored, "a")},
-                            .task = value_text_at(stored, "s"),
-                            .at_ms = value_integer_at(stored, "t"),
-                            .data = json_object_get(stored, "d"),
-                            .consumed_signal = value_integer_at(stored, "c")};
+    return command;
+}
+
+void run_queue_bounds(const struct run *run, int64_t *first, int64_t *end) {
+    *first = run->queue.head;
+    *end = run->queue.tail;
+}
+
+void run_emit_command(struct run *run, int64_t number, struct buffer *out) {
+    static const char *const kinds[] = {[COMMAND_TIMER] = "timer",
+                                        [COMMAND_REPLY] = "reply",
+                                        [COMMAND_EVENT] = "event",
+                                        [COMMAND_BROADCAST] = "event",
+                                        [COMMAND_RECORD] = "record"};
+    struct part_list found = run_load_parts(run, COMMAND_PARTS + number, COMMAND_PARTS + number, 1);
+    struct command command = command_decode(found.count ? run_parse_stored(run, found.items[0].text) : NULL);
+    emit_object(out, NULL);
+    emit_text(out, "kind",
+              command.kind == COMMAND_REPLY && json_object_get(command.data, "signal") ? "signal"
+                                                                                       : kinds[command.kind]);
+    emit_time(out, "at", command.at_ms);
+    emit_text(out, "task", command.task);
+    emit_text(out, "name", command.event);
+    emit_flag(out, "broadcast", command.kind == COMMAND_BROADCAST);
+    emit_value(out, "data", command.data);
+    emit_object_end(out);
 }
 
 struct command queue_take(struct run *run) {
@@ -66,7 +100,7 @@ struct command queue_take(struct run *run) {
         run_damaged("a queued command is missing");
     queue->head++;
     queue->loaded.count--;
-    return decode(run, queue->loaded.items++->text);
+    return command_decode(run_parse_stored(run, queue->loaded.items++->text));
 }
 
 void queue_save(struct run *run) {
@@ -75,7 +109,10 @@ void queue_save(struct run *run) {
         run_drop_parts(run, COMMAND_PARTS + queue->stored_head, COMMAND_PARTS + queue->head - 1);
     if (queue->head == queue->tail)
         queue->head = queue->tail = 0;
-    for (; queue->arrivals; queue->arrivals = queue->arrivals->next)
-        run_put_part(run, COMMAND_PARTS + queue->tail++, encode(run, &queue->arrivals->command));
+    for (; queue->arrivals; queue->arrivals = queue->arrivals->next) {
+        struct buffer text = {.arena = run->arena};
+        command_encode(&queue->arrivals->command, NULL, &text);
+        run_put_part(run, COMMAND_PARTS + queue->tail++, buffer_text(&text));
+    }
     queue->stored_head = queue->head;
 }

@@ -13,7 +13,13 @@ struct address {
 };
 
 /* These numbers are stored. */
-enum command_kind { COMMAND_TIMER = 1, COMMAND_REPLY = 2 };
+enum command_kind {
+    COMMAND_TIMER = 1,
+    COMMAND_REPLY = 2,
+    COMMAND_EVENT = 3,     /* for the executing tasks that have registered it */
+    COMMAND_BROADCAST = 4, /* for all of them */
+    COMMAND_RECORD = 5,    /* the run's record has changed to `data` */
+};
 
 struct command {
     enum command_kind kind;
@@ -22,6 +28,8 @@ struct command {
     int64_t at_ms;    /* when a timer was due, or anything else arrived */
     json_t *data;
     int64_t consumed_signal; /* goes back to the other waits if this one has ended meanwhile */
+    const char *event;
+    int64_t chain; /* how many runs and rules have set each other off to cause it */
 };
 
 /* Which stored signals a wait takes. */
@@ -39,6 +47,7 @@ struct signal {
     const char *name, *key, *payload;
     bool is_broadcast;
     int64_t ttl_ms;
+    int64_t chain;
 };
 
 enum request_kind {
@@ -73,6 +82,14 @@ enum request_kind {
     /* A throttle replies with {"passed": true}, or with false if the task has lost its place. */
     REQUEST_JOIN_THROTTLE, /* throttle */
     REQUEST_LEAVE_THROTTLE,
+    /* Approvals. A decision is the reply {"approver", "decision", "comment", "at"}. */
+    REQUEST_ASK_APPROVERS, /* approval */
+    REQUEST_REMIND_APPROVERS,
+    REQUEST_SETTLE_APPROVALS, /* the open ones are not required */
+    REQUEST_CANCEL_APPROVALS,
+    /* The platform. */
+    REQUEST_FIRE_PLATFORM_EVENT, /* platform_event */
+    REQUEST_WRITE_RECORD,        /* record; answered with nothing, or {"error": ...} */
     REQUEST_KIND_COUNT
 };
 
@@ -97,7 +114,7 @@ struct request {
         struct signal signal;
         struct signal_wait wait;
         struct {
-            const char *kind; /* "http" */
+            const char *kind; /* "http", "mail" or "script" */
             const char *lane; /* effects of one lane queue behind each other, and behind no others */
             json_t *order;    /* what is to be done; the engine adds "identity" */
             int64_t origin;   /* the same for every try */
@@ -106,7 +123,7 @@ struct request {
             const char *flow;
             json_t *input;
             bool is_child;
-            int64_t depth;
+            int64_t depth, chain;
         } start;
         int64_t other_run;
         struct {
@@ -118,6 +135,19 @@ struct request {
             const char *key;
             int64_t limit, span_ms;
         } throttle;
+        struct {
+            json_t *approvers;
+            const char *title, *details;
+            int64_t deadline_ms;
+        } approval;
+        struct {
+            const char *name, *parm1, *parm2;
+        } platform_event;
+        struct {
+            const char *table, *id;
+            json_t *fields;
+            int64_t chain;
+        } record;
     };
     struct request *next;
 };

@@ -54,6 +54,7 @@ struct run *run_start(const struct world *world, struct catalogue *catalogue, st
     const char *name;
     json_t *value;
     run->depth = beginning.depth;
+    root->chain = beginning.chain;
     run->owes_answer = beginning.owes_answer;
     json_object_foreach(beginning.input, name, value) {
         if (!variable_set(run, &run->scope, name, value, error))
@@ -109,8 +110,8 @@ static bool is_stopped(const struct run *run) {
 
 bool run_has_work(const struct run *run) {
     if (is_stopped(run) || run->holder)
-        return false;
-    return run->cursor || !queue_is_empty(&run->queue) ||
+        return !is_stopped(run) && run->held_reply;
+    return run->cursor || run->delivery || !queue_is_empty(&run->queue) ||
            (!run->root && !run_status_is_final(run->facts.status));
 }
 
@@ -126,6 +127,10 @@ int64_t run_history_length(const struct run *run) {
 }
 
 static void handle(struct run *run, struct command command) {
+    if (command.kind >= COMMAND_EVENT) {
+        event_begin(run, command);
+        return;
+    }
     struct activation *task = activation_find(run, command.to);
     if (task && task->step->kind == STEP_TASK &&
         (command.kind == COMMAND_TIMER ? command.at_ms == task->until_ms : !task->is_delayed))
@@ -147,22 +152,35 @@ void run_work(struct run *run, struct budget *budget) {
     /* An ended run only has stale commands left, and must not be stored with any. */
     while (run_has_work(run) &&
            ((budget->steps > 0 && budget->bytes > 0) || run_status_is_final(run->facts.status))) {
-        if (run->cursor)
+        if (run->holder)
+            run_answer(run, run->held_reply);
+        else if (run->cursor)
             control_advance(run);
+        else if (run->delivery)
+            event_advance(run);
         else if (!queue_is_empty(&run->queue))
             handle(run, queue_take(run));
         else
             end(run);
+        if (run->is_told_to_cancel && !run->is_cancelling)
+            run_cancel(run, &(struct error){0});
+        run->is_told_to_cancel = false;
         budget->steps--;
         budget->bytes -= (int64_t)run->work_bytes;
         run->work_bytes = 0;
     }
 }
 
+static void let_go(struct run *run) {
+    run->holder = NULL;
+    run->held_reply = NULL;
+    run->is_held_by_effect = false;
+}
+
 void run_answer(struct run *run, json_t *answer) {
     struct activation *task = run->holder;
     assert(task);
-    run->holder = NULL;
+    let_go(run);
     task_handle(task, &(struct command){COMMAND_REPLY, .data = answer});
 }
 
@@ -178,8 +196,13 @@ bool run_cancel(struct run *run, struct error *error) {
         return true;
     /* A second cancel gives up on an on-cancel that has got stuck. */
     enum fate fate = run->is_cancelling && run->facts.status == RUN_FAILED ? FATE_END : FATE_CANCEL;
-    if (run->root && (!run->is_cancelling || fate == FATE_END))
+    if (run->root && (!run->is_cancelling || fate == FATE_END)) {
+        if (run->is_held_by_effect && !run->holder->is_cancelled) {
+            run_request(run, (struct request){REQUEST_DROP_EFFECT, activation_address(run->holder)});
+            let_go(run);
+        }
         thread_doom(run->root, fate);
+    }
     run->is_cancelling |= run->root != NULL;
     run->facts.status = RUN_RUNNING;
     run->failed_task = run->failure = NULL;

@@ -62,6 +62,7 @@ struct beginning {
     json_t *input;    /* an object, or NULL */
     int64_t depth;    /* of the subflows around it */
     bool owes_answer; /* to a synchronous webhook */
+    int64_t chain;    /* as of a command */
 };
 
 /* `facts` gives the number and id. Fails if the input is over the limit. */
@@ -94,6 +95,18 @@ bool run_cancel(struct run *run, struct error *error);
 bool run_pause(struct run *run, struct error *error);
 bool run_resume(struct run *run, struct error *error);
 bool run_retry(struct run *run, struct error *error);
+bool run_patch(struct run *run, json_t *patch,
+               struct error *error); /* of its variables; ERROR_LIMIT if too large */
+
+void run_set_record(struct run *run, json_t *record); /* without an `update` */
+
+/* What is wrong with sending a workflow event, or NULL. Broadcasting `cancel` is for the caller to act on. */
+const char *event_problem(struct arena *arena, const char *name, bool is_broadcast);
+bool event_is_cancel(const char *name);
+
+/* The stored commands have the numbers from `*first` up to `*end`. */
+void run_queue_bounds(const struct run *run, int64_t *first, int64_t *end);
+void run_emit_command(struct run *run, int64_t number, struct buffer *out);
 
 /* If the run has failed because that task's child did, lets it wait for the child again. */
 bool run_revive(struct run *run, struct address task);

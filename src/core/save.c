@@ -86,6 +86,8 @@ static void save_activation(struct activation *activation, struct buffer *out) {
         save_config(activation, out);
     if (json_object_size(activation->memory) > 0)
         emit_value(out, "m", activation->memory);
+    if (json_object_size(activation->events) > 0)
+        emit_value(out, "v", activation->events);
     emit_integer_if_set(out, "x", activation->total);
     emit_integer_if_set(out, "y", activation->spawned);
     emit_integer_if_set(out, "z", activation->live_count);
@@ -110,6 +112,7 @@ static void save_threads(struct thread *thread, struct buffer *out) {
         emit_text(out, "l", thread->flow->name);
     emit_integer_if_set(out, "k", thread->steps_since_wait);
     emit_integer_if_set(out, "o", thread->origin);
+    emit_integer_if_set(out, "h", thread->chain);
     emit_flag_if_set(out, "c", thread == thread->run->cursor);
     if (thread->parent && thread->scope != thread->parent->thread->scope)
         save_scope(thread->run, thread->scope, out);
@@ -145,8 +148,20 @@ static void save_continuation(struct run *run) {
                                       .timer = {run->world->now_ms}});
 }
 
+static void save_unfinished(struct run *run, struct buffer *out) {
+    if (run->holder)
+        command_encode(
+            &(struct command){COMMAND_REPLY, activation_address(run->holder), .data = run->held_reply}, "g",
+            out);
+    if (run->delivery) {
+        command_encode(&run->delivery->command, "l", out);
+        emit_integer(out, "m", run->delivery->newest);
+        emit_value(out, "o", run->delivery->place);
+    }
+}
+
 const char *run_save(struct run *run) {
-    assert(!run->holder && !run->undo);
+    assert((!run->holder || run->is_held_by_effect) && !run->undo);
     struct buffer out = {.arena = run->arena};
     save_continuation(run);
     queue_save(run);
@@ -172,6 +187,7 @@ const char *run_save(struct run *run) {
         emit_integer_if_set(&out, "r", run->queue.tail);
         emit_text_if_set(&out, "s", run->failed_task);
         emit_text_if_set(&out, "e", run->failure);
+        save_unfinished(run, &out);
     }
     emit_object_end(&out);
     return buffer_text(&out);

@@ -52,6 +52,7 @@ struct thread {
     struct scope *scope; /* its parent's, unless it is the root, a pass or a subflow */
     enum fate fate;
     int64_t steps_since_wait;
+    int64_t chain;  /* of what set it going, since it last parked */
     int64_t origin; /* of a task that has failed, for when the run is retried */
 };
 
@@ -65,8 +66,10 @@ struct passes {
     /* These are not stored. */
     json_t *items; /* all of them, or once stored, one chunk */
     int64_t first_item;
-    struct map collected; /* since loading, by index */
-    int64_t loaded_below; /* the passes before this index are loaded or over */
+    struct map collected;   /* since loading, by index */
+    int64_t loaded_below;   /* the passes before this index are loaded or over */
+    int64_t searched_below; /* likewise, but only from where that event has got to */
+    const struct delivery *searched_for;
 };
 
 enum outcome { OUTCOME_NONE, OUTCOME_FINISHED, OUTCOME_FAILED };
@@ -83,6 +86,7 @@ struct activation {
     /* A task. */
     json_t **config;
     json_t *memory;
+    json_t *events; /* those that it has registered, as the keys of an object */
     int64_t until_ms, stored_until_ms;
     bool is_parked;
     bool is_busy;    /* counted in the run's busy_count */
@@ -114,6 +118,14 @@ struct queue {
     struct queued_command *arrivals, *last_arrival;
 };
 
+/* An event on its way through the tasks that were executing when its turn came. */
+struct delivery {
+    struct command command;
+    int64_t newest; /* activation */
+    json_t *place;  /* the last task reached: for each foreach around it its number and the pass, then its own
+                       number */
+};
+
 /* A variable as it was before the current handler changed it. */
 struct undo {
     struct scope *scope;
@@ -131,8 +143,11 @@ struct run {
     struct thread *root; /* NULL once it is through */
     struct thread *cursor;
     struct activation *holder; /* it is owed an answer */
-    int64_t last_number;       /* of activations and parts */
-    int64_t busy_count;        /* executing tasks that are not parked */
+    bool is_held_by_effect;    /* and not by the store, so the hold outlasts the commit */
+    json_t *held_reply;        /* the outcome of that effect, until the run gets to it */
+    struct delivery *delivery;
+    int64_t last_number; /* of activations and parts */
+    int64_t busy_count;  /* executing tasks that are not parked */
     int64_t variable_bytes;
     int64_t depth;
     bool is_cancelling;
@@ -146,6 +161,7 @@ struct run {
     /* These are not stored. */
     struct map activations; /* by number: those that are loaded and outlived their first handler */
     struct map passes_seen; /* by part: loaded at some time, though maybe over by now */
+    bool is_told_to_cancel; /* by the step at work */
     struct undo *undo;
     struct request *requests, *last_request;
     size_t work_bytes;
@@ -219,6 +235,8 @@ bool foreach_bind_item(struct thread *pass, struct error *error);
 bool foreach_collect(struct thread *pass, struct error *error);
 bool foreach_finish(struct activation *foreach, struct error *error);
 bool foreach_load_more(struct activation *foreach); /* false if all its passes are loaded */
+struct thread *foreach_pass_from(struct activation *foreach,
+                                 int64_t index); /* the first that is live, or NULL */
 void foreach_save(struct activation *foreach);
 void foreach_drop(struct activation *foreach);
 
@@ -226,6 +244,12 @@ void foreach_drop(struct activation *foreach);
 bool queue_is_empty(const struct queue *queue);
 struct command queue_take(struct run *run);
 void queue_save(struct run *run);
+void command_encode(const struct command *command, const char *key, struct buffer *out);
+struct command command_decode(const json_t *stored);
+
+/* events.c */
+void event_begin(struct run *run, struct command command);
+void event_advance(struct run *run);
 
 /* load.c */
 void pass_load(struct run *run, int64_t part);

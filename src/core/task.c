@@ -126,6 +126,30 @@ const char *task_place(const struct activation *task) {
     return buffer_text(&place);
 }
 
+void task_perform_alone(struct activation *task, const char *kind, const char *lane, json_t *order) {
+    struct run *run = task->thread->run;
+    assert(!run->holder);
+    task_perform(task, kind, lane, order);
+    run->holder = task;
+    run->is_held_by_effect = true;
+}
+
+bool task_is_cancelled(const struct activation *task) {
+    return task->is_cancelled;
+}
+
+const char *task_run_id(const struct activation *task) {
+    return task->thread->run->facts.id;
+}
+
+json_t *task_variables(struct activation *task) {
+    return scope_values(task->thread->run, task->thread->scope);
+}
+
+void task_unset(struct activation *task, const char *variable) {
+    variable_clear(task->thread->run, task->thread->scope, variable);
+}
+
 void task_log(struct activation *task, const char *message) {
     journal_step(task, (struct history_entry){HISTORY_LOG, .message = message});
 }
@@ -219,7 +243,7 @@ bool task_start_run(struct activation *task, const struct flow *flow, json_t *in
     if ((is_child || !task->thread->run->has_waited) && !find_depth(task, &depth))
         return false;
     task_request(task, (struct request){REQUEST_START_RUN, .wants_answer = true,
-                                        .start = {flow->name, input, is_child, depth}});
+                                        .start = {flow->name, input, is_child, depth, task->thread->chain}});
     return true;
 }
 

@@ -2,7 +2,7 @@
  * with neither, which leaves the task executing until another of its handlers ends it. */
 #pragma once
 
-#include "core/request.h"
+#include "core/run.h"
 #include "model/flow.h"
 
 struct activation; /* one try of one step */
@@ -16,6 +16,8 @@ struct handlers {
     void (*on_cancel)(struct activation *task);
     /* Writes members that say what the task waits for. */
     void (*describe)(const struct activation *task, struct buffer *out);
+    /* An event that it has registered, or any that is broadcast, such as `update`. `data` may be NULL. */
+    void (*on_event)(struct activation *task, const char *name, json_t *data);
     /* The run is retried after task_fail_in_place. It may only make requests that want no answer. */
     void (*on_retry)(struct activation *task);
     /* A retry policy applies only to the failures for which it calls task_allow_retry. */
@@ -65,6 +67,21 @@ const json_t *task_recall(const struct activation *task, const char *key); /* NU
 
 /* Has an effect performed, at least once. Its outcome comes to on_reply. */
 void task_perform(struct activation *task, const char *kind, const char *lane, json_t *order);
+
+/* The same, but nothing else happens in the run meanwhile. A cancel of the run discards the outcome. */
+void task_perform_alone(struct activation *task, const char *kind, const char *lane, json_t *order);
+bool task_is_cancelled(const struct activation *task);
+const char *task_run_id(const struct activation *task);
+
+json_t *task_variables(struct activation *task); /* all that it can see */
+void task_unset(struct activation *task, const char *variable);
+
+void task_register_event(struct activation *task, const char *name, bool is_wanted);
+void task_send_event(struct activation *task, const char *name, json_t *data,
+                     bool is_broadcast); /* see event_problem */
+
+/* For what may set off other runs: the length of the chain with this link. */
+bool task_extend_chain(struct activation *task, int64_t *chain);
 
 /* Runs a flow inside this run. on_reply gets {"output": its variables}. */
 bool task_enter(struct activation *task, const struct flow *flow, json_t *input);

@@ -26,6 +26,7 @@ struct thread *thread_new(struct run *run, struct activation *parent, int64_t in
         return thread;
     thread->flow = parent->thread->flow;
     thread->part = parent->thread->part;
+    thread->chain = parent->thread->chain;
     thread->scope = parent->thread->scope;
     if (parent->passes) {
         thread->part = parent->passes->base + index;

@@ -39,7 +39,7 @@ json_t *variable_value(struct run *run, struct variable *variable) {
 }
 
 json_t *scope_values(struct run *run, struct scope *scope) {
-    json_t *all = value_new_object(run->arena);
+    json_t *all = scope->outer ? scope_values(run, scope->outer) : value_new_object(run->arena);
     for (size_t i = 0; i < scope->variables.count; i++) {
         struct variable *variable = scope->variables.entries[i].value;
         if (variable && !variable->is_cleared)

@@ -33,6 +33,10 @@ static void emit_task(const struct activation *task, struct buffer *out) {
     emit_time(out, "since", task->began_ms);
     emit_time(out, "until", task->until_ms);
     emit_list(out, "registered_events");
+    const char *event;
+    json_t *mark;
+    json_object_foreach(task->events, event, mark)
+        emit_text(out, NULL, event);
     emit_list_end(out);
     if (task->thread->part) {
         struct buffer passes = {.arena = task_arena(task)};

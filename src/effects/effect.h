@@ -7,7 +7,7 @@
 
 struct effect {
     struct arena arena; /* owns the texts and the outcome */
-    const char *kind;
+    const char *kind, *lane;
     const char *order; /* JSON, as it was stored */
     /* An object. A failure is {"error": text, "is_passing": whether another try may help}. NULL if there was
      * no memory for it, or if the effect was abandoned. */
@@ -29,6 +29,9 @@ struct performer {
 struct performer_options {
     const char *allowed_hosts; /* separated by commas: `host`, `host:port` or `*.domain` */
     const char *ca_file;       /* certificates to trust beside the system's */
+    const char *smtp_url;      /* smtp:// or smtps://, with any user and password */
+    const char *mail_from;
+    const char *helper_path; /* of the tarry program, which runs the scripts; by default this process's own */
 };
 
 /* The real one. Its thread starts with the first effect. NULL on failure. */
@@ -36,3 +39,6 @@ struct performer *performer_open(const struct performer_options *options, struct
 
 /* The first line of TARRY_SECRET_NAME, or NULL if that is unset or empty. */
 const char *secret_read(struct arena *arena, const char *name);
+
+/* How many effects of a lane should be under way at once. */
+int64_t lane_width(const char *lane);

@@ -8,7 +8,13 @@
 static const struct {
     const char *name;
     job_step *begin;
-} kinds[] = {{"http", http_begin}};
+    bool passes_order_on; /* so it need not be read here */
+} kinds[] = {{"http", http_begin}, {"mail", mail_begin}, {"script", script_begin, true}};
+
+/* Mail servers turn away a client with many connections. */
+int64_t lane_width(const char *lane) {
+    return text_equal(lane, "mail") ? 4 : 1000;
+}
 
 const char *secret_read(struct arena *arena, const char *name) {
     const char *secret = getenv(arena_format(arena, "TARRY_SECRET_%s", name));
@@ -61,17 +67,17 @@ void job_take_step(struct job *job, job_step *step) {
 }
 
 static void begin(struct job *job) {
-    const struct effect *effect = job->effect;
+    const char *order = job->effect->order;
     struct error error;
-    job->order =
-        value_parse(&job->arena, effect->order, strlen(effect->order), 2 * VALUE_NESTING_MAX, &error);
-    for (size_t i = 0; i < COUNT_OF(kinds) && job->order; i++) {
-        if (text_equal(kinds[i].name, effect->kind)) {
-            kinds[i].begin(job);
-            return;
-        }
-    }
-    job_fail(job, false, "the stored order is damaged");
+    size_t i = 0;
+    while (i < COUNT_OF(kinds) && !text_equal(kinds[i].name, job->effect->kind))
+        i++;
+    if (i < COUNT_OF(kinds) &&
+        (kinds[i].passes_order_on ||
+         (job->order = value_parse(&job->arena, order, strlen(order), 2 * VALUE_NESTING_MAX, &error))))
+        kinds[i].begin(job);
+    else
+        job_fail(job, false, "the stored order is damaged");
 }
 
 void job_begin(struct loop *loop, struct effect *effect) {

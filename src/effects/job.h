@@ -26,6 +26,9 @@ struct job {
     struct buffer received;
     size_t header_count, header_bytes;
     const char *excess; /* the limit that the reply has gone over, in words */
+    bool is_aside;
+    atomic_bool is_back;
+    pthread_t thread;
     struct job *previous, *next;
 };
 
@@ -45,6 +48,8 @@ struct loop {
     struct job *jobs, *jobs_over;
     size_t received_bytes;
     struct token *tokens;
+    struct pool *pool;
+    size_t aside_count;
 };
 
 /* job.c */
@@ -65,3 +70,17 @@ int64_t transfer_retry_after_ms(struct job *job); /* 0 if the reply does not say
 
 /* http.c */
 void http_begin(struct job *job);
+
+/* aside.c: a transfer on a thread of its own, for SMTP, in which libcurl blocks at the end of each mail. */
+void transfer_start_aside(struct job *job, job_step *on_transferred);
+void asides_finish(struct loop *loop);
+
+/* mail.c */
+void mail_begin(struct job *job);
+bool mail_check_options(const struct performer_options *options, struct error *error);
+
+/* pool.c */
+void script_begin(struct job *job);
+bool pool_handle(struct loop *loop, int socket); /* false if that is no helper's */
+int64_t pool_tend(struct loop *loop);            /* returns when to call it again, on the steady clock */
+void pool_close(struct loop *loop);

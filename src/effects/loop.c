@@ -63,26 +63,29 @@ static bool read_inbox(struct loop *loop) {
     }
     for (struct job *job = loop->jobs, *next; job && (is_closing || has_abandoned); job = next) {
         next = job->next;
-        if (is_closing || job->effect->is_abandoned)
+        if (is_closing)
+            job->effect->is_abandoned = true;
+        if (job->effect->is_abandoned && !job->is_aside)
             job_end(job, NULL);
     }
+    asides_finish(loop);
     return !is_closing;
 }
 
 static void *work(void *context) {
     struct loop *loop = context;
     struct epoll_event events[EVENTS_AT_ONCE];
-    for (bool goes_on = true; goes_on;) {
-        int64_t wait_ms = loop->transfers_due_ms == TIME_NEVER
-                              ? -1
-                              : MIN_OF(MAX_OF(loop->transfers_due_ms - steady_clock_ms(), 0), HOUR_MS);
+    int64_t pool_due_ms = TIME_NEVER;
+    for (bool goes_on = true; goes_on || loop->jobs;) {
+        int64_t due_ms = MIN_OF(loop->transfers_due_ms, pool_due_ms);
+        int64_t wait_ms = due_ms == TIME_NEVER ? -1 : MIN_OF(MAX_OF(due_ms - steady_clock_ms(), 0), HOUR_MS);
         int count = epoll_wait(loop->poll_file, events, EVENTS_AT_ONCE, (int)wait_ms), running;
         for (int i = 0; i < count; i++) {
             int what = (events[i].events & EPOLLIN ? CURL_CSELECT_IN : 0) |
                        (events[i].events & EPOLLOUT ? CURL_CSELECT_OUT : 0);
             if (events[i].data.fd == loop->wake_file)
                 goes_on = read_inbox(loop);
-            else
+            else if (!pool_handle(loop, events[i].data.fd))
                 curl_multi_socket_action(loop->transfers, events[i].data.fd, what, &running);
         }
         if (steady_clock_ms() >= loop->transfers_due_ms) {
@@ -94,6 +97,7 @@ static void *work(void *context) {
         }
         finish_transfers(loop);
         jobs_reap(loop);
+        pool_due_ms = pool_tend(loop);
     }
     return NULL;
 }
@@ -150,6 +154,7 @@ static void close_loop(struct performer *performer) {
     }
     curl_multi_cleanup(loop->transfers);
     oauth_forget_all(loop);
+    pool_close(loop);
     if (loop->poll_file >= 0)
         close(loop->poll_file);
     if (loop->wake_file >= 0)
@@ -163,6 +168,8 @@ struct performer *performer_open(const struct performer_options *options, struct
     if (options->ca_file && access(options->ca_file, R_OK) != 0)
         return error_null(error, ERROR_INVALID, "cannot read the certificates in %s: %s", options->ca_file,
                           strerror(errno));
+    if (!mail_check_options(options, error))
+        return NULL;
     struct loop *loop = calloc(1, sizeof *loop);
     if (!loop || curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) {
         free(loop);

@@ -1,6 +1,7 @@
 #include "engine/call.h"
 
 #include "base/emit.h"
+#include "base/limits.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -70,6 +71,18 @@ int64_t call_integer(const struct call *call, size_t param) {
 
 bool call_flag(const struct call *call, size_t param) {
     return json_is_true(call->arguments[param]);
+}
+
+json_t *call_read_object(struct call *call) {
+    struct error error;
+    json_t *body = value_parse(&call->arena, call->document_length ? call->document : "",
+                               call->document_length, VALUE_NESTING_MAX, &error);
+    if (!body)
+        call_refuse(call, error.kind == ERROR_LIMIT ? 422 : 400, "the body cannot be read: %s",
+                    error.message);
+    else if (!json_is_object(body))
+        call_refuse(call, 422, "the body must be a JSON object, not %s", value_describe(&call->arena, body));
+    return json_is_object(body) ? body : NULL;
 }
 
 struct buffer *call_reply(struct call *call, int status) {

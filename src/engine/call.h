@@ -94,6 +94,9 @@ const char *call_text(const struct call *call, size_t param);
 int64_t call_integer(const struct call *call, size_t param);
 bool call_flag(const struct call *call, size_t param);
 
+/* The document as a JSON object. NULL if it has refused the call. */
+json_t *call_read_object(struct call *call);
+
 /* Begins the answer anew. */
 struct buffer *call_reply(struct call *call, int status);
 

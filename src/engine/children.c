@@ -10,9 +10,10 @@ static json_t *error_reply(struct turn *turn, const char *message, bool can_retr
 
 void child_start(struct turn *turn, struct live *live, const struct request *request) {
     struct error error;
-    struct live *child = live_start(
-        turn, release_get(turn, live->row.release), NULL,
-        (struct beginning){request->start.flow, request->start.input, request->start.depth}, &error);
+    struct live *child = live_start(turn, release_get(turn, live->row.release), NULL,
+                                    (struct beginning){request->start.flow, request->start.input,
+                                                       request->start.depth, .chain = request->start.chain},
+                                    &error);
     if (!child) {
         live_answer(turn, live,
                     error_reply(turn, arena_format(turn->arena, "input: %s", error.message), false));
@@ -42,7 +43,7 @@ bool run_cancel_damaged(struct turn *turn, struct live *live) {
     return true;
 }
 
-static void on_cancel(struct turn *turn, struct live *child, void *context) {
+void visit_to_cancel(struct turn *turn, struct live *child, void *context) {
     (void)context;
     struct error error;
     if (!run_cancel_damaged(turn, child) && live_run(turn, child))
@@ -51,7 +52,7 @@ static void on_cancel(struct turn *turn, struct live *child, void *context) {
 
 void child_cancel(struct turn *turn, struct live *live, const struct request *request) {
     (void)live;
-    live_visit(turn, request->other_run, on_cancel, NULL);
+    live_visit(turn, request->other_run, visit_to_cancel, NULL);
 }
 
 static void on_retry(struct turn *turn, struct live *child, void *task) {
@@ -77,10 +78,10 @@ static void on_child_retried(struct turn *turn, struct live *parent, void *conte
             run_revive(parent->run, (struct address){child->row.part, child->row.activation});
 }
 
-void child_report(struct turn *turn, struct live *live) {
+void child_report(struct turn *turn, struct live *live, enum run_status before) {
     const struct record *row = &live->row;
-    enum run_status before = live->known_status, status = live->known_status = live_status(live);
-    if (status == before || !row->activation || !turn->will_write)
+    enum run_status status = live_status(live);
+    if (!row->activation)
         return;
     struct record task = {.run = row->parent, .part = row->part, .activation = row->activation};
     const char *child =

@@ -65,6 +65,7 @@ void chores_begin(struct turn *turn) {
                    NULL);
         throttles_take_due(turn, due_ms);
         schedules_take_due(turn, due_ms);
+        flights_wake_due(turn, due_ms);
         turn->reads_deadlines = true;
     }
     if (agenda->is_known && sweep_ms(agenda) <= turn->now_ms) {

@@ -23,9 +23,11 @@ static void read_tag(void *context) {
     engine->store->methods->begin(engine->store, false);
     engine->store->methods->execute(engine->store, &op, &engine->arena);
     engine->store->methods->commit(engine->store);
-    if (op.row_count != 1 || !op.rows[0].name || strlen(op.rows[0].name) >= sizeof engine->tag)
+    if (op.row_count != 1 || !op.rows[0].name || !op.rows[0].key ||
+        strlen(op.rows[0].name) >= sizeof engine->tag)
         escape(ERROR_DAMAGED, "the store is damaged: it has no tag");
     snprintf(engine->tag, sizeof engine->tag, "%s", op.rows[0].name);
+    snprintf(engine->link_key, sizeof engine->link_key, "%s", op.rows[0].key);
 }
 
 struct engine *engine_open(const struct engine_options *options, struct error *error) {
@@ -39,6 +41,7 @@ struct engine *engine_open(const struct engine_options *options, struct error *e
     engine->options = *options;
     engine->store = options->store;
     engine->newest_release = -1;
+    engine->language = engine_language();
     engine->watch_deadline_ms = engine->clock_target_ms = TIME_NEVER;
     flights_init(engine);
     pthread_mutex_init(&engine->lock, NULL);

@@ -15,6 +15,7 @@ struct engine_options {
     /* Steps that one run may do in one commit; 0 for the default. Tests make it small. */
     int64_t slice_steps;
     /* All of these are optional. */
+    const char *public_url; /* with which mailed links begin; it must outlive the engine */
     const char *(*setting)(void *owner, const char *name); /* by default, TARRY_SETTING_NAME */
     void (*log)(void *owner, const char *message);         /* trouble that no caller is told about */
     void *owner;
@@ -24,6 +25,9 @@ struct engine_options {
 #define ENGINE_IS_STOPPING "the engine is stopping"
 
 struct engine;
+
+/* The built-in task types and triggers, with the check of scripts. */
+struct language engine_language(void);
 
 struct engine *engine_open(const struct engine_options *options, struct error *error); /* NULL on failure */
 

@@ -11,7 +11,10 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
-enum { LANE_FLIGHTS_MAX = 1000, FLIGHTS_MAX = 4000, TAKEOFFS_PER_QUERY = 256, LANDINGS_PER_TURN = 256 };
+enum { FLIGHTS_MAX = 4000, TAKEOFFS_PER_QUERY = 256, LANDINGS_PER_TURN = 256 };
+
+/* About three days in all. */
+enum { PATIENT_TRIES = 300, FIRST_PAUSE_MS = 10 * 1000, LONGEST_PAUSE_MS = 15 * 60 * 1000 };
 
 #define FLIGHT_BYTES_MAX ((int64_t)(256 * MIB))
 #define LANE_BYTES_MAX ((int64_t)(64 * MIB))
@@ -27,6 +30,7 @@ struct flight {
     struct effect effect;
     struct engine *engine;
     int64_t number;
+    int64_t attempt;
     int64_t bytes;
     struct lane *lane; /* NULL once it has given up its room */
     struct flight *previous, *next;
@@ -62,7 +66,7 @@ static int64_t room_in(const struct engine *engine, const struct lane *lane) {
     if (!engine->options.performer || engine->options.is_passive || engine->is_draining ||
         lane->bytes >= LANE_BYTES_MAX || flights->bytes >= FLIGHT_BYTES_MAX)
         return 0;
-    int64_t share = MIN_OF(LANE_FLIGHTS_MAX, flights->count_max / 2);
+    int64_t share = MIN_OF(lane_width(lane->name), flights->count_max / 2);
     return MAX_OF(MIN_OF(share - lane->count, flights->count_max - flights->count), 0);
 }
 
@@ -105,6 +109,8 @@ static void plan_takeoff(struct turn *turn, struct lane *lane, const struct reco
     flight->engine = turn->engine;
     flight->number = row->number;
     flight->bytes = row->span;
+    flight->attempt = row->version;
+    flight->effect.lane = lane->name;
     flight->lane = lane;
     take_room(flight, 1);
     flight->effect.kind = arena_text(&flight->effect.arena, row->label);
@@ -207,7 +213,42 @@ static void on_finished(struct turn *turn, struct op *op, void *context) {
         value_put(outcome, "is_passing", json_true());
     }
     /* The flight is freed before the turn's arena. */
-    reply_to(turn, &op->rows[0], value_keep(turn->arena, json_incref(outcome)));
+    value_keep(turn->arena, json_incref(outcome));
+    if (op->rows[0].run)
+        reply_to(turn, &op->rows[0], outcome);
+    else
+        platform_take_outcome(turn, op->rows[0].task, outcome, 0);
+}
+
+static void on_deferred(struct turn *turn, struct op *op, void *context) {
+    if (op->row_count > 0 && !op->rows[0].run)
+        platform_take_outcome(turn, op->rows[0].task, ((struct effect *)context)->outcome, op->in.due);
+}
+
+static void land(struct turn *turn, struct flight *flight) {
+    const json_t *outcome = flight->effect.outcome;
+    struct record in = {.number = flight->number, .owner = turn->engine->epoch};
+    if (flight->attempt < 1 || flight->attempt >= PATIENT_TRIES ||
+        (outcome && !value_flag_at(outcome, "is_passing"))) {
+        turn_queue(turn, OP_FINISH_EFFECT, in, on_finished, flight);
+        return;
+    }
+    int64_t pause_ms = MIN_OF((int64_t)FIRST_PAUSE_MS << MIN_OF(flight->attempt - 1, 10), LONGEST_PAUSE_MS);
+    in.due = MAX_OF(
+        turn->now_ms + MAX_OF(pause_ms, MIN_OF(value_integer_at(outcome, "retry_after_ms"), DAY_MS)), 1);
+    turn->agenda.timer_ms = MIN_OF(turn->agenda.timer_ms, in.due);
+    turn_queue(turn, OP_DEFER_EFFECT, in, on_deferred, flight);
+}
+
+static void on_woken(struct turn *turn, struct op *op, void *context) {
+    (void)context;
+    for (size_t i = 0; i < op->row_count; i++)
+        lane_named(turn->engine, op->rows[i].name)->has_queued = true;
+}
+
+void flights_wake_due(struct turn *turn, int64_t due_ms) {
+    turn_queue(turn, OP_WAKE_EFFECTS, (struct record){.due = due_ms, .amount = TAKEOFFS_PER_QUERY}, on_woken,
+               NULL);
 }
 
 void flights_begin_chores(struct turn *turn) {
@@ -219,9 +260,7 @@ void flights_begin_chores(struct turn *turn) {
             take_queued(turn, lane);
     for (struct effect *effect = engine->flights.landed; effect && turn->landed_count < LANDINGS_PER_TURN;
          effect = effect->next, turn->landed_count++)
-        turn_queue(turn, OP_FINISH_EFFECT,
-                   (struct record){.number = ((struct flight *)effect)->number, .owner = engine->epoch},
-                   on_finished, effect);
+        land(turn, (struct flight *)effect);
 }
 
 static void forget_landed(struct flights *flights) {

@@ -42,7 +42,9 @@ struct flights {
 struct engine {
     struct engine_options options;
     struct store *store;
-    char tag[16]; /* begins the ids that this store makes up */
+    struct language language;
+    char link_key[80]; /* signs the links to approval requests */
+    char tag[16];      /* begins the ids that this store makes up */
 
     /* Shared with other threads, under the lock. */
     pthread_mutex_t lock;
@@ -127,6 +129,7 @@ struct turn {
     struct map throttles;                    /* by key: those that may let someone pass */
     struct map queues;                       /* by name: those with new work */
     bool rechecks_queues;
+    struct map record_runs; /* by the record's key: the runs that it has started in this turn */
     struct firing *untaken, *last_untaken; /* signals that may start a run */
     struct agenda agenda;                  /* as it will be after the commit */
     struct call **woken;                   /* held calls that the commit answers */
@@ -177,19 +180,66 @@ void reply_to(struct turn *turn, const struct record *task,
 
 /* children.c */
 request_handler child_start, child_cancel, child_retry;
-void child_report(struct turn *turn, struct live *live); /* tells its parent of a new status */
+void child_report(struct turn *turn, struct live *live,
+                  enum run_status before); /* tells its parent of a new status */
+visitor visit_to_cancel;
 bool run_cancel_damaged(struct turn *turn,
                         struct live *live); /* false unless it is damaged and has not ended */
 
 /* flights.c */
 request_handler effect_request, effect_drop;
+/* With `task.version` 1, the engine repeats it by itself for days after a failure that may pass. */
 void effect_add(struct turn *turn, struct record task, const char *kind, const char *lane, json_t *order);
 void flights_init(struct engine *engine);
 void flights_collect(struct engine *engine);
 bool flights_have_chores(const struct engine *engine);
 void flights_begin_chores(struct turn *turn);
+void flights_wake_due(struct turn *turn, int64_t due_ms);
 void flights_commit(struct turn *turn);
 void flights_close(struct engine *engine);
+
+/* platform.c */
+struct platform_event {
+    const char *name, *parm1, *parm2;
+    const char *source; /* in words */
+    json_t *context;    /* more variables for its notifications, or NULL */
+};
+request_handler platform_request;
+const char *platform_source(struct turn *turn, const struct live *live);
+void platform_fire(struct turn *turn, struct platform_event event);
+void platform_log_error(struct turn *turn, const char *name, const char *source, const char *message);
+/* For an effect of no run, whose `task` says what it belongs to. `retry_ms` is 0 if it is over. */
+void platform_take_outcome(struct turn *turn, const char *task, json_t *outcome, int64_t retry_ms);
+
+/* records.c */
+enum record_write { WRITE_REPLACE, WRITE_MERGE, WRITE_DELETE };
+struct record_change_order {
+    const char *table, *id;
+    enum record_write how;
+    json_t *fields;
+    int64_t chain;
+    /* The outcome. */
+    json_t *previous, *record;
+};
+request_handler record_request;
+json_t *record_read(struct turn *turn, const char *table, const char *id); /* NULL if there is none */
+bool record_write(struct turn *turn, struct record_change_order *order, struct error *error);
+void record_visit_runs(struct turn *turn, const char *key, visitor *visit, void *context);
+
+/* rules.c */
+void rules_apply(struct turn *turn, const struct record_change_order *order, const char *key,
+                 json_t *variables);
+void rule_take_outcome(struct turn *turn, const json_t *about, json_t *outcome);
+
+/* approvals.c */
+request_handler approvals_ask, approvals_remind, approvals_close;
+const char *approval_signature(struct turn *turn, int64_t number);
+const struct record *approval_find(struct turn *turn, int64_t number); /* NULL if there is none */
+const char *approval_state_name(const struct record *approval);
+extern const struct choice approval_states[];
+/* Returns 200, or 409 if it is no longer open, or 0 if the call has been put off to the next turn. */
+int approval_decide(struct turn *turn, struct call *call, const struct record *approval, bool approves,
+                    const char *comment);
 
 /* throttles.c */
 request_handler throttle_join, throttle_leave;
@@ -235,7 +285,8 @@ bool clock_step(struct engine *engine);
 /* releases.c */
 struct catalogue *release_get(struct turn *turn, int64_t number);
 struct catalogue *release_newest(struct turn *turn);
-const struct flow *release_next_flow(struct catalogue *catalogue, size_t *index); /* skips unreadable ones */
+const void *release_next(struct catalogue *catalogue, enum definition_kind kind,
+                         size_t *index);            /* skips unreadable ones */
 struct catalogue *release_draft(struct turn *turn); /* a copy of the newest, that lives as long as the turn */
 struct definition *release_find_flow(struct turn *turn, struct call *call,
                                      const char *name); /* or answers 404 */

@@ -2,6 +2,7 @@
 #include "engine/internal.h"
 
 #include "base/limits.h"
+#include "model/platform.h"
 
 enum {
     SLICE_STEPS = 2000,
@@ -181,6 +182,19 @@ static void spend(struct turn *turn, struct live *live) {
     turn->budget.bytes -= before.bytes - live->budget.bytes;
 }
 
+static void notice_status(struct turn *turn, struct live *live) {
+    enum run_status before = live->known_status;
+    live->known_status = live_status(live);
+    if (live->known_status == before || !turn->will_write)
+        return;
+    child_report(turn, live, before);
+    if (live->known_status == RUN_FAILED)
+        platform_fire(turn,
+                      (struct platform_event){RUN_FAILED_EVENT, id_text(turn, live->number, live->row.label),
+                                              live->row.message ? live->row.message : run_failure(live->run),
+                                              platform_source(turn, live)});
+}
+
 void live_work(struct turn *turn, struct live *live) {
     turn->current_run = live->number;
     while (live->is_answered) {
@@ -188,20 +202,20 @@ void live_work(struct turn *turn, struct live *live) {
         run_answer(live->run, live->answer);
         requests_carry_out(turn, live);
     }
-    child_report(turn, live);
+    notice_status(turn, live);
     while (live->visits && !live->is_blocked) {
         struct visit *visit = live->visits;
         live->visits = visit->next;
         visit->visit(turn, live, visit->context);
         if (live->run)
             requests_carry_out(turn, live);
-        child_report(turn, live);
+        notice_status(turn, live);
     }
     live->is_stirred = false;
     if (live->run && live->is_changed && !live->is_blocked) {
         spend(turn, live);
         requests_carry_out(turn, live);
-        child_report(turn, live);
+        notice_status(turn, live);
     }
     turn->current_run = 0;
 }

@@ -18,3 +18,11 @@ extern const struct operation fire_signal_operation, list_signals_operation;
 
 extern const struct operation webhook_operation, take_work_operation, complete_work_operation,
     fail_work_operation, renew_lease_operation;
+
+extern const struct operation send_event_operation, patch_variables_operation, list_commands_operation;
+
+extern const struct operation list_approvals_operation, decide_approval_operation,
+    show_approval_page_operation, submit_approval_page_operation;
+
+extern const struct operation get_record_operation, put_record_operation, patch_record_operation,
+    delete_record_operation, list_events_operation;

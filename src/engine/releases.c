@@ -2,8 +2,15 @@
 #include "engine/internal.h"
 
 #include "activities/registry.h"
+#include "effects/script.h"
 
 #include <stdlib.h>
+
+struct language engine_language(void) {
+    struct language language = built_in_language;
+    language.check_script = script_check;
+    return language;
+}
 
 static const char *load_source(void *owner, int64_t number) {
     struct engine *engine = owner;
@@ -34,7 +41,7 @@ struct catalogue *release_get(struct turn *turn, int64_t number) {
     bool is_new = !release;
     if (is_new) {
         release = allocated(calloc(1, sizeof *release));
-        catalogue_init(&release->catalogue, &built_in_language);
+        catalogue_init(&release->catalogue, &turn->engine->language);
         release->catalogue.release = -1; /* so it is never found, should loading escape */
     } else {
         *link = release->next;
@@ -66,7 +73,7 @@ static void free_draft(void *draft) {
 
 struct catalogue *release_draft(struct turn *turn) {
     struct catalogue *draft = ARENA_NEW(turn->arena, struct catalogue);
-    catalogue_init(draft, &built_in_language);
+    catalogue_init(draft, &turn->engine->language);
     arena_defer(turn->arena, free_draft, draft);
     fill(turn, draft, newest_number(turn));
     return draft;
@@ -105,25 +112,29 @@ void releases_trim(struct engine *engine, size_t kept) {
     }
 }
 
-struct flow_reading {
+struct meaning_reading {
     struct catalogue *catalogue;
+    enum definition_kind kind;
     const char *name;
-    const struct flow *flow;
+    const void *meaning;
 };
 
-static void read_flow(void *context) {
-    struct flow_reading *reading = context;
-    reading->flow = catalogue_flow(reading->catalogue, reading->name);
+static void read_meaning(void *context) {
+    struct meaning_reading *reading = context;
+    reading->meaning = catalogue_meaning(reading->catalogue, reading->kind, reading->name);
 }
 
-const struct flow *release_next_flow(struct catalogue *catalogue, size_t *index) {
-    const struct map *flows = &catalogue->definitions[DEFINITION_FLOW];
-    struct flow_reading reading = {catalogue};
+const void *release_next(struct catalogue *catalogue, enum definition_kind kind, size_t *index) {
+    const struct map *all = &catalogue->definitions[kind];
+    struct meaning_reading reading = {catalogue, kind};
     struct error error;
-    while (!reading.flow && *index < flows->count) {
-        reading.name = flows->entries[(*index)++].text;
-        if (!attempt(read_flow, &reading, &error) && error.kind != ERROR_DAMAGED)
+    while (!reading.meaning && *index < all->count) {
+        const struct definition *definition = all->entries[(*index)++].value;
+        if (!definition || (reading.meaning = definition->meaning))
+            continue;
+        reading.name = definition->name;
+        if (!attempt(read_meaning, &reading, &error) && error.kind != ERROR_DAMAGED)
             escape_with(&error);
     }
-    return reading.flow;
+    return reading.meaning;
 }

@@ -77,6 +77,12 @@ static const struct {
     [REQUEST_DROP_WORK] = {.op = OP_DROP_WORK},
     [REQUEST_JOIN_THROTTLE] = {throttle_join},
     [REQUEST_LEAVE_THROTTLE] = {throttle_leave},
+    [REQUEST_ASK_APPROVERS] = {approvals_ask},
+    [REQUEST_REMIND_APPROVERS] = {approvals_remind},
+    [REQUEST_SETTLE_APPROVALS] = {approvals_close},
+    [REQUEST_CANCEL_APPROVALS] = {approvals_close},
+    [REQUEST_FIRE_PLATFORM_EVENT] = {platform_request},
+    [REQUEST_WRITE_RECORD] = {record_request},
 };
 
 void requests_carry_out(struct turn *turn, struct live *live) {

@@ -30,7 +30,7 @@ void schedules_update(struct turn *turn, struct catalogue *catalogue) {
     for (size_t i = 0; i < stored->row_count; i++)
         map_put(&known, identity_of(turn, &stored->rows[i]), stored);
     size_t index = 0;
-    for (const struct flow *flow; (flow = release_next_flow(catalogue, &index));) {
+    for (const struct flow *flow; (flow = release_next(catalogue, DEFINITION_FLOW, &index));) {
         for (const struct trigger *trigger = flow->triggers; trigger; trigger = trigger->next) {
             if (trigger->type != &schedule_trigger)
                 continue;

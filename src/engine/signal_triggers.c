@@ -25,7 +25,7 @@ static const struct listening_flow *listeners_of(struct turn *turn, const char *
     release->signal_triggers.arena = &release->catalogue.arena;
     size_t index = 0;
     for (const struct flow *flow;
-         !release->knows_triggers && (flow = release_next_flow(&release->catalogue, &index));)
+         !release->knows_triggers && (flow = release_next(&release->catalogue, DEFINITION_FLOW, &index));)
         for (const struct trigger *trigger = flow->triggers; trigger; trigger = trigger->next)
             if (trigger->type == &signal_trigger)
                 add_listener(release, trigger_text(trigger, SIGNAL_TRIGGER_NAME), flow->name);
@@ -48,8 +48,8 @@ static void start_runs(struct turn *turn, struct firing *firing) {
     firing->started = value_new_list(turn->arena);
     for (const struct listening_flow *flow = listeners_of(turn, signal->name); flow; flow = flow->next) {
         struct error error;
-        struct live *live =
-            live_start(turn, release_newest(turn), NULL, (struct beginning){flow->name, input}, &error);
+        struct live *live = live_start(turn, release_newest(turn), NULL,
+                                       (struct beginning){flow->name, input, .chain = signal->chain}, &error);
         if (!live) {
             engine_log(turn->engine, "the signal %s cannot start the flow %s: %s", signal->name, flow->name,
                        error.message);

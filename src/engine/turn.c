@@ -125,7 +125,8 @@ static int64_t try_turn(struct turn plan, struct error *error) {
     struct engine *engine = plan.engine;
     struct turn *turn = engine->turn = &plan;
     turn->arena = turn->lives.arena = turn->claims.arena = &engine->arena;
-    turn->dropped_effects.arena = turn->throttles.arena = turn->queues.arena = turn->arena;
+    turn->record_runs.arena = turn->dropped_effects.arena = turn->throttles.arena = turn->queues.arena =
+        turn->arena;
     turn->world = (struct world){turn->arena, 0, live_load_parts, read_setting, turn};
     turn->budget = (struct budget){TURN_STEPS, TURN_BYTES};
     turn->agenda = engine->agenda;

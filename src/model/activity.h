@@ -13,6 +13,13 @@ struct output_spec {
     const char *description;
 };
 
+struct retry_policy {
+    int64_t attempts; /* 0 without a policy */
+    int64_t delay_ms;
+    int64_t max_delay_ms;
+    double backoff;
+};
+
 struct activity_type {
     const char *name;
     const char *description;
@@ -29,6 +36,8 @@ struct activity_type {
     bool (*invites_reply)(const struct step *step);      /* something may signal back at once */
     const char *(*inline_flow)(const struct step *step); /* the flow that it runs inside the run, or NULL */
 
+    struct retry_policy default_retry;
+    const char *source; /* of an activity that a user has defined */
     bool answers_webhook;
     bool has_timeout_flag;      /* so a timeout needs no `on` */
     const char *refusal_result; /* it needs an `on`, lest it pass for consent */
@@ -52,6 +61,9 @@ struct language {
     size_t activity_count;
     const struct trigger_type *const *triggers;
     size_t trigger_count;
+    const struct handlers *scripted_handlers;
+    /* NULL if the syntax is right, else what is wrong, and in which line. A body may use `return`. */
+    const char *(*check_script)(struct arena *arena, const char *source, bool is_body, int *line);
 };
 
 /* For the hooks that hold for every step of a type. */

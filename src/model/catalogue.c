@@ -6,6 +6,8 @@
 #include "model/encoding.h"
 #include "model/reading.h"
 
+#define KIND_ELEMENTS "flow, activity, include, credential, event, rule, notification"
+
 static const struct kind {
     const char *element;
     const char *name_attribute;
@@ -13,8 +15,12 @@ static const struct kind {
     void (*check)(struct reading *r, const void *meaning);
 } kinds[DEFINITION_KIND_COUNT] = {
     [DEFINITION_FLOW] = {"flow", "name", flow_read, flow_check},
-    [DEFINITION_ACTIVITY] = {"activity", "type"},
+    [DEFINITION_ACTIVITY] = {"activity", "type", activity_read},
     [DEFINITION_CREDENTIAL] = {"credential", "name", credential_read},
+    [DEFINITION_INCLUDE] = {"include", "name", include_read},
+    [DEFINITION_EVENT] = {"event", "name", event_read},
+    [DEFINITION_RULE] = {"rule", "name", rule_read},
+    [DEFINITION_NOTIFICATION] = {"notification", "name", notification_read},
 };
 
 const char *definition_kind_name(enum definition_kind kind) {
@@ -97,8 +103,9 @@ static void read_stored(void *context) {
 }
 
 static const void *read_definition(struct catalogue *catalogue, struct definition *definition,
-                                   struct diagnostics *found) {
-    struct stored_reading s = {{&catalogue->arena, catalogue, found}, definition};
+                                   struct diagnostics *found, bool is_deploying) {
+    struct stored_reading s = {{&catalogue->arena, catalogue, found, .is_deploying = is_deploying},
+                               definition};
     if (definition->element)
         return kinds[definition->kind].read(&s.reading, definition->element, definition);
     struct error error;
@@ -114,7 +121,7 @@ const void *catalogue_meaning(struct catalogue *catalogue, enum definition_kind 
     if (!definition || definition->meaning)
         return definition ? definition->meaning : NULL;
     struct diagnostics found = {.arena = &catalogue->arena, .drops_warnings = true};
-    const void *meaning = read_definition(catalogue, definition, &found);
+    const void *meaning = read_definition(catalogue, definition, &found, false);
     if (found.error_count > 0)
         escape(ERROR_DAMAGED, "the %s \"%s\" of release %lld cannot be read: %s", kinds[kind].element, name,
                (long long)catalogue->release, found.items[0].message);
@@ -127,10 +134,16 @@ const struct flow *catalogue_flow(struct catalogue *catalogue, const char *name)
 
 const struct activity_type *catalogue_activity(struct catalogue *catalogue, const char *name) {
     const struct language *language = catalogue->language;
-    for (size_t i = 0; i < language->activity_count; i++)
+    /* A user's own comes first, so that a task type added later cannot take its place in a stored flow. */
+    for (size_t i = 0; i < language->activity_count && !catalogue_find(catalogue, DEFINITION_ACTIVITY, name);
+         i++)
         if (keyword_equal(name, language->activities[i]->name))
             return language->activities[i];
-    return NULL;
+    const struct map *own = &catalogue->definitions[DEFINITION_ACTIVITY];
+    for (size_t i = 0; i < own->count && !map_get(own, name); i++)
+        if (own->entries[i].value && keyword_equal(name, own->entries[i].text))
+            name = own->entries[i].text;
+    return catalogue_meaning(catalogue, DEFINITION_ACTIVITY, name);
 }
 
 const char *catalogue_suggest(const struct catalogue *catalogue, enum definition_kind kind, const char *name,
@@ -160,12 +173,11 @@ static struct definition *add_element(struct reading *r, const char *text, const
                                       bool is_root) {
     bool is_lone_task = is_root && xml_is(element, "task");
     size_t kind = 0;
-    while (kind < DEFINITION_KIND_COUNT && !is_lone_task &&
-           !(kinds[kind].read && xml_is(element, kinds[kind].element)))
+    while (kind < DEFINITION_KIND_COUNT && !is_lone_task && !xml_is(element, kinds[kind].element))
         kind++;
     if (kind == DEFINITION_KIND_COUNT) {
         report_unknown_element(r, element, is_root ? "a document" : "<definitions>",
-                               is_root ? "definitions, flow, task, credential" : "flow, credential");
+                               is_root ? "definitions, task, " KIND_ELEMENTS : KIND_ELEMENTS);
         return NULL;
     }
     struct definition fresh = {
@@ -233,7 +245,7 @@ static void for_each_definition(struct catalogue *catalogue, struct diagnostics 
 }
 
 static void read_one(struct reading *r, struct definition *definition) {
-    definition->meaning = read_definition(r->catalogue, definition, r->found);
+    definition->meaning = read_definition(r->catalogue, definition, r->found, true);
 }
 
 static void check_one(struct reading *r, struct definition *definition) {

@@ -4,7 +4,16 @@
 
 #include "model/flow.h"
 
-enum definition_kind { DEFINITION_FLOW, DEFINITION_ACTIVITY, DEFINITION_CREDENTIAL, DEFINITION_KIND_COUNT };
+enum definition_kind {
+    DEFINITION_FLOW,
+    DEFINITION_ACTIVITY,
+    DEFINITION_CREDENTIAL,
+    DEFINITION_INCLUDE,
+    DEFINITION_EVENT,
+    DEFINITION_RULE,
+    DEFINITION_NOTIFICATION,
+    DEFINITION_KIND_COUNT
+};
 
 struct definition {
     enum definition_kind kind;
@@ -46,6 +55,10 @@ const struct activity_type *catalogue_activity(struct catalogue *catalogue, cons
 /* A "did you mean" for an unknown name, or empty text. Valid until the arena is emptied. */
 const char *catalogue_suggest(const struct catalogue *catalogue, enum definition_kind kind, const char *name,
                               struct arena *arena);
+
+/* Reports a syntax error at its line in the user's file. `start` is where the source begins there. */
+void catalogue_check_script(const struct catalogue *catalogue, const char *source, bool is_body,
+                            struct position start, struct diagnostics *found);
 
 /* Adds the definitions of a document, in place of those with the same names. One that differs from the
  * stored one, or is new, has `number` 0. Returns the name of the document's first flow, or NULL. */

@@ -29,13 +29,6 @@ struct step_list {
     struct step_list *next; /* the next `on` or branch */
 };
 
-struct retry_policy {
-    int64_t attempts; /* 0 without a policy */
-    int64_t delay_ms;
-    int64_t max_delay_ms;
-    double backoff;
-};
-
 enum step_kind { STEP_TASK, STEP_PARALLEL, STEP_FOREACH, STEP_GOTO, STEP_END };
 
 struct step {

@@ -12,6 +12,8 @@ struct reading {
     struct flow *flow; /* while one is being read */
     int depth;
     bool is_in_on_cancel;
+    bool
+        is_deploying; /* otherwise it was checked then, and must load whatever a later version thinks of it */
 };
 
 /* Converts the attributes into `values`, one per spec, with defaults. Those that may hold placeholders
@@ -68,3 +70,15 @@ void parking_check(struct reading *r, const struct flow *flow);
 /* credential.c */
 void *credential_read(struct reading *r, const struct xml_element *element,
                       const struct definition *definition);
+
+/* script_read.c */
+void *activity_read(struct reading *r, const struct xml_element *element,
+                    const struct definition *definition);
+void *include_read(struct reading *r, const struct xml_element *element, const struct definition *definition);
+const char *read_script(struct reading *r, const struct xml_element *element, bool is_body);
+
+/* platform.c */
+void *event_read(struct reading *r, const struct xml_element *element, const struct definition *definition);
+void *rule_read(struct reading *r, const struct xml_element *element, const struct definition *definition);
+void *notification_read(struct reading *r, const struct xml_element *element,
+                        const struct definition *definition);

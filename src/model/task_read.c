@@ -118,8 +118,10 @@ void task_read(struct reading *r, const struct xml_element *element, struct step
     read_attributes(r, element, (struct param_list)PARAM_LIST_OF(specs), values);
     name_step(r, step, values[ID]);
     read_type(r, element, step, values[TYPE]);
-    if (step->type)
+    if (step->type) {
         read_task_config(r, element, step);
+        step->retry = step->type->default_retry;
+    }
     step->is_flawed = r->found->error_count > errors || !step->type;
     report_stray_text(r, element);
     struct step_list **link = &step->lists;

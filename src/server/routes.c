@@ -9,6 +9,9 @@ const struct route routes[] = {
     {"GET", "/v1/runs", &list_runs_operation},
     {"GET", "/v1/runs/{id}", &get_run_operation},
     {"GET", "/v1/runs/{id}/history", &list_history_operation},
+    {"GET", "/v1/runs/{id}/commands", &list_commands_operation},
+    {"POST", "/v1/runs/{id}/events", &send_event_operation},
+    {"PATCH", "/v1/runs/{id}/variables", &patch_variables_operation},
     {"POST", "/v1/runs/{id}/cancel", &cancel_run_operation},
     {"POST", "/v1/runs/{id}/pause", &pause_run_operation},
     {"POST", "/v1/runs/{id}/resume", &resume_run_operation},
@@ -21,6 +24,15 @@ const struct route routes[] = {
     {"POST", "/v1/work/{id}/heartbeat", &renew_lease_operation},
     {"*", "/hooks/{flow}", &webhook_operation},
     {"GET", "/v1/jobs", &list_jobs_operation},
+    {"GET", "/v1/approvals", &list_approvals_operation},
+    {"POST", "/v1/approvals/{id}", &decide_approval_operation},
+    {"GET", "/approve/{id}/{signature}", &show_approval_page_operation},
+    {"POST", "/approve/{id}/{signature}", &submit_approval_page_operation},
+    {"GET", "/v1/records/{table}/{id}", &get_record_operation},
+    {"PUT", "/v1/records/{table}/{id}", &put_record_operation},
+    {"PATCH", "/v1/records/{table}/{id}", &patch_record_operation},
+    {"DELETE", "/v1/records/{table}/{id}", &delete_record_operation},
+    {"GET", "/v1/events", &list_events_operation},
     {"POST", "/v1/definitions", &deploy_operation},
     {"GET", "/v1/flows", &list_flows_operation},
     {"GET", "/v1/flows/{name}", &get_flow_operation},
@@ -95,21 +107,13 @@ static bool add_query(struct call *call, json_t *arguments, const char *query) {
 
 bool route_prepare(const struct route *route, struct call *call, const char *target, const char *body,
                    size_t body_length) {
-    json_t *arguments;
-    struct error error;
     if (body_length > DOCUMENT_MAX_BYTES)
         return call_refuse(call, 413, "the request is over the limit of 8 MiB");
     call->document = body;
     call->document_length = body_length;
-    if (route->operation->takes_document || body_length == 0)
-        arguments = value_new_object(&call->arena);
-    else if (!(arguments = value_parse(&call->arena, body, body_length, VALUE_NESTING_MAX, &error)))
-        return call_refuse(call, error.kind == ERROR_LIMIT ? 422 : 400, "the body cannot be read: %s",
-                           error.message);
-    else if (!json_is_object(arguments))
-        return call_refuse(call, 422, "the body must be a JSON object, not %s",
-                           value_describe(&call->arena, arguments));
-    return match(route->path, target, call, arguments) &&
+    json_t *arguments = route->operation->takes_document || body_length == 0 ? value_new_object(&call->arena)
+                                                                             : call_read_object(call);
+    return arguments && match(route->path, target, call, arguments) &&
            (route->operation->takes_request || add_query(call, arguments, strchr(target, '?'))) &&
            call_prepare(call, route->operation, arguments);
 }

@@ -58,11 +58,12 @@
     "DELETE FROM waits WHERE run = :number;" \
     "DELETE FROM effects WHERE run = :number;" \
     "DELETE FROM work WHERE run = :number;" \
+    "UPDATE approvals SET status = 5 WHERE run = :number AND status = 1;" \
     "DELETE FROM throttled WHERE run = :number;" \
     "DELETE FROM receipts WHERE run = :number;"
 
 const struct script scripts[OP_KIND_COUNT] = {
-    [OP_GET_TAG] = {"SELECT tag AS name FROM store;"},
+    [OP_GET_TAG] = {"SELECT tag AS name, link_key AS key FROM store;"},
 
     /* The newest release, unless `number` is set. `flag`: with its manifest. */
     [OP_GET_RELEASE] = {
@@ -78,10 +79,11 @@ const struct script scripts[OP_KIND_COUNT] = {
     [OP_FIND_RUN] = {"SELECT number FROM runs WHERE label = :label;"},
     [OP_GET_RUN] = {"SELECT " RUN_COLUMNS ", body FROM runs WHERE number = :number;"},
     [OP_LOCK_RUN] = {"SELECT " RUN_COLUMNS ", body FROM runs WHERE number = :number;"},
+    /* `reader` names the record that has started it, if any. */
     [OP_ADD_RUN] = {
         "INSERT INTO runs (number, label, flow, version, release, key, status, parent, part, activation, at,"
-        " ended_at, revision, body) VALUES (:number, :label, :flow, :version, :release, :key, :status,"
-        " :parent, :part, :activation, :at, [flag: :ended_at][!flag: NULL], 1, :body);"},
+        " ended_at, revision, record, body) VALUES (:number, :label, :flow, :version, :release, :key, :status,"
+        " :parent, :part, :activation, :at, [flag: :ended_at][!flag: NULL], 1, :reader, :body);"},
     /* `flag`: it has ended. */
     [OP_UPDATE_RUN] = {
         "UPDATE runs SET revision = revision + 1, body = :body [status: , status = :status]"
@@ -95,6 +97,7 @@ const struct script scripts[OP_KIND_COUNT] = {
         DROP_OWNED
         "DELETE FROM parts WHERE run = :number;"
         "DELETE FROM history WHERE run = :number;"
+        "DELETE FROM approvals WHERE run = :number;"
         "DELETE FROM runs WHERE number = :number;"},
     /* Naming every status lets one index serve a flow's runs with and without that filter. */
     [OP_LIST_RUNS] = {
@@ -127,11 +130,12 @@ const struct script scripts[OP_KIND_COUNT] = {
     [OP_TAKE_TIMERS] = {
         "DELETE FROM timers WHERE (run, activation) IN (SELECT run, activation " DUE_TIMERS ")"
         " RETURNING run, activation, part, task, due;"},
-    /* Rows by `mode`: 1 the next timer, throttle and schedule, 2 the next signal to expire, 3 any fan-out. */
+    /* Rows by `mode`: 1 the next timer, throttle, schedule and effect, 2 the next signal to expire, 3 any fan-out. */
     [OP_NEXT_DEADLINES] = {
         "SELECT * FROM (SELECT 1 AS mode, due FROM timers ORDER BY due LIMIT 1) AS timer UNION ALL"
         " SELECT * FROM (SELECT 1, due FROM throttles ORDER BY due LIMIT 1) AS throttle UNION ALL"
         " SELECT * FROM (SELECT 1, due FROM schedules ORDER BY due LIMIT 1) AS schedule UNION ALL"
+        " SELECT * FROM (SELECT 1, due FROM effects WHERE due > 0 ORDER BY due LIMIT 1) AS effect UNION ALL"
         " SELECT * FROM (SELECT 2, due FROM signals ORDER BY due LIMIT 1) AS signal UNION ALL"
         " SELECT * FROM (SELECT 3, at FROM fanouts LIMIT 1) AS fanout;"},
     /* By due time, after the job (`due`, `first`, `activation`) if `first` is set. */
@@ -212,19 +216,26 @@ const struct script scripts[OP_KIND_COUNT] = {
         "UPDATE signals SET status = 2 [run: , run = :run] WHERE number = :signal [!run: AND status = 1]"
         " RETURNING number;"},
 
-    /* `label` is its kind and `name` its lane. One with `owner` 0 is queued. */
+    /* `label` is its kind and `name` its lane. One with `owner` 0 is queued, and one with -1 is put off until
+     * `due`. `version` counts the tries of one that the engine repeats by itself, and is 0 for others. */
     [OP_ADD_EFFECT] = {
-        "INSERT INTO effects (number, run, activation, part, task, kind, lane, owner, size, body)"
-        " VALUES (:number, :run, :activation, :part, :task, :label, :name, :owner, :span, :body);"},
+        "INSERT INTO effects (number, run, activation, part, task, kind, lane, owner, due, attempt, size, body)"
+        " VALUES (:number, :run, :activation, :part, :task, :label, :name, :owner, 0, :version, :span, :body);"},
     /* The oldest `amount` of a lane, but no more once they add up to `span` bytes. */
     [OP_TAKE_EFFECTS] = {
         "UPDATE effects SET owner = :owner WHERE owner = 0 AND number IN (SELECT number FROM"
         " (SELECT number, sum(size) OVER (ORDER BY number) - size AS ahead FROM"
         "  (SELECT number, size FROM effects WHERE owner = 0 AND lane = :name ORDER BY number LIMIT :amount)"
-        "  AS oldest) AS sized WHERE ahead < :span) RETURNING number, kind AS label, size AS span, body;"},
+        "  AS oldest) AS sized WHERE ahead < :span) RETURNING number, kind AS label, attempt AS version, size AS span, body;"},
     [OP_FINISH_EFFECT] = {
         "DELETE FROM effects WHERE number = :number AND owner = :owner RETURNING run, activation, part, task;"},
     [OP_DROP_EFFECTS] = {"DELETE FROM effects WHERE run = :run AND activation = :activation RETURNING number;"},
+    [OP_DEFER_EFFECT] = {
+        "UPDATE effects SET owner = -1, due = :due, attempt = attempt + 1 WHERE number = :number AND owner = :owner"
+        " RETURNING run, task;"},
+    [OP_WAKE_EFFECTS] = {
+        "UPDATE effects SET owner = 0, due = 0 WHERE number IN"
+        " (SELECT number FROM effects WHERE due > 0 AND due <= :due ORDER BY due LIMIT :amount) RETURNING lane AS name;"},
     [OP_OWNED_EFFECTS] = {"SELECT number FROM effects WHERE owner = :owner;"},
     [OP_RELEASE_EFFECT] = {"UPDATE effects SET owner = 0 WHERE number = :number AND owner = :owner;"},
     [OP_QUEUED_LANES] = {"SELECT DISTINCT lane AS name FROM effects WHERE owner = 0 [name: AND lane = :name LIMIT 1];"},
@@ -276,4 +287,44 @@ const struct script scripts[OP_KIND_COUNT] = {
         "INSERT INTO schedules (flow, cron, zone, due) VALUES (:flow, :body, :name, :due)"
         " ON CONFLICT (flow, cron, zone) DO UPDATE SET due = excluded.due;"},
     [OP_DROP_SCHEDULE] = {"DELETE FROM schedules WHERE flow = :flow AND cron = :body AND zone = :name;"},
+
+    /* `name` is the approver, `label` the title, `body` the details and `message` the comment. */
+    [OP_ADD_APPROVAL] = {
+        "INSERT INTO approvals (number, run, activation, part, task, approver, status, at, deadline, title, details)"
+        " VALUES (:number, :run, :activation, :part, :task, :name, 1, :now, :due, :label, :body);"},
+    [OP_LIST_APPROVALS] = {
+        "SELECT number, run, activation, part, task, approver AS name, status, at, deadline AS due, ended_at,"
+        " title AS label, details AS body, comment AS message,"
+        " (SELECT label FROM runs WHERE runs.number = approvals.run) AS run_label FROM approvals WHERE true"
+        " [run: AND run = :run [activation: AND activation = :activation] [name: AND approver || '' = :name]"
+        "  [status: AND status + 0 = :status]]"
+        " [!run: [name: AND approver = :name [!status: AND status IN (1, 2, 3, 4, 5)]] [status: AND status = :status]]"
+        PAGE ";"},
+    [OP_DECIDE_APPROVAL] = {
+        "UPDATE approvals SET status = :status, comment = :message, ended_at = :now"
+        " WHERE number = :number AND status = 1 AND deadline > :now RETURNING number;"},
+    [OP_CLOSE_APPROVALS] = {
+        "UPDATE approvals SET status = :status, ended_at = :now"
+        " WHERE run = :run AND activation = :activation AND status + 0 = 1;"},
+
+    /* `key` is the table and the id, with a line break between. */
+    [OP_GET_RECORD] = {"SELECT body FROM records WHERE key = :key;"},
+    [OP_LOCK_RECORD] = {"SELECT body FROM records WHERE key = :key;"},
+    [OP_PUT_RECORD] = {
+        "INSERT INTO records (key, body) VALUES (:key, :body) ON CONFLICT (key) DO UPDATE SET body = excluded.body;"},
+    [OP_DROP_RECORD] = {"DELETE FROM records WHERE key = :key;"},
+    [OP_RUNS_OF_RECORD] = {"SELECT number FROM runs WHERE record = :key AND ended_at IS NULL ORDER BY number;"},
+    /* `label` says where it comes from, and `amount` counts its notifications that are still to go out. */
+    [OP_ADD_EVENT] = {
+        "INSERT INTO events (number, name, at, status, pending, failures, source, message, parm1, parm2)"
+        " VALUES (:number, :name, :now, :status, :amount, [message: 1][!message: 0], :label, :message, :parm1, :parm2);"},
+    /* A notification has gone out, or with `message` has not; `flag`: it is over either way. */
+    [OP_UPDATE_EVENT] = {
+        "UPDATE events SET pending = pending - :flag,"
+        " [message: status = 3, message = :message, failures = failures + :flag]"
+        " [!message: status = CASE WHEN failures = 0 AND pending = 1 THEN 2 ELSE status END,"
+        "  message = CASE WHEN failures = 0 AND pending = 1 THEN NULL ELSE message END] WHERE number = :number;"},
+    [OP_LIST_EVENTS] = {
+        "SELECT number, name, at, status, source AS label, message, parm1, parm2 FROM events WHERE true"
+        " [name: AND name = :name [!status: AND status IN (1, 2, 3)]] [status: AND status = :status]" PAGE ";"},
 };

@@ -18,7 +18,8 @@
     X(ended_at) X(since) X(mode) X(signal) X(flag) X(first) X(last) X(amount) X(now) X(descending) X(span) \
     X(owner)
 // clang-format on
-#define RECORD_TEXTS(X) X(label) X(name) X(key) X(flow) X(task) X(body) X(reader) X(message) X(run_label)
+#define RECORD_TEXTS(X)                                                                                      \
+    X(label) X(name) X(key) X(flow) X(task) X(body) X(reader) X(message) X(run_label) X(parm1) X(parm2)
 
 /* SQL's NULL is read as 0 or NULL. */
 struct record {
@@ -35,6 +36,16 @@ enum { WAIT_OBSERVES = 0, WAIT_CONSUMES = 1, WAIT_SUSPENDED = 2 };
 
 /* A signal's `status`. */
 enum { SIGNAL_STORED = 1, SIGNAL_CONSUMED = 2 };
+
+/* An approval request's `status`, and a platform event's. */
+enum {
+    APPROVAL_REQUESTED = 1,
+    APPROVAL_APPROVED,
+    APPROVAL_REJECTED,
+    APPROVAL_NOT_REQUIRED,
+    APPROVAL_CANCELLED
+};
+enum { EVENT_READY = 1, EVENT_PROCESSED, EVENT_ERROR };
 
 enum op_kind {
     OP_GET_TAG,
@@ -90,6 +101,8 @@ enum op_kind {
     OP_OWNED_EFFECTS,
     OP_RELEASE_EFFECT,
     OP_QUEUED_LANES,
+    OP_DEFER_EFFECT,
+    OP_WAKE_EFFECTS,
     /* Work for other programs. */
     OP_OFFER_WORK,
     OP_TAKE_WORK,
@@ -110,6 +123,20 @@ enum op_kind {
     OP_GET_SCHEDULES,
     OP_PUT_SCHEDULE,
     OP_DROP_SCHEDULE,
+    /* Approvals. */
+    OP_ADD_APPROVAL,
+    OP_LIST_APPROVALS,
+    OP_DECIDE_APPROVAL,
+    OP_CLOSE_APPROVALS,
+    /* Records and platform events. */
+    OP_GET_RECORD,
+    OP_LOCK_RECORD,
+    OP_PUT_RECORD,
+    OP_DROP_RECORD,
+    OP_RUNS_OF_RECORD,
+    OP_ADD_EVENT,
+    OP_UPDATE_EVENT,
+    OP_LIST_EVENTS,
     OP_KIND_COUNT
 };
 

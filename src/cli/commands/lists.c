@@ -135,3 +135,70 @@ static int list_jobs(struct invocation *invocation) {
 const struct command_spec jobs_command = {
     "jobs", "[RUN]", "List the job queue: sleeps, timeouts and retries that are to come", list_jobs,
     0,      1,       OPTIONS(&run_option, &limit_option, &json_option, CLIENT_OPTIONS)};
+
+static const struct option approver_option = {"approver", "NAME", "Only those to this approver"};
+static const struct option request_state_option = {
+    "state", "STATE", "requested, approved, rejected, not_required, cancelled or all", "requested"};
+
+static void add_approval(struct table *table, const json_t *approval, int64_t now_ms) {
+    const char *state = member(approval, "state");
+    table_add(table, STYLE_PLAIN, member(approval, "id"));
+    table_add(table, STYLE_PLAIN, member(approval, "run"));
+    table_add(table, STYLE_PLAIN, member(approval, "approver"));
+    table_add(table, text_equal(state, "requested") ? STYLE_WAITING : STYLE_PLAIN, state);
+    table_add(table, STYLE_FAINT,
+              text_equal(state, "requested")
+                  ? time_left(table->arena, value_text_at(approval, "until"), now_ms)
+                  : "");
+    table_add(table, STYLE_PLAIN, member(approval, "title"));
+}
+
+static int list_approvals(struct invocation *invocation) {
+    struct buffer target = {.arena = invocation->arena};
+    const char *state = option_text(invocation, &request_state_option);
+    buffer_add_text(&target, "/v1/approvals?order=desc");
+    query_add(&target, "run", option_text(invocation, &run_option));
+    query_add(&target, "approver", option_text(invocation, &approver_option));
+    query_add(&target, "state", keyword_equal(state, "all") ? NULL : state);
+    return print_list(invocation, buffer_text(&target), read_limit(invocation),
+                      (struct listing){"REQUEST, RUN, APPROVER, STATE, CLOSES, TITLE", add_approval,
+                                       "No such requests.", true});
+}
+
+const struct command_spec approvals_command = {"approvals",
+                                               "",
+                                               "List approval requests, by default the open ones",
+                                               list_approvals,
+                                               0,
+                                               0,
+                                               OPTIONS(&run_option, &approver_option, &request_state_option,
+                                                       &limit_option, &json_option, CLIENT_OPTIONS)};
+
+static const struct option event_state_option = {"state", "STATE", "ready, processed or error"};
+
+static void add_event(struct table *table, const json_t *event, int64_t now_ms) {
+    (void)now_ms;
+    const char *message = member(event, "message");
+    table_add(table, STYLE_FAINT, time_for_people(table->arena, member(event, "at")));
+    table_add(table, STYLE_PLAIN, member(event, "name"));
+    table_add(table, *message ? STYLE_BAD : STYLE_PLAIN, member(event, "state"));
+    table_add(table, STYLE_PLAIN, member(event, "source"));
+    table_add(table, STYLE_PLAIN,
+              *message ? message
+                       : text_trim(table->arena, arena_format(table->arena, "%s  %s", member(event, "parm1"),
+                                                              member(event, "parm2"))));
+}
+
+static int list_events(struct invocation *invocation) {
+    struct buffer target = {.arena = invocation->arena};
+    buffer_add_text(&target, "/v1/events?order=desc");
+    query_add(&target, "name", invocation->operand_count ? invocation->operands[0] : NULL);
+    query_add(&target, "state", option_text(invocation, &event_state_option));
+    return print_list(
+        invocation, buffer_text(&target), read_limit(invocation),
+        (struct listing){"TIME (UTC), EVENT, STATE, FROM, DETAILS", add_event, "No platform events.", true});
+}
+
+const struct command_spec events_command = {
+    "events", "[NAME]", "List platform events, and failures of rules and notifications",          list_events,
+    0,        1,        OPTIONS(&event_state_option, &limit_option, &json_option, CLIENT_OPTIONS)};

@@ -1,11 +1,10 @@
 /* The commands that start or follow a run. */
 #include "cli/commands/commands.h"
 
-#include "base/file.h"
-#include "base/limits.h"
 #include "base/text.h"
 #include "cli/follow.h"
 #include "cli/host.h"
+#include "cli/input.h"
 #include "cli/phrases.h"
 #include "cli/sources.h"
 #include "cli/terminal.h"
@@ -15,35 +14,9 @@
 
 enum { OLDER_RUNS_SHOWN = 3 };
 
-static const struct option input_option = {
-    "input", "JSON", "Variables of any type, as an object; @FILE reads them from a file"};
 static const struct option id_option = {"id", "ID",
                                         "An id of your own; if that run exists, no other is started"};
 static const struct option flow_option = {"flow", "NAME", "The flow to start, instead of the first"};
-
-static json_t *read_input(struct invocation *invocation) {
-    const char *given = option_text(invocation, &input_option);
-    struct buffer text = {.arena = invocation->arena};
-    struct error error;
-    if (!given || *given != '@')
-        buffer_add_text(&text, given ? given : "{}");
-    else if (!file_read(given + 1, DOCUMENT_MAX_BYTES, &text, &error))
-        escape_with(&error);
-    json_t *input = value_parse(text.arena, buffer_text(&text), text.length, VALUE_NESTING_MAX, &error);
-    if (!input)
-        escape(ERROR_INVALID, "--input: %s", error.message);
-    if (!json_is_object(input))
-        escape(ERROR_INVALID, "--input must be a JSON object, not %s", value_describe(text.arena, input));
-    return input;
-}
-
-static void add_variable(struct invocation *invocation, json_t *input, const char *word) {
-    const char *equals = strchr(word, '=');
-    if (!equals || equals == word)
-        misuse(invocation, "\"%s\" is not of the form name=value", word);
-    body_add(invocation->arena, input, arena_copy(invocation->arena, word, (size_t)(equals - word)),
-             equals + 1);
-}
 
 static struct answer start(struct client *client, const char *flow, json_t *input) {
     struct arena *arena = client->invocation->arena;
@@ -85,11 +58,11 @@ static void point_out_older_runs(struct client *client, const char *flow) {
 
 static int run(struct invocation *invocation) {
     struct sources sources = {invocation->arena};
-    json_t *input = read_input(invocation);
+    json_t *input = input_read(invocation);
     for (size_t i = 0; i < invocation->operand_count; i++) {
         const char *word = invocation->operands[i];
         if (strchr(word, '=') && access(word, F_OK) != 0)
-            add_variable(invocation, input, word);
+            input_add(invocation, input, word);
         else
             sources_add(&sources, word);
     }
@@ -139,9 +112,9 @@ const struct command_spec follow_command = {
     "Like \"tarry run\", it is the engine itself while no other holds the data folder."};
 
 static int start_deployed(struct invocation *invocation) {
-    json_t *input = read_input(invocation);
+    json_t *input = input_read(invocation);
     for (size_t i = 1; i < invocation->operand_count; i++)
-        add_variable(invocation, input, invocation->operands[i]);
+        input_add(invocation, input, invocation->operands[i]);
     struct client *client = client_open(invocation, CLIENT_VISITS);
     struct answer answer = start(client, invocation->operands[0], input);
     const char *status = member(answer.body, "status");

@@ -20,7 +20,7 @@ static int serve(struct invocation *invocation) {
                "another engine, at %s, is using %s; stop that one, or choose another folder with --data",
                holder.url, folder);
     struct listener listener = host_listen(arena, option_text(invocation, &listen_option));
-    struct engine *engine = host_open(arena, invocation, true, false);
+    struct engine *engine = host_open(arena, invocation, true, listener.url);
     if (sources.count > 0) {
         json_t *deployed = sources_deploy(&sources, client_of_engine(invocation, engine), false, false);
         print_line(stdout, STYLE_PLAIN, "Deployed %zu file%s; this is release %lld.", sources.count,

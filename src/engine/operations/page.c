@@ -58,3 +58,11 @@ void page_end(struct page *page) {
     emit_text(page->out, "next", page->has_more ? buffer_text(&cursor) : NULL);
     emit_object_end(page->out);
 }
+
+int64_t page_choice(const struct page *page, size_t param) {
+    const struct choice *choices = page->call->operation->params.specs[param].choices;
+    for (int64_t i = 0; call_text(page->call, param) && choices[i].name; i++)
+        if (text_equal(choices[i].name, call_text(page->call, param)))
+            return i + 1;
+    return 0;
+}

@@ -37,3 +37,6 @@ struct record page_query(const struct page *page);
 bool page_has_room(struct page *page);
 
 void page_end(struct page *page);
+
+/* The place, from 1, of an argument among its choices. 0 if it is absent. */
+int64_t page_choice(const struct page *page, size_t param);

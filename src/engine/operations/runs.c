@@ -2,8 +2,6 @@
 #include "engine/operations.h"
 #include "engine/operations/page.h"
 
-#include "base/text.h"
-
 #define BRIEF_PARAM                                                                                          \
     { "brief", PARAM_BOOLEAN, "Leave out the variables, and all but ten executing tasks." }
 
@@ -73,9 +71,7 @@ static void list(struct turn *turn, struct call *call) {
     struct record query = page_query(listing->page);
     query.flow = call_text(call, FLOW);
     query.key = call_text(call, KEY);
-    for (int i = 0; call_text(call, STATUS) && run_status_choices[i].name; i++)
-        if (text_equal(run_status_choices[i].name, call_text(call, STATUS)))
-            query.status = RUN_RUNNING + i;
+    query.status = page_choice(listing->page, STATUS);
     listing->found = turn_query(turn, OP_LIST_RUNS, query);
     list_next(turn, listing);
 }

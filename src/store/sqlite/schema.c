@@ -11,8 +11,8 @@
 
 /* Entry n takes a store from format n to n + 1. A released entry never changes. */
 static const char *const migrations[STORE_FORMAT_VERSION] = {
-    "CREATE TABLE store (tag TEXT NOT NULL, numbers_used INTEGER NOT NULL);"
-    "INSERT INTO store VALUES ('r' || substr(lower(hex(randomblob(3))), 1, 5), 0);"
+    "CREATE TABLE store (tag TEXT NOT NULL, link_key TEXT NOT NULL, numbers_used INTEGER NOT NULL);"
+    "INSERT INTO store VALUES ('r' || substr(lower(hex(randomblob(3))), 1, 5), hex(randomblob(32)), 0);"
 
     "CREATE TABLE definitions (number INTEGER PRIMARY KEY, kind TEXT NOT NULL, name TEXT NOT NULL,"
     " version INTEGER NOT NULL, body TEXT NOT NULL, UNIQUE (kind, name, version));"
@@ -21,7 +21,8 @@ static const char *const migrations[STORE_FORMAT_VERSION] = {
     "CREATE TABLE runs (number INTEGER PRIMARY KEY, label TEXT, flow TEXT NOT NULL, version INTEGER NOT NULL,"
     " release INTEGER NOT NULL, key TEXT, status INTEGER NOT NULL, parent INTEGER NOT NULL,"
     " part INTEGER NOT NULL, activation INTEGER NOT NULL, at INTEGER NOT NULL,"
-    " ended_at INTEGER, revision INTEGER NOT NULL, message TEXT, body TEXT NOT NULL);"
+    " ended_at INTEGER, revision INTEGER NOT NULL, message TEXT, record TEXT, body TEXT NOT NULL);"
+    "CREATE INDEX runs_by_record ON runs (record) WHERE record IS NOT NULL AND ended_at IS NULL;"
     "CREATE UNIQUE INDEX runs_by_label ON runs (label) WHERE label IS NOT NULL;"
     "CREATE INDEX runs_by_key ON runs (key) WHERE key IS NOT NULL;"
     "CREATE INDEX runs_by_status ON runs (status);"
@@ -54,7 +55,8 @@ static const char *const migrations[STORE_FORMAT_VERSION] = {
 
     "CREATE TABLE effects (number INTEGER PRIMARY KEY, run INTEGER NOT NULL, activation INTEGER NOT NULL,"
     " part INTEGER NOT NULL, task TEXT, kind TEXT NOT NULL, lane TEXT NOT NULL, owner INTEGER NOT NULL,"
-    " size INTEGER NOT NULL, body TEXT NOT NULL);"
+    " due INTEGER NOT NULL, attempt INTEGER NOT NULL, size INTEGER NOT NULL, body TEXT NOT NULL);"
+    "CREATE INDEX effects_by_due ON effects (due) WHERE due > 0;"
     "CREATE INDEX effects_by_run ON effects (run, activation);"
     "CREATE INDEX effects_by_owner ON effects (owner, lane);"
     "CREATE TABLE work (run INTEGER, activation INTEGER, part INTEGER NOT NULL, task TEXT NOT NULL,"
@@ -73,7 +75,21 @@ static const char *const migrations[STORE_FORMAT_VERSION] = {
     "CREATE INDEX throttled_by_key ON throttled (key, number);"
     "CREATE TABLE schedules (flow TEXT, cron TEXT, zone TEXT, due INTEGER NOT NULL,"
     " PRIMARY KEY (flow, cron, zone)) WITHOUT ROWID;"
-    "CREATE INDEX schedules_by_due ON schedules (due);",
+    "CREATE INDEX schedules_by_due ON schedules (due);"
+
+    "CREATE TABLE approvals (number INTEGER PRIMARY KEY, run INTEGER NOT NULL, activation INTEGER NOT NULL,"
+    " part INTEGER NOT NULL, task TEXT NOT NULL, approver TEXT NOT NULL, status INTEGER NOT NULL,"
+    " at INTEGER NOT NULL, deadline INTEGER NOT NULL, ended_at INTEGER, comment TEXT, title TEXT NOT NULL,"
+    " details TEXT NOT NULL);"
+    "CREATE INDEX approvals_by_run ON approvals (run, activation);"
+    "CREATE INDEX approvals_by_approver ON approvals (approver, status);"
+    "CREATE INDEX approvals_by_status ON approvals (status);"
+    "CREATE TABLE records (key TEXT NOT NULL UNIQUE, body TEXT NOT NULL);"
+    "CREATE TABLE events (number INTEGER PRIMARY KEY, name TEXT NOT NULL, at INTEGER NOT NULL,"
+    " status INTEGER NOT NULL, pending INTEGER NOT NULL, failures INTEGER NOT NULL, source TEXT NOT NULL,"
+    " message TEXT, parm1 TEXT, parm2 TEXT);"
+    "CREATE INDEX events_by_name ON events (name, status);"
+    "CREATE INDEX events_by_status ON events (status);",
 };
 
 // clang-format on

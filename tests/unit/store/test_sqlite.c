@@ -85,6 +85,8 @@ static const struct {
     {OP_NEXT_DEADLINES, "SCAN timers USING COVERING INDEX timers_by_due"},
     {OP_NEXT_DEADLINES, "SCAN signals USING COVERING INDEX signals_by_due"},
     {OP_NEXT_DEADLINES, "SCAN fanouts"},
+    {OP_LIST_APPROVALS, "SCAN approvals", " = :"},
+    {OP_LIST_EVENTS, "SCAN events", " = :"},
     {OP_NEXT_DEADLINES, "SCAN throttles USING COVERING INDEX throttles_by_due"},
     {OP_NEXT_DEADLINES, "SCAN schedules USING COVERING INDEX schedules_by_due"},
     {OP_GET_SCHEDULES, "SCAN schedules", "WHERE"},

@@ -1,0 +1,62 @@
+#include "activities/registry.h"
+
+#include "base/emit.h"
+#include "base/mailbox.h"
+#include "base/timestamp.h"
+
+enum { TO, SUBJECT, BODY };
+
+static const struct param_spec params[] = {
+    [TO] = {"to", PARAM_VALUE, "Mail addresses: a list, or separated by commas.", .is_required = true},
+    [SUBJECT] = {"subject", PARAM_TEXT, "The subject."},
+    [BODY] = {"body", PARAM_TEXT, "The text."},
+};
+
+static void check(const struct step *step, struct diagnostics *found) {
+    struct error error;
+    if (config_constant(&step->config, TO) &&
+        !mail_order(found->arena, config_constant(&step->config, TO), NULL, NULL, &error))
+        report_error(found, step->config.arguments[TO]->position, "bad-value", "%s", error.message);
+}
+
+static void on_execute(struct activation *task) {
+    struct error error;
+    json_t *order = mail_order(task_arena(task), task_value(task, TO), task_text(task, SUBJECT),
+                               task_text(task, BODY), &error);
+    if (order)
+        task_perform(task, "mail", "mail", order);
+    else
+        task_fail(task, "%s", error.message);
+}
+
+static void on_reply(struct activation *task, json_t *reply) {
+    if (!value_text_at(reply, "error")) {
+        task_finish(task, NULL);
+        return;
+    }
+    task_fail(task, "%s", value_text_at(reply, "error"));
+    if (value_flag_at(reply, "is_passing"))
+        task_allow_retry(task, 0);
+}
+
+static void on_cancel(struct activation *task) {
+    task_request(task, (struct request){REQUEST_DROP_EFFECT});
+}
+
+static void describe(const struct activation *task, struct buffer *out) {
+    (void)task;
+    emit_text(out, "calls", "the mail server");
+}
+
+const struct activity_type email_activity = {
+    .name = "email",
+    .description = "Sends a mail, at least once. It waits out an outage of up to three days.",
+    .params = PARAM_LIST_OF(params),
+    .handlers = &(const struct handlers){on_execute, .on_reply = on_reply, on_cancel, describe,
+                                         .chooses_retries = true},
+    .check = check,
+    .default_retry = {.attempts = 300,
+                      .delay_ms = 10 * SECOND_MS,
+                      .max_delay_ms = 15 * MINUTE_MS,
+                      .backoff = 2},
+};

@@ -1,0 +1,82 @@
+#include "base/mailbox.h"
+
+#include "base/limits.h"
+#include "base/map.h"
+#include "base/text.h"
+
+enum { NAMES_MAX = APPROVERS_MAX, SUBJECT_MAX_BYTES = 900 };
+
+static bool has_control_character(const char *text) {
+    while ((unsigned char)*text >= 0x20 && *text != 0x7F)
+        text++;
+    return *text != '\0';
+}
+
+const char *mailbox_address(struct arena *arena, const char *mailbox) {
+    const char *opening = strrchr(mailbox, '<'), *address = mailbox;
+    if (opening && text_ends_with(mailbox, ">"))
+        address = arena_copy(arena, opening + 1, strlen(opening) - 2);
+    const char *at = strchr(address, '@');
+    bool is_valid = at && at > address && at[1] && !strchr(at + 1, '@') &&
+                    !strpbrk(address, " <>(),;:\\\"") && !has_control_character(mailbox);
+    return is_valid ? address : NULL;
+}
+
+/* A comma between quotes is part of a name, as in "Doe, Ann" <ann@example.org>. */
+static json_t *split(struct arena *arena, const char *text) {
+    json_t *pieces = value_new_list(arena);
+    bool is_quoted = false;
+    for (const char *at = text;; at++) {
+        is_quoted ^= *at == '"';
+        if (*at && (is_quoted || (*at != ',' && *at != ';')))
+            continue;
+        value_append(pieces, value_from_text(arena, arena_copy(arena, text, (size_t)(at - text))));
+        if (!*at || json_array_size(pieces) > 2 * NAMES_MAX)
+            return pieces;
+        text = at + 1;
+    }
+}
+
+json_t *names_read(struct arena *arena, const char *what, const json_t *value, struct error *error) {
+    const json_t *pieces = json_is_array(value) || json_is_object(value)
+                               ? value
+                               : split(arena, value ? value_as_text(arena, value) : "");
+    json_t *names = value_new_list(arena), *piece;
+    struct map seen = {.arena = arena};
+    size_t i;
+    json_array_foreach(pieces, i, piece) {
+        const char *name = text_trim(arena, value_as_text(arena, piece));
+        if (json_is_object(piece) || json_is_array(piece) || has_control_character(name) ||
+            strlen(name) > NAME_MAX_BYTES)
+            return error_null(error, ERROR_INVALID, "%s must be short names without a line break, not %s",
+                              what, value_describe(arena, piece));
+        if (*name && !map_get(&seen, name))
+            value_append(names, value_from_text(arena, name));
+        map_put(&seen, name, names);
+    }
+    if (json_array_size(names) > NAMES_MAX || json_array_size(pieces) > 2 * NAMES_MAX)
+        return error_null(error, ERROR_LIMIT, "%s is over the limit of 1,000 names", what);
+    return json_array_size(names) > 0 ? names : error_null(error, ERROR_INVALID, "%s names nobody", what);
+}
+
+json_t *mail_order(struct arena *arena, const json_t *to, const char *subject, const char *body,
+                   struct error *error) {
+    json_t *recipients = names_read(arena, "to", to, error), *each;
+    size_t i;
+    json_array_foreach(recipients, i, each) {
+        if (!mailbox_address(arena, json_string_value(each)))
+            return error_null(error, ERROR_INVALID, "to: \"%s\" is not a mail address",
+                              json_string_value(each));
+    }
+    if (!recipients)
+        return NULL;
+    struct buffer line = {.arena = arena};
+    for (const char *at = text_shorten(arena, subject ? subject : "", SUBJECT_MAX_BYTES); *at; at++)
+        if (at[0] != '\r' || at[1] != '\n')
+            buffer_add_char(&line, (char)((unsigned char)*at < 0x20 ? ' ' : *at));
+    json_t *order = value_new_object(arena);
+    value_put(order, "to", recipients);
+    value_put_text(order, "subject", buffer_text(&line));
+    value_put_text(order, "body", body ? body : "");
+    return order;
+}

@@ -1,0 +1,103 @@
+/* The commands that tell one run something: an event, new values, a decision. */
+#include "cli/commands/commands.h"
+
+#include "base/text.h"
+#include "cli/client.h"
+#include "cli/input.h"
+#include "cli/phrases.h"
+#include "cli/terminal.h"
+
+#include <stdlib.h>
+
+static int conclude(struct invocation *invocation, const json_t *answer, const char *words) {
+    if (option_flag(invocation, &json_option))
+        print_json(invocation->arena, answer);
+    else
+        print_line(stdout, STYLE_GOOD, "%s", words);
+    return EXIT_SUCCESS;
+}
+
+static const struct option payload_option = {"payload", "JSON",
+                                             "The event's data; anything that is not JSON is text"};
+static const struct option broadcast_option = {"broadcast", NULL,
+                                               "To every executing task, not only those that registered it"};
+
+static int send_event(struct invocation *invocation) {
+    struct arena *arena = invocation->arena;
+    const char *payload = option_text(invocation, &payload_option);
+    json_t *body = value_new_object(arena),
+           *data = payload ? value_try_parse(arena, payload, strlen(payload)) : NULL;
+    body_add(arena, body, "name", invocation->operands[1]);
+    if (data)
+        value_put(body, "data", data);
+    else
+        body_add(arena, body, "data", payload);
+    value_put(body, "broadcast", json_boolean(option_flag(invocation, &broadcast_option)));
+    json_t *answer = client_post(client_open(invocation, CLIENT_VISITS),
+                                 run_target(arena, invocation->operands[0], "/events"), body);
+    return conclude(
+        invocation, answer,
+        arena_format(arena, "Run %s has the event %s.", invocation->operands[0], invocation->operands[1]));
+}
+
+const struct command_spec event_command = {
+    "event",
+    "RUN NAME",
+    "Send a workflow event to a run",
+    send_event,
+    2,
+    2,
+    OPTIONS(&payload_option, &broadcast_option, &json_option, CLIENT_OPTIONS),
+    "It goes to the tasks that are executing when its turn comes, and is not kept for later ones.\n\n"
+    "  tarry event order-17 solved --payload '{\"by\": \"ann\"}'"};
+
+static int set_variables(struct invocation *invocation) {
+    struct arena *arena = invocation->arena;
+    json_t *patch = input_read(invocation);
+    for (size_t i = 1; i < invocation->operand_count; i++)
+        input_add(invocation, patch, invocation->operands[i]);
+    if (json_object_size(patch) == 0)
+        misuse(invocation, "name a variable to change: name=value, or --input");
+    struct answer answer = client_try(client_open(invocation, CLIENT_VISITS), arena, "PATCH",
+                                      run_target(arena, invocation->operands[0], "/variables"), patch);
+    if (answer.problem)
+        escape(ERROR_INVALID, "%s", answer.problem);
+    return conclude(invocation, answer.body,
+                    arena_format(arena, "Changed. Run %s is %s.", member(answer.body, "id"),
+                                 member(answer.body, "status")));
+}
+
+const struct command_spec set_command = {
+    "set",
+    "RUN [name=value...]",
+    "Change a run's variables",
+    set_variables,
+    1,
+    ANY_NUMBER,
+    OPTIONS(&input_option, &json_option, CLIENT_OPTIONS),
+    "Each name=value is text. --input is merged in, and a null there removes a variable or field."};
+
+static const struct option comment_option = {"comment", "TEXT", "Why"};
+
+static int decide(struct invocation *invocation) {
+    struct arena *arena = invocation->arena;
+    struct buffer target = {.arena = arena};
+    json_t *body = value_new_object(arena);
+    if (!*invocation->operands[0])
+        escape(ERROR_INVALID, "the request's id is empty");
+    buffer_add_text(&target, "/v1/approvals/");
+    text_add_percent_encoded(&target, invocation->operands[0]);
+    body_add(arena, body, "decision", invocation->command == &approve_command ? "approved" : "rejected");
+    body_add(arena, body, "comment", option_text(invocation, &comment_option));
+    json_t *answer = client_post(client_open(invocation, CLIENT_VISITS), buffer_text(&target), body);
+    return conclude(invocation, answer,
+                    arena_format(arena, "%s has %s: %s", member(answer, "approver"), member(answer, "state"),
+                                 member(answer, "title")));
+}
+
+static const struct option *const decide_options[] = {&comment_option, &json_option, CLIENT_OPTIONS, NULL};
+
+const struct command_spec approve_command = {
+    "approve", "REQUEST", "Approve a request of \"tarry approvals\"", decide, 1, 1, decide_options};
+const struct command_spec reject_command = {
+    "reject", "REQUEST", "Reject a request of \"tarry approvals\"", decide, 1, 1, decide_options};

@@ -1,0 +1,32 @@
+#include "cli/input.h"
+
+#include "base/file.h"
+#include "base/limits.h"
+#include "cli/client.h"
+
+const struct option input_option = {"input", "JSON",
+                                    "Variables of any type, as an object; @FILE reads them from a file"};
+
+json_t *input_read(struct invocation *invocation) {
+    const char *given = option_text(invocation, &input_option);
+    struct buffer text = {.arena = invocation->arena};
+    struct error error;
+    if (!given || *given != '@')
+        buffer_add_text(&text, given ? given : "{}");
+    else if (!file_read(given + 1, DOCUMENT_MAX_BYTES, &text, &error))
+        escape_with(&error);
+    json_t *input = value_parse(text.arena, buffer_text(&text), text.length, VALUE_NESTING_MAX, &error);
+    if (!input)
+        escape(ERROR_INVALID, "--input: %s", error.message);
+    if (!json_is_object(input))
+        escape(ERROR_INVALID, "--input must be a JSON object, not %s", value_describe(text.arena, input));
+    return input;
+}
+
+void input_add(struct invocation *invocation, json_t *input, const char *word) {
+    const char *equals = strchr(word, '=');
+    if (!equals || equals == word)
+        misuse(invocation, "\"%s\" is not of the form name=value", word);
+    body_add(invocation->arena, input, arena_copy(invocation->arena, word, (size_t)(equals - word)),
+             equals + 1);
+}

@@ -1,0 +1,142 @@
+/* Workflow events. One goes to a task at a time, and that task's branch goes on before the next task gets it.
+ */
+#include "core/state.h"
+
+#include "base/limits.h"
+#include "base/text.h"
+
+bool event_is_cancel(const char *name) {
+    return keyword_equal(name, "cancel");
+}
+
+const char *event_problem(struct arena *arena, const char *name, bool is_broadcast) {
+    if (keyword_equal(name, "execute") || keyword_equal(name, "timer"))
+        return arena_format(arena, "the event \"%s\" is the engine's own, and cannot be sent", name);
+    return event_is_cancel(name) && !is_broadcast
+               ? "the event \"cancel\" cancels the whole run, so it can only be broadcast"
+               : NULL;
+}
+
+void task_register_event(struct activation *task, const char *name, bool is_wanted) {
+    if (!task->events)
+        task->events = value_new_object(task_arena(task));
+    if (is_wanted)
+        value_put(task->events, name, json_true());
+    else
+        json_object_del(task->events, name);
+}
+
+void task_send_event(struct activation *task, const char *name, json_t *data, bool is_broadcast) {
+    struct run *run = task->thread->run;
+    if (event_is_cancel(name))
+        run->is_told_to_cancel = true;
+    else
+        run_deliver(run, (struct command){is_broadcast ? COMMAND_BROADCAST : COMMAND_EVENT,
+                                          .at_ms = run->world->now_ms, .data = data, .event = name,
+                                          .chain = task->thread->chain});
+}
+
+bool task_extend_chain(struct activation *task, int64_t *chain) {
+    *chain = task->thread->chain + 1;
+    return *chain <= CHAIN_LENGTH_MAX || task_fail(task,
+                                                   "flows and rules have set each other off %d times in a "
+                                                   "row, which is the limit; is this loop endless?",
+                                                   CHAIN_LENGTH_MAX);
+}
+
+void run_set_record(struct run *run, json_t *record) {
+    struct variable *old = map_get(&run->scope.variables, "record");
+    struct error error;
+    if (!run->root || (old && json_equal(variable_value(run, old), record)))
+        return;
+    bool fits = variable_set(run, &run->scope, "record", record, &error);
+    variables_keep(run);
+    journal_run(run, HISTORY_RUN_UPDATED, fits ? NULL : error.message);
+}
+
+void event_begin(struct run *run, struct command command) {
+    if (command.kind == COMMAND_RECORD) {
+        run_set_record(run, command.data);
+        command = (struct command){COMMAND_BROADCAST, .at_ms = command.at_ms, .event = "update",
+                                   .chain = command.chain};
+    }
+    run->delivery = ARENA_NEW(run->arena, struct delivery);
+    *run->delivery = (struct delivery){command, run->last_number, value_new_list(run->arena)};
+}
+
+/* The task or foreach with the lowest number above `after`, among those that are stored with this thread. */
+static struct activation *lowest_after(struct thread *thread, int64_t after) {
+    struct activation *own = thread->activation;
+    struct activation *lowest = own && own->number > after && own->step->kind != STEP_PARALLEL ? own : NULL;
+    for (struct thread *child = own && !own->passes && !lowest ? own->first_child : NULL; child;
+         child = child->next) {
+        struct activation *inner = lowest_after(child, after);
+        if (inner && (!lowest || inner->number < lowest->number))
+            lowest = inner;
+    }
+    return lowest;
+}
+
+/* The next task after the place from `depth` on, or with no `place` the first. Adds its own place to `found`.
+ */
+static struct activation *next_task(struct thread *thread, const json_t *place, size_t depth, json_t *found) {
+    struct run *run = thread->run;
+    int64_t last = json_integer_value(json_array_get(place, depth));
+    bool is_in_foreach = json_array_size(place) > depth + 1;
+    for (struct activation *next = lowest_after(thread, last - is_in_foreach);
+         next && next->number <= run->delivery->newest; next = lowest_after(thread, next->number)) {
+        value_append(found, value_from_integer(run->arena, next->number));
+        if (next->step->kind == STEP_TASK)
+            return next;
+        int64_t index = next->number == last ? json_integer_value(json_array_get(place, depth + 1)) : 0;
+        for (struct thread *pass = next->passes ? foreach_pass_from(next, index) : NULL; pass;
+             pass = foreach_pass_from(next, pass->index + 1)) {
+            value_append(found, value_from_integer(run->arena, pass->index));
+            struct activation *task = next_task(
+                pass, next->number == last && pass->index == index ? place : NULL, depth + 2, found);
+            if (task)
+                return task;
+            json_array_remove(found, depth + 1);
+        }
+        json_array_remove(found, depth);
+    }
+    return NULL;
+}
+
+void event_advance(struct run *run) {
+    struct delivery *delivery = run->delivery;
+    json_t *place = value_new_list(run->arena);
+    struct activation *task = run->root ? next_task(run->root, delivery->place, 0, place) : NULL;
+    delivery->place = place;
+    if (!task)
+        run->delivery = NULL;
+    else if (task->step->type->handlers->on_event && !task->is_delayed &&
+             (delivery->command.kind == COMMAND_BROADCAST ||
+              json_object_get(task->events, delivery->command.event)))
+        task_handle(task, &delivery->command);
+}
+
+bool run_patch(struct run *run, json_t *patch, struct error *error) {
+    if (run_status_is_final(run->facts.status))
+        return error_set(error, ERROR_INVALID,
+                         "run %s is %s; the variables of a run that has ended cannot be changed",
+                         run->facts.id, run_status_name(run->facts.status));
+    const char *name;
+    json_t *value;
+    json_object_foreach(patch, name, value) {
+        struct variable *old = json_is_object(value) ? map_get(&run->scope.variables, name) : NULL;
+        if (json_is_null(value)) {
+            variable_clear(run, &run->scope, name);
+            journal_change(run, name, value, 0);
+        } else if (!variable_set(run, &run->scope, name,
+                                 value_merge(run->arena, old ? variable_value(run, old) : NULL, value),
+                                 error)) {
+            variables_undo(run);
+            return false;
+        }
+    }
+    variables_keep(run);
+    journal_run(run, HISTORY_RUN_UPDATED, NULL);
+    run_deliver(run, (struct command){COMMAND_BROADCAST, .at_ms = run->world->now_ms, .event = "update"});
+    return true;
+}

@@ -1,0 +1,133 @@
+/* Approval requests: their rows, their mails and their decisions. */
+#include "engine/internal.h"
+
+#include "base/limits.h"
+#include "base/mailbox.h"
+#include "base/text.h"
+#include "model/platform.h"
+
+#include <sodium.h>
+
+const struct choice approval_states[] = {
+    {"requested"}, {"approved"}, {"rejected"}, {"not_required"}, {"cancelled", "canceled"}, {0}};
+
+const char *approval_state_name(const struct record *approval) {
+    return approval_states[MIN_OF(MAX_OF(approval->status, APPROVAL_REQUESTED), APPROVAL_CANCELLED) - 1].name;
+}
+
+const char *approval_signature(struct turn *turn, int64_t number) {
+    const char *key = turn->engine->link_key, *id = id_text(turn, number, NULL);
+    unsigned char hash[crypto_auth_hmacsha256_BYTES];
+    char hex[sizeof hash + 1];
+    crypto_auth_hmacsha256_state state;
+    crypto_auth_hmacsha256_init(&state, (const unsigned char *)key, strlen(key));
+    crypto_auth_hmacsha256_update(&state, (const unsigned char *)id, strlen(id));
+    crypto_auth_hmacsha256_final(&state, hash);
+    return arena_text(turn->arena, sodium_bin2hex(hex, sizeof hex, hash, sizeof hash / 2));
+}
+
+static const char *link_to(struct turn *turn, int64_t number) {
+    const char *base =
+        turn->engine->options.public_url ? turn->engine->options.public_url : "http://127.0.0.1:7420";
+    return arena_format(turn->arena, "%.*s/approve/%s/%s", (int)(strlen(base) - text_ends_with(base, "/")),
+                        base, id_text(turn, number, NULL), approval_signature(turn, number));
+}
+
+static void send_mail(struct turn *turn, const struct record *approval, bool is_reminder) {
+    struct arena *arena = turn->arena;
+    struct buffer body = {.arena = arena};
+    struct error error;
+    if (!mailbox_address(arena, approval->name))
+        return;
+    buffer_format(&body, "%s\n\n%s%sApprove or reject here:\n%s\n", approval->label, approval->body,
+                  *approval->body ? "\n\n" : "", link_to(turn, approval->number));
+    if (approval->due != TIME_NEVER)
+        buffer_format(&body, "\nIt is open until %.10s %.5s UTC.\n", timestamp_format(approval->due).text,
+                      timestamp_format(approval->due).text + 11);
+    buffer_add_text(&body, "\nAnyone who has this link can decide in your name, so do not pass it on.\n");
+    json_t *to = value_new_list(arena);
+    value_append(to, value_from_text(arena, approval->name));
+    json_t *order = mail_order(
+        arena, to,
+        arena_format(arena, "%s: %s", is_reminder ? "Reminder" : "Approval needed", approval->label),
+        buffer_text(&body), &error);
+    if (!order)
+        return;
+    value_put_text(
+        order, "identity",
+        arena_format(arena, "%s.%lld", id_text(turn, approval->number, NULL), (long long)turn->now_ms));
+    effect_add(turn,
+               (struct record){.run = approval->run,
+                               .activation = approval->activation,
+                               .part = approval->part,
+                               .task = approval->task,
+                               .version = 1},
+               "mail", "mail", order);
+}
+
+void approvals_ask(struct turn *turn, struct live *live, const struct request *request) {
+    struct record approval = request_record(live, request);
+    json_t *approver;
+    size_t i;
+    approval.label = request->approval.title;
+    approval.body = request->approval.details;
+    approval.due = request->approval.deadline_ms;
+    json_array_foreach(request->approval.approvers, i, approver) {
+        approval.number = turn->engine->store->methods->next_number(turn->engine->store);
+        approval.name = json_string_value(approver);
+        turn_queue(turn, OP_ADD_APPROVAL, approval, NULL, NULL);
+        send_mail(turn, &approval, false);
+        platform_fire(turn,
+                      (struct platform_event){APPROVAL_REQUESTED_EVENT, approval.name,
+                                              link_to(turn, approval.number), platform_source(turn, live)});
+    }
+}
+
+/* Mails that an outage has held up so far make way for the reminder. */
+void approvals_remind(struct turn *turn, struct live *live, const struct request *request) {
+    struct record in = request_record(live, request);
+    in.status = APPROVAL_REQUESTED;
+    in.amount = APPROVERS_MAX;
+    effect_drop(turn, live, request);
+    struct op *open = turn_query(turn, OP_LIST_APPROVALS, in);
+    for (size_t i = 0; i < open->row_count; i++)
+        send_mail(turn, &open->rows[i], true);
+}
+
+void approvals_close(struct turn *turn, struct live *live, const struct request *request) {
+    struct record in = request_record(live, request);
+    in.status = request->kind == REQUEST_SETTLE_APPROVALS ? APPROVAL_NOT_REQUIRED : APPROVAL_CANCELLED;
+    turn_queue(turn, OP_CLOSE_APPROVALS, in, NULL, NULL);
+    effect_drop(turn, live, request);
+}
+
+const struct record *approval_find(struct turn *turn, int64_t number) {
+    if (number < 1 || number == INT64_MAX)
+        return NULL;
+    struct op *op = turn_query(turn, OP_LIST_APPROVALS,
+                               (struct record){.first = number - 1, .last = number + 1, .amount = 1});
+    return op->row_count > 0 ? op->rows : NULL;
+}
+
+int approval_decide(struct turn *turn, struct call *call, const struct record *approval, bool approves,
+                    const char *comment) {
+    struct record in = {.number = approval->number,
+                        .status = approves ? APPROVAL_APPROVED : APPROVAL_REJECTED,
+                        .message = comment ? text_shorten(turn->arena, comment, MESSAGE_MAX_BYTES) : ""};
+    if (approval->status != APPROVAL_REQUESTED)
+        return 409;
+    /* One decision of a task at a time, since it may close the other requests. */
+    if (!turn_claim(turn, call, "approval",
+                    arena_format(turn->arena, "%lld.%lld", (long long)approval->run,
+                                 (long long)approval->activation)))
+        return 0;
+    if (turn_query(turn, OP_DECIDE_APPROVAL, in)->row_count == 0)
+        return 409;
+    json_t *reply = value_new_object(turn->arena);
+    value_put_text(reply, "approver", approval->name);
+    value_put_text(reply, "decision", approval_state_name(&in));
+    value_put_text(reply, "comment", in.message);
+    value_put_text(reply, "at", timestamp_format(turn->now_ms).text);
+    reply_to(turn, approval, reply);
+    return 200;
+}

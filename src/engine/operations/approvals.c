@@ -1,0 +1,78 @@
+#include "engine/operations.h"
+#include "engine/operations/page.h"
+
+#include "base/emit.h"
+#include "base/text.h"
+
+static void emit_approval(struct turn *turn, const struct record *approval, struct buffer *out) {
+    emit_object(out, NULL);
+    emit_text(out, "id", id_text(turn, approval->number, NULL));
+    emit_text(out, "run", id_text(turn, approval->run, approval->run_label));
+    emit_text(out, "task", approval->task);
+    emit_text(out, "approver", approval->name);
+    emit_text(out, "title", approval->label);
+    emit_text(out, "details", approval->body);
+    emit_text(out, "state", approval_state_name(approval));
+    emit_text(out, "comment", approval->message);
+    emit_time(out, "requested_at", approval->at);
+    emit_time(out, "until", approval->due);
+    emit_time(out, "closed_at", approval->ended_at ? approval->ended_at : TIME_NEVER);
+    emit_object_end(out);
+}
+
+enum { RUN = PAGE_PARAM_COUNT, APPROVER, STATE };
+
+static const struct param_spec list_params[] = {
+    PAGE_PARAMS,
+    [RUN] = {"run", PARAM_NAME, "Only those of this run."},
+    [APPROVER] = {"approver", PARAM_NAME, "Only those to this approver."},
+    [STATE] = {"state", PARAM_CHOICE, "Only those in this state.", .choices = approval_states},
+};
+
+static void list(struct turn *turn, struct call *call) {
+    struct page *page = page_begin(turn, call, 1);
+    if (!page)
+        return;
+    struct record query = page_query(page);
+    query.run = call_text(call, RUN) ? id_find_run(turn, call_text(call, RUN)) : 0;
+    query.name = call_text(call, APPROVER);
+    query.status = page_choice(page, STATE);
+    struct op *op = query.run || !call_text(call, RUN) ? turn_query(turn, OP_LIST_APPROVALS, query) : NULL;
+    for (size_t i = 0; op && i < op->row_count && page_has_room(page); i++) {
+        emit_approval(turn, &op->rows[i], page->out);
+        page->cursor[0] = op->rows[i].number;
+    }
+    page_end(page);
+}
+
+const struct operation list_approvals_operation = {"Lists approval requests.", ACCESS_READ, list,
+                                                   PARAM_LIST_OF(list_params)};
+
+enum { ID, DECISION, COMMENT };
+
+static const struct choice decisions[] = {{"approved", "approve"}, {"rejected", "reject"}, {0}};
+
+static const struct param_spec decide_params[] = {
+    [ID] = {"id", PARAM_NAME, "The request.", .is_required = true},
+    [DECISION] = {"decision", PARAM_CHOICE, "The decision.", .choices = decisions, .is_required = true},
+    [COMMENT] = {"comment", PARAM_TEXT, "Why."},
+};
+
+static void decide(struct turn *turn, struct call *call) {
+    const char *id = call_text(call, ID);
+    const struct record *approval = approval_find(turn, id_number(turn->engine, id));
+    if (!approval) {
+        call_refuse(call, 404, "there is no approval request \"%s\"", id);
+        return;
+    }
+    int status = approval_decide(turn, call, approval, text_equal(call_text(call, DECISION), "approved"),
+                                 call_text(call, COMMENT));
+    if (status == 200)
+        emit_approval(turn, approval_find(turn, approval->number), call_reply(call, 200));
+    else if (status)
+        call_refuse(call, status, "the request %s is no longer open: it is %s", id,
+                    approval->status == APPROVAL_REQUESTED ? "past its time" : approval_state_name(approval));
+}
+
+const struct operation decide_approval_operation = {"Approves or rejects a request.", ACCESS_WRITE, decide,
+                                                    PARAM_LIST_OF(decide_params)};

@@ -1,0 +1,106 @@
+/* What reaches a run's tasks from outside: events and changed variables. And its queue of them. */
+#include "engine/operations.h"
+#include "engine/operations/page.h"
+
+#include "base/emit.h"
+#include "model/platform.h"
+
+enum { ID, NAME, DATA, BROADCAST };
+
+static const struct param_spec send_params[] = {
+    [ID] = {"id", PARAM_NAME, "The run.", .is_required = true},
+    [NAME] = {"name", PARAM_NAME, "The workflow event.", .is_required = true},
+    [DATA] = {"data", PARAM_VALUE, "What its handlers get.", .keeps_empty = true},
+    [BROADCAST] = {"broadcast", PARAM_BOOLEAN,
+                   "To every executing task, not only those that have registered it."},
+};
+
+static void on_send(struct turn *turn, struct live *live, void *call) {
+    struct run *run = live_run(turn, live);
+    const char *name = call_text(call, NAME);
+    if (!run || run_status_is_final(live_status(live))) {
+        call_refuse(call, 409, "run %s is %s, and takes no events", call_text(call, ID),
+                    run ? run_status_name(live_status(live)) : "damaged");
+        return;
+    }
+    live->is_changed = true;
+    if (event_is_cancel(name))
+        visit_to_cancel(turn, live, NULL);
+    else
+        run_deliver(run, (struct command){call_flag(call, BROADCAST) ? COMMAND_BROADCAST : COMMAND_EVENT,
+                                          .at_ms = turn->now_ms,
+                                          .data = ((struct call *)call)->arguments[DATA], .event = name});
+    buffer_add_text(call_reply(call, 202), "{}");
+}
+
+static void send(struct turn *turn, struct call *call) {
+    const char *name = call_text(call, NAME),
+               *problem = event_problem(turn->arena, name, call_flag(call, BROADCAST));
+    if (problem)
+        call_refuse(call, 422, "%s", problem);
+    else if (event_is_registered(release_newest(turn), name))
+        call_refuse(call, 422, "\"%s\" is a platform event, which no run can be sent", name);
+    else
+        live_visit_id(turn, call, call_text(call, ID), on_send);
+}
+
+const struct operation send_event_operation = {"Sends a workflow event to a run.", ACCESS_WRITE, send,
+                                               PARAM_LIST_OF(send_params)};
+
+static void on_patch(struct turn *turn, struct live *live, void *call) {
+    json_t *patch = call_read_object(call);
+    struct run *run = patch ? live_run(turn, live) : NULL;
+    struct error error;
+    if (!patch)
+        return;
+    if (!run) {
+        call_refuse(call, 409, "%s; it can only be cancelled", live->row.message);
+    } else if (!run_patch(run, patch, &error)) {
+        call_refuse(call, error.kind == ERROR_LIMIT ? 422 : 409, "%s", error.message);
+    } else {
+        live->is_changed = true;
+        watch_run(turn, call, (struct watch){.run = live->number, .status = 200});
+    }
+}
+
+static void patch(struct turn *turn, struct call *call) {
+    live_visit_id(turn, call, call_text(call, ID), on_patch);
+}
+
+const struct operation patch_variables_operation = {
+    "Changes a run's variables by a JSON merge patch, and broadcasts update.",
+    ACCESS_WRITE,
+    patch,
+    {send_params, 1},
+    .takes_document = true};
+
+enum { LIST_ID = PAGE_PARAM_COUNT };
+
+static const struct param_spec list_params[] = {
+    PAGE_PARAMS, [LIST_ID] = {"id", PARAM_NAME, "The run.", .is_required = true}};
+
+static void on_list(struct turn *turn, struct live *live, void *call) {
+    struct run *run = live_run(turn, live);
+    struct page *page = page_begin(turn, call, 1);
+    int64_t first = 0, end = 0;
+    if (!page)
+        return;
+    if (run)
+        run_queue_bounds(run, &first, &end);
+    /* The cursor is one more than a command's number. */
+    int64_t number = !page->is_descending ? MAX_OF(first, page->cursor[0])
+                                          : MIN_OF(end, page->cursor[0] ? page->cursor[0] - 1 : end) - 1;
+    for (; number >= first && number < end && page_has_room(page); number += page->is_descending ? -1 : 1) {
+        run_emit_command(run, number, page->out);
+        page->cursor[0] = number + 1;
+    }
+    page_end(page);
+}
+
+static void list(struct turn *turn, struct call *call) {
+    live_visit_id(turn, call, call_text(call, LIST_ID), on_list);
+}
+
+const struct operation list_commands_operation = {
+    "Lists what has arrived for a run and is still to be handled.", ACCESS_READ, list,
+    PARAM_LIST_OF(list_params)};

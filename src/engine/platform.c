@@ -1,0 +1,141 @@
+/* Platform events: each is a row of the log, committed together with an effect for each of its notifications.
+ */
+#include "engine/internal.h"
+
+#include "base/limits.h"
+#include "base/mailbox.h"
+#include "base/media.h"
+#include "base/text.h"
+#include "core/plain.h"
+#include "model/credential.h"
+#include "model/platform.h"
+
+enum { CALL_TIMEOUT_MS = 30000 };
+
+const char *platform_source(struct turn *turn, const struct live *live) {
+    return arena_format(turn->arena, "run %s", id_text(turn, live->number, live->row.label));
+}
+
+void platform_request(struct turn *turn, struct live *live, const struct request *request) {
+    platform_fire(turn, (struct platform_event){request->platform_event.name, request->platform_event.parm1,
+                                                request->platform_event.parm2, platform_source(turn, live)});
+}
+
+static json_t *variables_of(struct turn *turn, const struct platform_event *event, int64_t number) {
+    json_t *all = value_new_object(turn->arena), *value;
+    const char *name;
+    value_put_text(all, "id", id_text(turn, number, NULL));
+    value_put_text(all, "name", event->name);
+    value_put_text(all, "at", timestamp_format(turn->now_ms).text);
+    value_put_text(all, "parm1", event->parm1);
+    value_put_text(all, "parm2", event->parm2);
+    json_object_foreach(event->context, name, value)
+        value_put(all, name, value);
+    return all;
+}
+
+static json_t *call_order(struct turn *turn, json_t **config, json_t *variables,
+                          struct evaluation *evaluation) {
+    json_t *order = value_new_object(turn->arena), *headers = value_new_object(turn->arena);
+    const char *name = json_string_value(config[NOTIFICATION_CREDENTIAL]);
+    const struct config *definition =
+        name ? catalogue_meaning(release_newest(turn), DEFINITION_CREDENTIAL, name) : NULL;
+    if (name && !definition)
+        return error_null(&evaluation->error, ERROR_MISSING, "there is no credential \"%s\"", name);
+    struct evaluation *bare = plain_evaluation(&turn->world, NULL);
+    json_t *credential = definition ? credential_evaluate(definition, bare) : NULL;
+    if (definition && !credential)
+        return error_null(&evaluation->error, ERROR_INVALID, "the credential \"%s\": %s", name,
+                          bare->error.message);
+    if (credential)
+        value_put(order, "credential", credential);
+    value_put_text(headers, "Content-Type", "application/json");
+    value_put(order, "url", config[NOTIFICATION_URL]);
+    value_put_text(order, "method", "POST");
+    value_put(order, "headers", headers);
+    value_put_text(order, "body", value_to_json(turn->arena, variables));
+    value_put_integer(order, "timeout_ms", CALL_TIMEOUT_MS);
+    return order;
+}
+
+/* Returns what is wrong, or NULL. */
+static const char *notify(struct turn *turn, const struct notification *notification, json_t *variables,
+                          int64_t event) {
+    struct evaluation *evaluation = plain_evaluation(&turn->world, variables);
+    json_t **config = config_evaluate(&notification->config, notification_params, evaluation), *order = NULL;
+    const char *url = config ? json_string_value(config[NOTIFICATION_URL]) : NULL;
+    if (url)
+        order = call_order(turn, config, variables, evaluation);
+    else if (config)
+        order = mail_order(turn->arena, config[NOTIFICATION_TO],
+                           config[NOTIFICATION_SUBJECT] ? json_string_value(config[NOTIFICATION_SUBJECT])
+                                                        : notification->event,
+                           json_string_value(config[NOTIFICATION_BODY]), &evaluation->error);
+    if (!order)
+        return arena_format(turn->arena, "the notification %s: %s", notification->name,
+                            evaluation->error.message);
+    json_t *about = value_new_object(turn->arena);
+    value_put_integer(about, "event", event);
+    value_put_text(about, "notification", notification->name);
+    value_put_text(order, "identity",
+                   arena_format(turn->arena, "%s.%s", id_text(turn, event, NULL), notification->name));
+    effect_add(turn, (struct record){.task = value_to_json(turn->arena, about), .version = 1},
+               url ? "http" : "mail", url ? media_origin(turn->arena, url) : "mail", order);
+    return NULL;
+}
+
+void platform_fire(struct turn *turn, struct platform_event event) {
+    struct store *store = turn->engine->store;
+    event.parm1 = event.parm1 ? event.parm1 : "";
+    event.parm2 = event.parm2 ? event.parm2 : "";
+    struct record row = {.number = store->methods->next_number(store),
+                         .name = event.name,
+                         .label = event.source,
+                         .parm1 = event.parm1,
+                         .parm2 = event.parm2};
+    size_t index = 0;
+    for (const struct notification *each;
+         (each = release_next(release_newest(turn), DEFINITION_NOTIFICATION, &index));) {
+        if (!text_equal(each->event, event.name))
+            continue;
+        const char *problem = notify(turn, each, variables_of(turn, &event, row.number), row.number);
+        row.message = problem ? problem : row.message;
+        row.amount += !problem;
+    }
+    row.status = row.message ? EVENT_ERROR : row.amount ? EVENT_READY : EVENT_PROCESSED;
+    turn_queue(turn, OP_ADD_EVENT, row, NULL, NULL);
+}
+
+void platform_log_error(struct turn *turn, const char *name, const char *source, const char *message) {
+    struct store *store = turn->engine->store;
+    turn_queue(turn, OP_ADD_EVENT,
+               (struct record){
+                   .number = store->methods->next_number(store),
+                   .name = name,
+                   .label = source,
+                   .status = EVENT_ERROR,
+                   .message = arena_text(turn->arena, text_shorten(turn->arena, message, MESSAGE_MAX_BYTES))},
+               NULL, NULL);
+}
+
+void platform_take_outcome(struct turn *turn, const char *task, json_t *outcome, int64_t retry_ms) {
+    const json_t *about = task ? value_try_parse(turn->arena, task, strlen(task)) : NULL;
+    if (value_text_at(about, "rule"))
+        rule_take_outcome(turn, about, outcome);
+    if (!value_text_at(about, "notification"))
+        return;
+    const char *problem =
+        outcome ? value_text_at(outcome, "error") : "the engine ran out of memory or threads";
+    if (!problem && value_integer_at(outcome, "status") >= 300)
+        problem = arena_format(turn->arena, "the address answered %lld",
+                               (long long)value_integer_at(outcome, "status"));
+    if (problem)
+        problem =
+            arena_format(turn->arena, "the notification %s: %s%s%s", value_text_at(about, "notification"),
+                         problem, retry_ms ? "; it is tried again at " : "",
+                         retry_ms ? timestamp_format(MIN_OF(retry_ms, TIME_MAX_MS)).text : "");
+    turn_queue(
+        turn, OP_UPDATE_EVENT,
+        (struct record){.number = value_integer_at(about, "event"), .message = problem, .flag = !retry_ms},
+        NULL, NULL);
+}
