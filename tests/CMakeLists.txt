@@ -24,6 +24,10 @@ foreach(source IN LISTS unit_tests)
     set(library tarry_activities) # real flows need the task types
   endif()
   add_test_program(${layer}_${topic} ${library} ${source} ${helpers} ${support})
+  if(layer STREQUAL "store" AND NOT topic STREQUAL "test_sqlite")
+    add_test(NAME postgres_${topic} COMMAND store_${topic})
+    set_tests_properties(postgres_${topic} PROPERTIES TIMEOUT 600 ENVIRONMENT TEST_ON_POSTGRES=1)
+  endif()
 endforeach()
 
 file(GLOB simulation CONFIGURE_DEPENDS simulation/*.c)

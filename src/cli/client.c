@@ -25,8 +25,9 @@ static void connect_to_folder(struct client *client) {
     struct arena *arena = &client->connection;
     arena_free(arena);
     client->curl = NULL;
-    struct folder_entry entry =
-        folder_enter(arena, option_text(invocation, &data_option), client->mode & CLIENT_CREATES);
+    struct folder_entry entry = {0};
+    if (!option_text(invocation, &database_option))
+        entry = folder_enter(arena, option_text(invocation, &data_option), client->mode & CLIENT_CREATES);
     client->url = entry.url;
     client->token = entry.token;
     if (entry.url)
@@ -47,7 +48,8 @@ struct client *client_of_engine(struct invocation *invocation, struct engine *en
 
 const char *client_remote_url(const struct invocation *invocation) {
     bool names_folder =
-        option_is_given(invocation, &data_option) && !option_is_given(invocation, &url_option);
+        (option_is_given(invocation, &data_option) || option_is_given(invocation, &database_option)) &&
+        !option_is_given(invocation, &url_option);
     return names_folder ? NULL : option_text(invocation, &url_option);
 }
 
@@ -157,7 +159,8 @@ int64_t client_now_ms(struct client *client) {
 }
 
 void client_note_idleness(const struct client *client) {
-    if (client->engine && !(client->mode & CLIENT_HOSTS))
+    if (client->engine && !(client->mode & CLIENT_HOSTS) &&
+        !option_text(client->invocation, &database_option))
         print_line(stderr, STYLE_FAINT,
                    "No engine is running, so no timer fires until \"tarry serve\" is started.");
 }

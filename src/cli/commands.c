@@ -5,7 +5,7 @@ const struct command_spec *const all_commands[] = {
     &run_command,    &serve_command,  &validate_command,  &deploy_command,  &start_command,  &follow_command,
     &signal_command, &event_command,  &set_command,       &runs_command,    &show_command,   &history_command,
     &jobs_command,   &events_command, &approvals_command, &approve_command, &reject_command, &cancel_command,
-    &pause_command,  &resume_command, &retry_command,
+    &pause_command,  &resume_command, &retry_command,     &copy_command,
 };
 const size_t command_count = COUNT_OF(all_commands);
 
@@ -27,3 +27,5 @@ const struct option smtp_option = {
 const struct option mail_from_option = {"mail-from", "ADDRESS", "The sender of mails", .has_variable = true};
 const struct option public_url_option = {
     "public-url", "URL", "Where people reach this engine, for mailed links", .has_variable = true};
+const struct option database_option = {"database", "URL", "Use PostgreSQL instead: postgres://user@host/name",
+                                       .has_variable = true};

@@ -103,7 +103,8 @@ const char *folder_admin_token(struct arena *arena, const char *folder) {
     if (*token)
         return token;
     token = token_generate(arena);
-    if (!file_write_private(arena, path, arena_format(arena, "%s\n", token), &error))
+    if (!folder_create(arena, folder, &error) ||
+        !file_write_private(arena, path, arena_format(arena, "%s\n", token), &error))
         escape_with(&error);
     return token;
 }

@@ -36,6 +36,8 @@ const char *shell_word(struct arena *arena, const char *text) {
 }
 
 const char *follow_hint_options(const struct invocation *invocation) {
+    if (option_is_given(invocation, &database_option))
+        return " --database URL"; /* which may hold a password */
     const struct option *option = option_is_given(invocation, &url_option) ? &url_option : &data_option;
     const char *value = map_get(&invocation->options, option->name);
     return value ? arena_format(invocation->arena, " --%s %s", option->name,

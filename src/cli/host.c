@@ -46,8 +46,11 @@ struct engine *host_open(struct arena *arena, const struct invocation *invocatio
     if (clock && !timestamp_parse(clock, &options.clock_ms, &error))
         escape(ERROR_INVALID, "--clock: %s", error.message);
     umask(S_IRWXG | S_IRWXO);
-    options.store = store_open_sqlite(folder_store_path(arena, option_text(invocation, &data_option)),
-                                      may_create, &error);
+    const char *database = option_text(invocation, &database_option);
+    options.store = database
+                        ? store_open_postgres(database, may_create, &error)
+                        : store_open_sqlite(folder_store_path(arena, option_text(invocation, &data_option)),
+                                            may_create, &error);
     if (!options.store)
         escape_with(&error);
     if (!is_passive && !(options.performer = open_performer(invocation, &error))) {
@@ -82,7 +85,6 @@ static void stop_serving(void *context) {
 
 void host_serve(struct arena *arena, const struct invocation *invocation, struct engine *engine,
                 struct listener listener, const char *admin_token) {
-
     struct serving *serving = ARENA_NEW(arena, struct serving);
     struct server_options options = {engine, listener.socket, {token_generate(arena), admin_token}};
     struct error error;
@@ -90,7 +92,8 @@ void host_serve(struct arena *arena, const struct invocation *invocation, struct
     arena_defer(arena, stop_serving, serving);
     if (!engine_start(engine, &error) || !(serving->server = server_start(&options, &error)))
         escape_with(&error);
-    folder_announce(arena, option_text(invocation, &data_option), listener.url, options.tokens[0]);
+    if (!option_text(invocation, &database_option))
+        folder_announce(arena, option_text(invocation, &data_option), listener.url, options.tokens[0]);
 }
 
 static volatile sig_atomic_t is_interrupted;

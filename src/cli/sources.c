@@ -120,7 +120,7 @@ static _Noreturn void refuse(const struct sources *sources, const json_t *report
 }
 
 void sources_check_before_creating(struct sources *sources, const struct invocation *invocation) {
-    if (sources->count == 0 || client_remote_url(invocation) ||
+    if (sources->count == 0 || client_remote_url(invocation) || option_text(invocation, &database_option) ||
         folder_has_store(sources->arena, option_text(invocation, &data_option)))
         return;
     json_t *report = sources_check(sources);

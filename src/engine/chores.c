@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { TIMERS_PER_TURN = 512, EXPIRIES_PER_TURN = 512 };
+enum { TIMERS_PER_TURN = 512, EXPIRIES_PER_TURN = 512, CLAIMED_PAUSE_MS = 10 };
 enum { DEADLINE_TIMER = 1, DEADLINE_EXPIRY = 2, DEADLINE_FANOUT = 3 };
 
 /* A real clock is read to the millisecond below, so a timer could be short by up to that much. */
@@ -88,6 +88,12 @@ static void on_deadlines(struct turn *turn, struct op *op, void *context) {
             turn->agenda.expiry_ms = due_ms;
         else if (op->rows[i].mode == DEADLINE_FANOUT)
             turn->agenda.has_fanouts = true;
+    }
+    /* What is due and could not be had is in the hands of another engine. */
+    if (turn->engine->store->is_shared && !turn->engine->options.has_manual_clock && turn->lives.count == 0 &&
+        (turn->agenda.timer_ms < turn->now_ms - 1 || turn->agenda.has_fanouts)) {
+        turn->agenda.timer_ms = MAX_OF(turn->agenda.timer_ms, turn->now_ms + CLAIMED_PAUSE_MS);
+        turn->agenda.has_fanouts = false;
     }
 }
 

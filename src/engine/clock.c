@@ -7,7 +7,16 @@
 enum { ADVANCE };
 
 int64_t engine_now_ms(const struct engine *engine) {
-    return engine->options.has_manual_clock ? engine->options.clock_ms : wall_clock_ms();
+    if (engine->options.has_manual_clock)
+        return engine->options.clock_ms;
+    return engine->clock_offset_ms ? steady_clock_ms() + engine->clock_offset_ms : wall_clock_ms();
+}
+
+int64_t clock_begin_turn(struct engine *engine) {
+    if (!engine->store->is_shared || engine->options.has_manual_clock)
+        return engine_now_ms(engine);
+    engine->clock_offset_ms = engine->store->now_ms - steady_clock_ms();
+    return engine->store->now_ms;
 }
 
 void engine_set_clock(struct engine *engine, int64_t now_ms) {

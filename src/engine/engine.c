@@ -46,7 +46,8 @@ struct engine *engine_open(const struct engine_options *options, struct error *e
     flights_init(engine);
     pthread_mutex_init(&engine->lock, NULL);
     pthread_cond_init(&engine->stirred, NULL);
-    if (attempt(read_tag, engine, error))
+    if (attempt(read_tag, engine, error) &&
+        (!engine->store->is_shared || options->is_passive || attempt(news_join, engine, error)))
         return engine;
     engine_close(engine);
     return NULL;
@@ -126,6 +127,8 @@ static int64_t chores_wait_ms(const struct engine *engine) {
 bool engine_step(struct engine *engine) {
     sort_inbox(engine);
     flights_collect(engine);
+    if (engine->store->is_shared)
+        news_read(engine);
     struct call_list writes = take_batch(&engine->writes), reads = take_batch(&engine->reads);
     bool has_chores = chores_wait_ms(engine) == 0;
     /* Reads come first: they need not wait for a sync, and a held one sees the commit that follows. */
@@ -138,7 +141,7 @@ bool engine_step(struct engine *engine) {
 
 /* The wait is on the wall clock, so that a timer is on time after a suspend or a correction. */
 static void wait_for_work(struct engine *engine, int64_t most_ms) {
-    if (engine->inbox.first || engine->outcomes || engine->has_abandoned)
+    if (engine->inbox.first || engine->outcomes || engine->news.has_any || engine->has_abandoned)
         return;
     int64_t wait_ms = MIN_OF(chores_wait_ms(engine), most_ms);
     if (engine->watch_count > 0)

@@ -47,7 +47,6 @@ void flights_init(struct engine *engine) {
     struct rlimit files = {1024, 1024};
     getrlimit(RLIMIT_NOFILE, &files);
     engine->flights.count_max = (int64_t)MIN_OF(MAX_OF(files.rlim_cur / 8, 2), FLIGHTS_MAX);
-    engine->epoch = 1;
 }
 
 static struct lane *lane_named(struct engine *engine, const char *name) {
@@ -130,7 +129,7 @@ void effect_add(struct turn *turn, struct record task, const char *kind, const c
     task.body = value_to_json(turn->arena, order);
     task.span = (int64_t)strlen(task.body);
     lane->has_queued |= room_in(engine, lane) == 0;
-    task.owner = lane->has_queued ? 0 : engine->epoch;
+    task.owner = lane->has_queued ? 0 : engine->store->epoch;
     if (task.owner)
         plan_takeoff(turn, lane, &task);
     turn_queue(turn, OP_ADD_EFFECT, task, NULL, NULL);
@@ -175,18 +174,30 @@ bool flights_have_chores(const struct engine *engine) {
     return engine->flights.landed;
 }
 
+static void abandon(struct flight *flight) {
+    struct performer *performer = flight->engine->options.performer;
+    flight->effect.is_abandoned = true;
+    performer->notice_abandoned(performer);
+}
+
 /* After a start or a commit that may or may not have happened, the store can say that this engine has begun
- * effects that it has not. */
+ * effects that it has not. And another engine may have cancelled or taken over some that it has. */
 static void reconcile(struct turn *turn) {
     struct engine *engine = turn->engine;
     struct map begun = {.arena = turn->arena};
     for (struct flight *flight = engine->flights.all; flight; flight = flight->next)
-        map_put_number(&begun, flight->number, flight);
-    struct op *owned = turn_query(turn, OP_OWNED_EFFECTS, (struct record){.owner = engine->epoch});
-    for (size_t i = 0; i < owned->row_count; i++)
+        if (!flight->effect.is_abandoned)
+            map_put_number(&begun, flight->number, flight);
+    struct op *owned = turn_query(turn, OP_OWNED_EFFECTS, (struct record){.owner = engine->store->epoch});
+    for (size_t i = 0; i < owned->row_count; i++) {
         if (!map_get_number(&begun, owned->rows[i].number))
             turn_query(turn, OP_RELEASE_EFFECT,
-                       (struct record){.number = owned->rows[i].number, .owner = engine->epoch});
+                       (struct record){.number = owned->rows[i].number, .owner = engine->store->epoch});
+        map_put_number(&begun, owned->rows[i].number, NULL);
+    }
+    for (size_t i = 0; i < begun.count; i++)
+        if (begun.entries[i].value)
+            abandon(begun.entries[i].value);
     struct op *lanes = turn_query(turn, OP_QUEUED_LANES, (struct record){0});
     for (size_t i = 0; i < lanes->row_count; i++)
         lane_named(engine, lanes->rows[i].name)->has_queued = true;
@@ -194,7 +205,7 @@ static void reconcile(struct turn *turn) {
 
 static void take_queued(struct turn *turn, struct lane *lane) {
     struct record in = {.name = lane->name,
-                        .owner = turn->engine->epoch,
+                        .owner = turn->engine->store->epoch,
                         .span = LANE_BYTES_MAX / 4,
                         .amount = MIN_OF(room_in(turn->engine, lane), TAKEOFFS_PER_QUERY)};
     struct op *op = turn_query(turn, OP_TAKE_EFFECTS, in);
@@ -227,7 +238,9 @@ static void on_deferred(struct turn *turn, struct op *op, void *context) {
 
 static void land(struct turn *turn, struct flight *flight) {
     const json_t *outcome = flight->effect.outcome;
-    struct record in = {.number = flight->number, .owner = turn->engine->epoch};
+    struct record in = {.number = flight->number, .owner = turn->engine->store->epoch};
+    if (flight->effect.is_abandoned)
+        return;
     if (flight->attempt < 1 || flight->attempt >= PATIENT_TRIES ||
         (outcome && !value_flag_at(outcome, "is_passing"))) {
         turn_queue(turn, OP_FINISH_EFFECT, in, on_finished, flight);
@@ -290,10 +303,8 @@ void flights_commit(struct turn *turn) {
         forget_landed(flights);
     for (struct flight *flight = flights->all; flight && turn->dropped_effects.count > 0;
          flight = flight->next) {
-        if (map_get_number(&turn->dropped_effects, flight->number)) {
-            flight->effect.is_abandoned = true;
-            performer->notice_abandoned(performer);
-        }
+        if (map_get_number(&turn->dropped_effects, flight->number))
+            abandon(flight);
     }
     for (struct takeoff *takeoff = turn->takeoffs; takeoff; takeoff = takeoff->next) {
         struct flight *flight = takeoff->flight;

@@ -39,6 +39,13 @@ struct flights {
     int64_t count_max;
 };
 
+/* What other engines have done. */
+struct news {
+    bool has_any;
+    bool is_poll_due, has_chores, has_work;
+    uint64_t watched_buckets[WATCH_BUCKETS / 64]; /* those with a run that has changed */
+};
+
 struct engine {
     struct engine_options options;
     struct store *store;
@@ -51,6 +58,7 @@ struct engine {
     pthread_cond_t stirred;
     struct call_list inbox;
     struct effect *outcomes, *last_outcome;
+    struct news news;
     bool is_stopping, has_abandoned;
 
     /* The rest belongs to the engine's thread. */
@@ -65,8 +73,9 @@ struct engine {
     size_t watch_count;
     int64_t watch_deadline_ms;
     struct flights flights;
-    bool is_draining; /* on its way to stopping, it only stores outcomes */
-    int64_t epoch;    /* marks the effects that it owns */
+    bool is_draining;        /* on its way to stopping, it only stores outcomes */
+    int64_t clock_offset_ms; /* of a shared store: its clock less the steady one */
+    int polls;
     struct agenda agenda;
     struct release *releases;
     int64_t newest_release; /* -1 if it is not known */
@@ -279,8 +288,14 @@ void chores_begin(struct turn *turn);
 void chores_end(struct turn *turn);
 int64_t chores_margin_ms(const struct engine *engine);
 
+/* news.c */
+void news_join(void *engine);
+void news_read(struct engine *engine);
+const char *news_compose(struct turn *turn); /* NULL if other engines need not hear of the turn */
+
 /* clock.c */
 bool clock_step(struct engine *engine);
+int64_t clock_begin_turn(struct engine *engine); /* the time of a transaction that has just begun */
 
 /* releases.c */
 struct catalogue *release_get(struct turn *turn, int64_t number);
@@ -303,4 +318,5 @@ void watches_check(struct turn *turn);
 struct call *watches_of(struct engine *engine, int64_t run); /* a list that has those and others */
 void watch_hold(struct engine *engine, struct call *call);
 void watch_release(struct engine *engine, struct call *call);
+void watches_look_again(struct engine *engine, size_t bucket);
 void watches_sweep(struct engine *engine, int64_t steady_ms);

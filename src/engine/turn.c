@@ -9,7 +9,8 @@
 enum {
     TURN_STEPS = 20000,
     TURN_BYTES = 64 * 1024 * 1024,
-    CONFLICT_TRIES_MAX = 50,
+    CONFLICTS_BEFORE_SOLITUDE = 2,
+    CONFLICT_TRIES_MAX = 6,
     PAUSE_AFTER_FAILURE_MS = 250,
 };
 
@@ -68,7 +69,7 @@ static void transact(void *context) {
     struct turn *turn = context;
     struct store *store = turn->engine->store;
     store->methods->begin(store, turn->will_write);
-    turn->now_ms = turn->world.now_ms = engine_now_ms(turn->engine);
+    turn->now_ms = turn->world.now_ms = clock_begin_turn(turn->engine);
     if (turn->does_chores)
         chores_begin(turn);
     for (struct call *call = turn->calls; call; call = call->next) {
@@ -88,7 +89,10 @@ static void transact(void *context) {
     run_rounds(turn);
     workers_serve(turn);
     watches_check(turn);
+    const char *news = news_compose(turn);
     store->methods->commit(store);
+    if (news)
+        store->methods->tell(store, news);
 }
 
 static const char *read_setting(void *owner, const char *name) {
@@ -159,10 +163,15 @@ static bool note_damage(struct turn *plan, int64_t run, const struct error *erro
 
 static bool try_until_sure(struct turn plan, struct error *error) {
     int64_t blamed;
-    for (int conflicts = 0; (blamed = try_turn(plan, error)) >= 0;)
-        if (blamed ? !note_damage(&plan, blamed, error)
-                   : error->kind != ERROR_CONFLICT || ++conflicts == CONFLICT_TRIES_MAX)
+    bool is_alone = plan.calls && plan.calls->operation->access == ACCESS_WRITE_ALONE;
+    for (int conflicts = 0;;) {
+        /* A turn that keeps losing to other engines has them wait for it. */
+        plan.engine->store->wants_solitude = is_alone || conflicts >= CONFLICTS_BEFORE_SOLITUDE;
+        if ((blamed = try_turn(plan, error)) < 0 ||
+            (blamed ? !note_damage(&plan, blamed, error)
+                    : error->kind != ERROR_CONFLICT || ++conflicts == CONFLICT_TRIES_MAX))
             break;
+    }
     while (plan.damages) {
         struct damage *damage = plan.damages;
         plan.damages = damage->next;
@@ -181,6 +190,10 @@ static void give_up(struct engine *engine, struct call_list calls, bool will_wri
         engine->resume_ms = steady_clock_ms() + PAUSE_AFTER_FAILURE_MS;
     }
     for (struct call *call; (call = call_list_take(&calls));) {
+        if (call->watch.has_begun && call->watch.condition != WATCH_NOTHING) {
+            watch_hold(engine, call);
+            continue;
+        }
         if (error->kind == ERROR_DAMAGED)
             call_refuse(call, 500, "%s", error->message);
         else if (will_write)

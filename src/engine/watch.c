@@ -102,3 +102,15 @@ void watches_sweep(struct engine *engine, int64_t steady_ms) {
         }
     }
 }
+
+void watches_look_again(struct engine *engine, size_t bucket) {
+    for (struct call **link = &engine->watches[bucket], *call; (call = *link);) {
+        if (!call->watch.run) {
+            link = &call->next;
+            continue;
+        }
+        *link = call->next;
+        engine->watch_count--;
+        call_list_add(&engine->reads, call);
+    }
+}

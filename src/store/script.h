@@ -5,13 +5,21 @@
 #include "store/store.h"
 
 /* Statements end with a semicolon. `[field: text]` stands for the text if that field of the record is set,
- * and for nothing if it is not; `[!field: text]` is the reverse. */
+ * and for nothing if it is not; `[!field: text]` is the reverse. A comment that begins with a plus is SQL
+ * for PostgreSQL alone. */
 struct script {
     const char *sql;
     bool draws_number; /* `:number` is the next of the store's sequence */
 };
 
 extern const struct script scripts[OP_KIND_COUNT];
+
+/* Entry n takes a store from format n to n + 1. */
+extern const char *const migrations[STORE_FORMAT_VERSION];
+
+#define RUN_COLUMNS                                                                                          \
+    "number, label, flow, version, release, key, status, parent, part, activation, at, ended_at,"            \
+    " revision, message, (SELECT label FROM runs p WHERE p.number = runs.parent) AS run_label"
 
 struct field {
     const char *name;

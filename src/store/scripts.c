@@ -3,10 +3,11 @@
 
 // clang-format off
 
+/* What another engine is working on is left to it. */
+#define UNCLAIMED " /*+ FOR UPDATE SKIP LOCKED */"
+
 /* Lists go on after the number `first`, or before `last`. */
 #define PAGE " [first: AND number > :first] [last: AND number < :last] ORDER BY number [descending: DESC] LIMIT :amount"
-#define RUN_COLUMNS "number, label, flow, version, release, key, status, parent, part, activation, at, ended_at," \
-    " revision, message, (SELECT label FROM runs p WHERE p.number = runs.parent) AS run_label"
 
 /* A fan-out owns the waits of its class whose numbers lie between `since` and its signal, unless their
  * deadline had passed. Later signals begin above the last fan-out. */
@@ -52,7 +53,7 @@
 #define IS_LEASED \
     "run = :run AND activation = :activation AND attempt = :version AND due > :now AND deadline > :now"
 
-#define DUE_TIMERS "FROM timers WHERE due <= :due ORDER BY due, run, activation LIMIT :amount"
+#define DUE_TIMERS "FROM timers WHERE due <= :due ORDER BY due, run, activation LIMIT :amount" UNCLAIMED
 #define DROP_OWNED \
     "DELETE FROM timers WHERE run = :number;" \
     "DELETE FROM waits WHERE run = :number;" \
@@ -187,7 +188,7 @@ const struct script scripts[OP_KIND_COUNT] = {
         " [key: AND key = :key]" PAGE ";"},
     [OP_NEXT_FANOUTS] = {
         "SELECT number AS signal, body FROM signals WHERE number IN"
-        " (SELECT signal FROM fanouts GROUP BY signal ORDER BY signal [descending: DESC] LIMIT :amount);"},
+        " (SELECT signal FROM fanouts GROUP BY signal ORDER BY signal LIMIT :amount)" UNCLAIMED ";"},
     [OP_DRAIN_FANOUT] = {DRAIN(":signal")},
 
     /* `key` is NULL for any, and `due` is the deadline. */
@@ -225,7 +226,7 @@ const struct script scripts[OP_KIND_COUNT] = {
     [OP_TAKE_EFFECTS] = {
         "UPDATE effects SET owner = :owner WHERE owner = 0 AND number IN (SELECT number FROM"
         " (SELECT number, sum(size) OVER (ORDER BY number) - size AS ahead FROM"
-        "  (SELECT number, size FROM effects WHERE owner = 0 AND lane = :name ORDER BY number LIMIT :amount)"
+        "  (SELECT number, size FROM effects WHERE owner = 0 AND lane = :name ORDER BY number LIMIT :amount" UNCLAIMED ")"
         "  AS oldest) AS sized WHERE ahead < :span) RETURNING number, kind AS label, attempt AS version, size AS span, body;"},
     [OP_FINISH_EFFECT] = {
         "DELETE FROM effects WHERE number = :number AND owner = :owner RETURNING run, activation, part, task;"},
@@ -235,7 +236,8 @@ const struct script scripts[OP_KIND_COUNT] = {
         " RETURNING run, task;"},
     [OP_WAKE_EFFECTS] = {
         "UPDATE effects SET owner = 0, due = 0 WHERE number IN"
-        " (SELECT number FROM effects WHERE due > 0 AND due <= :due ORDER BY due LIMIT :amount) RETURNING lane AS name;"},
+        " (SELECT number FROM effects WHERE due > 0 AND due <= :due ORDER BY due LIMIT :amount" UNCLAIMED ")"
+        " RETURNING lane AS name;"},
     [OP_OWNED_EFFECTS] = {"SELECT number FROM effects WHERE owner = :owner;"},
     [OP_RELEASE_EFFECT] = {"UPDATE effects SET owner = 0 WHERE number = :number AND owner = :owner;"},
     [OP_QUEUED_LANES] = {"SELECT DISTINCT lane AS name FROM effects WHERE owner = 0 [name: AND lane = :name LIMIT 1];"},
@@ -250,7 +252,7 @@ const struct script scripts[OP_KIND_COUNT] = {
         " (run, activation) IN (SELECT run, activation FROM"
         " (SELECT run, activation, sum(size) OVER (ORDER BY due, run, activation) - size AS ahead FROM"
         "  (SELECT run, activation, due, size FROM work WHERE queue = :name AND due <= :now AND deadline > :now"
-        "   ORDER BY due, run, activation LIMIT :amount) AS oldest) AS sized WHERE ahead < :last)"
+        "   ORDER BY due, run, activation LIMIT :amount" UNCLAIMED ") AS oldest) AS sized WHERE ahead < :last)"
         " RETURNING run, activation, task, attempt AS version, body,"
         " (SELECT label FROM runs WHERE runs.number = work.run) AS run_label;"},
     [OP_NEXT_WORK] = {"SELECT due FROM work WHERE queue = :name AND due > :now ORDER BY due LIMIT 1;"},
@@ -277,12 +279,12 @@ const struct script scripts[OP_KIND_COUNT] = {
         "UPDATE throttles SET due = :due, last = :last, most = :amount, span = :span WHERE key = :key;"
         "DELETE FROM passes WHERE key = :key AND number <= :last - :amount;"},
     [OP_DROP_THROTTLE] = {"DELETE FROM passes WHERE key = :key; DELETE FROM throttles WHERE key = :key;"},
-    [OP_DUE_THROTTLES] = {"SELECT key FROM throttles WHERE due <= :due ORDER BY due LIMIT :amount;"},
+    [OP_DUE_THROTTLES] = {"SELECT key FROM throttles WHERE due <= :due ORDER BY due LIMIT :amount" UNCLAIMED ";"},
 
     /* `body` is the cron text and `name` the zone. All of them, or with `amount` those that are `due`. */
     [OP_GET_SCHEDULES] = {
         "SELECT flow, cron AS body, zone AS name, due FROM schedules"
-        " [amount: WHERE due <= :due ORDER BY due LIMIT :amount];"},
+        " [amount: WHERE due <= :due ORDER BY due LIMIT :amount" UNCLAIMED "];"},
     [OP_PUT_SCHEDULE] = {
         "INSERT INTO schedules (flow, cron, zone, due) VALUES (:flow, :body, :name, :due)"
         " ON CONFLICT (flow, cron, zone) DO UPDATE SET due = excluded.due;"},

@@ -150,7 +150,10 @@ struct op {
 
 struct store {
     const struct store_methods *methods;
-    bool is_shared; /* other engines write to it too */
+    bool is_shared;      /* other engines write to it too */
+    int64_t epoch;       /* marks the effects that this engine owns */
+    int64_t now_ms;      /* of a shared store: its clock when the last transaction began */
+    bool wants_solitude; /* set before `begin`: no other engine is to write meanwhile */
 };
 
 struct store_methods {
@@ -163,8 +166,20 @@ struct store_methods {
     /* Runs, signals and waits draw from one ascending sequence, which is their order of acceptance. */
     int64_t (*next_number)(struct store *store);
     void (*close)(struct store *store);
+
+    /* Only a shared store has these. From `join` on, the engine counts as alive, and `on_news` is called on
+     * another thread: with what other engines tell, and about once a second with NULL. */
+    void (*join)(struct store *store, void (*on_news)(void *owner, const char *news), void *owner);
+    /* Words of letters and digits, each ended by a space. They may get lost. Never escapes. */
+    void (*tell)(struct store *store, const char *news);
 };
 
 /* Opens a SQLite file, or with a NULL path a store in memory. NULL on failure. A store of a newer format, or
  * a file that is no store, is refused untouched. */
 struct store *store_open_sqlite(const char *path, bool may_create, struct error *error);
+
+/* The same for a postgres:// address, whose password no message repeats. */
+struct store *store_open_postgres(const char *url, bool may_create, struct error *error);
+
+/* Copies a SQLite store that nobody is using into an empty PostgreSQL one, whole or not at all. */
+bool store_copy(const char *path, const char *url, int64_t *run_count, struct error *error);

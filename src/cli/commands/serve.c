@@ -14,7 +14,9 @@ static int serve(struct invocation *invocation) {
     struct sources sources = sources_of_operands(invocation);
     sources_check_before_creating(&sources, invocation);
     host_catch_interrupts();
-    struct folder_entry holder = folder_enter(arena, folder, true);
+    struct folder_entry holder = {0};
+    if (!option_text(invocation, &database_option))
+        holder = folder_enter(arena, folder, true);
     if (holder.url)
         escape(ERROR_INVALID,
                "another engine, at %s, is using %s; stop that one, or choose another folder with --data",
@@ -42,6 +44,6 @@ const struct command_spec serve_command = {
     serve,
     0,
     ANY_NUMBER,
-    OPTIONS(&data_option, &listen_option, ENGINE_OPTIONS),
+    OPTIONS(&data_option, &database_option, &listen_option, ENGINE_OPTIONS),
     "The admin token is TARRY_TOKEN, or else is made at the first start and kept in the data folder.\n"
     "SIGTERM or Ctrl-C stops it. No way of stopping it loses anything that it has acknowledged."};

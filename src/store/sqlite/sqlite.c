@@ -214,6 +214,7 @@ struct store *store_open_sqlite(const char *path, bool may_create, struct error 
     if (!s)
         return error_null(error, ERROR_MEMORY, "out of memory");
     s->store.methods = &methods;
+    s->store.epoch = 1;
     if (attempt(open_database, &(struct opening){s, path, may_create}, error))
         return &s->store;
     close_store(&s->store);

@@ -2,15 +2,35 @@
 
 #include "store/script.h"
 
+#include <libpq-fe.h>
+#include <stdlib.h>
+#include <unistd.h>
+
 struct store *store;
 static const char *path;
+
+static const char *empty_database(void) {
+    static bool is_created;
+    const char *server = getenv("TEST_POSTGRES");
+    if (!server)
+        fail_msg("run this under scripts/with-postgres");
+    const char *url = arena_format(scratch, "%s/suite%d", server, (int)getpid());
+    PGconn *connection = PQconnectdb(is_created ? url : arena_format(scratch, "%s/postgres", server));
+    PQclear(PQexec(connection, is_created ? "SET client_min_messages = error; DROP SCHEMA tarry CASCADE"
+                                          : arena_format(scratch, "CREATE DATABASE suite%d", (int)getpid())));
+    PQfinish(connection);
+    is_created = true;
+    return url;
+}
 
 /* The only place that knows which database it is. */
 static void connect_store(bool is_new) {
     struct error error;
     if (is_new)
-        path = arena_format(scratch, "%s/store", scratch_folder());
-    store = store_open_sqlite(path, is_new, &error);
+        path = getenv("TEST_ON_POSTGRES") ? empty_database()
+                                          : arena_format(scratch, "%s/store", scratch_folder());
+    store = getenv("TEST_ON_POSTGRES") ? store_open_postgres(path, is_new, &error)
+                                       : store_open_sqlite(path, is_new, &error);
     if (!store)
         fail_msg("%s", error.message);
 }

@@ -1,0 +1,112 @@
+/* Both databases have the same tables and columns, so a store is copied row by row. */
+#include "base/text.h"
+#include "store/postgres/inside.h"
+#include "store/sqlite/schema.h"
+
+#include <stdlib.h>
+
+enum { PIECE_BYTES = 256 * 1024 };
+
+struct copying {
+    struct arena arena;
+    const char *path, *url;
+    sqlite3 *source;
+    PGconn *target;
+    int64_t run_count;
+};
+
+static void finalize(void *statement) {
+    sqlite3_finalize(statement);
+}
+
+static sqlite3_stmt *select_from(struct copying *c, const char *sql) {
+    sqlite3_stmt *rows;
+    if (sqlite3_prepare_v2(c->source, sql, -1, &rows, NULL) != SQLITE_OK)
+        sqlite_escape(c->source);
+    arena_defer(&c->arena, finalize, rows);
+    return rows;
+}
+
+static bool next_row(struct copying *c, sqlite3_stmt *rows) {
+    int outcome = sqlite3_step(rows);
+    if (outcome != SQLITE_ROW && outcome != SQLITE_DONE)
+        sqlite_escape(c->source);
+    return outcome == SQLITE_ROW;
+}
+
+static void add_row(struct buffer *out, sqlite3_stmt *rows) {
+    for (int i = 0, count = sqlite3_column_count(rows); i < count; i++) {
+        const char *text = sqlite3_column_type(rows, i) == SQLITE_NULL
+                               ? NULL
+                               : allocated((void *)sqlite3_column_text(rows, i));
+        buffer_add_text(out, text ? "" : "\\N");
+        for (; text && *text; text++) {
+            if (strchr("\\\t\n\r", *text))
+                buffer_format(out, "\\%03o", (unsigned)*text);
+            else
+                buffer_add_char(out, *text);
+        }
+        buffer_add_char(out, i + 1 < count ? '\t' : '\n');
+    }
+}
+
+/* Returns how many rows it says that it has taken. */
+static int64_t expect(struct copying *c, PGresult *result, ExecStatusType status) {
+    bool is_expected = PQresultStatus(result) == status;
+    struct error error = connection_error(c->target, result);
+    int64_t count = is_expected ? strtoll(PQcmdTuples(result), NULL, 10) : 0;
+    PQclear(result);
+    if (!is_expected)
+        escape_with(&error);
+    return count;
+}
+
+static void copy_table(struct copying *c, const char *table) {
+    sqlite3_stmt *rows = select_from(c, arena_format(&c->arena, "SELECT * FROM %s", table));
+    struct buffer out = {.arena = &c->arena};
+    int64_t count = 0;
+    if (connection_integer(c->target, arena_format(&c->arena, "SELECT 1 FROM %s LIMIT 1", table)))
+        escape(ERROR_INVALID, "the database has %s already; copy into an empty one", table);
+    expect(c, PQexec(c->target, arena_format(&c->arena, "COPY %s FROM STDIN", table)), PGRES_COPY_IN);
+    for (bool has_more = true; has_more; out.length = 0) {
+        for (; out.length < PIECE_BYTES && (has_more = next_row(c, rows)); count++)
+            add_row(&out, rows);
+        if (PQputCopyData(c->target, buffer_text(&out), (int)out.length) != 1)
+            break;
+    }
+    PQputCopyEnd(c->target, NULL);
+    if (expect(c, PQgetResult(c->target), PGRES_COMMAND_OK) != count)
+        escape(ERROR_STORE, "not all %s have arrived", table);
+    PQclear(PQgetResult(c->target));
+    c->run_count = text_equal(table, "runs") ? count : c->run_count;
+}
+
+static void copy(void *context) {
+    struct copying *c = context;
+    if (sqlite3_open_v2(*c->path == '/' ? c->path : arena_format(&c->arena, "./%s", c->path), &c->source,
+                        SQLITE_OPEN_READWRITE, NULL) != SQLITE_OK)
+        sqlite_escape(c->source);
+    sqlite_prepare_schema(c->source, c->path, false);
+    c->target = connection_open(c->url, 0);
+    postgres_prepare_schema(c->target, &c->arena, true);
+    connection_run(c->target, "BEGIN; SELECT pg_advisory_xact_lock(" STORE_LOCK "); DELETE FROM store");
+    if (connection_integer(c->target, "SELECT count(*) FROM engines WHERE seen_at > now() - interval '5 s'"))
+        escape(ERROR_INVALID, "an engine is using the database; stop it first");
+    sqlite3_stmt *tables =
+        select_from(c, "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB '*[^a-z]*'");
+    while (next_row(c, tables))
+        copy_table(c, arena_text(&c->arena, allocated((void *)sqlite3_column_text(tables, 0))));
+    connection_run(c->target,
+                   "UPDATE effects SET owner = 0 WHERE owner > 0; DELETE FROM engines;"
+                   "SELECT setval('numbers', greatest(numbers_used, nextval('numbers'))) FROM store; COMMIT");
+}
+
+bool store_copy(const char *path, const char *url, int64_t *run_count, struct error *error) {
+    struct copying c = {.path = path, .url = url};
+    bool is_copied = attempt(copy, &c, error);
+    arena_free(&c.arena);
+    sqlite3_close(c.source);
+    PQfinish(c.target);
+    *run_count = c.run_count;
+    return is_copied || error_set(error, error->kind, "nothing was copied: %s", error->message);
+}

@@ -1,0 +1,61 @@
+/* The PostgreSQL driver. All functions escape on failure. */
+#pragma once
+
+#include "base/map.h"
+#include "store/script.h"
+
+#include <libpq-fe.h>
+
+/* Write transactions share this advisory lock. One that wants solitude takes it alone. */
+#define STORE_LOCK "1952543346, 1"
+
+struct postgres_store {
+    struct store store;
+    struct arena arena;
+    char *url;
+    PGconn *connection; /* in pipeline mode, or NULL */
+    int64_t generation; /* counts connections */
+    int64_t retry_ms;   /* on the steady clock: no new connection before this */
+    struct error refusal;
+    bool is_out_of_step; /* results are outstanding, so the connection is of no more use */
+    struct switches switches[OP_KIND_COUNT];
+    struct map variants[OP_KIND_COUNT];
+    struct map plain; /* statements by their SQL */
+    int statement_count;
+    /* Of the current transaction. */
+    struct arena scratch;
+    struct sent *sent;
+    size_t sent_count;
+    size_t key_locks;
+    struct op numbers; /* drawn ahead, as its rows */
+    size_t numbers_used, numbers_wanted;
+    struct cluster *cluster;
+};
+
+/* connection.c. An engine's connections are named after its epoch. */
+PGconn *connection_open(const char *url, int64_t epoch);
+void connection_run(PGconn *connection, const char *sql);
+int64_t connection_integer(PGconn *connection, const char *sql); /* 0 without a row */
+struct error connection_error(PGconn *connection, const PGresult *result);
+
+/* schema.c */
+void postgres_prepare_schema(PGconn *connection, struct arena *arena, bool may_create);
+const char *postgres_dialect(struct arena *arena, const char *sql);
+
+/* pipeline.c */
+struct statement;
+struct statement *statements_parse(struct postgres_store *s, const char *sql, bool draws_number,
+                                   bool is_for_sets);
+/* The ops, of which there is one unless the statements are for sets, get the rows. */
+void pipeline_send(struct postgres_store *s, struct statement *statements, struct op **ops, size_t count);
+void pipeline_send_plain(struct postgres_store *s, const char *sql, bool is_for_sets, struct op **ops,
+                         size_t count);
+void pipeline_finish(struct postgres_store *s, struct arena *arena);
+
+/* batch.c */
+void batch_execute(struct store *store, struct op *first, struct arena *arena);
+
+/* cluster.c */
+void cluster_join(struct store *store, void (*on_news)(void *owner, const char *news), void *owner);
+void cluster_tell(struct store *store, const char *news);
+void cluster_leave(struct postgres_store *s);

@@ -1,0 +1,161 @@
+/* Transactions on PostgreSQL. A lost connection is made anew at the start of the next. */
+#include "store/postgres/inside.h"
+
+#include "base/timestamp.h"
+
+#include <stdlib.h>
+
+enum { RECONNECT_PAUSE_MS = 200, NUMBERS_MIN = 4, NUMBERS_MAX = 1024 };
+
+#define READ_CLOCK "SELECT (extract(epoch FROM clock_timestamp()) * 1000 - 0.5)::bigint AS now;"
+#define DRAW_NUMBERS "SELECT nextval('numbers') AS number FROM generate_series(1, :amount);"
+
+/* A lock that is not had soon is taken for a deadlock, which the server would need a second to find. */
+static const char begin_writing[] =
+    "BEGIN ISOLATION LEVEL READ COMMITTED;"
+    "SELECT pg_advisory_xact_lock_shared(" STORE_LOCK
+    "), set_config('lock_timeout', (60 + floor(90 * random()))::text, true);" READ_CLOCK;
+static const char begin_alone[] =
+    "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(" STORE_LOCK ");" READ_CLOCK;
+static const char begin_reading[] = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;" READ_CLOCK;
+
+static void disconnect(struct postgres_store *s) {
+    PQfinish(s->connection);
+    s->connection = NULL;
+    s->is_out_of_step = false;
+}
+
+static void connect_anew(void *context) {
+    struct postgres_store *s = context;
+    s->connection = connection_open(s->url, s->store.epoch);
+    s->generation++;
+    postgres_prepare_schema(s->connection, &s->scratch, false);
+    if (PQsetnonblocking(s->connection, true) != 0 || !PQenterPipelineMode(s->connection))
+        escape(ERROR_STORE, "the connection is lost");
+}
+
+static void send_one(struct postgres_store *s, const char *sql, struct op *op) {
+    struct op **one = ARENA_NEW(&s->scratch, struct op *);
+    *one = op ? op : ARENA_NEW(&s->scratch, struct op);
+    pipeline_send_plain(s, sql, false, one, 1);
+}
+
+/* Numbers are drawn ahead for one transaction only, so they keep the order of acceptance among engines. */
+static void draw_numbers(struct postgres_store *s, size_t count) {
+    s->numbers = (struct op){.in.amount = (int64_t)MIN_OF(MAX_OF(count, NUMBERS_MIN), NUMBERS_MAX)};
+    s->numbers_used = 0;
+    send_one(s, DRAW_NUMBERS, &s->numbers);
+}
+
+static int64_t next_number(struct store *store) {
+    struct postgres_store *s = (struct postgres_store *)store;
+    if (s->numbers_used == s->numbers.row_count) {
+        draw_numbers(s, s->numbers_wanted);
+        pipeline_finish(s, &s->scratch);
+    }
+    s->numbers_wanted++;
+    return s->numbers.rows[s->numbers_used++].number;
+}
+
+struct beginning {
+    struct postgres_store *store;
+    bool will_write;
+};
+
+static void try_to_begin(void *context) {
+    struct postgres_store *s = ((struct beginning *)context)->store;
+    bool will_write = ((struct beginning *)context)->will_write;
+    arena_reset(&s->scratch);
+    s->sent_count = s->key_locks = s->numbers_used = s->numbers.row_count = 0;
+    if (!s->connection && (steady_clock_ms() < s->retry_ms || !attempt(connect_anew, s, &s->refusal))) {
+        s->retry_ms = steady_clock_ms() < s->retry_ms ? s->retry_ms : steady_clock_ms() + RECONNECT_PAUSE_MS;
+        disconnect(s);
+        escape(ERROR_STORE, "%s", s->refusal.message);
+    }
+    struct op *clock = ARENA_NEW(&s->scratch, struct op);
+    send_one(s, !will_write ? begin_reading : s->store.wants_solitude ? begin_alone : begin_writing, clock);
+    if (will_write && s->numbers_wanted > 0)
+        draw_numbers(s, s->numbers_wanted + s->numbers_wanted / 2);
+    s->numbers_wanted = will_write ? 0 : s->numbers_wanted;
+    pipeline_finish(s, &s->scratch);
+    s->store.now_ms = clock->rows[0].now;
+}
+
+/* A connection that has died while idle shows it only now, and is no reason to refuse anyone. */
+static void begin(struct store *store, bool will_write) {
+    struct beginning beginning = {(struct postgres_store *)store, will_write};
+    struct postgres_store *s = beginning.store;
+    struct error error;
+    if (attempt(try_to_begin, &beginning, &error))
+        return;
+    if (!s->connection || !s->is_out_of_step)
+        escape_with(&error);
+    disconnect(s);
+    try_to_begin(&beginning);
+}
+
+static void commit(struct store *store) {
+    struct postgres_store *s = (struct postgres_store *)store;
+    send_one(s, "COMMIT;", NULL);
+    pipeline_finish(s, &s->scratch);
+}
+
+static void send_rollback(void *context) {
+    struct postgres_store *s = context;
+    send_one(s, "ROLLBACK;", NULL);
+    pipeline_finish(s, &s->scratch);
+}
+
+static void rollback(struct store *store) {
+    struct postgres_store *s = (struct postgres_store *)store;
+    struct error error;
+    if (s->connection && (s->is_out_of_step || !attempt(send_rollback, s, &error)))
+        disconnect(s);
+}
+
+static void close_store(struct store *store) {
+    struct postgres_store *s = (struct postgres_store *)store;
+    cluster_leave(s);
+    disconnect(s);
+    arena_free(&s->scratch);
+    arena_free(&s->arena);
+    free(s);
+}
+
+struct opening {
+    struct postgres_store *store;
+    const char *url;
+    bool may_create;
+};
+
+static void open_database(void *context) {
+    struct opening *opening = context;
+    struct postgres_store *s = opening->store;
+    s->url = arena_text(&s->arena, opening->url);
+    s->plain.arena = &s->arena;
+    for (size_t kind = 0; kind < OP_KIND_COUNT; kind++) {
+        s->switches[kind] = script_switches(scripts[kind].sql);
+        s->variants[kind].arena = &s->arena;
+    }
+    s->connection = connection_open(s->url, 0);
+    s->generation++;
+    postgres_prepare_schema(s->connection, &s->scratch, opening->may_create);
+    s->store.epoch = connection_integer(s->connection, "SELECT nextval('numbers')");
+    connection_run(s->connection, arena_format(&s->scratch, "SET application_name = 'tarry %lld'",
+                                               (long long)s->store.epoch));
+    if (PQsetnonblocking(s->connection, true) != 0 || !PQenterPipelineMode(s->connection))
+        escape(ERROR_STORE, "the connection is lost");
+}
+
+struct store *store_open_postgres(const char *url, bool may_create, struct error *error) {
+    static const struct store_methods methods = {begin,       batch_execute, commit,       rollback,
+                                                 next_number, close_store,   cluster_join, cluster_tell};
+    struct postgres_store *s = calloc(1, sizeof *s);
+    if (!s)
+        return error_null(error, ERROR_MEMORY, "out of memory");
+    s->store = (struct store){&methods, .is_shared = true};
+    if (attempt(open_database, &(struct opening){s, url, may_create}, error))
+        return &s->store;
+    close_store(&s->store);
+    return error_null(error, error->kind, "cannot use the database: %s", error->message);
+}
