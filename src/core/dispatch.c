@@ -74,6 +74,8 @@ static void conclude(struct activation *task) {
     if (outcome == OUTCOME_FAILED)
         variables_undo(run);
     variables_keep(run);
+    if (task->is_cancelled && run->holder != task)
+        journal_step(task, (struct history_entry){HISTORY_CANCELLED, .message = task->error});
     if (outcome == OUTCOME_NONE || task->is_cancelled) {
         stay(task);
     } else if (outcome == OUTCOME_FINISHED) {

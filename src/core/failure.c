@@ -47,6 +47,9 @@ void step_fail(struct thread *thread, const struct step *step, const char *messa
         activation_remove(thread->activation);
     catcher->activation->error = message;
     thread_doom(catcher, tries_again(catcher->activation) ? FATE_RETRY : FATE_CATCH);
+    /* The variables that a task has changed must get their history entry in the same step. */
+    if (catcher == thread && step->kind == STEP_TASK)
+        thread_unwind(thread);
 }
 
 static void enter_catch(struct activation *activation) {
@@ -97,12 +100,10 @@ void thread_unwind(struct thread *thread) {
     } else if (activation && fate == FATE_JOIN) {
         block_finish(activation);
     } else {
-        if (activation) {
-            journal_step(activation, (struct history_entry){
-                                         HISTORY_CANCELLED,
-                                         .message = activation->is_cancelled ? activation->error : NULL});
+        if (activation && !activation->is_cancelled)
+            journal_step(activation, (struct history_entry){HISTORY_CANCELLED});
+        if (activation)
             activation_remove(activation);
-        }
         meet_fate(thread, fate);
     }
 }
