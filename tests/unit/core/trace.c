@@ -115,6 +115,15 @@ static char *cut(char *text, const char *separator) { /* returns the rest */
     return found + strlen(separator);
 }
 
+static json_t *json_of(const char *text) {
+    return *text ? parsed_json(requote(text, '\'', '"')) : NULL;
+}
+
+static void send_event(struct test_world *w, enum command_kind kind, char *name_and_data) {
+    json_t *data = json_of(cut(name_and_data, " "));
+    world_deliver(w, (struct command){kind, .at_ms = w->world.now_ms, .data = data, .event = name_and_data});
+}
+
 static bool act(struct test_world *w, char *verb, struct error *error) {
     static const struct {
         const char *verb;
@@ -126,11 +135,20 @@ static bool act(struct test_world *w, char *verb, struct error *error) {
             return row->steer(world_run(w), error);
     }
     if (text_equal(verb, "start"))
-        return world_start(w, parsed_json(*rest ? requote(rest, '\'', '"') : "{}"), error);
+        return world_start(w, json_of(rest), error);
     if (text_equal(verb, "signal"))
         return world_signal(w, rest, cut(rest, " ")) || error_set(error, ERROR_INVALID, "no such wait");
+    if (text_equal(verb, "reply"))
+        return world_reply(w, rest, json_of(cut(rest, " "))) ||
+               error_set(error, ERROR_INVALID, "nothing is owed");
+    if (text_equal(verb, "patch"))
+        return run_patch(world_run(w), json_of(rest), error);
     if (text_equal(verb, "clock"))
         move_clock(w, rest);
+    else if (text_equal(verb, "event") || text_equal(verb, "broadcast"))
+        send_event(w, text_equal(verb, "event") ? COMMAND_EVENT : COMMAND_BROADCAST, rest);
+    else if (text_equal(verb, "record"))
+        world_deliver(w, (struct command){COMMAND_RECORD, .at_ms = w->world.now_ms, .data = json_of(rest)});
     else if (text_equal(verb, "again"))
         world_deliver(w, w->last_command);
     else if (text_equal(verb, "store"))
@@ -164,7 +182,7 @@ static void check_leftovers(struct test_world *w) {
     assert_int_equal(run_history_length(world_run(w)), json_array_size(w->history));
     if (!run_status_is_final(w->facts.status))
         return;
-    assert_int_equal(count_present(&w->waits), 0);
+    assert_int_equal(count_present(&w->waits) + count_present(&w->askers), 0);
     assert_int_equal(count_present(&w->parts), json_object_size(json_object_get(parsed_json(w->state), "w")));
 }
 

@@ -12,6 +12,9 @@
  *     start [JSON]           cancel, pause, resume, retry
  *     clock TIME             delivers the timers due by then, all before the run works
  *     signal TASK PAYLOAD    to that task's oldest wait
+ *     reply TASK JSON        to that task's oldest effect or approval
+ *     event NAME [JSON]      broadcast NAME [JSON]
+ *     patch JSON             record JSON
  *     store PAYLOAD          for the next wait that looks back
  *     again                  delivers the last command once more
  *     setting TEXT           step COUNT (so many steps, for a move that comes in the middle of work)
@@ -32,6 +35,7 @@ void play(const char *xml, const struct move *moves, const char *file, int line)
 const char *make_move(struct test_world *w, const char *action); /* returns the trace */
 
 #define FLOW(steps) "<flow name='f'>" steps "</flow>"
+#define WITH(main, others) "<definitions>" main others "</definitions>"
 #define TASK(type, id, config, more)                                                                         \
     "<task type='" type "' id='" id "'><config>" config "</config>" more "</task>"
 #define VAR(name, value) "<var name='" name "'>" value "</var>"
@@ -42,6 +46,8 @@ const char *make_move(struct test_world *w, const char *action); /* returns the 
 #define SLEEP(id, seconds) TASK("sleep", id, "<duration>" seconds "</duration>", "")
 #define NAP(id, ms) TASK("sleep", id, "<duration>" ms "</duration><unit>ms</unit>", "")
 #define WAIT(id, config) TASK("signal_wait", id, "<signal>s</signal>" config, "")
+#define HEAR(id, config, more) TASK("event_wait", id, "<event>e</event>" config, more)
+#define SCRIPT(id, more) TASK("script", id, "<source>work()</source>", more)
 /* Fails with a division by zero for as long as the setting is 0. */
 #define FLAKY(id, more) TASK("decision", id, "<value>{{1 / setting('X')}}</value>", more)
 #define ON(result, steps) "<on result='" result "'>" steps "</on>"

@@ -61,7 +61,7 @@ struct test_world *world_new(const char *xml, int64_t slice_steps) {
         .arena = scratch, .now_ms = START_MS, .load_parts = load_parts, .setting = read_setting, .owner = w};
     w->slice_steps = slice_steps;
     w->facts = (struct run_facts){.number = 7, .id = "r", .flow = "f"};
-    w->parts.arena = w->timers.arena = w->waits.arena = scratch;
+    w->parts.arena = w->timers.arena = w->waits.arena = w->askers.arena = scratch;
     w->history = value_new_list(scratch);
     w->requests = value_new_list(scratch);
     struct diagnostics found = world_validate(&w->catalogue, xml);
@@ -117,6 +117,16 @@ static void add_history(struct test_world *w, const struct request *request) {
     json_array_extend(w->history, entries);
 }
 
+static void begin_effect(struct test_world *w, struct request *request) {
+    const json_t *order = request->effect.order, *data = json_object_get(order, "data"),
+                 *variables = json_object_get(order, "vars");
+    const char *handler = value_text_at(order, "handler");
+    NOTE(w, "%s %s%s%s%s%s", handler ? handler : request->effect.kind, request->task, data ? " with " : "",
+         data ? written_json(data) : "", json_object_size(variables) ? " sees " : "",
+         json_object_size(variables) ? written_json(variables) : "");
+    map_put_number(&w->askers, request->from.activation, request);
+}
+
 /* Returns the answer. */
 static json_t *carry_out(struct test_world *w, struct request *request) {
     switch (request->kind) {
@@ -164,6 +174,23 @@ static json_t *carry_out(struct test_world *w, struct request *request) {
     case REQUEST_RESUME_WAITS:
         if (count_present(&w->waits) > 0)
             NOTE(w, "%s waits", request->kind == REQUEST_SUSPEND_WAITS ? "suspend" : "resume");
+        break;
+    case REQUEST_EFFECT:
+        begin_effect(w, request);
+        break;
+    case REQUEST_ASK_APPROVERS:
+        NOTE(w, "ask %s", written_json(request->approval.approvers));
+        map_put_number(&w->askers, request->from.activation, request);
+        break;
+    case REQUEST_REMIND_APPROVERS:
+        NOTE(w, "remind %s", request->task);
+        break;
+    case REQUEST_DROP_EFFECT:
+    case REQUEST_SETTLE_APPROVALS:
+    case REQUEST_CANCEL_APPROVALS:
+        NOTE(w, "%s %s", request->kind == REQUEST_SETTLE_APPROVALS ? "settle" : "withdraw",
+             request->task ? request->task : "the script");
+        map_put_number(&w->askers, request->from.activation, NULL);
         break;
     default:
         NOTE(w, "request %d", request->kind);
@@ -218,6 +245,19 @@ bool world_signal(struct test_world *w, const char *task, const char *payload) {
         w->waits.entries[i].value = NULL;
         world_deliver(w, (struct command){COMMAND_REPLY, wait->from, task, w->world.now_ms, reply,
                                           wait->wait.consumes ? w->signal_count : 0});
+        return true;
+    }
+    return false;
+}
+
+bool world_reply(struct test_world *w, const char *task, json_t *reply) {
+    for (size_t i = 0; i < w->askers.count; i++) {
+        const struct request *asker = w->askers.entries[i].value;
+        if (!asker || !text_equal(asker->task, task))
+            continue;
+        if (asker->kind == REQUEST_EFFECT)
+            w->askers.entries[i].value = NULL;
+        world_deliver(w, (struct command){COMMAND_REPLY, asker->from, task, w->world.now_ms, reply});
         return true;
     }
     return false;

@@ -16,6 +16,7 @@ struct test_world {
     const char *state;
     struct map parts;          /* texts by number */
     struct map timers, waits;  /* the requests that made them, by activation */
+    struct map askers;         /* likewise for effects and approvals, which are owed replies */
     json_t *history;           /* entries as the API shows them */
     json_t *requests;          /* in words; those for the run's own rows are left out */
     int64_t trimmed_through;   /* the last entry that the history may lose */
@@ -38,6 +39,9 @@ bool world_fire_timer(struct test_world *w, int64_t until_ms);
 
 /* Closes the oldest wait of that task, and delivers a signal to it. False if there is none. */
 bool world_signal(struct test_world *w, const char *task, const char *payload);
+
+/* Delivers a reply to the oldest effect or approval of that task. False if there is none. */
+bool world_reply(struct test_world *w, const char *task, json_t *reply);
 
 bool world_slice(struct test_world *w); /* works, saves and unloads; true if there is more to do */
 void world_settle(struct test_world *w);

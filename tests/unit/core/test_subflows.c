@@ -1,0 +1,114 @@
+/* Inline subflows. */
+#include "trace.h"
+
+#define CALLEE(name, steps) "<flow name='" name "'>" steps "</flow>"
+#define CALL(id, flow, input, more) TASK("subflow", id, "<flow>" flow "</flow><input>" input "</input>", more)
+
+TEST(a_callee_sees_only_its_input_and_changes_only_its_own_variables) {
+    PLAY(WITH(FLOW(CALL("c", "g", "{\"b\": {{a}}}", "")),
+              CALLEE("g", NAP("n", "5") SET("s", VAR("a", "{{a ?? b + 1}}")))),
+         {"start {'a':1}", "c started; n waiting until 5ms => running, ~n@5ms"}, {"variables", "{'a':1}"},
+         {"patch {'a':5,'b':5}", "run_updated {'a':5,'b':5} => running, ~n@5ms"},
+         {"clock 5ms",
+          "n done; s done {'a':2}; c done {'c_output':{'b':1,'a':2}}; run_completed => completed"},
+         {"variables", "{'a':5,'b':5,'c_output':{'a':2,'b':1}}"});
+}
+
+TEST(an_end_ends_only_the_callee_and_cancels_its_branches) {
+    PLAY(WITH(FLOW(ALL("p", BRANCH(NAP("m", "9")) BRANCH(CALL("c", "g", "", "") STEP("after")))),
+              CALLEE("g", ALL("q", BRANCH(NAP("n", "5")) BRANCH("<end/>")) STEP("never"))),
+         {"start", "p started; m waiting until 9ms; c started; q started; n waiting until 5ms; end done; "
+                   "n cancelled; q cancelled; c done {'c_output':{}}; after done => running, ~m@9ms"});
+}
+
+TEST(the_callers_catch_covers_a_failure_at_any_depth) {
+    PLAY(WITH(FLOW(CALL("c", "g", "", CATCH(STEP("caught")))),
+              CALLEE("g", ALL("q", BRANCH(NAP("n", "5")) BRANCH(CALL("d", "h", "", ""))))
+                  CALLEE("h", FAIL("x", ""))),
+         {"start",
+          "c started; q started; n waiting until 5ms; d started; x failed: no; n cancelled; d cancelled; "
+          "q cancelled; c failed: no {'c_error':'no'}; caught done; run_completed => completed"});
+}
+
+TEST(a_catch_in_the_callee_sets_its_error_there) {
+    PLAY(WITH(FLOW(CALL("c", "g", "", CATCH(STEP("never")))), CALLEE("g", FAIL("x", CATCH("")))),
+         {"start", "c started; x failed: no {'x_error':'no'}; c done {'c_output':{'x_error':'no'}}; "
+                   "run_completed => completed"});
+}
+
+TEST(another_try_begins_the_callee_anew_with_the_first_input) {
+    PLAY(WITH(FLOW(CALL("c", "g", "{\"n\": {{n}}}", "<retry attempts='2'/>" CATCH(""))),
+              CALLEE("g", SET("s", VAR("n", "{{n + 1}}")) FAIL("x", ""))),
+         {"start {'n':1}",
+          "c started; s done {'n':2}; x failed: no; c retrying: no until 1s => waiting, c@1s"},
+         {"patch {'n':7} & clock 1s", "run_updated {'n':7}; c started; s done {'n':2}; x failed: no; "
+                                      "c failed: no {'c_error':'no'}; run_completed => completed"});
+}
+
+TEST(retrying_the_run_goes_on_inside_the_callee) {
+    struct test_world *w =
+        world_new(WITH(FLOW(CALL("c", "g", "", "")), CALLEE("g", SET("s", VAR("a", "x")) FLAKY("y", ""))), 1);
+    assert_contains(make_move(w, "setting 0 & start"), "=> failed");
+    assert_string_equal(make_move(w, "setting 1 & retry"),
+                        "run_retried; y 1; c done {'c_output':{'a':'x'}}; run_completed => completed");
+}
+
+TEST(each_pass_has_a_callee_of_its_own) {
+    PLAY(WITH(FLOW(EACH("e", "in='[2, 1]' as='i' parallel='2' collect='c_output.ms' into='all'",
+                        CALL("c", "g", "{\"ms\": {{i}}}", ""))),
+              CALLEE("g", NAP("n", "{{ms}}"))),
+         {"start", "e started; c[0] started; n[0] waiting until 2ms; c[1] started; n[1] waiting until 1ms "
+                   "=> running, ~n@2ms, ~n@1ms"},
+         {"clock 2ms",
+          "n[1] done; c[1] done {'c_output':{'ms':1}}; n[0] done; c[0] done {'c_output':{'ms':2}}; "
+          "e done {'all':[2,1]}; run_completed => completed"});
+}
+
+TEST(a_callee_may_not_park_even_where_only_the_run_can_tell) {
+    struct test_world *w =
+        world_new(WITH(FLOW(CALL("c", "g", "", "")), CALLEE("g", NAP("n", "{{n ?? 10000}}"))), 1);
+    assert_contains(make_move(w, "start"), "n failed: an inline subflow may not park, but f/c → g/n would");
+}
+
+TEST(subflows_nest_32_deep_and_no_deeper) {
+    const char *xml = FLOW(IF("more", "n > 0", ON("yes", CALL("c", "f", "{\"n\": {{n - 1}}}", ""))));
+    for (int64_t slice = 1; slice <= 1000; slice *= 1000) {
+        assert_contains(make_move(world_new(xml, slice), "start {'n':32}"), "=> completed");
+        assert_contains(make_move(world_new(xml, slice), "start {'n':33}"),
+                        "run_failed: subflows nest deeper than the limit of 32");
+    }
+}
+
+TEST(a_cancel_between_any_two_steps_leaves_nothing_behind) {
+    const char *xml =
+        WITH(FLOW(CALL("c", "g", "{\"big\": {{big}}}", "<retry attempts='2'/>") ON_CANCEL(STEP("last"))),
+             CALLEE("g", EACH("e", "in='[1, 2]' as='i'",
+                              FIRST("p", BRANCH(NAP("n", "5")) BRANCH(CALL("d", "h", "", "")))) FAIL("x", "")
+                             ON_CANCEL(STEP("never"))) CALLEE("h", "<end/>"));
+    const char *trace = "";
+    for (int steps = 1; !strstr(trace, "c retrying"); steps++) {
+        struct test_world *w = world_new(xml, 1);
+        trace =
+            make_move(w, arena_format(scratch, "start {'big':'%s'} & step %d & patch {'big':null} & cancel",
+                                      repeated("x", 5000), steps));
+        assert_contains(trace, "last done; run_cancelled");
+        assert_null(strstr(trace, "never"));
+        assert_int_equal(count_present(&w->timers) + count_present(&w->parts), 0);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        UNIT(a_callee_sees_only_its_input_and_changes_only_its_own_variables),
+        UNIT(an_end_ends_only_the_callee_and_cancels_its_branches),
+        UNIT(the_callers_catch_covers_a_failure_at_any_depth),
+        UNIT(a_catch_in_the_callee_sets_its_error_there),
+        UNIT(another_try_begins_the_callee_anew_with_the_first_input),
+        UNIT(retrying_the_run_goes_on_inside_the_callee),
+        UNIT(each_pass_has_a_callee_of_its_own),
+        UNIT(a_callee_may_not_park_even_where_only_the_run_can_tell),
+        UNIT(subflows_nest_32_deep_and_no_deeper),
+        UNIT(a_cancel_between_any_two_steps_leaves_nothing_behind),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
