@@ -38,9 +38,11 @@ static json_t *split(struct arena *arena, const char *text) {
 }
 
 json_t *names_read(struct arena *arena, const char *what, const json_t *value, struct error *error) {
-    const json_t *pieces = json_is_array(value) || json_is_object(value)
-                               ? value
-                               : split(arena, value ? value_as_text(arena, value) : "");
+    if (json_is_object(value))
+        return error_null(error, ERROR_INVALID, "%s must be a list, or names separated by commas, not %s",
+                          what, value_describe(arena, value));
+    const json_t *pieces =
+        json_is_array(value) ? value : split(arena, value ? value_as_text(arena, value) : "");
     json_t *names = value_new_list(arena), *piece;
     struct map seen = {.arena = arena};
     size_t i;

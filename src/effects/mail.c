@@ -10,7 +10,7 @@
 
 #define MAIL_TIMEOUT_MS (2 * MINUTE_MS)
 
-enum { LINE_COLUMNS = 76, WORD_BYTES = 39 };
+enum { LINE_COLUMNS = 76, WORD_BYTES = 39, SMTP_LOGIN_REQUIRED = 530 };
 
 struct mail {
     struct buffer text;
@@ -139,8 +139,11 @@ static void on_sent(struct job *job) {
     curl_easy_getinfo(job->transfer, CURLINFO_RESPONSE_CODE, &code);
     if (problem)
         job_fail(job, is_passing && code < 500 && job->result != CURLE_USE_SSL_FAILED,
-                 "the mail was not sent: %s%s", problem,
-                 code >= 400 ? arena_format(&job->arena, " (the server answered %ld)", code) : "");
+                 "the mail was not sent: %s%s%s", problem,
+                 code >= 400 ? arena_format(&job->arena, " (the server answered %ld)", code) : "",
+                 job->result == CURLE_LOGIN_DENIED || code == SMTP_LOGIN_REQUIRED
+                     ? "; check the user in --smtp, and TARRY_SMTP_PASSWORD"
+                     : "");
     else
         job_end(job, value_new_object(&job->arena));
 }
@@ -175,7 +178,6 @@ void mail_begin(struct job *job) {
     curl_easy_setopt(transfer, CURLOPT_PROTOCOLS_STR, "smtp,smtps");
     curl_easy_setopt(transfer, CURLOPT_USE_SSL, wanted_security(options->smtp_url));
     curl_easy_setopt(transfer, CURLOPT_CONNECTTIMEOUT, 20L);
-
     curl_easy_setopt(transfer, CURLOPT_MAIL_FROM, arena_format(&job->arena, "<%s>", sender));
     curl_easy_setopt(transfer, CURLOPT_MAIL_RCPT, mail->recipients);
     curl_easy_setopt(transfer, CURLOPT_UPLOAD, 1L);
@@ -186,13 +188,20 @@ void mail_begin(struct job *job) {
     transfer_start_aside(job, on_sent);
 }
 
+static bool is_smtp_url(const char *text) {
+    CURLU *url = curl_url();
+    bool is_valid = curl_url_set(url, CURLUPART_URL, text, 0) == CURLUE_OK;
+    curl_url_cleanup(url);
+    return is_valid && (keyword_starts_with(text, "smtp://") || keyword_starts_with(text, "smtps://"));
+}
+
 bool mail_check_options(const struct performer_options *options, struct error *error) {
     if (!options->smtp_url)
         return true;
-    if (!keyword_starts_with(options->smtp_url, "smtp://") &&
-        !keyword_starts_with(options->smtp_url, "smtps://"))
-        return error_set(error, ERROR_INVALID,
-                         "--smtp must be like smtp://user@host:587 or smtps://user@host");
+    if (!is_smtp_url(options->smtp_url))
+        return error_set(
+            error, ERROR_INVALID,
+            "--smtp must be like smtp://user@host:587 or smtps://user@host; write an @ in the user as %%40");
     struct arena arena = {0};
     bool is_valid = options->mail_from && mailbox_address(&arena, options->mail_from);
     arena_free(&arena);

@@ -73,6 +73,37 @@ def wait(id, signal, *children, **config):
     return task("signal_wait", id, *children, signal=signal, **config)
 
 
+def script(id, source, *children):
+    return task("script", id, *children, source=source)
+
+
+def activity(type, source, *children):
+    return element("activity", *children, element("script", escape(source)), type=type)
+
+
+def include(name, source):
+    return element("include", escape(source), name=name)
+
+
+def event(name):
+    return element("event", name=name)
+
+
+def rule(name, table, *children, when="insert, update", **texts):
+    """`texts` are its condition and script."""
+    members = [element(tag, escape(text)) for tag, text in texts.items()]
+    return element("rule", *members, *children, name=name, table=table, when=when)
+
+
+def fire(event, **parms):
+    return element("fire", event=event, **parms)
+
+
+def notification(name, event, **config):
+    members = [element(tag, escape(text)) for tag, text in config.items()]
+    return element("notification", *members, name=name, event=event)
+
+
 def repeat(times, *steps):
     """A loop that counts its passes in `n`."""
     again = task("decision", "again", on("yes", goto("count")), condition=f"n < {times}")
