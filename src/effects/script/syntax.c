@@ -1,9 +1,15 @@
 #include "effects/script.h"
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "effects/script/inside.h"
 
+#include <ctype.h>
+#include <malloc.h>
+#include <stdio.h>
 #include <stdlib.h>
+
+enum { COMPLAINT_BYTES = 256 };
 
 struct compiling {
     const char *source, *name, *parameters;
@@ -65,6 +71,15 @@ static const char *code_in_line(struct arena *arena, const char *source, int num
     return buffer_text(&code);
 }
 
+/* A keyword does not count as the end of a longer name, or as a member. */
+static bool has_mark(const char *code, const char *mark) {
+    for (const char *at = code; (at = strstr(at, mark)); at++)
+        if (at == code || !isalpha((unsigned char)*mark) ||
+            !(isalnum((unsigned char)at[-1]) || strchr("_$.", at[-1])))
+            return true;
+    return false;
+}
+
 static const char *explain(struct arena *arena, const char *source, const char *complaint, int *line) {
     const char *place = strstr(complaint, " (line ");
     int last_line = 1;
@@ -73,7 +88,7 @@ static const char *explain(struct arena *arena, const char *source, const char *
     *line = place ? (int)MIN_OF(MAX_OF(strtol(place + strlen(" (line "), NULL, 10), 1), last_line) : 1;
     const char *code = code_in_line(arena, source, *line);
     for (size_t i = 0; i < COUNT_OF(newer_syntax); i++)
-        if (strstr(code, newer_syntax[i].mark))
+        if (has_mark(code, newer_syntax[i].mark))
             return arena_format(arena, "scripts are ES5.1, and this line has newer syntax: %s",
                                 newer_syntax[i].advice);
     return arena_format(
@@ -81,16 +96,42 @@ static const char *explain(struct arena *arena, const char *source, const char *
         utf8_repair(arena, complaint, place ? (size_t)(place - complaint) : strlen(complaint)));
 }
 
-static void destroy_heap(void *js) {
-    duk_destroy_heap(js);
+/* Compiling alone can take gigabytes, since a regular expression's counts are written out. */
+struct allowance {
+    size_t left_bytes;
+    bool is_exhausted;
+};
+
+static void release(void *context, void *memory) {
+    ((struct allowance *)context)->left_bytes += malloc_usable_size(memory);
+    free(memory);
+}
+
+static void *resize(void *context, void *memory, duk_size_t bytes) {
+    struct allowance *allowance = context;
+    size_t available_bytes = allowance->left_bytes + malloc_usable_size(memory);
+    allowance->is_exhausted |= bytes > available_bytes;
+    void *moved = bytes > available_bytes ? NULL : realloc(memory, MAX_OF(bytes, 1));
+    if (moved)
+        allowance->left_bytes = available_bytes - MIN_OF(malloc_usable_size(moved), available_bytes);
+    return moved;
+}
+
+static void *allocate(void *context, duk_size_t bytes) {
+    return resize(context, NULL, bytes);
 }
 
 const char *script_check(struct arena *arena, const char *source, bool is_body, int *line) {
-    duk_context *js = allocated(duk_create_heap_default());
-    if (script_compile(js, source, "script", is_body, "")) {
-        duk_destroy_heap(js);
+    struct allowance allowance = {SCRIPT_MAX_BYTES};
+    char complaint[COMPLAINT_BYTES];
+    duk_context *js = allocated(duk_create_heap(allocate, resize, release, &allowance, NULL));
+    bool is_valid = script_compile(js, source, "script", is_body, "");
+    snprintf(complaint, sizeof complaint, "%s", is_valid ? "" : duk_safe_to_string(js, -1));
+    duk_destroy_heap(js);
+    if (is_valid)
         return NULL;
-    }
-    arena_defer(arena, destroy_heap, js);
-    return explain(arena, source, duk_safe_to_string(js, -1), line);
+    *line = 1;
+    return allowance.is_exhausted ? "compiling the script is over the limit of 64 MiB of memory; has it a "
+                                    "regular expression with large counts inside each other?"
+                                  : explain(arena, source, complaint, line);
 }
