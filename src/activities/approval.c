@@ -34,6 +34,13 @@ static const struct param_spec params[] = {
 static const struct output_spec outputs[] = {
     [DECISIONS] = {NULL, "_decisions", "A list of approver, decision, comment and at."}};
 
+static void check(const struct step *step, struct diagnostics *found) {
+    const json_t *approvers = config_constant(&step->config, APPROVERS);
+    struct error error;
+    if (approvers && !names_read(found->arena, "approvers", approvers, &error))
+        report_error(found, step->config.arguments[APPROVERS]->position, "bad-value", "%s", error.message);
+}
+
 static int64_t deadline_of(const struct activation *task) {
     return task_recall(task, "deadline") ? json_integer_value(task_recall(task, "deadline")) : TIME_NEVER;
 }
@@ -101,8 +108,9 @@ static void on_reply(struct activation *task, json_t *reply) {
     if (!task_recall(task, "decisions"))
         value_put(task_memory(task), "decisions", value_new_list(arena));
     value_append(json_object_get(task_memory(task), "decisions"), reply);
-    task_log(task, arena_format(arena, "%s has %s", value_text_at(reply, "approver"),
-                                value_text_at(reply, "decision")));
+    const char *comment = value_text_at(reply, "comment") ? value_text_at(reply, "comment") : "";
+    task_log(task, arena_format(arena, "%s has %s%s%s", value_text_at(reply, "approver"),
+                                value_text_at(reply, "decision"), *comment ? ": " : "", comment));
     on_determine_approval_state(task);
 }
 
@@ -151,6 +159,7 @@ const struct activity_type approval_activity = {
     .outputs = outputs,
     .output_count = COUNT_OF(outputs),
     .handlers = &(const struct handlers){on_execute, on_timer, on_reply, on_cancel, describe, on_event},
+    .check = check,
     .parks = step_always,
     .refusal_result = "rejected",
 };

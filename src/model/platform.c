@@ -1,5 +1,6 @@
 #include "model/platform.h"
 
+#include "base/mailbox.h"
 #include "base/text.h"
 #include "model/reading.h"
 
@@ -111,6 +112,18 @@ void *rule_read(struct reading *r, const struct xml_element *element, const stru
     return rule;
 }
 
+static void check_destination(struct reading *r, const struct config *config) {
+    const json_t *to = config_constant(config, NOTIFICATION_TO);
+    const char *url = json_string_value(config_constant(config, NOTIFICATION_URL));
+    struct error error;
+    if (to && !mail_order(r->arena, to, NULL, NULL, &error))
+        report_error(r->found, config->arguments[NOTIFICATION_TO]->position, "bad-value", "%s",
+                     error.message);
+    if (url && !keyword_starts_with(url, "http://") && !keyword_starts_with(url, "https://"))
+        report_error(r->found, config->arguments[NOTIFICATION_URL]->position, "bad-value",
+                     "url must begin with https:// or http://");
+}
+
 void *notification_read(struct reading *r, const struct xml_element *element,
                         const struct definition *definition) {
     static const struct param_spec specs[] = {
@@ -118,7 +131,8 @@ void *notification_read(struct reading *r, const struct xml_element *element,
     json_t *values[COUNT_OF(specs)];
     read_attributes(r, element, (struct param_list)PARAM_LIST_OF(specs), values);
     struct notification *notification = ARENA_NEW(r->arena, struct notification);
-    *notification = (struct notification){definition->name, registered(r, element, values[1])};
+    notification->name = definition->name;
+    notification->event = registered(r, element, values[1]);
     size_t errors = r->found->error_count;
     notification->config = read_config(
         r, element,
@@ -136,10 +150,12 @@ void *notification_read(struct reading *r, const struct xml_element *element,
                  : !!given[NOTIFICATION_CREDENTIAL])
         report_error(r->found, element->position, "bad-value",
                      "a notification is a mail (to, subject, body) or a call (url, credential); make it two");
-    else if (credential && r->is_deploying &&
+    else if (credential && given[NOTIFICATION_CREDENTIAL] && r->is_deploying &&
              !catalogue_find(r->catalogue, DEFINITION_CREDENTIAL, credential))
         report_error(r->found, given[NOTIFICATION_CREDENTIAL]->position, "bad-value",
                      "there is no credential \"%s\"%s", credential,
                      catalogue_suggest(r->catalogue, DEFINITION_CREDENTIAL, credential, r->arena));
+    else if (r->is_deploying)
+        check_destination(r, &notification->config);
     return notification;
 }
