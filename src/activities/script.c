@@ -1,5 +1,5 @@
 /* The script task, and the handlers of every activity that a user has written. Each call of a handler is an
- * effect that holds the run; effects/script_api.c describes the order and its outcome. A scripted activity
+ * effect that holds the run; effects/script/api.c describes the order and its outcome. A scripted activity
  * remembers its `scratchpad`, its `result` and the names of its `handlers`. */
 #include "activities/script.h"
 #include "activities/registry.h"
@@ -15,11 +15,12 @@ static const struct param_spec params[] = {
                 .is_required = true},
 };
 
+/* Whether it may ask for an include whose name is not in its text. */
 static bool has_computed_require(const char *source) {
-    for (const char *at = source; (at = strstr(at, "require(")); at++) {
-        const char *name = at + strlen("require(");
-        const char *end = *name == '"' || *name == '\'' ? strchr(name + 1, *name) : NULL;
-        if (!end || end[1] != ')')
+    for (const char *at = source; (at = strstr(at, "require"));) {
+        at += strlen("require");
+        const char *end = *at == '(' && (at[1] == '"' || at[1] == '\'') ? strchr(at + 2, at[1]) : NULL;
+        if ((*at < 'a' || *at > 'z') && (!end || end[1] != ')'))
             return true;
     }
     return false;
@@ -57,9 +58,11 @@ const char *script_request_problem(struct arena *arena, const struct catalogue *
         return platform_event_problem(arena, catalogue, name);
     if (text_equal(kind, "register") && event_is_registered(catalogue, name))
         return arena_format(arena, "\"%s\" is a platform event, for which a flow cannot wait", name);
-    return text_equal(kind, "fire") || text_equal(kind, "broadcast")
-               ? event_problem(arena, name, text_equal(kind, "broadcast"))
-               : NULL;
+    if (!text_equal(kind, "fire") && !text_equal(kind, "broadcast"))
+        return NULL;
+    return event_is_registered(catalogue, name)
+               ? arena_format(arena, "\"%s\" is a platform event; fire it with platform.fireEvent", name)
+               : event_problem(arena, name, text_equal(kind, "broadcast"));
 }
 
 struct signal script_signal(const json_t *request, int64_t chain) {
