@@ -66,12 +66,19 @@ const struct operation get_flow_operation = {"Gives a flow with its source.", AC
                                              PARAM_LIST_OF(flow_params)};
 
 static void list_activities(struct turn *turn, struct call *call) {
-    const struct language *language = release_newest(turn)->language;
+    struct catalogue *catalogue = release_newest(turn);
+    const struct language *language = catalogue->language;
+    const struct activity_type **all = NULL;
+    size_t count = 0, index = 0;
     struct page *page = page_begin(turn, call, 1);
     if (!page)
         return;
-    for (size_t i; next_index(page, language->activity_count, &i);)
-        activity_type_emit(language->activities[i], page->out);
+    for (size_t i = 0; i < language->activity_count; i++)
+        *ARENA_PUSH(turn->arena, all, count) = language->activities[i];
+    for (const struct activity_type *own; (own = release_next(catalogue, DEFINITION_ACTIVITY, &index));)
+        *ARENA_PUSH(turn->arena, all, count) = own;
+    for (size_t i; all && next_index(page, count, &i);)
+        activity_type_emit(all[i], page->out);
     page_end(page);
 }
 
