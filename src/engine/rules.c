@@ -73,14 +73,14 @@ static void hand_event(struct turn *turn, struct live *live, void *command) {
     live_deliver(turn, live->number, *(struct command *)command);
 }
 
-static void carry_out(struct turn *turn, const json_t *about, const json_t *request) {
+static void carry_out(struct turn *turn, const json_t *about, const json_t *request, json_t *context) {
     const char *kind = value_text_at(request, "kind"), *name = value_text_at(request, "name"),
                *key = value_text_at(about, "key");
     int64_t chain = value_integer_at(about, "chain");
     if (text_equal(kind, "platform")) {
         platform_fire(turn, (struct platform_event){name, value_text_at(request, "parm1"),
                                                     value_text_at(request, "parm2"),
-                                                    value_text_at(about, "source")});
+                                                    value_text_at(about, "source"), context});
     } else if (text_equal(kind, "signal")) {
         signal_fire(turn, script_signal(request, chain), NULL);
     } else if (text_equal(kind, "fire") || text_equal(kind, "broadcast")) {
@@ -107,5 +107,5 @@ void rule_take_outcome(struct turn *turn, const json_t *about, json_t *outcome) 
         return;
     }
     json_array_foreach(requests, i, each)
-        carry_out(turn, about, each);
+        carry_out(turn, about, each, json_object_get(outcome, "context"));
 }

@@ -3,7 +3,8 @@
  * An order has source, includes, vars and now. That of a task also has run, config and memory (scratchpad and
  * result), and that of an activity the handler to call, with event and data. A rule's has `is_rule`, and its
  * vars are globals too. An outcome has log, and either error or: changed and removed (variables), requests,
- * waits, result, scratchpad, timer_ms and handlers. */
+ * waits, result, scratchpad, timer_ms and handlers. A rule's gives its vars back as context, for the
+ * notifications of the events that it has fired. */
 #include "effects/script/inside.h"
 
 #include "base/duration.h"
@@ -77,6 +78,8 @@ static duk_ret_t fire_platform_event(duk_context *js) {
     add_member(js, request, "parm1", 1, DOCUMENT_MAX_BYTES);
     add_member(js, request, "parm2", 2, DOCUMENT_MAX_BYTES);
     value_append(current.requests, request);
+    if (value_flag_at(current.order, "is_rule"))
+        value_put(current.outcome, "context", json_object_get(current.order, "vars"));
     return 0;
 }
 
