@@ -37,7 +37,7 @@ static int send_event(struct invocation *invocation) {
                                  run_target(arena, invocation->operands[0], "/events"), body);
     return conclude(
         invocation, answer,
-        arena_format(arena, "Run %s has the event %s.", invocation->operands[0], invocation->operands[1]));
+        arena_format(arena, "Sent \"%s\" to run %s.", invocation->operands[1], invocation->operands[0]));
 }
 
 const struct command_spec event_command = {

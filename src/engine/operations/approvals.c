@@ -62,7 +62,8 @@ static void decide(struct turn *turn, struct call *call) {
     const char *id = call_text(call, ID);
     const struct record *approval = approval_find(turn, id_number(turn->engine, id));
     if (!approval) {
-        call_refuse(call, 404, "there is no approval request \"%s\"", id);
+        call_refuse(call, 404,
+                    "there is no approval request \"%s\"; a request has an id of its own, not its run's", id);
         return;
     }
     int status = approval_decide(turn, call, approval, text_equal(call_text(call, DECISION), "approved"),
