@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 PROGRAM = Path(os.environ.get("TARRY", Path(__file__).resolve().parents[1] / "build/tarry"))
+DRIVER = Path(__file__).with_name("start.lua")
 TOKEN = "benchmark"
 
 Figures = Iterator[tuple[str, str]]
@@ -42,6 +43,20 @@ class Engine:
         answer = self.call("GET", f"/v1/runs/{run}?wait=10m&brief=true")
         if answer["status"] != "completed":
             raise RuntimeError(f"the run is {answer['status']}: {answer['error']}")
+
+    def runs_per_second(self, flow: str, clients: int, seconds: int) -> float:
+        """Each client starts a run, and the next when that has ended. Python is too slow to do this."""
+        url = f"http://{self._connection.host}:{self._connection.port}/v1/runs?wait=30s"
+        options = ["-t1", f"-c{clients}", f"-d{seconds}s", "--timeout", "30s", "-s", str(DRIVER)]
+        try:
+            report = subprocess.check_output(["wrk", *options, url, "--", TOKEN, flow], text=True)
+        except FileNotFoundError:
+            sys.exit("wrk is missing; install it with: scripts/setup test")
+        if "Non-2xx" in report or "Socket errors" in report:
+            raise RuntimeError(report)
+        if failed := self.call("GET", "/v1/runs?status=failed&limit=1")["items"]:
+            raise RuntimeError(f"a run has failed: {failed[0]['error']}")
+        return float(report.split("Requests/sec:")[1].split()[0])
 
     def processor_seconds(self) -> float:
         threads = Path(f"/proc/{self.pid}/task").glob("*/schedstat")
