@@ -5,7 +5,9 @@ import re
 import signal
 import subprocess
 
+from flows import event
 from harness import ROOT, Case, eventually
+from mail_server import MailServer
 
 EXAMPLES = ROOT / "examples"
 
@@ -40,6 +42,45 @@ class Examples(Case):
         variables = self.tarry("run", EXAMPLES / "quotes.xml").json()
         self.assertEqual([quote["price"] for quote in variables["quotes"]], [12, None, 10.5])
         self.assertHas(variables, best=10.5)
+
+    def test_the_snippets_of_the_docs_validate(self):
+        for page in "events", "records":
+            snippets = re.findall(r"(?s)```xml\n(.*?)```", (ROOT / f"docs/{page}.md").read_text())
+            files = [self.write(f"{page}{n}.xml", snippet) for n, snippet in enumerate(snippets)]
+            self.tarry("validate", self.write("event.xml", event("order.large")), *files)
+
+    def test_change(self):
+        server = MailServer(self)
+        engine = self.serve(arguments=[EXAMPLES / "change.xml", *server.options()])
+
+        def change(method, id, **fields):
+            record = engine.call(method, f"/v1/records/change/{id}", fields or None)
+            engine.advance()
+            return record
+
+        def decide(id, approver, decision):
+            (run,) = engine.items("/v1/runs", key=id)
+            (request,) = engine.items("/v1/approvals", run=run["id"], approver=f"{approver}@example.org")
+            engine.post(f"/v1/approvals/{request['id']}", {"decision": decision})
+
+        for id in "ABCD":
+            change("PUT", id, title="New router", owner="olga@example.org", state="new")
+        self.assertEqual(len(server.mails), 4 * 5)
+        decide("A", "sam", "approved")
+        decide("A", "nina", "approved")
+        self.assertHas(change("GET", "A"), state="new")
+        decide("A", "sue", "approved")
+        decide("B", "noah", "rejected")
+        change("PATCH", "C", state="withdrawn")
+        engine.advance("7d")
+        states = [change("GET", id)["state"] for id in "ABCD"]
+        self.assertEqual(states, ["approved", "rejected", "withdrawn", "expired"])
+        self.assertCountEqual(
+            [mail["Subject"] for mail in server.to("olga@example.org")[4:]],
+            [f"Change {id} is {state}: New router" for id, state in zip("ABCD", states)],
+        )
+        self.assertEqual([run["key"] for run in engine.items("/v1/runs", status="cancelled")], ["C"])
+        self.assertEqual(engine.items("/v1/approvals", state="requested"), [])
 
     def test_the_readme(self):
         source = re.search(r"(?s)```xml\n(.*?)```", (ROOT / "README.md").read_text())[1]
