@@ -112,16 +112,13 @@ void *rule_read(struct reading *r, const struct xml_element *element, const stru
     return rule;
 }
 
-static void check_destination(struct reading *r, const struct config *config) {
-    const json_t *to = config_constant(config, NOTIFICATION_TO);
-    const char *url = json_string_value(config_constant(config, NOTIFICATION_URL));
+static void check_destination(struct reading *r, const struct argument *to, const struct argument *url) {
+    const char *address = url ? json_string_value(url->constant) : NULL;
     struct error error;
-    if (to && !mail_order(r->arena, to, NULL, NULL, &error))
-        report_error(r->found, config->arguments[NOTIFICATION_TO]->position, "bad-value", "%s",
-                     error.message);
-    if (url && !keyword_starts_with(url, "http://") && !keyword_starts_with(url, "https://"))
-        report_error(r->found, config->arguments[NOTIFICATION_URL]->position, "bad-value",
-                     "url must begin with https:// or http://");
+    if (to && to->constant && !mail_order(r->arena, to->constant, NULL, NULL, &error))
+        report_error(r->found, to->position, "bad-value", "%s", error.message);
+    if (address && !keyword_starts_with(address, "http://") && !keyword_starts_with(address, "https://"))
+        report_error(r->found, url->position, "bad-value", "url must begin with https:// or http://");
 }
 
 void *notification_read(struct reading *r, const struct xml_element *element,
@@ -156,6 +153,6 @@ void *notification_read(struct reading *r, const struct xml_element *element,
                      "there is no credential \"%s\"%s", credential,
                      catalogue_suggest(r->catalogue, DEFINITION_CREDENTIAL, credential, r->arena));
     else if (r->is_deploying)
-        check_destination(r, &notification->config);
+        check_destination(r, given[NOTIFICATION_TO], given[NOTIFICATION_URL]);
     return notification;
 }
