@@ -107,7 +107,8 @@ static void announce(struct turn *turn) {
     struct engine *engine = turn->engine;
     engine->agenda = turn->agenda;
     flights_commit(turn);
-    if (turn->will_write && engine->is_failing) {
+    bool has_recovered = turn->will_write && engine->is_failing;
+    if (has_recovered) {
         engine->is_failing = false;
         engine_log(engine, "the store is working again");
     }
@@ -122,6 +123,9 @@ static void announce(struct turn *turn) {
         next = call->next;
         engine_dispose(engine, call);
     }
+    /* A commit that reported failure may still have brought about what a held call waits for. */
+    for (size_t i = 0; i < WATCH_BUCKETS && has_recovered; i++)
+        watches_look_again(engine, i);
 }
 
 /* Returns the run to blame, 0 if there is none, or -1 on success. */
