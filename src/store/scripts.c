@@ -59,7 +59,7 @@
     "DELETE FROM waits WHERE run = :number;" \
     "DELETE FROM effects WHERE run = :number;" \
     "DELETE FROM work WHERE run = :number;" \
-    "UPDATE approvals SET status = 5 WHERE run = :number AND status = 1;" \
+    "UPDATE approvals SET status = 5, ended_at = :now WHERE run = :number AND status = 1;" \
     "DELETE FROM throttled WHERE run = :number;" \
     "DELETE FROM receipts WHERE run = :number;"
 
