@@ -7,6 +7,8 @@
  * compilers, and a seed must mean the same everywhere. */
 #include "simulation.h"
 
+#include "base/text.h"
+
 enum { DEPTH_MAX = 3, CROWD = 70 /* more than one signal wakes at once */ };
 
 struct writer {
@@ -16,7 +18,19 @@ struct writer {
     int depth;
     int room; /* for more steps */
     bool may_park;
+    bool is_callee;    /* a child that always cancelled itself would fail its caller for ever */
+    bool is_triggered; /* by the signal t, so it must not fire that */
+    struct buffer callees;
 };
+
+const char *const shared_definitions =
+    "<definitions><event name='noted'/><event name='written'/>"
+    "<activity type='ticket'><script>function onExecute() {} function onCancel() {}</script></activity>"
+    "<rule name='all' table='t' when='insert, update'><fire event='written' parm1='{{record.n}}'/></rule>"
+    "<rule name='gate' table='t' when='update'><condition>record.gate ?? false</condition>"
+    "<script>log(1)</script></rule>"
+    "<notification name='mail' event='noted'><to>a@example.org</to></notification>"
+    "<notification name='post' event='noted'><url>http://peer.invalid/</url></notification></definitions>";
 
 #define ADD(w, ...) buffer_format(&(w)->out, __VA_ARGS__)
 
@@ -27,13 +41,8 @@ static void maybe_catch(struct writer *w) {
         add_steps(w, "<catch>", "</catch>");
 }
 
-static void add_count(struct writer *w, const char *variable) {
-    ADD(w, "<task type='set' id='count%d'><config><var name='%s'>{{%s + 1}}</var></config></task>",
-        ++w->last_id, variable, variable);
-}
-
 static void add_set(struct writer *w, int id) {
-    ADD(w, "<task type='set' id='set%d'><config><var name='%s'>{{loops}}", id, PICK(w->s, "u", "v"));
+    ADD(w, "<task type='set' id='set%d'><config><var name='%s'>{{loops ?? 0}}", id, PICK(w->s, "u", "v"));
     for (int i = one_in(w->s, 2) ? 500 : 0; i > 0; i--)
         ADD(w, "too large.");
     ADD(w, "</var></config></task>");
@@ -72,9 +81,8 @@ static void add_fail(struct writer *w, int id) {
 }
 
 static void add_fire(struct writer *w, int id) {
-    add_count(w, "fired");
-    ADD(w, "<task type='signal_fire' id='fire%d'><config><payload>{{run_id()}}/{{fired}}</payload>", id);
-    ADD(w, "<signal>%s</signal>", PICK(w->s, SIGNAL_NAMES));
+    ADD(w, "<task type='signal_fire' id='fire%d'><config><payload>{{setting('UNIQUE')}}</payload>", id);
+    ADD(w, "<signal>%s</signal>", w->is_triggered ? "s" : PICK(w->s, SIGNAL_NAMES));
     ADD(w, "<korrelation>%s</korrelation>", PICK(w->s, SIGNAL_KEYS, ""));
     ADD(w, "<broadcast>%s</broadcast>", PICK(w->s, "no", "no", "yes"));
     ADD(w, "<ttl>%s</ttl></config></task>", PICK(w->s, "5s", "1h"));
@@ -105,6 +113,142 @@ static void add_wait(struct writer *w, int id) {
     ADD(w, "</task>");
 }
 
+/* Ends a task that may fail. */
+static void end_fallible(struct writer *w) {
+    if (one_in(w->s, 3))
+        ADD(w, "<retry attempts='2' delay='1s'/>");
+    maybe_catch(w);
+    ADD(w, "</task>");
+}
+
+static void add_http(struct writer *w, int id) {
+    ADD(w, "<task type='http' id='http%d'><config><url>http://%s.invalid/</url></config>", id,
+        PICK(w->s, "peer", "other"));
+    end_fallible(w);
+}
+
+static void add_email(struct writer *w, int id) {
+    ADD(w, "<task type='email' id='email%d'><config><to>a@example.org</to></config>", id);
+    end_fallible(w);
+}
+
+/* What scripts do is up to performer.c. */
+static void add_script(struct writer *w, int id) {
+    ADD(w, "<task type='script' id='script%d'><config><source>log(1)</source></config>", id);
+    end_fallible(w);
+}
+
+static void add_ticket(struct writer *w, int id) {
+    ADD(w, "<task type='ticket' id='ticket%d'>", id);
+    end_fallible(w);
+}
+
+/* Leaves its config open. `asked` is more members for its description. */
+static void begin_timed(struct writer *w, const char *type, int id, const char *asked) {
+    const char *ms = PICK(w->s, "0", "0", "1000", "10000", "10000");
+    ADD(w, "<task type='%s' id='%s%d' description='{\"ms\":%s%s}'><on result='timeout'/><config>", type, type,
+        id, ms, asked);
+    if (*ms != '0')
+        ADD(w, "<timeout>%sms</timeout>", ms);
+}
+
+static void add_worker(struct writer *w, int id) {
+    begin_timed(w, "worker", id, "");
+    ADD(w, "<queue>%s</queue></config>", PICK(w->s, QUEUE_NAMES));
+    end_fallible(w);
+}
+
+static void add_event_wait(struct writer *w, int id) {
+    const char *name = PICK(w->s, EVENT_NAMES);
+    begin_timed(w, "event_wait", id, TEXT(w->s, ",\"event\":\"%s\"", name));
+    ADD(w, "<event>%s</event><data_var>heard</data_var></config></task>", name);
+}
+
+static void add_event_fire(struct writer *w, int id) {
+    bool cancels = !w->is_callee && one_in(w->s, 8);
+    const char *name = cancels ? "cancel" : PICK(w->s, EVENT_NAMES);
+    ADD(w,
+        "<task type='event_fire' id='send%d'><config><event>%s</event><data>%s {{setting('UNIQUE')}}</data>"
+        "<broadcast>%s</broadcast></config></task>",
+        id, name, name, cancels ? "yes" : PICK(w->s, "yes", "no"));
+}
+
+static void add_condition_wait(struct writer *w, int id) {
+    begin_timed(w, "condition_wait", id, "");
+    ADD(w, "<condition>(gate ?? false) or (record.gate ?? false)</condition></config></task>");
+}
+
+static void add_approval(struct writer *w, int id) {
+    const char *quorum = PICK(w->s, "any", "all", "first");
+    begin_timed(w, "approval", id, TEXT(w->s, ",\"needed\":%d", text_equal(quorum, "all") ? 2 : 1));
+    ADD(w, "<approvers>ann, bob@example.org</approvers><wait_for>%s</wait_for>", quorum);
+    ADD(w, "<on_reject>%s</on_reject>", PICK(w->s, "reject", "wait"));
+    ADD(w, "%s</config><on result='rejected'/></task>", PICK(w->s, "", "<remind>5s</remind>"));
+}
+
+/* The limit is the key too. */
+static void add_throttle(struct writer *w, int id) {
+    const char *limit = PICK(w->s, "1", "2");
+    ADD(w,
+        "<task type='throttle' id='throttle%d' description='{\"limit\":%s,\"per\":10000}'><config>"
+        "<key>%s</key><limit>%s</limit><per>10s</per></config></task>",
+        id, limit, limit, limit);
+}
+
+static void add_record(struct writer *w, int id) {
+    ADD(w,
+        "<task type='record' id='record%d'><config><table>t</table><id>%s</id>"
+        "<fields>{\"n\": \"{{setting('UNIQUE')}}\"}</fields></config></task>",
+        id, PICK(w->s, RECORD_IDS));
+}
+
+static void add_platform_event(struct writer *w, int id) {
+    ADD(w,
+        "<task type='platform_event' "
+        "id='note%d'><config><event>noted</event><parm1>task</parm1></config></task>",
+        id);
+}
+
+static void add_on_cancel(struct writer *w) {
+    w->may_park = false;
+    w->room = 3;
+    if (one_in(w->s, 2))
+        add_steps(w, "<on-cancel>", "</on-cancel>");
+}
+
+/* Each has a callee of its own, so that no flow calls itself and an id names one task of a run. */
+static void add_subflow(struct writer *w, int id, const char *mode) {
+    const char *name = unique(w->s);
+    struct writer callee = *w;
+    callee.out = (struct buffer){.arena = &w->s->arena};
+    callee.room = 3;
+    callee.may_park = !text_equal(mode, "inline");
+    callee.is_callee = true;
+    if (one_in(w->s, 3))
+        add_flaky(&callee, ++callee.last_id);
+    add_steps(&callee, "", "\n");
+    if (callee.may_park)
+        add_on_cancel(&callee);
+    w->last_id = callee.last_id;
+    w->callees = callee.callees;
+    buffer_format(&w->callees, "<flow name='%s'>%s</flow>\n", name, buffer_text(&callee.out));
+    ADD(w, "<task type='subflow' id='%s%d'><config><flow>%s</flow><mode>%s</mode></config>", mode, id, name,
+        mode);
+    end_fallible(w);
+}
+
+static void add_inline(struct writer *w, int id) {
+    add_subflow(w, id, "inline");
+}
+
+static void add_child(struct writer *w, int id) {
+    add_subflow(w, id, "child");
+}
+
+static void add_detached(struct writer *w, int id) {
+    add_subflow(w, id, "detached");
+}
+
 static void add_parallel(struct writer *w, int id) {
     ADD(w, "<parallel id='parallel%d' wait='%s'>", id, PICK(w->s, "all", "first"));
     for (int64_t count = 2 + random_below(w->s, 2); count > 0; count--)
@@ -118,7 +262,10 @@ static void add_bystanders(struct writer *w, int id) {
     ADD(w, "<parallel id='parallel%d'>", id);
     for (int64_t count = 1 + random_below(w->s, 2); count > 0; count--) {
         ADD(w, "<branch>");
-        add_wait(w, ++w->last_id);
+        if (one_in(w->s, 3))
+            add_steps(w, "", "");
+        else
+            add_wait(w, ++w->last_id);
         ADD(w, "</branch>");
     }
     ADD(w, "<branch>");
@@ -151,13 +298,14 @@ static void add_crowd(struct writer *w, int id) {
 }
 
 static void add_loop(struct writer *w, int id) {
-    int top = w->last_id + 1;
-    add_count(w, "loops");
+    ADD(w,
+        "<task type='set' id='count%d'><config><var name='loops'>{{(loops ?? 0) + 1}}</var></config></task>",
+        id);
     add_steps(w, "", "");
     ADD(w,
         "<task type='decision' id='again%d'><config><condition>loops &lt; 4</condition></config><on "
         "result='yes'><goto task='count%d'/></on></task>",
-        id, top);
+        id, id);
 }
 
 static void add_end(struct writer *w, int id) {
@@ -176,9 +324,24 @@ static const struct {
     {add_fail, 2, .nests = true},
     {add_fire, 8},
     {add_wait, 24, .parks = true},
-    {add_parallel, 16, .nests = true},
+    {add_http, 6},
+    {add_email, 3},
+    {add_script, 5},
+    {add_ticket, 14, .parks = true},
+    {add_worker, 8, .parks = true},
+    {add_event_wait, 8, .parks = true},
+    {add_event_fire, 5},
+    {add_condition_wait, 4, .parks = true},
+    {add_approval, 8, .parks = true},
+    {add_throttle, 8, .parks = true},
+    {add_record, 3},
+    {add_platform_event, 2},
+    {add_inline, 8, .nests = true},
+    {add_child, 12, .parks = true, .nests = true},
+    {add_detached, 2, .nests = true},
+    {add_parallel, 32, .nests = true},
     {add_bystanders, 16, .parks = true, .nests = true},
-    {add_foreach, 8, .nests = true},
+    {add_foreach, 14, .nests = true},
     {add_crowd, 3, .parks = true},
     {add_loop, 6, .nests = true},
     {add_end, 2},
@@ -210,14 +373,36 @@ static void add_steps(struct writer *w, const char *opening, const char *closing
     ADD(w, "%s", closing);
 }
 
+static void add_trigger(struct writer *w, const char *type, const char *config) {
+    ADD(w, "<trigger type='%s'><config>%s</config></trigger>", type, config);
+}
+
+/* A synchronous webhook adds the steps up to its answer. */
+static void add_triggers(struct writer *w) {
+    if ((w->is_triggered = one_in(w->s, 6)))
+        add_trigger(w, "signal", "<signal>t</signal>");
+    if (one_in(w->s, 6))
+        add_trigger(w, "schedule", "<cron>* * * * *</cron>");
+    if (one_in(w->s, 3))
+        add_trigger(w, "record", "<table>t</table><cancel_when>record.is_void ?? false</cancel_when>");
+    if (one_in(w->s, 3)) {
+        add_trigger(w, "webhook", "");
+    } else if (one_in(w->s, 3)) {
+        add_trigger(w, "webhook", "<mode>sync</mode><timeout>1h</timeout>");
+        w->room = 2;
+        add_steps(w, "",
+                  "<task type='respond' id='respond'><config><body>{\"id\": "
+                  "\"{{run_id()}}\"}</body></config></task>");
+    }
+}
+
 const char *random_flow(struct simulation *s, int64_t index) {
-    struct writer w = {s, {.arena = &s->arena}, .room = 14, .may_park = true};
-    ADD(&w, "<flow name='f%lld'>", (long long)index);
+    struct writer w = {s, {.arena = &s->arena}, .callees = {.arena = &s->arena}};
+    add_triggers(&w);
+    w.may_park = true;
+    w.room = 12;
     add_steps(&w, "", "\n");
-    w.may_park = false;
-    w.room = 3;
-    if (one_in(s, 2))
-        add_steps(&w, "<on-cancel>", "</on-cancel>");
-    ADD(&w, "</flow>\n");
-    return buffer_text(&w.out);
+    add_on_cancel(&w);
+    return TEXT(s, "<definitions><flow name='f%lld'>%s</flow>\n%s</definitions>", (long long)index,
+                buffer_text(&w.out), buffer_text(&w.callees));
 }

@@ -12,18 +12,32 @@ static const char *const schema =
     "UPDATE store SET tag = 'r';" /* the only thing in a store that is random */
     "CREATE TEMP TABLE now (step INTEGER, ms INTEGER, is_idle INTEGER, false_alarms INTEGER);"
     "INSERT INTO now VALUES (0, 0, 0, 0);"
-    /* `status`, `reply` and `step` are NULL until it is answered. */
-    "CREATE TEMP TABLE calls (number INTEGER PRIMARY KEY, kind, arguments, status INTEGER, reply,"
-    " step INTEGER);"
+    /* `sent` is the step before it. `status`, `reply` and `step` are NULL until it is answered. */
+    "CREATE TEMP TABLE calls (number INTEGER PRIMARY KEY, kind, arguments, document, sent INTEGER,"
+    " status INTEGER, reply, step INTEGER);"
+    "CREATE INDEX temp.calls_by_kind ON calls (kind, status);"
     "CREATE INDEX temp.calls_by_step ON calls (step);"
     /* History entries. A `place` is a task in one pass. `began` is the time of its last "started", and
      * `previous` and `previous_until` are of its entry before. `asked` is the description: see flows.c. */
     "CREATE TEMP TABLE entries (run INTEGER, number INTEGER, step INTEGER, at INTEGER, place, type, event,"
     " result, asked, variables, payload, until INTEGER, began INTEGER, previous, previous_until INTEGER,"
-    " PRIMARY KEY (run, number));"
+    " task TEXT, message TEXT, previous_message TEXT, PRIMARY KEY (run, number));"
     "CREATE INDEX temp.entries_by_step ON entries (step);"
     "CREATE INDEX temp.entries_by_place ON entries (run, place, number);"
     "CREATE INDEX temp.entries_by_payload ON entries (payload) WHERE payload IS NOT NULL;"
+    "CREATE INDEX temp.entries_of_throttles ON entries (began) WHERE type = 'throttle';"
+    /* Tasks that have begun and have no outcome. One whose child has failed is among them, as it may go on. */
+    "CREATE TEMP TABLE open_tasks (run INTEGER, place, task TEXT, type, asked, step INTEGER,"
+    " PRIMARY KEY (run, place));"
+    /* Each time that an `effect` was begun, and every effect of no run that there ever was. */
+    "CREATE TEMP TABLE performed (number INTEGER PRIMARY KEY, effect INTEGER, run INTEGER,"
+    " activation INTEGER,"
+    " task TEXT, lane TEXT, body, outcome, is_under_way INTEGER, is_abandoned INTEGER);"
+    "CREATE INDEX temp.performed_by_run ON performed (run, activation);"
+    "CREATE INDEX temp.performed_under_way ON performed (effect) WHERE is_under_way;"
+    "CREATE TEMP TABLE owed (effect INTEGER PRIMARY KEY);"
+    /* As workers were told. `work` is the id without its attempt. */
+    "CREATE TEMP TABLE leases (id TEXT, work TEXT, run TEXT, task TEXT, step INTEGER, until INTEGER);"
     /* Every signal that there ever was. Payloads are unique. */
     "CREATE TEMP TABLE fired (number INTEGER PRIMARY KEY, payload TEXT UNIQUE, name TEXT, key TEXT,"
     " at INTEGER, due INTEGER, is_broadcast INTEGER, taker INTEGER, was_returned INTEGER);"
@@ -33,6 +47,14 @@ static const char *const schema =
     " AS state FROM runs;"
     "CREATE TEMP VIEW new_entries AS SELECT * FROM entries WHERE step = (SELECT step FROM now);"
     "CREATE TEMP VIEW new_answers AS SELECT * FROM calls WHERE step = (SELECT step FROM now);"
+    "CREATE TEMP VIEW listeners AS SELECT o.*, id, state, body FROM open_tasks o CROSS JOIN run_states r"
+    " ON r.number = o.run WHERE type IN ('event_wait', 'condition_wait', 'ticket');"
+    "CREATE TEMP VIEW deadlines AS SELECT due FROM timers UNION ALL SELECT due FROM throttles"
+    " UNION ALL SELECT due FROM schedules UNION ALL SELECT due FROM effects WHERE due > 0;"
+    /* What tasks have outside their run. */
+    "CREATE TEMP VIEW holdings AS SELECT run, task, 'effect' AS what FROM effects WHERE run"
+    " UNION ALL SELECT run, task, 'work' FROM work UNION ALL SELECT run, task, 'place' FROM throttled"
+    " UNION ALL SELECT run, task, 'approval' FROM approvals WHERE status = 1;"
     /* Commands that wait in a run's queue. */
     "CREATE TEMP VIEW queued AS SELECT run, body FROM parts WHERE number >= 1 << 60;";
 
@@ -42,6 +64,15 @@ static const char *const bookkeeping[] = {
     "UPDATE fired SET taker = coalesce(s.run, taker), was_returned = was_returned OR taker IS NOT NULL"
     " FROM signals s WHERE s.number = fired.number AND s.run IS NOT taker",
     "INSERT OR IGNORE INTO endings SELECT number, status, revision FROM runs WHERE ended_at IS NOT NULL",
+    "DELETE FROM open_tasks WHERE (run, place) IN (SELECT run, place FROM new_entries)",
+    "INSERT INTO open_tasks SELECT run, place, task, type, asked, step FROM new_entries e"
+    " WHERE (event IN ('started', 'waiting', 'log') OR (event = 'failed' AND task GLOB 'child*'))"
+    " AND number = (SELECT max(number) FROM entries WHERE run = e.run AND place = e.place)",
+    "INSERT OR IGNORE INTO owed SELECT number FROM effects WHERE run = 0",
+    "DELETE FROM owed WHERE effect IN (SELECT effect FROM performed WHERE run = 0)",
+    "INSERT INTO leases SELECT value ->> 'id', rtrim(value ->> 'id', '0123456789'), value ->> 'run',"
+    " value ->> 'task', a.step, ms + (arguments ->> 'lease')"
+    " FROM now CROSS JOIN new_answers a CROSS JOIN json_each(reply, '$.items') WHERE kind = 'take'",
 };
 
 static const char *const new_chunks =
@@ -53,7 +84,8 @@ static const char *const add_entry =
     " ?4 ->> 'result', nullif(?4 ->> 'description', ''), ?4 -> 'variables',"
     " iif(?4 ->> 'result' = 'received', ?4 ->> '$.variables.got', NULL),"
     " round((julianday(?4 ->> 'until') - julianday('1970-01-01')) * 86400000),"
-    " iif(?4 ->> 'event' = 'started', ?3, p.began), p.event, p.until"
+    " iif(?4 ->> 'event' = 'started', ?3, p.began), p.event, p.until,"
+    " ?4 ->> 'task', ?4 ->> 'message', p.message"
     " FROM (SELECT (?4 ->> 'task') || coalesce(?4 -> 'pass', '') AS place) e LEFT JOIN entries p"
     " ON p.run = ?1"
     " AND p.number = (SELECT max(number) FROM entries WHERE run = ?1 AND place = e.place)";

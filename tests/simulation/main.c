@@ -1,6 +1,7 @@
 /* Usage: simulation [FIRST COUNT]. With a COUNT of 1 it tells all that happens. */
 #include "simulation.h"
 
+#include "base/text.h"
 #include "base/timestamp.h"
 
 #include <signal.h>
@@ -9,7 +10,7 @@
 #include <unistd.h>
 
 enum {
-    QUICK_SEEDS = 30,
+    QUICK_SEEDS = 25,
     QUICK_SEEDS_MAX = 200, /* it goes on until every situation has been met */
     STORM_STEPS = 150,
     CALM_ROUNDS_MAX = 2000,
@@ -37,6 +38,10 @@ const char *pick(struct simulation *s, const char *const *choices) {
     while (choices[count])
         count++;
     return choices[random_below(s, count)];
+}
+
+const char *unique(struct simulation *s) {
+    return TEXT(s, "p%lld", (long long)++s->last_number);
 }
 
 int64_t biased(const struct simulation *s, size_t entry, int64_t weight) {
@@ -85,8 +90,8 @@ __attribute__((visibility("default"))) const char *__ubsan_default_options(void)
 /* NOLINTEND */
 
 static const char *read_setting(void *owner, const char *name) {
-    (void)name;
-    return ((struct simulation *)owner)->is_broken ? "0" : "1";
+    struct simulation *s = owner;
+    return text_equal(name, "UNIQUE") ? unique(s) : s->is_broken ? "0" : "1";
 }
 
 static void on_log(void *owner, const char *message) {
@@ -105,6 +110,7 @@ void open_engine(struct simulation *s) {
     struct error error;
     s->faults.countdown = 0;
     struct engine_options options = {.store = faulty_store(open_store(s, false), &s->faults),
+                                     .performer = fake_performer(s),
                                      .has_manual_clock = true,
                                      .clock_ms = s->now_ms,
                                      .is_passive = s->is_passive,
@@ -148,19 +154,22 @@ static void calm(struct simulation *s) {
     narrate(s, "the calm begins");
     s->faults.countdown = 0;
     s->is_broken = false;
+    s->is_calm = true;
     if (s->is_passive) {
         s->is_passive = false;
         engine_close(s->engine);
         open_engine(s);
     }
+    remove_triggers(s);
     for (int round = 0;; round++) {
         settle(s);
         const char *unfinished =
-            ledger_query(s, "SELECT number, status, body FROM runs WHERE ended_at IS NULL");
+            ledger_query(s, "SELECT number, status, body FROM runs WHERE ended_at IS NULL"
+                            " UNION ALL SELECT run, owner, body FROM effects");
         if (!unfinished)
             return;
         if (round == CALM_ROUNDS_MAX)
-            violation(s, "a run cannot finish: %s", unfinished);
+            violation(s, "a run or effect cannot finish: %s", unfinished);
         apply_remedies(s);
     }
 }
@@ -186,6 +195,8 @@ static uint64_t simulate(uint64_t seed, bool is_verbose) {
     s->is_broken = !one_in(s, 3);
     ledger_open(s);
     open_engine(s);
+    deploy_shared(s);
+    settle(s);
     deploy_flows(s);
     storm(s);
     calm(s);

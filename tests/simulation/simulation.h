@@ -7,8 +7,9 @@
  * A new feature adds entries to tables:
  *
  *     flows.c       `kinds`        a task type or other step
- *     actions.c     `actions`      a call, or what the outside does with an effect
+ *     actions.c     `actions`      a call from calls.c, or a stroke of luck
  *                   `remedies`     what lets a run go on that waits for the outside
+ *     performer.c   `outcome_of`   how an effect ends
  *     ledger.c      `bookkeeping`  what must be remembered after the store has forgotten it
  *     invariants.c  `invariants`   a query that must find nothing
  *                   `situations`   one that must find something in some seed, lest the others hold idly */
@@ -35,16 +36,20 @@ struct simulation {
     const char *path;
     struct engine *engine;
     struct faults faults;
+    struct outside *outside;
     int64_t now_ms, step;
     int64_t last_number; /* for names that must be unique */
-    bool is_passive;
-    bool is_broken; /* flaky tasks fail */
+    bool is_passive, is_calm;
+    bool is_broken; /* flaky tasks fail, and effects may */
     sqlite3 *ledger;
     struct map statements; /* by their SQL */
     uint64_t situations_seen;
 };
 
+#define TEXT(s, ...) arena_format(&(s)->arena, __VA_ARGS__)
+
 /* main.c */
+const char *unique(struct simulation *s); /* flows get one from setting('UNIQUE') */
 int64_t random_below(struct simulation *s, int64_t limit);
 bool one_in(struct simulation *s, int64_t count);
 #define PICK(s, ...) pick(s, (const char *const[]){__VA_ARGS__, NULL})
@@ -59,11 +64,25 @@ void open_engine(struct simulation *s);
 enum { FLOW_COUNT = 3 };
 #define SIGNAL_NAMES "s", "s", "t"
 #define SIGNAL_KEYS "a", "b"
-#define FLOW_INPUT "{\"fired\":0,\"loops\":0}"
+#define EVENT_NAMES "ping", "ping", "pong"
+#define QUEUE_NAMES "q", "q", "r"
+#define RECORD_IDS "1", "2"
+extern const char *const shared_definitions;
 const char *random_flow(struct simulation *s, int64_t index);
 
+/* calls.c. Those without more arguments choose their own. */
+typedef void action(struct simulation *s);
+action deploy_shared, deploy_flows, deploy_any, remove_triggers, start_any, call_webhook, signal_any,
+    cancel_any, pause_any, resume_any, retry_any, look_at_any, send_any_event, patch_any, take_any_work,
+    use_any_lease, decide_any, write_any_record;
+typedef void remedy(struct simulation *s, const char *row);
+remedy resume_run, retry_run, answer_wait, send_event, open_gate, take_work, complete_work, decide;
+
+/* performer.c */
+struct performer *fake_performer(struct simulation *s);
+void end_effects(struct simulation *s, int64_t most);
+
 /* actions.c */
-void deploy_flows(struct simulation *s);
 void act_at_random(struct simulation *s);
 void apply_remedies(struct simulation *s);
 
