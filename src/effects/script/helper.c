@@ -5,6 +5,7 @@
 #include "base/limits.h"
 #include "effects/script/inside.h"
 
+#include <signal.h>
 #include <sodium.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -28,7 +29,7 @@ static bool serve_one(duk_context *js, struct arena *arena) {
         receive(text, length) ? value_parse(arena, text, length, 2 * VALUE_NESTING_MAX, &error) : NULL;
     if (!order)
         return false;
-    /* The engine kills it sooner, unless the engine itself has been killed. */
+    /* The engine kills it sooner, unless the engine died before this process could ask to die with it. */
     alarm(2 * SCRIPT_MAX_MS / 1000);
     struct buffer reply = {.arena = arena};
     buffer_add(&reply, &length, sizeof length);
@@ -49,6 +50,7 @@ int script_helper_main(void) {
     struct arena arena = {0};
     struct error error;
     prctl(PR_SET_NAME, "tarry-script");
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     bool has_ended_well = sodium_init() >= 0 && attempt(serve, &arena, &error);
