@@ -42,7 +42,8 @@ json_t *script_order(struct arena *arena, struct catalogue *catalogue, const cha
     json_t *order = value_new_object(arena), *includes = value_new_object(arena);
     add_includes(catalogue, source, includes);
     value_put_text(order, "source", source);
-    value_put(order, "includes", includes);
+    if (json_object_size(includes) > 0)
+        value_put(order, "includes", includes);
     value_put_integer(order, "now", now_ms);
     return order;
 }
@@ -74,20 +75,27 @@ static const char *source_of(const struct activation *task) {
     return task_step(task)->type->source ? task_step(task)->type->source : task_text(task, SOURCE);
 }
 
+static json_t *config_of(struct activation *task) {
+    struct param_list own = task_step(task)->type->params;
+    json_t *config = value_new_object(task_arena(task));
+    for (size_t i = 0; i < own.count; i++)
+        if (task_value(task, i))
+            value_put(config, own.specs[i].name, task_value(task, i));
+    return config;
+}
+
 static void call(struct activation *task, const char *handler, const char *event, json_t *data) {
     struct arena *arena = task_arena(task);
     const struct step *step = task_step(task);
-    json_t *order = script_order(arena, step->flow->catalogue, source_of(task), task_now_ms(task)),
-           *config = value_new_object(arena);
-    for (size_t i = 0; i < step->type->params.count && step->type->source; i++)
-        if (task_value(task, i))
-            value_put(config, step->type->params.specs[i].name, task_value(task, i));
+    json_t *order = script_order(arena, step->flow->catalogue, source_of(task), task_now_ms(task));
     value_put(order, "vars", task_variables(task));
-    value_put(order, "config", config);
-    value_put(order, "memory", task_memory(task));
     value_put_text(order, "run", task_run_id(task));
-    value_put_text(order, "handler", handler);
-    value_put_text(order, "event", event);
+    if (handler) {
+        value_put(order, "config", config_of(task));
+        value_put(order, "memory", task_memory(task));
+        value_put_text(order, "handler", handler);
+        value_put_text(order, "event", event);
+    }
     if (data)
         value_put(order, "data", data);
     task_perform_alone(task, "script", arena_format(arena, "script %s", step->flow->name), order);

@@ -105,6 +105,15 @@ class Scripts(ScriptCase):
         self.assertEqual([each["seen"] for each in results], [["undefined", "undefined", "function"]] * 5)
         self.assertEqual(len({each["random"] for each in results}), 5)
 
+    def test_a_script_is_the_same_the_second_time(self):
+        source = """'use strict'; vars.n = require('counter').next() + /b+/.exec('abb')[0].length;
+                    log(vars.n); undeclared = 1"""
+        counter = include("counter", "var n = 0; exports.next = function () { return ++n }")
+        self.engine.deploy(counter, flow("f", script("s", source)))
+        for _ in range(3):
+            run = self.assertFails(self.engine.start("f"), "(line 2 of the script)")
+            self.assertEqual(self.logged(run), ["3"])
+
     def test_dates_follow_the_engine(self):
         self.engine.advance("1d")
         after = self.variables_after("vars.at = new Date(); vars.ms = Date.now() - new Date(2030, 0, 1)")

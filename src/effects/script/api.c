@@ -1,10 +1,10 @@
 /* What a script sees.
  *
- * An order has source, includes, vars and now. That of a task also has run, config and memory (scratchpad and
- * result), and that of an activity the handler to call, with event and data. A rule's has `is_rule`, and its
- * vars are globals too. An outcome has log, and either error or: changed and removed (variables), requests,
- * waits, result, scratchpad, timer_ms and handlers. A rule's gives its vars back as context, for the
- * notifications of the events that it has fired. */
+ * An order has source, includes, vars and now. That of a task also has run, and that of an activity config,
+ * memory (scratchpad and result) and the handler to call, with event and data. What is empty may be left out,
+ * in outcomes too. A rule's has `is_rule`, and its vars are globals too. An outcome has log, and either error
+ * or: changed and removed (variables), requests, waits, result, scratchpad, timer_ms and handlers. A rule's
+ * gives its vars back as context, for the notifications of the events that it has fired. */
 #include "effects/script/inside.h"
 
 #include "base/duration.h"
@@ -119,8 +119,7 @@ static duk_ret_t compile_include(duk_context *js) {
                *source = value_text_at(json_object_get(current.order, "includes"), name);
     if (!source)
         duk_error(js, DUK_ERR_ERROR, "there is no include \"%s\"", name);
-    if (!script_compile(js, source, name, true, "exports, module"))
-        (void)duk_throw(js);
+    compiled_push(&current.c, source, name, true, "exports, module");
     duk_call(js, 0);
     return 1;
 }
@@ -196,7 +195,7 @@ static void put_value(const char *key, const json_t *value) {
 
 static void show_order(duk_context *js, json_t *order) {
     json_t *memory = json_object_get(order, "memory"), *scratchpad = json_object_get(memory, "scratchpad"),
-           *value;
+           *config = json_object_get(order, "config"), *value;
     const char *handler = value_text_at(order, "handler"), *name;
     duk_push_global_object(js);
     put_value("vars", json_object_get(order, "vars"));
@@ -205,7 +204,7 @@ static void show_order(duk_context *js, json_t *order) {
     duk_get_prop_string(js, -1, "workflow");
     put_value("runId", json_object_get(order, "run"));
     duk_get_prop_string(js, -2, "activity");
-    put_value("config", json_object_get(order, "config"));
+    put_value("config", config ? config : value_new_object(current.c.arena));
     put_value("scratchpad", scratchpad ? scratchpad : value_new_object(current.c.arena));
     put_value("result", json_object_get(memory, "result"));
     put_value("state",
@@ -233,6 +232,11 @@ static void call_handler(duk_context *js, json_t *order) {
     duk_call(js, 1);
 }
 
+static void report_unless_empty(const char *key, json_t *value) {
+    if (json_object_size(value) > 0 || json_array_size(value) > 0)
+        value_put(current.outcome, key, value);
+}
+
 static void read_variables(duk_context *js, json_t *before) {
     json_t *changed = value_new_object(current.c.arena), *removed = value_new_object(current.c.arena), *value;
     const char *name;
@@ -248,8 +252,8 @@ static void read_variables(duk_context *js, json_t *before) {
         if (!json_object_get(after, name))
             value_put(removed, name, json_true());
     }
-    value_put(current.outcome, "changed", changed);
-    value_put(current.outcome, "removed", removed);
+    report_unless_empty("changed", changed);
+    report_unless_empty("removed", removed);
 }
 
 static void read_activity(duk_context *js, json_t *memory) {
@@ -260,7 +264,8 @@ static void read_activity(duk_context *js, json_t *memory) {
     if (!waits && !keyword_equal(state, "finished") && !keyword_equal(state, "executing"))
         duk_error(js, DUK_ERR_TYPE_ERROR, "activity.state must be \"waiting\" or \"finished\", not \"%s\"",
                   state);
-    value_put(current.outcome, "waits", json_boolean(waits));
+    if (waits)
+        value_put(current.outcome, "waits", json_true());
     duk_get_prop_string(js, -2, "result");
     if (!duk_is_null_or_undefined(js, -1))
         value_put_text(current.outcome, "result",
@@ -277,8 +282,7 @@ static duk_ret_t run(duk_context *js, void *order) {
     const char *source = value_text_at(order, "source");
     bool is_body = !value_text_at(order, "handler");
     show_order(js, order);
-    if (!script_compile(js, source ? source : "", "the script", is_body, ""))
-        (void)duk_throw(js);
+    compiled_push(&current.c, source ? source : "", "the script", is_body, "");
     duk_call(js, 0);
     if (is_body)
         duk_call(js, 0);
@@ -286,7 +290,7 @@ static duk_ret_t run(duk_context *js, void *order) {
         call_handler(js, order);
     read_variables(js, json_object_get(order, "vars"));
     read_activity(js, json_object_get(order, "memory"));
-    value_put(current.outcome, "requests", current.requests);
+    report_unless_empty("requests", current.requests);
     return 0;
 }
 
@@ -323,6 +327,6 @@ json_t *api_perform(duk_context *js, struct arena *arena, json_t *order) {
         value_put_text(current.outcome, "error",
                        heap_was_exhausted() ? "the script is over the limit of 64 MiB of memory" : message);
     }
-    value_put(current.outcome, "log", current.log);
+    report_unless_empty("log", current.log);
     return current.outcome;
 }

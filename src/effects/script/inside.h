@@ -29,6 +29,10 @@ const char *converter_read_text(struct converter *c, duk_idx_t index);
 bool script_compile(duk_context *js, const char *source, const char *name, bool is_body,
                     const char *parameters);
 
+/* compiled.c: as script_compile, but it throws, and compiles a source only once in a while. */
+void compiled_push(struct converter *c, const char *source, const char *name, bool is_body,
+                   const char *parameters);
+
 /* api.c */
 void api_install(duk_context *js);
 json_t *api_perform(duk_context *js, struct arena *arena, json_t *order);
