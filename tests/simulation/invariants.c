@@ -12,8 +12,8 @@ struct rule {
 #define IS_OPEN(event) "coalesce(" event " IN ('started', 'waiting', 'log'), 0)"
 #define HAD_NO_EFFECT \
     "(status BETWEEN 400 AND 499 OR (status = 503 AND instr(reply, '" ENGINE_IS_STOPPING "')))"
-#define RECEIVED "new_entries e LEFT JOIN fired f USING (payload) WHERE type = 'signal_wait'"
-" AND result = 'received'"
+#define RECEIVED \
+    "new_entries e LEFT JOIN fired f USING (payload) WHERE type = 'signal_wait' AND result = 'received'"
 #define OUTPUT(suffix) "(variables ->> (e.task || '" suffix "'))"
 #define IS_RELATED "(r.activation OR r.number IN (SELECT parent FROM runs WHERE activation))"
 #define STEERS \

@@ -26,13 +26,12 @@ static const char *const schema =
     "CREATE INDEX temp.entries_by_place ON entries (run, place, number);"
     "CREATE INDEX temp.entries_by_payload ON entries (payload) WHERE payload IS NOT NULL;"
     "CREATE INDEX temp.entries_of_throttles ON entries (began) WHERE type = 'throttle';"
-    /* Tasks that have begun and have no outcome. One whose child has failed is among them, as it may go on. */
+    /* Tasks that have begun and have no outcome. One whose child has failed counts, as it may go on. */
     "CREATE TEMP TABLE open_tasks (run INTEGER, place, task TEXT, type, asked, step INTEGER,"
     " PRIMARY KEY (run, place));"
     /* Each time that an `effect` was begun, and every effect of no run that there ever was. */
     "CREATE TEMP TABLE performed (number INTEGER PRIMARY KEY, effect INTEGER, run INTEGER,"
-    " activation INTEGER,"
-    " task TEXT, lane TEXT, body, outcome, is_under_way INTEGER, is_abandoned INTEGER);"
+    " activation INTEGER, task TEXT, lane TEXT, body, outcome, is_under_way INTEGER, is_abandoned INTEGER);"
     "CREATE INDEX temp.performed_by_run ON performed (run, activation);"
     "CREATE INDEX temp.performed_under_way ON performed (effect) WHERE is_under_way;"
     "CREATE TEMP TABLE owed (effect INTEGER PRIMARY KEY);"
