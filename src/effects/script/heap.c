@@ -112,8 +112,10 @@ duk_context *heap_create(void (*prepare)(duk_context *js)) {
 }
 
 void heap_reset(void) {
-    while (region->larges)
-        release(NULL, &region->larges->header + 1);
+    for (struct large *large = region->larges, *next; large; large = next) {
+        next = large->next;
+        free(large);
+    }
     if (region->used_bytes > KEPT_BYTES)
         madvise((char *)region + KEPT_BYTES, REGION_BYTES - KEPT_BYTES, MADV_DONTNEED);
     memcpy(region, copy, copy->used_bytes);
