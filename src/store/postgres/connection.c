@@ -23,13 +23,19 @@ static struct error one_line(enum error_kind kind, const char *message) {
     return error;
 }
 
+/* What the server refuses for its content is no outage, and must not cost other calls their turn. */
 struct error connection_error(PGconn *connection, const PGresult *result) {
-    static const char *const conflicts[] = {"23505", "40001", "40P01", "55P03"};
+    static const struct {
+        const char *code; /* or its class */
+        enum error_kind kind;
+    } kinds[] = {{"23505", ERROR_CONFLICT}, {"40001", ERROR_CONFLICT}, {"40P01", ERROR_CONFLICT},
+                 {"55P03", ERROR_CONFLICT}, {"53200", ERROR_CONFLICT}, /* the table of locks is full */
+                 {"22", ERROR_INVALID},     {"54", ERROR_LIMIT}};
     const char *code = PQresultErrorField(result, PG_DIAG_SQLSTATE),
                *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
     enum error_kind kind = ERROR_STORE;
-    for (size_t i = 0; code && i < COUNT_OF(conflicts); i++)
-        kind = text_equal(code, conflicts[i]) ? ERROR_CONFLICT : kind;
+    for (size_t i = 0; code && i < COUNT_OF(kinds); i++)
+        kind = text_starts_with(code, kinds[i].code) ? kinds[i].kind : kind;
     return one_line(kind, message ? message : PQerrorMessage(connection));
 }
 

@@ -26,7 +26,7 @@ struct postgres_store {
     struct arena scratch;
     struct sent *sent;
     size_t sent_count;
-    size_t key_locks;
+    size_t key_locks, record_locks;
     struct op numbers; /* drawn ahead, as its rows */
     size_t numbers_used, numbers_wanted;
     struct cluster *cluster;
@@ -41,6 +41,7 @@ struct error connection_error(PGconn *connection, const PGresult *result);
 /* schema.c */
 void postgres_prepare_schema(PGconn *connection, struct arena *arena, bool may_create);
 const char *postgres_dialect(struct arena *arena, const char *sql);
+const char *postgres_for_encoding(PGconn *connection, struct arena *arena, const char *sql);
 
 /* pipeline.c */
 struct statement;

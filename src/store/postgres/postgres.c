@@ -66,7 +66,7 @@ static void try_to_begin(void *context) {
     struct postgres_store *s = ((struct beginning *)context)->store;
     bool will_write = ((struct beginning *)context)->will_write;
     arena_reset(&s->scratch);
-    s->sent_count = s->key_locks = s->numbers_used = s->numbers.row_count = 0;
+    s->sent_count = s->key_locks = s->record_locks = s->numbers_used = s->numbers.row_count = 0;
     if (!s->connection && (steady_clock_ms() < s->retry_ms || !attempt(connect_anew, s, &s->refusal))) {
         s->retry_ms = steady_clock_ms() < s->retry_ms ? s->retry_ms : steady_clock_ms() + RECONNECT_PAUSE_MS;
         disconnect(s);

@@ -24,6 +24,17 @@ const char *postgres_dialect(struct arena *arena, const char *sql) {
     return replaced(arena, sql, pairs);
 }
 
+/* In a database without an encoding, the functions on text count bytes. */
+const char *postgres_for_encoding(PGconn *connection, struct arena *arena, const char *sql) {
+    static const char *const pairs[][2] = {
+        {"length(body)", "length(convert_to(body, 'SQL_ASCII'), 'UTF8')"},
+        {"substr(body, 1, 16384)",
+         "regexp_replace(substr(body || ' ', 1, 16385), '[^\\x80-\\xbf][\\x80-\\xbf]*$', '')"},
+        {0}};
+    const char *encoding = PQparameterStatus(connection, "server_encoding");
+    return encoding && text_equal(encoding, "SQL_ASCII") ? replaced(arena, sql, pairs) : sql;
+}
+
 /* 0 if there is no store. It asks the catalogue's table, whose answer is not cached as that of to_regclass
  * is. */
 static int64_t format_version(PGconn *connection) {
