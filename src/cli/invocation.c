@@ -67,6 +67,12 @@ static const struct option *find_option(struct invocation *invocation, const cha
            near.best ? arena_format(invocation->arena, "; did you mean --%s?", near.best) : "");
 }
 
+/* Anywhere else it would end up in a message or a file's name, with its password. */
+static void refuse_database_address(struct invocation *invocation, const char *word) {
+    if (text_starts_with(word, "postgres://") || text_starts_with(word, "postgresql://"))
+        misuse(invocation, "a database's address belongs after --database, or after --to for a copy");
+}
+
 /* Returns how many of the following words it has used. */
 static int read_option(struct invocation *invocation, const char *word, const char *following) {
     if (!text_starts_with(word, "--"))
@@ -77,6 +83,8 @@ static int read_option(struct invocation *invocation, const char *word, const ch
     const char *value = equals ? equals + 1 : option->value_name ? following : "";
     if (!value)
         misuse(invocation, "--%s needs a value: --%s %s", option->name, option->name, option->value_name);
+    if (option == &data_option || option == &url_option)
+        refuse_database_address(invocation, value);
     if (equals && !option->value_name)
         misuse(invocation, "--%s takes no value", option->name);
     if (option->value_name && map_get(&invocation->options, option->name))
@@ -97,6 +105,8 @@ static void read_words(struct session *session) {
     bool takes_options = true;
     for (char **word = session->words; *word; word++) {
         bool is_option = takes_options && (*word)[0] == '-' && (*word)[1];
+        if (takes_options)
+            refuse_database_address(invocation, *word);
         if (is_option && text_equal(*word, "--"))
             takes_options = false;
         else if (is_option ? text_equal(*word, "--help") || text_equal(*word, "-h")
