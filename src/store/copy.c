@@ -93,7 +93,7 @@ static void copy(void *context) {
     if (connection_integer(c->target, "SELECT count(*) FROM engines WHERE seen_at > now() - interval '5 s'"))
         escape(ERROR_INVALID, "an engine is using the database; stop it first");
     sqlite3_stmt *tables =
-        select_from(c, "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB '*[^a-z]*'");
+        select_from(c, "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*'");
     while (next_row(c, tables))
         copy_table(c, arena_text(&c->arena, allocated((void *)sqlite3_column_text(tables, 0))));
     connection_run(c->target,

@@ -9,12 +9,14 @@
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-enum { BEAT_MS = 1000, NEWS_BYTES = 7900, OUTBOX_BYTES = 8 * NEWS_BYTES };
+enum { BEAT_MS = 1000, GAP_MS = 3000, GRACE_MS = 3000, PATIENCE_S = 3 };
+enum { NEWS_BYTES = 7900, OUTBOX_BYTES = 8 * NEWS_BYTES };
 
 // clang-format off
 
@@ -39,7 +41,9 @@ struct cluster {
     pthread_t thread;
     int wake_file;
     PGconn *connection;
-    int64_t beat_ms;
+    /* On the steady clock: the next heartbeat, the last one, and the end of the others' grace. */
+    int64_t beat_ms, seen_ms, grace_ms;
+    atomic_bool is_out_of_service;
     /* Shared with the engine's thread, under the lock. */
     pthread_mutex_t lock;
     bool is_leaving, has_company;
@@ -47,16 +51,37 @@ struct cluster {
     size_t outbox_length;
 };
 
-static void notify(PGconn *connection, const char *news, size_t length) {
+static int64_t ask(struct cluster *cluster, const char *sql) {
+    return connection_ask(cluster->connection, sql, PATIENCE_S);
+}
+
+static void notify(struct cluster *cluster, const char *news, size_t length) {
     char sql[NEWS_BYTES + 32];
     snprintf(sql, sizeof sql, "NOTIFY tarry, '%.*s'", (int)length, news);
-    connection_run(connection, sql);
+    ask(cluster, sql);
 }
 
 static void set_company(struct cluster *cluster, bool has_company) {
     pthread_mutex_lock(&cluster->lock);
     cluster->has_company = has_company;
     pthread_mutex_unlock(&cluster->lock);
+}
+
+static void sign_off(void *context) {
+    struct cluster *cluster = context;
+    char sql[96];
+    snprintf(sql, sizeof sql, "DELETE FROM engines WHERE epoch = %lld", (long long)cluster->epoch);
+    if (cluster->connection)
+        ask(cluster, sql);
+}
+
+/* After an outage, the others are given time to come back too. */
+static bool may_judge(struct cluster *cluster) {
+    int64_t now_ms = steady_clock_ms();
+    if (cluster->seen_ms && now_ms - cluster->seen_ms > GAP_MS)
+        cluster->grace_ms = now_ms + GRACE_MS;
+    cluster->seen_ms = now_ms;
+    return now_ms >= cluster->grace_ms;
 }
 
 static void beat(void *context) {
@@ -66,19 +91,23 @@ static void beat(void *context) {
     cluster->beat_ms = steady_clock_ms() + BEAT_MS;
     if (is_new) {
         cluster->connection = connection_open(cluster->url, cluster->epoch);
-        connection_run(cluster->connection,
-                       "SET synchronous_commit = off; SET lock_timeout = '1s';"
-                       "SET default_transaction_isolation = 'read committed'; LISTEN tarry");
+        cluster->grace_ms = cluster->seen_ms ? steady_clock_ms() + GRACE_MS : 0;
+        ask(cluster, "SET synchronous_commit = off; SET lock_timeout = '1s';"
+                     "SET default_transaction_isolation = 'read committed'; LISTEN tarry");
     }
+    if (cluster->is_out_of_service)
+        return;
     snprintf(sql, sizeof sql,
              "INSERT INTO engines VALUES (%lld, now()) ON CONFLICT (epoch) DO UPDATE SET seen_at = now()",
              (long long)cluster->epoch);
-    connection_run(cluster->connection, sql);
+    ask(cluster, sql);
     if (is_new)
-        notify(cluster->connection, "", 0);
-    connection_run(cluster->connection, bury);
-    connection_run(cluster->connection, release_orphans);
-    set_company(cluster, connection_integer(cluster->connection, "SELECT count(*) FROM engines") > 1);
+        notify(cluster, "", 0);
+    if (may_judge(cluster)) {
+        ask(cluster, bury);
+        ask(cluster, release_orphans);
+    }
+    set_company(cluster, ask(cluster, "SELECT count(*) FROM engines") > 1);
 }
 
 static void exchange_news(void *context) {
@@ -92,7 +121,7 @@ static void exchange_news(void *context) {
     for (size_t sent = 0, piece; cluster->connection && sent < length; sent += piece) {
         for (piece = MIN_OF(length - sent, NEWS_BYTES); piece > 1 && news[sent + piece - 1] != ' ';)
             piece--;
-        notify(cluster->connection, news + sent, piece);
+        notify(cluster, news + sent, piece);
     }
     if (cluster->connection && !PQconsumeInput(cluster->connection))
         escape(ERROR_STORE, "the connection is lost");
@@ -111,14 +140,6 @@ static void try_step(struct cluster *cluster, void (*step)(void *cluster)) {
         return;
     PQfinish(cluster->connection);
     cluster->connection = NULL;
-}
-
-static void sign_off(void *context) {
-    struct cluster *cluster = context;
-    char sql[96];
-    snprintf(sql, sizeof sql, "DELETE FROM engines WHERE epoch = %lld", (long long)cluster->epoch);
-    if (cluster->connection)
-        connection_run(cluster->connection, sql);
 }
 
 static void *work(void *context) {
@@ -201,6 +222,11 @@ void cluster_tell(struct store *store, const char *news) {
     pthread_mutex_unlock(&cluster->lock);
     if (fits)
         eventfd_write(cluster->wake_file, 1);
+}
+
+void cluster_report(struct postgres_store *s, bool can_work) {
+    if (s->cluster)
+        s->cluster->is_out_of_service = !can_work;
 }
 
 void cluster_leave(struct postgres_store *s) {

@@ -2,19 +2,20 @@
 
 #include "base/text.h"
 
+#include <errno.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 /* Statements are planned once, often while the tables are still empty, and every one has an index to use. */
-#define SETTINGS                                                                                             \
-    "SET search_path = tarry; SET client_min_messages = error; SET plan_cache_mode = force_generic_plan; "   \
-    "SET jit = off;"                                                                                         \
-    "SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off; SET "                 \
-    "enable_mergejoin = off;"                                                                                \
-    "SET max_parallel_workers_per_gather = 0; SET lock_timeout = '8s'; SET "                                 \
-    "idle_in_transaction_session_timeout = '30s';"                                                           \
-    "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = "    \
-    "'off'"
+static const char settings[] =
+    "SET search_path = tarry; SET client_min_messages = error;"
+    "SET plan_cache_mode = force_generic_plan; SET jit = off; SET max_parallel_workers_per_gather = 0;"
+    "SET enable_seqscan = off; SET enable_bitmapscan = off;"
+    "SET enable_hashjoin = off; SET enable_mergejoin = off;"
+    "SET lock_timeout = '8s'; SET idle_in_transaction_session_timeout = '30s';"
+    "SELECT set_config('synchronous_commit', 'on', false)"
+    " WHERE current_setting('synchronous_commit') = 'off'";
 
 static struct error one_line(enum error_kind kind, const char *message) {
     struct error error;
@@ -39,19 +40,57 @@ struct error connection_error(PGconn *connection, const PGresult *result) {
     return one_line(kind, message ? message : PQerrorMessage(connection));
 }
 
-int64_t connection_integer(PGconn *connection, const char *sql) {
-    PGresult *result = PQexec(connection, sql);
-    bool is_done = PQresultStatus(result) == PGRES_COMMAND_OK || PQresultStatus(result) == PGRES_TUPLES_OK;
-    struct error error = is_done ? (struct error){0} : connection_error(connection, result);
-    int64_t value = is_done && PQntuples(result) > 0 ? strtoll(PQgetvalue(result, 0, 0), NULL, 10) : 0;
-    PQclear(result);
+static _Noreturn void escape_as_lost(PGconn *connection) {
+    struct error error = connection_error(connection, NULL);
+    escape_with(&error);
+}
+
+PGresult *connection_next_result(PGconn *connection, int patience_s) {
+    while (PQisBusy(connection)) {
+        int unsent = PQflush(connection);
+        struct pollfd socket = {PQsocket(connection), unsent ? POLLIN | POLLOUT : POLLIN};
+        if (unsent < 0 || socket.fd < 0)
+            escape_as_lost(connection);
+        int ready = PQisBusy(connection) ? poll(&socket, 1, patience_s * 1000) : 1;
+        if (ready == 0)
+            escape(ERROR_STORE, "the database has not answered for %d s", patience_s);
+        if ((ready < 0 && errno != EINTR) || !PQconsumeInput(connection))
+            escape_as_lost(connection);
+    }
+    return PQgetResult(connection);
+}
+
+int64_t connection_ask(PGconn *connection, const char *sql, int patience_s) {
+    struct error error;
+    bool is_done = true;
+    int64_t value = 0;
+    if (!PQsendQuery(connection, sql))
+        escape_as_lost(connection);
+    for (PGresult *result; (result = connection_next_result(connection, patience_s)); PQclear(result)) {
+        ExecStatusType status = PQresultStatus(result);
+        if (is_done && !(is_done = status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK))
+            error = connection_error(connection, result);
+        value = PQntuples(result) > 0 ? strtoll(PQgetvalue(result, 0, 0), NULL, 10) : 0;
+    }
     if (!is_done)
         escape_with(&error);
     return value;
 }
 
+int64_t connection_integer(PGconn *connection, const char *sql) {
+    return connection_ask(connection, sql, SILENCE_MAX_S);
+}
+
 void connection_run(PGconn *connection, const char *sql) {
     connection_integer(connection, sql);
+}
+
+static bool may_show_password(const PQconninfoOption *option) {
+    if (!option->val)
+        return false;
+    if (text_equal(option->keyword, "port"))
+        return option->val[strspn(option->val, "0123456789,")];
+    return strstr(option->val, text_ends_with(option->keyword, "password") ? "?password=" : "password=");
 }
 
 /* libpq's messages quote what it takes for the host, port or database, which must not be a piece of the
@@ -64,8 +103,11 @@ static void check_url(const char *url) {
     bool is_in_query =
         later && memchr(rest, '?', (size_t)(later - rest)) && memchr(rest, '=', (size_t)(later - rest));
     PQconninfoOption *options = later && !is_in_query ? NULL : PQconninfoParse(url, NULL);
+    bool is_sound = options;
+    for (const PQconninfoOption *each = options; is_sound && each->keyword; each++)
+        is_sound = !may_show_password(each);
     PQconninfoFree(options);
-    if (!options)
+    if (!is_sound)
         escape(ERROR_INVALID, "the address cannot be read; check its parameters, and write @, / and %% in a "
                               "password as %%40, %%2F and %%25");
 }
@@ -75,7 +117,7 @@ static void ignore_notice(void *context, const char *message) {
 }
 
 static void configure(void *connection) {
-    connection_run(connection, SETTINGS);
+    connection_run(connection, settings);
 }
 
 PGconn *connection_open(const char *url, int64_t epoch) {
@@ -84,14 +126,9 @@ PGconn *connection_open(const char *url, int64_t epoch) {
     check_url(url);
     snprintf(name, sizeof name, "tarry %lld", (long long)epoch);
     /* The address overrides those before it. */
-    const char *keys[] = {"connect_timeout",
-                          "tcp_user_timeout",
-                          "keepalives_idle",
-                          "dbname",
-                          "client_encoding",
-                          "application_name",
-                          NULL};
-    const char *values[] = {"4", "10000", "10", url, "UTF8", name, NULL};
+    const char *keys[] = {"connect_timeout", "tcp_user_timeout", "keepalives_idle",  "target_session_attrs",
+                          "dbname",          "client_encoding",  "application_name", NULL};
+    const char *values[] = {"4", "10000", "10", "read-write", url, "UTF8", name, NULL};
     PGconn *connection = allocated(PQconnectdbParams(keys, values, true));
     PQsetNoticeProcessor(connection, ignore_notice, NULL);
     if (PQstatus(connection) != CONNECTION_OK)

@@ -9,12 +9,16 @@
 /* Write transactions share this advisory lock. One that wants solitude takes it alone. */
 #define STORE_LOCK "1952543346, 1"
 
+/* How long to wait for an answer, in seconds. */
+enum { SILENCE_MAX_S = 30, NO_HURRY = -1 };
+
 struct postgres_store {
     struct store store;
     struct arena arena;
     char *url;
     PGconn *connection; /* in pipeline mode, or NULL */
     int64_t generation; /* counts connections */
+    int session;        /* the server's process for the last one */
     int64_t retry_ms;   /* on the steady clock: no new connection before this */
     struct error refusal;
     bool is_out_of_step; /* results are outstanding, so the connection is of no more use */
@@ -36,10 +40,13 @@ struct postgres_store {
 PGconn *connection_open(const char *url, int64_t epoch);
 void connection_run(PGconn *connection, const char *sql);
 int64_t connection_integer(PGconn *connection, const char *sql); /* 0 without a row */
+int64_t connection_ask(PGconn *connection, const char *sql, int patience_s);
+PGresult *connection_next_result(PGconn *connection, int patience_s);
 struct error connection_error(PGconn *connection, const PGresult *result);
 
 /* schema.c */
 void postgres_prepare_schema(PGconn *connection, struct arena *arena, bool may_create);
+void postgres_check_format(int64_t version);
 const char *postgres_dialect(struct arena *arena, const char *sql);
 const char *postgres_for_encoding(PGconn *connection, struct arena *arena, const char *sql);
 
@@ -59,4 +66,6 @@ void batch_execute(struct store *store, struct op *first, struct arena *arena);
 /* cluster.c */
 void cluster_join(struct store *store, void (*on_news)(void *owner, const char *news), void *owner);
 void cluster_tell(struct store *store, const char *news);
+/* An engine that cannot begin transactions gives up its effects, as a dead one would. */
+void cluster_report(struct postgres_store *s, bool can_work);
 void cluster_leave(struct postgres_store *s);

@@ -4,11 +4,9 @@
 #include "base/text.h"
 
 #include <endian.h>
-#include <errno.h>
-#include <poll.h>
 #include <stdlib.h>
 
-enum { PARAMETERS_MAX = 24, COLUMNS_MAX = 24, SILENCE_MAX_MS = 30000 };
+enum { PARAMETERS_MAX = 24, COLUMNS_MAX = 24 };
 enum { INT8_TYPE = 20, TEXT_TYPE = 25, INT8_ARRAY_TYPE = 1016, TEXT_ARRAY_TYPE = 1009 };
 
 struct statement {
@@ -147,23 +145,6 @@ void pipeline_send_plain(struct postgres_store *s, const char *sql, bool is_for_
     pipeline_send(s, statements, ops, count);
 }
 
-static PGresult *next_result(PGconn *connection) {
-    while (PQisBusy(connection)) {
-        int unsent = PQflush(connection);
-        struct pollfd socket = {PQsocket(connection), unsent ? POLLIN | POLLOUT : POLLIN};
-        int ready = unsent < 0 || socket.fd < 0 ? -1
-                    : !PQisBusy(connection)     ? 1
-                                                : poll(&socket, 1, SILENCE_MAX_MS);
-        if (ready == 0)
-            escape(ERROR_STORE, "the database has not answered for 30 s");
-        if (unsent < 0 || socket.fd < 0 || (ready < 0 && errno != EINTR) || !PQconsumeInput(connection)) {
-            struct error error = connection_error(connection, NULL);
-            escape_with(&error);
-        }
-    }
-    return PQgetResult(connection);
-}
-
 /* A result with a column that records lack, such as that of a lock, is of no interest. */
 static void read_rows(const struct sent *sent, PGresult *result, struct arena *arena) {
     const struct field *fields[COLUMNS_MAX];
@@ -212,7 +193,7 @@ void pipeline_finish(struct postgres_store *s, struct arena *arena) {
     PQpipelineSync(s->connection);
     for (size_t i = 0; i < s->sent_count; i++) {
         const struct sent *sent = &s->sent[i];
-        *result = next_result(s->connection);
+        *result = connection_next_result(s->connection, SILENCE_MAX_S);
         bool is_done = check(s, sent, *result, is_well ? &first : &later);
         is_well &= is_done;
         if (!*result || PQstatus(s->connection) != CONNECTION_OK)
@@ -223,10 +204,10 @@ void pipeline_finish(struct postgres_store *s, struct arena *arena) {
             read_rows(sent, *result, arena);
         PQclear(*result);
         *result = NULL;
-        PQclear(next_result(s->connection));
+        PQclear(connection_next_result(s->connection, SILENCE_MAX_S));
     }
     s->sent_count = 0;
-    *result = next_result(s->connection);
+    *result = connection_next_result(s->connection, SILENCE_MAX_S);
     s->is_out_of_step = PQresultStatus(*result) != PGRES_PIPELINE_SYNC;
     if (!is_well || s->is_out_of_step)
         escape_with(is_well ? &(struct error){ERROR_STORE, "the connection is lost"} : &first);

@@ -7,7 +7,10 @@
 
 enum { RECONNECT_PAUSE_MS = 200, NUMBERS_MIN = 4, NUMBERS_MAX = 1024 };
 
-#define READ_CLOCK "SELECT (extract(epoch FROM clock_timestamp()) * 1000 - 0.5)::bigint AS now;"
+/* The format too, which a newer engine may have changed since. */
+#define READ_CLOCK                                                                                           \
+    "SELECT (extract(epoch FROM clock_timestamp()) * 1000 - 0.5)::bigint AS now, (SELECT version FROM "      \
+    "format);"
 #define DRAW_NUMBERS "SELECT nextval('numbers') AS number FROM generate_series(1, :amount);"
 
 /* A lock that is not had soon is taken for a deadlock, which the server would need a second to find. */
@@ -25,13 +28,25 @@ static void disconnect(struct postgres_store *s) {
     s->is_out_of_step = false;
 }
 
+static void enter_pipeline(struct postgres_store *s) {
+    s->generation++;
+    s->session = PQbackendPID(s->connection);
+    if (PQsetnonblocking(s->connection, true) != 0 || !PQenterPipelineMode(s->connection))
+        escape(ERROR_STORE, "the connection is lost");
+}
+
+/* The server may not know that the last session is lost, and would let it keep its locks. */
 static void connect_anew(void *context) {
     struct postgres_store *s = context;
     s->connection = connection_open(s->url, s->store.epoch);
-    s->generation++;
+    connection_run(s->connection,
+                   arena_format(&s->scratch,
+                                "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE pid = %d"
+                                " AND pid <> pg_backend_pid() AND datname = current_database()"
+                                " AND application_name = current_setting('application_name')",
+                                s->session));
     postgres_prepare_schema(s->connection, &s->scratch, false);
-    if (PQsetnonblocking(s->connection, true) != 0 || !PQenterPipelineMode(s->connection))
-        escape(ERROR_STORE, "the connection is lost");
+    enter_pipeline(s);
 }
 
 static void send_one(struct postgres_store *s, const char *sql, struct op *op) {
@@ -79,6 +94,7 @@ static void try_to_begin(void *context) {
     s->numbers_wanted = will_write ? 0 : s->numbers_wanted;
     pipeline_finish(s, &s->scratch);
     s->store.now_ms = clock->rows[0].now;
+    postgres_check_format(clock->rows[0].version);
 }
 
 /* A connection that has died while idle shows it only now, and is no reason to refuse anyone. */
@@ -86,12 +102,14 @@ static void begin(struct store *store, bool will_write) {
     struct beginning beginning = {(struct postgres_store *)store, will_write};
     struct postgres_store *s = beginning.store;
     struct error error;
-    if (attempt(try_to_begin, &beginning, &error))
-        return;
-    if (!s->connection || !s->is_out_of_step)
-        escape_with(&error);
-    disconnect(s);
-    try_to_begin(&beginning);
+    bool has_begun = attempt(try_to_begin, &beginning, &error);
+    if (!has_begun && s->connection && s->is_out_of_step) {
+        disconnect(s);
+        has_begun = attempt(try_to_begin, &beginning, &error);
+    }
+    cluster_report(s, has_begun || error.kind == ERROR_CONFLICT);
+    if (!has_begun)
+        escape(error.kind == ERROR_INVALID ? ERROR_STORE : error.kind, "%s", error.message);
 }
 
 static void commit(struct store *store) {
@@ -138,13 +156,11 @@ static void open_database(void *context) {
         s->variants[kind].arena = &s->arena;
     }
     s->connection = connection_open(s->url, 0);
-    s->generation++;
     postgres_prepare_schema(s->connection, &s->scratch, opening->may_create);
     s->store.epoch = connection_integer(s->connection, "SELECT nextval('numbers')");
     connection_run(s->connection, arena_format(&s->scratch, "SET application_name = 'tarry %lld'",
                                                (long long)s->store.epoch));
-    if (PQsetnonblocking(s->connection, true) != 0 || !PQenterPipelineMode(s->connection))
-        escape(ERROR_STORE, "the connection is lost");
+    enter_pipeline(s);
 }
 
 struct store *store_open_postgres(const char *url, bool may_create, struct error *error) {

@@ -35,6 +35,12 @@ const char *postgres_for_encoding(PGconn *connection, struct arena *arena, const
     return encoding && text_equal(encoding, "SQL_ASCII") ? replaced(arena, sql, pairs) : sql;
 }
 
+void postgres_check_format(int64_t version) {
+    if (version > STORE_FORMAT_VERSION)
+        escape(ERROR_INVALID, "it has format %lld, and this tarry knows formats up to %d; use a newer tarry",
+               (long long)version, STORE_FORMAT_VERSION);
+}
+
 /* 0 if there is no store. It asks the catalogue's table, whose answer is not cached as that of to_regclass
  * is. */
 static int64_t format_version(PGconn *connection) {
@@ -44,9 +50,7 @@ static int64_t format_version(PGconn *connection) {
         version = connection_integer(connection, "SELECT version FROM format");
     else if (connection_integer(connection, "SELECT count(*) FROM pg_tables WHERE schemaname = 'tarry'"))
         escape(ERROR_INVALID, "its schema \"tarry\" has tables, but is not a tarry store");
-    if (version > STORE_FORMAT_VERSION)
-        escape(ERROR_INVALID, "it has format %lld, and this tarry knows formats up to %d; use a newer tarry",
-               (long long)version, STORE_FORMAT_VERSION);
+    postgres_check_format(version);
     return MAX_OF(version, 0);
 }
 
@@ -59,7 +63,7 @@ static void migrate(PGconn *connection, struct arena *arena, int64_t version) {
         connection_run(connection,
                        "CREATE TABLE format (version bigint NOT NULL); INSERT INTO format VALUES (0)");
     for (; version < STORE_FORMAT_VERSION; version++)
-        connection_run(connection, postgres_dialect(arena, migrations[version]));
+        connection_ask(connection, postgres_dialect(arena, migrations[version]), NO_HURRY);
     if (is_new)
         connection_run(connection, "INSERT INTO store VALUES ('r' || left(gen_random_uuid()::text, 5), "
                                    "gen_random_uuid()::text || gen_random_uuid(), 0)");
@@ -81,8 +85,8 @@ void postgres_prepare_schema(PGconn *connection, struct arena *arena, bool may_c
     if (version == 0 && !may_create)
         escape(ERROR_MISSING,
                "it has no store yet; create one with \"tarry run\", \"tarry serve\" or \"tarry deploy\"");
-    connection_run(connection, "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = 0; SELECT "
-                               "pg_advisory_xact_lock(" STORE_LOCK ")");
+    connection_run(connection, "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = 0");
+    connection_ask(connection, "SELECT pg_advisory_xact_lock(" STORE_LOCK ")", NO_HURRY);
     migrate(connection, arena, format_version(connection));
     connection_run(connection, "COMMIT");
 }
