@@ -131,6 +131,15 @@ static void on_event(struct activation *task, const char *name, json_t *data) {
         on_determine_approval_state(task);
 }
 
+/* It is the timeout that moves, or the next reminder if there is none. */
+static void on_timer_moved(struct activation *task) {
+    if (deadline_of(task) == TIME_NEVER)
+        return;
+    value_put_integer(task_memory(task), "deadline", task_timer_ms(task));
+    task_request(task, (struct request){REQUEST_MOVE_DEADLINE, .timer = {task_timer_ms(task)}});
+    set_next_timer(task);
+}
+
 static void on_cancel(struct activation *task) {
     task_request(task, (struct request){REQUEST_CANCEL_APPROVALS});
 }
@@ -158,7 +167,8 @@ const struct activity_type approval_activity = {
     .results = (const char *const[]){"approved", "rejected", "timeout", NULL},
     .outputs = outputs,
     .output_count = COUNT_OF(outputs),
-    .handlers = &(const struct handlers){on_execute, on_timer, on_reply, on_cancel, describe, on_event},
+    .handlers = &(const struct handlers){on_execute, on_timer, on_reply, on_cancel, describe, on_event,
+                                         .on_timer_moved = on_timer_moved},
     .check = check,
     .parks = step_always,
     .refusal_result = "rejected",

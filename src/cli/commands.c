@@ -2,10 +2,12 @@
 #include "cli/commands/commands.h"
 
 const struct command_spec *const all_commands[] = {
-    &run_command,    &serve_command,  &validate_command,  &deploy_command,  &start_command,  &follow_command,
-    &signal_command, &event_command,  &set_command,       &runs_command,    &show_command,   &history_command,
-    &jobs_command,   &events_command, &approvals_command, &approve_command, &reject_command, &cancel_command,
-    &pause_command,  &resume_command, &retry_command,     &copy_command,
+    &run_command,       &serve_command,   &validate_command, &deploy_command,  &start_command,
+    &follow_command,    &signal_command,  &event_command,    &set_command,     &runs_command,
+    &show_command,      &explain_command, &history_command,  &jobs_command,    &events_command,
+    &approvals_command, &approve_command, &reject_command,   &cancel_command,  &pause_command,
+    &resume_command,    &retry_command,   &wake_command,     &migrate_command, &erase_command,
+    &flows_command,     &remove_command,  &token_command,    &backup_command,  &copy_command,
 };
 const size_t command_count = COUNT_OF(all_commands);
 
@@ -29,3 +31,9 @@ const struct option public_url_option = {
     "public-url", "URL", "Where people reach this engine, for mailed links", .has_variable = true};
 const struct option database_option = {"database", "URL", "Use PostgreSQL instead: postgres://user@host/name",
                                        .has_variable = true};
+const struct option retention_option = {"retention", "DURATION", "How long ended runs are kept, or forever",
+                                        "30d", true};
+const struct option log_format_option = {"log-format", "FORMAT", "text or json", "text", true};
+const struct option tls_cert_option = {"tls-cert", "FILE", "Answer HTTPS with this certificate chain (PEM)",
+                                       .has_variable = true};
+const struct option tls_key_option = {"tls-key", "FILE", "Its private key (PEM)", .has_variable = true};

@@ -4,10 +4,10 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "base/timestamp.h"
+#include "engine/call.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sodium.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -82,15 +82,6 @@ void folder_announce(struct arena *arena, const char *folder, const char *url, c
     if (file < 0 || flock(file, LOCK_EX) != 0)
         escape(ERROR_INVALID, "cannot lock %s: %s", path, strerror(errno));
     arena_defer(arena, remove_file, path);
-}
-
-const char *token_generate(struct arena *arena) {
-    unsigned char bytes[24];
-    char text[2 * sizeof bytes + 1];
-    if (sodium_init() < 0)
-        escape(ERROR_INVALID, "this system gives no random numbers");
-    randombytes_buf(bytes, sizeof bytes);
-    return arena_text(arena, sodium_bin2hex(text, sizeof text, bytes, sizeof bytes));
 }
 
 const char *folder_admin_token(struct arena *arena, const char *folder) {

@@ -26,4 +26,3 @@ struct folder_entry folder_enter(struct arena *arena, const char *folder, bool m
 void folder_announce(struct arena *arena, const char *folder, const char *url, const char *token);
 
 const char *folder_admin_token(struct arena *arena, const char *folder); /* made on first use */
-const char *token_generate(struct arena *arena);

@@ -1,19 +1,18 @@
 #include "cli/host.h"
 
+#include "base/duration.h"
+#include "base/file.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "base/timestamp.h"
+#include "cli/commands/commands.h"
 #include "cli/folder.h"
-#include "cli/terminal.h"
+#include "cli/log.h"
 #include "server/server.h"
 
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-
-static void log_line(void *owner, const char *message) {
-    (void)owner;
-    print_line(stderr, STYLE_PLAIN, "%s %s", timestamp_format(wall_clock_ms()).text, message);
-}
 
 static void close_engine(void *engine) {
     engine_close(engine);
@@ -30,6 +29,17 @@ static struct performer *open_performer(const struct invocation *invocation, str
                           error);
 }
 
+static int64_t read_retention(const struct invocation *invocation) {
+    const char *text = option_text(invocation, &retention_option);
+    int64_t retention_ms = 0;
+    struct error error;
+    if (!keyword_equal(text, "forever") && !duration_parse(text, &retention_ms, &error))
+        escape(ERROR_INVALID, "--retention: %s", error.message);
+    if (!keyword_equal(text, "forever") && retention_ms < SECOND_MS)
+        escape(ERROR_INVALID, "--retention must be at least 1s; to keep all runs, write forever");
+    return retention_ms;
+}
+
 struct engine *host_open(struct arena *arena, const struct invocation *invocation, bool may_create,
                          const char *url) {
     const char *public_url = option_text(invocation, &public_url_option);
@@ -40,11 +50,12 @@ struct engine *host_open(struct arena *arena, const struct invocation *invocatio
     struct engine_options options = {
         .has_manual_clock = clock != NULL,
         .is_passive = is_passive,
-        .log = log_line,
+        .retention_ms = is_passive ? 0 : read_retention(invocation),
         .public_url = public_url ? utf8_repair(arena, public_url, strlen(public_url)) : url};
     struct error error;
     if (clock && !timestamp_parse(clock, &options.clock_ms, &error))
         escape(ERROR_INVALID, "--clock: %s", error.message);
+    log_attach(&options, invocation, invocation->command == &serve_command);
     umask(S_IRWXG | S_IRWXO);
     const char *database = option_text(invocation, &database_option);
     options.store = database
@@ -74,13 +85,22 @@ struct listener host_listen(struct arena *arena, const char *address) {
 
 struct serving {
     struct engine *engine;
-    struct server *server;
+    struct server *server, *local_server;
 };
 
 static void stop_serving(void *context) {
     struct serving *serving = context;
     engine_stop(serving->engine);
     server_stop(serving->server);
+    server_stop(serving->local_server);
+}
+
+static const char *read_pem(struct arena *arena, const char *path) {
+    struct buffer text = {.arena = arena};
+    struct error error;
+    if (!file_read(path, MIB, &text, &error))
+        escape_with(&error);
+    return buffer_text(&text);
 }
 
 void host_serve(struct arena *arena, const struct invocation *invocation, struct engine *engine,
@@ -88,12 +108,24 @@ void host_serve(struct arena *arena, const struct invocation *invocation, struct
     struct serving *serving = ARENA_NEW(arena, struct serving);
     struct server_options options = {engine, listener.socket, {token_generate(arena), admin_token}};
     struct error error;
+    if (text_starts_with(listener.url, "https:")) {
+        options.tls_certificate = read_pem(arena, option_text(invocation, &tls_cert_option));
+        options.tls_key = read_pem(arena, option_text(invocation, &tls_key_option));
+    }
     serving->engine = engine;
     arena_defer(arena, stop_serving, serving);
-    if (!engine_start(engine, &error) || !(serving->server = server_start(&options, &error)))
+    if (!(serving->server = server_start(&options, &error)) || !engine_start(engine, &error))
         escape_with(&error);
-    if (!option_text(invocation, &database_option))
-        folder_announce(arena, option_text(invocation, &data_option), listener.url, options.tokens[0]);
+    if (option_text(invocation, &database_option))
+        return;
+    /* Commands on this machine cannot check a certificate that is made out to the public name. */
+    if (options.tls_key) {
+        listener = host_listen(arena, "127.0.0.1:0");
+        if (!(serving->local_server = server_start(
+                  &(struct server_options){engine, listener.socket, {options.tokens[0]}}, &error)))
+            escape_with(&error);
+    }
+    folder_announce(arena, option_text(invocation, &data_option), listener.url, options.tokens[0]);
 }
 
 static volatile sig_atomic_t is_interrupted;

@@ -47,6 +47,8 @@ static CURL *open_handle(struct client *client) {
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_TIMEOUT_S);
     curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)TIMEOUT_S);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
+    if (option_text(client->invocation, &ca_file_option))
+        curl_easy_setopt(curl, CURLOPT_CAINFO, option_text(client->invocation, &ca_file_option));
     if (!client->is_remote)
         curl_easy_setopt(curl, CURLOPT_NOPROXY, "*");
     return curl;

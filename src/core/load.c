@@ -75,7 +75,7 @@ static void load_block(struct activation *block, json_t *stored) {
         for (const struct step_list *branch = block->step->lists; branch; branch = branch->next)
             if (index++ == block->spawned)
                 block->next_branch = branch;
-        expect(block->total <= index, "a parallel has too many branches");
+        expect(block->total <= index || block->spawned == block->total, "a parallel has too many branches");
     } else if (json_object_get(stored, "b")) {
         block->passes = ARENA_NEW(arena, struct passes);
         *block->passes = (struct passes){.base = count_at(stored, "b"),

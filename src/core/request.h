@@ -52,12 +52,14 @@ struct signal {
 
 enum request_kind {
     /* The run's own rows. */
-    REQUEST_PUT_PART,     /* rows.first, rows.text */
-    REQUEST_DROP_PARTS,   /* rows.first to rows.last */
-    REQUEST_PUT_TIMER,    /* timer; activation 0 stands for "there is more to do" */
-    REQUEST_DROP_TIMER,   /* */
-    REQUEST_ADD_HISTORY,  /* rows */
-    REQUEST_TRIM_HISTORY, /* rows.first to rows.last */
+    REQUEST_PUT_PART,      /* rows.first, rows.text */
+    REQUEST_DROP_PARTS,    /* rows.first to rows.last */
+    REQUEST_PUT_TIMER,     /* timer; activation 0 stands for "there is more to do" */
+    REQUEST_DROP_TIMER,    /* */
+    REQUEST_ADD_HISTORY,   /* rows */
+    REQUEST_TRIM_HISTORY,  /* rows.first to rows.last */
+    REQUEST_MOVE_DEADLINE, /* timer: of the task's wait, work or approvals */
+    REQUEST_RENAME_TASK,   /* in all of its rows */
     /* Signals. A signal reaches a wait as the reply {"signal": number, "payload": text}. */
     REQUEST_FIRE_SIGNAL,   /* signal */
     REQUEST_OPEN_WAIT,     /* wait; one that looks back is answered, with a signal or nothing */

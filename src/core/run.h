@@ -100,6 +100,13 @@ bool run_patch(struct run *run, json_t *patch,
 
 void run_set_record(struct run *run, json_t *record); /* without an `update` */
 
+/* Moves the timers of the executing tasks with this id; `task` may be NULL if only one task has a timer. */
+bool run_wake(struct run *run, const char *task, int64_t due_ms, struct error *error);
+
+/* Puts the run on another release, with its steps renamed by `map`, which may be NULL. Returns what stands in
+ * the way as a list of texts, and changes nothing unless that is empty. */
+json_t *run_migrate(struct run *run, struct catalogue *catalogue, const json_t *map, bool is_trial);
+
 /* What is wrong with sending a workflow event, or NULL. Broadcasting `cancel` is for the caller to act on. */
 const char *event_problem(struct arena *arena, const char *name, bool is_broadcast);
 bool event_is_cancel(const char *name);

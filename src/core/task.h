@@ -20,6 +20,8 @@ struct handlers {
     void (*on_event)(struct activation *task, const char *name, json_t *data);
     /* The run is retried after task_fail_in_place. It may only make requests that want no answer. */
     void (*on_retry)(struct activation *task);
+    /* An operator has set its timer to another time. */
+    void (*on_timer_moved)(struct activation *task);
     /* A retry policy applies only to the failures for which it calls task_allow_retry. */
     bool chooses_retries;
 };

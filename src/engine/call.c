@@ -73,6 +73,14 @@ bool call_flag(const struct call *call, size_t param) {
     return json_is_true(call->arguments[param]);
 }
 
+int64_t call_choice(const struct call *call, size_t param) {
+    const struct choice *choices = call->operation->params.specs[param].choices;
+    for (int64_t i = 0; call_text(call, param) && choices[i].name; i++)
+        if (text_equal(choices[i].name, call_text(call, param)))
+            return i + 1;
+    return 0;
+}
+
 json_t *call_read_object(struct call *call) {
     struct error error;
     json_t *body = value_parse(&call->arena, call->document_length ? call->document : "",

@@ -25,6 +25,17 @@ struct operation {
     bool takes_request;  /* nor is the query, and it checks the caller itself */
 };
 
+/* One more than these numbers is stored. */
+enum role { ROLE_ADMIN, ROLE_OPERATOR, ROLE_VIEWER, ROLE_WORKER, ROLE_APPROVER, ROLE_NONE };
+
+extern const struct choice role_choices[]; /* in the order above */
+
+#define TOKEN_PREFIX "tarry_"
+
+/* A new token, and what is stored in its place. NULL for text that cannot be a stored token. */
+const char *token_generate(struct arena *arena);
+const char *token_hash(struct arena *arena, const char *token);
+
 /* What becomes of a call when its transaction has committed. */
 enum disposition { CALL_ANSWERED, CALL_POSTPONED, CALL_WATCHES_RUN, CALL_MOVES_CLOCK };
 
@@ -57,7 +68,11 @@ struct call {
     const char *document;
     size_t document_length;
     json_t *request; /* for `takes_request`: method, headers and query */
-    bool is_authenticated;
+    /* A call from inside the process leaves these zeroed, and so is an admin's. */
+    enum role role;
+    const char *token_hash; /* if set, the engine finds `role` and `caller` by it */
+    const char *caller;
+    unsigned allowed_roles; /* a bit for each; 0 for all */
     /* Called once, on the engine's thread. The engine does not touch the call afterwards. */
     void (*answered)(struct call *call);
     void *owner;
@@ -93,6 +108,7 @@ bool call_prepare(struct call *call, const struct operation *operation, json_t *
 const char *call_text(const struct call *call, size_t param);
 int64_t call_integer(const struct call *call, size_t param);
 bool call_flag(const struct call *call, size_t param);
+int64_t call_choice(const struct call *call, size_t param); /* its place among the choices, from 1 */
 
 /* The document as a JSON object. NULL if it has refused the call. */
 json_t *call_read_object(struct call *call);

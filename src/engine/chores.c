@@ -1,10 +1,10 @@
-/* The work that no call asks for: outcomes, due timers, broadcasts under way, expired signals. A slice of
- * each per turn. */
+/* The work that no call asks for: outcomes, due timers, broadcasts under way, expired signals, old runs. A
+ * slice of each per turn. */
 #include "engine/internal.h"
 
 #include <stdlib.h>
 
-enum { TIMERS_PER_TURN = 512, EXPIRIES_PER_TURN = 512, CLAIMED_PAUSE_MS = 10 };
+enum { TIMERS_PER_TURN = 512, EXPIRIES_PER_TURN = 512, PURGES_PER_TURN = 512, CLAIMED_PAUSE_MS = 10 };
 enum { DEADLINE_TIMER = 1, DEADLINE_EXPIRY = 2, DEADLINE_FANOUT = 3 };
 
 /* A real clock is read to the millisecond below, so a timer could be short by up to that much. */
@@ -15,6 +15,14 @@ int64_t chores_margin_ms(const struct engine *engine) {
 /* Expired signals match nothing, so their removal can wait until there is a batch of them. */
 static int64_t sweep_ms(const struct agenda *agenda) {
     return agenda->expiry_ms == TIME_NEVER ? TIME_NEVER : agenda->expiry_ms + MINUTE_MS;
+}
+
+/* Likewise, but a short retention is not to be doubled by that. */
+static int64_t purge_ms(const struct engine *engine, const struct agenda *agenda) {
+    int64_t retention_ms = engine->options.retention_ms;
+    return !retention_ms || agenda->oldest_ms == TIME_NEVER
+               ? TIME_NEVER
+               : agenda->oldest_ms + retention_ms + MIN_OF(retention_ms / 8, MINUTE_MS);
 }
 
 int64_t chores_due_ms(const struct engine *engine) {
@@ -29,7 +37,8 @@ int64_t chores_due_ms(const struct engine *engine) {
         return TIME_MIN_MS;
     int64_t timer_ms =
         agenda->timer_ms == TIME_NEVER ? TIME_NEVER : agenda->timer_ms + chores_margin_ms(engine);
-    return MIN_OF(MIN_OF(timer_ms, agenda->lease_ms), sweep_ms(agenda));
+    int64_t cleaning_ms = MIN_OF(sweep_ms(agenda), purge_ms(engine, agenda));
+    return MIN_OF(MIN_OF(timer_ms, agenda->lease_ms), cleaning_ms);
 }
 
 static int by_due(const void *a, const void *b) {
@@ -72,14 +81,18 @@ void chores_begin(struct turn *turn) {
         turn_queue(turn, OP_EXPIRE_SIGNALS, (struct record){.amount = EXPIRIES_PER_TURN}, NULL, NULL);
         turn->reads_deadlines = true;
     }
+    turn->reads_deadlines |= purge_ms(turn->engine, agenda) <= turn->now_ms;
     if ((turn->rechecks_queues = !agenda->is_known || agenda->lease_ms <= turn->now_ms))
         agenda->lease_ms = TIME_NEVER;
 }
 
 static void on_deadlines(struct turn *turn, struct op *op, void *context) {
     (void)context;
-    turn->agenda = (struct agenda){
-        .is_known = true, .timer_ms = TIME_NEVER, .expiry_ms = TIME_NEVER, .lease_ms = turn->agenda.lease_ms};
+    turn->agenda = (struct agenda){.is_known = true,
+                                   .timer_ms = TIME_NEVER,
+                                   .expiry_ms = TIME_NEVER,
+                                   .oldest_ms = TIME_NEVER,
+                                   .lease_ms = turn->agenda.lease_ms};
     for (size_t i = 0; i < op->row_count; i++) {
         int64_t due_ms = MIN_OF(MAX_OF(op->rows[i].due, TIME_MIN_MS), TIME_MAX_MS + 1);
         if (op->rows[i].mode == DEADLINE_TIMER)
@@ -97,6 +110,27 @@ static void on_deadlines(struct turn *turn, struct op *op, void *context) {
     }
 }
 
+static void on_oldest(struct turn *turn, struct op *op, void *context) {
+    (void)context;
+    for (size_t i = 0; i < op->row_count; i++)
+        turn->agenda.oldest_ms =
+            MIN_OF(turn->agenda.oldest_ms, MIN_OF(MAX_OF(op->rows[i].at, TIME_MIN_MS), TIME_MAX_MS));
+}
+
+/* Last in a turn, so that no call of it is looking at such a run. */
+static void purge(struct turn *turn) {
+    struct record in = {.due = turn->now_ms - turn->engine->options.retention_ms, .amount = PURGES_PER_TURN};
+    struct op *old = turn_query(turn, OP_OLD_RUNS, in);
+    for (size_t i = 0; i < old->row_count; i++)
+        if (!map_get_number(&turn->lives, old->rows[i].number))
+            turn_queue(turn, OP_ERASE_RUN, old->rows[i], NULL, NULL);
+    turn_queue(turn, OP_DROP_OLD_EVENTS, in, NULL, NULL);
+}
+
 void chores_end(struct turn *turn) {
+    if (turn->agenda.is_known && purge_ms(turn->engine, &turn->agenda) <= turn->now_ms)
+        purge(turn);
     turn_queue(turn, OP_NEXT_DEADLINES, (struct record){0}, on_deadlines, NULL);
+    if (turn->engine->options.retention_ms)
+        turn_queue(turn, OP_OLDEST_ENDED, (struct record){0}, on_oldest, NULL);
 }

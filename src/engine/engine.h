@@ -14,7 +14,10 @@ struct engine_options {
     bool is_passive;
     /* Steps that one run may do in one commit; 0 for the default. Tests make it small. */
     int64_t slice_steps;
+    int64_t retention_ms; /* for ended runs and platform events; 0 keeps them for ever */
     /* All of these are optional. */
+    /* What an operator may want in a log, once it is committed. `facts` is an object. */
+    void (*notice)(void *owner, const char *event, const json_t *facts);
     const char *public_url; /* with which mailed links begin; it must outlive the engine */
     const char *(*setting)(void *owner, const char *name); /* by default, TARRY_SETTING_NAME */
     void (*log)(void *owner, const char *message);         /* trouble that no caller is told about */

@@ -20,7 +20,8 @@ struct agenda {
     int64_t timer_ms;
     int64_t expiry_ms;
     bool has_fanouts;
-    int64_t lease_ms; /* when a lease may lapse that a held worker would want to hear of */
+    int64_t oldest_ms; /* of what retention will remove */
+    int64_t lease_ms;  /* when a lease may lapse that a held worker would want to hear of */
 };
 
 struct release {
@@ -37,6 +38,23 @@ struct flights {
     struct lane *lanes;
     int64_t count, bytes; /* still under way */
     int64_t count_max;
+};
+
+enum counter {
+    COUNT_STARTED,
+    COUNT_COMPLETED,
+    COUNT_FAILED,
+    COUNT_CANCELLED,
+    COUNT_SIGNALS,
+    COUNT_STEPS,
+    COUNT_COMMITS,
+    COUNT_FAILED_COMMITS,
+    COUNTER_COUNT
+};
+
+struct notice {
+    const char *event;
+    json_t *facts;
 };
 
 /* What other engines have done. */
@@ -82,7 +100,7 @@ struct engine {
     bool is_failing;        /* the last write did */
     struct error failure;
     int64_t resume_ms; /* on the steady clock: no work of its own before this */
-    uint64_t turn_count;
+    int64_t counts[COUNTER_COUNT];
 };
 
 struct live;
@@ -100,7 +118,7 @@ struct live {
     int64_t number;
     struct record row; /* as loaded; `number` is 0 if there is no such run, and `message` tells of damage */
     struct run *run;   /* NULL until live_run has been called */
-    bool is_loaded, is_new, is_changed, is_stirred;
+    bool is_loaded, is_migrated, is_new, is_changed, is_stirred;
     bool is_blocked;              /* until the store has answered */
     bool is_answered;             /* by `answer` */
     enum run_status known_status; /* as its parent last heard */
@@ -143,6 +161,10 @@ struct turn {
     struct agenda agenda;                  /* as it will be after the commit */
     struct call **woken;                   /* held calls that the commit answers */
     size_t woken_count;
+    struct map callers; /* by the hash of their token */
+    int64_t counts[COUNTER_COUNT];
+    struct notice *notices;
+    size_t notice_count;
     int64_t current_run; /* to blame for damage */
     struct damage *damages;
 };
@@ -154,6 +176,14 @@ struct op *turn_query(struct turn *turn, enum op_kind kind,
                       struct record in); /* at once, ahead of the batch */
 /* False if another call of this turn has claimed the same, in which case this one waits for the next. */
 bool turn_claim(struct turn *turn, struct call *call, const char *what, const char *name);
+
+json_t *turn_notice(struct turn *turn, const char *event); /* returns its facts, to be filled in */
+
+/* operations/tokens.c. False if it has refused the call. */
+bool caller_check(struct turn *turn, struct call *call);
+
+/* operations/explain.c */
+int64_t key_likeness(struct arena *arena, const char *key);
 
 /* engine.c */
 void engine_dispose(struct engine *engine, struct call *call);

@@ -143,6 +143,7 @@ struct live *live_start(struct turn *turn, struct catalogue *catalogue, const ch
                                 .key = run_facts(run)->key,
                                 .at = turn->now_ms};
     live->is_loaded = live->is_new = live->is_changed = true;
+    turn->counts[COUNT_STARTED]++;
     live_stir(turn, live);
     return live;
 }
@@ -182,17 +183,29 @@ static void spend(struct turn *turn, struct live *live) {
     turn->budget.bytes -= before.bytes - live->budget.bytes;
 }
 
+static void announce_failure(struct turn *turn, struct live *live) {
+    const char *id = id_text(turn, live->number, live->row.label);
+    const char *message = live->row.message ? live->row.message : run_failure(live->run);
+    json_t *facts = turn_notice(turn, "run_failed");
+    value_put_text(facts, "run", id);
+    value_put_text(facts, "flow", live->row.flow);
+    value_put_text(facts, "message", message);
+    turn->counts[COUNT_FAILED]++;
+    platform_fire(turn, (struct platform_event){RUN_FAILED_EVENT, id, message, platform_source(turn, live)});
+}
+
 static void notice_status(struct turn *turn, struct live *live) {
     enum run_status before = live->known_status;
     live->known_status = live_status(live);
     if (live->known_status == before || !turn->will_write)
         return;
     child_report(turn, live, before);
+    turn->counts[COUNT_COMPLETED] += live->known_status == RUN_COMPLETED;
+    turn->counts[COUNT_CANCELLED] += live->known_status == RUN_CANCELLED;
+    if (run_status_is_final(live->known_status))
+        turn->agenda.oldest_ms = MIN_OF(turn->agenda.oldest_ms, turn->now_ms);
     if (live->known_status == RUN_FAILED)
-        platform_fire(turn,
-                      (struct platform_event){RUN_FAILED_EVENT, id_text(turn, live->number, live->row.label),
-                                              live->row.message ? live->row.message : run_failure(live->run),
-                                              platform_source(turn, live)});
+        announce_failure(turn, live);
 }
 
 void live_work(struct turn *turn, struct live *live) {
@@ -234,6 +247,8 @@ void live_save(struct turn *turn, struct live *live) {
     struct record change = {.number = row->number,
                             .revision = row->revision++,
                             .status = has_new_status ? row->status : 0,
+                            .release = live->is_migrated ? row->release : 0,
+                            .version = row->version,
                             .ended_at = row->ended_at,
                             .flag = row->flag,
                             .body = row->body};

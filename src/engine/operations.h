@@ -26,3 +26,9 @@ extern const struct operation list_approvals_operation, decide_approval_operatio
 
 extern const struct operation get_record_operation, put_record_operation, patch_record_operation,
     delete_record_operation, list_events_operation;
+
+extern const struct operation explain_run_operation, wake_run_operation, migrate_run_operation,
+    erase_run_operation, remove_flow_operation, metrics_operation;
+
+extern const struct operation create_token_operation, list_tokens_operation, revoke_token_operation,
+    describe_caller_operation, relay_refusal_operation;

@@ -86,6 +86,7 @@ static const char *notify(struct turn *turn, const struct notification *notifica
 
 void platform_fire(struct turn *turn, struct platform_event event) {
     struct store *store = turn->engine->store;
+    turn->agenda.oldest_ms = MIN_OF(turn->agenda.oldest_ms, turn->now_ms);
     event.parm1 = event.parm1 ? event.parm1 : "";
     event.parm2 = event.parm2 ? event.parm2 : "";
     struct record row = {.number = store->methods->next_number(store),
@@ -108,6 +109,7 @@ void platform_fire(struct turn *turn, struct platform_event event) {
 
 void platform_log_error(struct turn *turn, const char *name, const char *source, const char *message) {
     struct store *store = turn->engine->store;
+    turn->agenda.oldest_ms = MIN_OF(turn->agenda.oldest_ms, turn->now_ms);
     turn_queue(turn, OP_ADD_EVENT,
                (struct record){
                    .number = store->methods->next_number(store),

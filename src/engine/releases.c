@@ -97,6 +97,7 @@ void release_publish(struct turn *turn, struct catalogue *draft) {
     turn_query(turn, OP_ADD_RELEASE,
                (struct record){.number = ++draft->release, .body = buffer_text(&manifest)});
     schedules_update(turn, draft);
+    value_put_integer(turn_notice(turn, "release_published"), "release", draft->release);
     turn->engine->newest_release = -1;
 }
 

@@ -29,6 +29,12 @@ static void put_timer(struct turn *turn, struct live *live, const struct request
     turn_queue(turn, OP_PUT_TIMER, timer, NULL, NULL);
 }
 
+static void move_deadline(struct turn *turn, struct live *live, const struct request *request) {
+    struct record in = request_record(live, request);
+    in.due = request->timer.due_ms;
+    turn_queue(turn, OP_MOVE_DEADLINE, in, NULL, NULL);
+}
+
 static void fire_signal(struct turn *turn, struct live *live, const struct request *request) {
     (void)live;
     signal_fire(turn, request->signal, NULL);
@@ -58,6 +64,8 @@ static const struct {
     [REQUEST_DROP_TIMER] = {.op = OP_DROP_TIMER},
     [REQUEST_ADD_HISTORY] = {.op = OP_ADD_HISTORY},
     [REQUEST_TRIM_HISTORY] = {.op = OP_TRIM_HISTORY},
+    [REQUEST_MOVE_DEADLINE] = {move_deadline},
+    [REQUEST_RENAME_TASK] = {.op = OP_RENAME_TASK},
     [REQUEST_FIRE_SIGNAL] = {fire_signal},
     [REQUEST_OPEN_WAIT] = {signal_open_wait},
     [REQUEST_EXPIRE_WAIT] = {.op = OP_EXPIRE_WAIT, answer_expired},

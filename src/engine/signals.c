@@ -85,6 +85,8 @@ struct firing *signal_fire(struct turn *turn, struct signal signal, const char *
         .amount = turn->lives.count > WAKES_PER_SLICE ? 1 : wakes_for(signal.payload, WAKES_AT_ONCE)};
     turn->agenda.expiry_ms = MIN_OF(turn->agenda.expiry_ms, in.due);
     firing->signal = signal;
+    in.version = key_likeness(turn->arena, signal.key);
+    turn->counts[COUNT_SIGNALS]++;
     turn_queue(turn, OP_FIRE_SIGNAL, in, on_fired, firing);
     return firing;
 }

@@ -46,6 +46,12 @@ bool turn_claim(struct turn *turn, struct call *call, const char *what, const ch
     return true;
 }
 
+json_t *turn_notice(struct turn *turn, const char *event) {
+    json_t *facts = value_new_object(turn->arena);
+    *ARENA_PUSH(turn->arena, turn->notices, turn->notice_count) = (struct notice){event, facts};
+    return facts;
+}
+
 static void run_rounds(struct turn *turn) {
     for (; turn->batch || turn->stirred; turn->rounds++) {
         struct op *batch = turn->batch;
@@ -76,7 +82,7 @@ static void transact(void *context) {
         call_reply(call, 0);
         if (call->watch.has_begun)
             watch_look_again(turn, call);
-        else
+        else if (caller_check(turn, call))
             call->operation->perform(turn, call);
     }
     do
@@ -107,6 +113,12 @@ static void announce(struct turn *turn) {
     struct engine *engine = turn->engine;
     engine->agenda = turn->agenda;
     flights_commit(turn);
+    turn->counts[COUNT_COMMITS] = turn->will_write;
+    turn->counts[COUNT_STEPS] = TURN_STEPS - turn->budget.steps;
+    for (size_t i = 0; i < COUNTER_COUNT; i++)
+        engine->counts[i] += turn->counts[i];
+    for (size_t i = 0; i < turn->notice_count && engine->options.notice; i++)
+        engine->options.notice(engine->options.owner, turn->notices[i].event, turn->notices[i].facts);
     bool has_recovered = turn->will_write && engine->is_failing;
     if (has_recovered) {
         engine->is_failing = false;
@@ -133,12 +145,12 @@ static int64_t try_turn(struct turn plan, struct error *error) {
     struct engine *engine = plan.engine;
     struct turn *turn = engine->turn = &plan;
     turn->arena = turn->lives.arena = turn->claims.arena = &engine->arena;
-    turn->record_runs.arena = turn->dropped_effects.arena = turn->throttles.arena = turn->queues.arena =
-        turn->arena;
+    turn->callers.arena = turn->record_runs.arena = turn->dropped_effects.arena = turn->throttles.arena =
+        turn->queues.arena = turn->arena;
     turn->world = (struct world){turn->arena, 0, live_load_parts, read_setting, turn};
     turn->budget = (struct budget){TURN_STEPS, TURN_BYTES};
     turn->agenda = engine->agenda;
-    engine->turn_count++;
+
     bool is_committed = attempt(transact, turn, error);
     if (is_committed) {
         announce(turn);
@@ -146,6 +158,7 @@ static int64_t try_turn(struct turn plan, struct error *error) {
         engine->store->methods->rollback(engine->store);
         engine->newest_release = -1;
         engine->agenda.is_known &= !turn->will_write;
+        engine->counts[COUNT_FAILED_COMMITS] += turn->will_write;
     }
     engine->turn = NULL;
     arena_reset(&engine->arena);

@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/media.h"
 #include "base/text.h"
+#include "engine/operations.h"
 
 #include <sodium.h>
 #include <stdlib.h>
@@ -56,7 +57,7 @@ static const char *header(const struct exchange *exchange, const char *name) {
     return MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);
 }
 
-/* What is wrong with the token, or NULL. */
+/* What is wrong with the token, or NULL. One that may be in the store is left to the engine. */
 static const char *token_problem(struct exchange *exchange) {
     const char *value = header(exchange, "Authorization");
     if (!value || !keyword_starts_with(value, "Bearer "))
@@ -67,7 +68,8 @@ static const char *token_problem(struct exchange *exchange) {
         if (known && strlen(known) == strlen(token) && sodium_memcmp(known, token, strlen(token)) == 0)
             return NULL;
     }
-    return "this engine does not know that token";
+    exchange->call->token_hash = token_hash(&exchange->call->arena, token);
+    return exchange->call->token_hash ? NULL : "this engine does not know that token";
 }
 
 static size_t announced_bytes(const struct exchange *exchange) {
@@ -79,12 +81,17 @@ static void read_headers(void *context) {
     struct visit *visit = context;
     struct exchange *exchange = visit->exchange;
     const char *problem = token_problem(exchange);
-    exchange->call->is_authenticated = !problem;
-    if (problem && text_starts_with(exchange->target, "/v1")) {
+    bool needs_token =
+        text_starts_with(exchange->target, "/v1") || text_starts_with(exchange->target, "/metrics");
+    exchange->call->role = problem || exchange->call->token_hash ? ROLE_NONE : ROLE_ADMIN;
+    if (problem && needs_token) {
         call_refuse(exchange->call, 401, "%s", problem);
         return;
     }
     exchange->route = route_find(exchange->call, visit->text, exchange->target, &exchange->allowed_methods);
+    exchange->call->allowed_roles = exchange->route ? exchange->route->roles
+                                    : needs_token   ? (1U << ROLE_NONE) - 1
+                                                    : 0;
     if (exchange->route && announced_bytes(exchange) > DOCUMENT_MAX_BYTES)
         call_refuse(exchange->call, 413, "the request is over the limit of 8 MiB");
 }
@@ -197,6 +204,8 @@ enum MHD_Result exchange_handle(void *server, struct MHD_Connection *connection,
     struct exchange *exchange = *slot;
     if (!exchange)
         return MHD_NO;
+    if (exchange->is_answered)
+        return respond(exchange);
     if (!exchange->has_headers) {
         exchange->has_headers = true;
         go_on(read_headers, exchange, method, 0);
@@ -211,8 +220,16 @@ enum MHD_Result exchange_handle(void *server, struct MHD_Connection *connection,
         return exchange->received_bytes > DRAINED_MAX_BYTES ? MHD_NO : MHD_YES;
     }
     go_on(prepare, exchange, method, 0);
-    if (exchange->call->status)
+    struct call *call = exchange->call;
+    if (call->status && !(call->token_hash && call->allowed_roles && call->reply.length > 0))
         return respond(exchange);
+    if (call->status) { /* whether the caller may ask at all comes first */
+        call->operation = &relay_refusal_operation;
+        call->note = buffer_text(&call->reply);
+        call->reply = (struct buffer){.arena = &call->arena};
+        call->watch.status = call->status;
+    }
+    exchange->is_answered = true; /* by the time it is resumed */
     server_submit(server, exchange);
     return MHD_YES;
 }

@@ -16,7 +16,7 @@ struct exchange {
     const struct route *route;
     struct buffer body;
     size_t received_bytes;
-    bool has_headers;
+    bool has_headers, is_answered;
     struct exchange *previous, *next; /* among those that the engine has */
 };
 

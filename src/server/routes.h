@@ -7,10 +7,13 @@ struct route {
     const char *method; /* or "*" for any */
     const char *path;   /* a segment like {id} is an argument */
     const struct operation *operation;
+    unsigned roles; /* a bit for each that may use it; 0 if it needs no token */
+    int status;     /* of success, if that is not 200 */
 };
 
 extern const struct route routes[];
 extern const size_t route_count;
+extern const struct operation openapi_operation;
 
 /* `target` is the path and query as they were sent. Returns NULL, having refused the call, if no route
  * matches. `*allowed` then lists the methods that the path does have, or is NULL. */

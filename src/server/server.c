@@ -129,11 +129,15 @@ struct server *server_start(const struct server_options *options, struct error *
     server->options = *options;
     pthread_mutex_init(&server->lock, NULL);
     server->wake_file = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+    struct MHD_OptionItem tls[] = {{MHD_OPTION_HTTPS_MEM_CERT, 0, (void *)options->tls_certificate},
+                                   {MHD_OPTION_HTTPS_MEM_KEY, 0, (void *)options->tls_key},
+                                   {MHD_OPTION_END}};
     server->daemon = MHD_start_daemon(
-        MHD_USE_EPOLL | MHD_USE_TURBO | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, exchange_handle, server,
-        MHD_OPTION_LISTEN_SOCKET, options->socket, MHD_OPTION_URI_LOG_CALLBACK, exchange_begin, server,
-        MHD_OPTION_NOTIFY_COMPLETED, exchange_end, server, MHD_OPTION_CONNECTION_LIMIT, connection_limit(),
-        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_TIMEOUT_S, MHD_OPTION_END);
+        MHD_USE_EPOLL | MHD_USE_TURBO | MHD_ALLOW_SUSPEND_RESUME | (options->tls_key ? MHD_USE_TLS : 0), 0,
+        NULL, NULL, exchange_handle, server, MHD_OPTION_LISTEN_SOCKET, options->socket,
+        MHD_OPTION_URI_LOG_CALLBACK, exchange_begin, server, MHD_OPTION_NOTIFY_COMPLETED, exchange_end,
+        server, MHD_OPTION_CONNECTION_LIMIT, connection_limit(), MHD_OPTION_CONNECTION_TIMEOUT,
+        (unsigned)IDLE_TIMEOUT_S, MHD_OPTION_ARRAY, options->tls_key ? tls : &tls[2], MHD_OPTION_END);
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
@@ -143,8 +147,13 @@ struct server *server_start(const struct server_options *options, struct error *
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (!problem)
         return server;
+    bool blames_tls = options->tls_key && !server->daemon;
     server_free(server);
-    return error_null(error, ERROR_INVALID, "cannot start the HTTP server: %s", strerror(problem));
+    return error_null(
+        error, ERROR_INVALID, "cannot start the HTTP server: %s",
+        blames_tls
+            ? "--tls-cert and --tls-key must be PEM files that belong together, the key without a password"
+            : strerror(problem));
 }
 
 void server_stop(struct server *server) {

@@ -10,6 +10,7 @@ struct server_options {
     struct engine *engine;
     int socket;                            /* listening; the server closes it, even if it fails to start */
     const char *tokens[SERVER_TOKENS_MAX]; /* of admins; they must outlive the server */
+    const char *tls_certificate, *tls_key; /* PEM, or NULL; likewise */
 };
 
 struct server;

@@ -50,6 +50,8 @@
     "INSERT INTO waits (run, activation, part, task, name, key, mode, number, since, due, reader)" \
     " SELECT :run, :activation, :part, :task, :name, coalesce(:key, ''), :mode, :number, " since ", :due, :reader"
 
+#define OF_TASK "run = :run AND activation = :activation"
+#define RENAME_IN(table) "UPDATE " table " SET task = :task WHERE " OF_TASK ";"
 #define IS_LEASED \
     "run = :run AND activation = :activation AND attempt = :version AND due > :now AND deadline > :now"
 
@@ -151,11 +153,12 @@ const struct script scripts[OP_KIND_COUNT] = {
     [OP_FIND_SIGNAL] = {
         "UPDATE signals SET label = NULL WHERE label = :label AND due <= :now;"
         "SELECT number FROM signals WHERE label = :label;"},
-    /* `flag`: a broadcast. `key` is NULL for none. Gives the signal's `signal` number, then the consuming wait
+    /* `flag`: a broadcast. `key` is NULL for none, and `version` is the same for keys that look alike.
+     * Gives the signal's `signal` number, then the consuming wait
      * with `flag` set, then the `amount` of other waits that it wakes, then the first of those. */
     [OP_FIRE_SIGNAL] = {
-        "INSERT INTO signals (number, label, name, key, at, due, is_broadcast, status, run, activation, task, body)"
-        " SELECT :number, :label, :name, coalesce(:key, ''), :now, :due, :flag,"
+        "INSERT INTO signals (number, label, name, key, at, due, is_broadcast, likeness, status, run, activation, task,"
+        " body) SELECT :number, :label, :name, coalesce(:key, ''), :now, :due, :flag, :version,"
         " [flag: 2, NULL, NULL, NULL, :body]"
         " [!flag: CASE WHEN run IS NULL THEN 1 ELSE 2 END, run, activation, task, :body"
         "  FROM (SELECT 1) AS one LEFT JOIN (" OLDEST_CONSUMER(":name", ":key", ":now", "") ") AS taker ON true];"
@@ -329,4 +332,35 @@ const struct script scripts[OP_KIND_COUNT] = {
     [OP_LIST_EVENTS] = {
         "SELECT number, name, at, status, source AS label, message, parm1, parm2 FROM events WHERE true"
         " [name: AND name = :name [!status: AND status IN (1, 2, 3)]] [status: AND status = :status]" PAGE ";"},
+
+    [OP_MOVE_DEADLINE] = {
+        "UPDATE waits SET due = :due WHERE " OF_TASK " AND NOT " IS_OWED ";"
+        "UPDATE work SET deadline = :due WHERE " OF_TASK ";"
+        "UPDATE approvals SET deadline = :due WHERE " OF_TASK ";"},
+    [OP_RENAME_TASK] = {
+        RENAME_IN("timers") RENAME_IN("waits") RENAME_IN("effects") RENAME_IN("work") RENAME_IN("throttled")
+        RENAME_IN("approvals")},
+    [OP_GET_WAITS] = {
+        "SELECT task, name, key, since FROM waits WHERE run = :run ORDER BY activation LIMIT :amount;"},
+    /* The newest with the likeness `version`, or the newest of all. */
+    [OP_LIKE_SIGNALS] = {
+        "SELECT number, label, name, key, at, due, status, run, is_broadcast AS flag,"
+        " (SELECT label FROM runs WHERE runs.number = signals.run) AS run_label FROM signals"
+        " [version: WHERE likeness = :version] ORDER BY number DESC LIMIT :amount;"},
+    [OP_OLD_RUNS] = {"SELECT number FROM runs WHERE ended_at <= :due ORDER BY ended_at LIMIT :amount" UNCLAIMED ";"},
+    [OP_DROP_OLD_EVENTS] = {
+        "DELETE FROM events WHERE at <= :due AND number IN"
+        " (SELECT number FROM events ORDER BY number LIMIT :amount" UNCLAIMED ");"},
+    /* Up to two rows: when the first run ended, and the time of the first platform event. */
+    [OP_OLDEST_ENDED] = {
+        "SELECT ended_at AS at FROM runs WHERE ended_at IS NOT NULL ORDER BY ended_at LIMIT 1;"
+        "SELECT at FROM events ORDER BY number LIMIT 1;"},
+    [OP_COUNT_RUNS] = {"SELECT count(*) AS amount FROM runs WHERE status = :status;"},
+    /* `status` is its role, and `key` its hash. */
+    [OP_ADD_TOKEN] = {
+        "INSERT INTO tokens (number, name, role, at, hash) VALUES (:number, :name, :status, :now, :key)"
+        " ON CONFLICT (hash) DO NOTHING;"},
+    [OP_LIST_TOKENS] = {
+        "SELECT number, name, role AS status, at FROM tokens WHERE true [key: AND hash = :key]" PAGE ";"},
+    [OP_DROP_TOKEN] = {"DELETE FROM tokens WHERE number = :number RETURNING number, name, role AS status, at;"},
 };

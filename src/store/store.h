@@ -137,6 +137,18 @@ enum op_kind {
     OP_ADD_EVENT,
     OP_UPDATE_EVENT,
     OP_LIST_EVENTS,
+    /* Operating. */
+    OP_MOVE_DEADLINE,
+    OP_RENAME_TASK,
+    OP_GET_WAITS,
+    OP_LIKE_SIGNALS,
+    OP_OLD_RUNS,
+    OP_DROP_OLD_EVENTS,
+    OP_OLDEST_ENDED,
+    OP_COUNT_RUNS,
+    OP_ADD_TOKEN,
+    OP_LIST_TOKENS,
+    OP_DROP_TOKEN,
     OP_KIND_COUNT
 };
 
@@ -177,6 +189,9 @@ struct store_methods {
 /* Opens a SQLite file, or with a NULL path a store in memory. NULL on failure. A store of a newer format, or
  * a file that is no store, is refused untouched. */
 struct store *store_open_sqlite(const char *path, bool may_create, struct error *error);
+
+/* Writes a consistent copy of a SQLite store, which may be in use, to a file that is not there yet. */
+bool store_back_up(const char *path, const char *copy_path, struct error *error);
 
 /* The same for a postgres:// address, whose password no message repeats. */
 struct store *store_open_postgres(const char *url, bool may_create, struct error *error);

@@ -31,7 +31,8 @@ const char *const migrations[STORE_FORMAT_VERSION] = {
 
     "CREATE TABLE signals (number INTEGER PRIMARY KEY, label TEXT, name TEXT NOT NULL, key TEXT NOT NULL,"
     " at INTEGER NOT NULL, due INTEGER NOT NULL, is_broadcast INTEGER NOT NULL, status INTEGER NOT NULL,"
-    " run INTEGER, activation INTEGER, task TEXT, body TEXT NOT NULL);"
+    " likeness INTEGER NOT NULL, run INTEGER, activation INTEGER, task TEXT, body TEXT NOT NULL);"
+    "CREATE INDEX signals_by_likeness ON signals (likeness/*+, number*/);"
     "CREATE UNIQUE INDEX signals_by_label ON signals (label) WHERE label IS NOT NULL;"
     "CREATE INDEX signals_by_name ON signals (name, status/*+, number*/);"
     "CREATE INDEX signals_by_key ON signals (name, key, status/*+, number*/) WHERE status = 1;"

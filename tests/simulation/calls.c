@@ -88,7 +88,6 @@ void call_webhook(struct simulation *s) {
     struct call *call = prepare(s, "webhook", &webhook_operation,
                                 TEXT(s, "{\"flow\":\"f%d\"}", (int)random_below(s, FLOW_COUNT)), key);
     call->request = value_try_parse(&call->arena, request, strlen(request));
-    call->is_authenticated = true;
     engine_submit(s->engine, call);
 }
 

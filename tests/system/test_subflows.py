@@ -153,7 +153,7 @@ class Depth(Case):
             self.assertHas(runs[0], status="completed" if mode == "detached" else "failed")
 
     def test_a_flow_that_waits_may_start_its_successor_for_ever(self):
-        engine = self.serve(flow("daily", sleep("rest", 1, "days"), subflow("daily", "detached")))
-        engine.start("daily")
-        engine.advance("40d")
+        engine = self.serve(flow("hourly", sleep("rest", 1, "hours"), subflow("hourly", "detached")))
+        engine.start("hourly")
+        engine.advance("40h")
         self.assertEqual(len(engine.items("/v1/runs", status="completed")), 40)

@@ -2,15 +2,41 @@
 
 #include "cli/folder.h"
 #include "cli/host.h"
+#include "cli/log.h"
 #include "cli/sources.h"
 #include "cli/terminal.h"
 
 #include <stdlib.h>
 
+static struct listener listen_as_told(struct invocation *invocation) {
+    bool has_tls = option_text(invocation, &tls_key_option) != NULL;
+    struct listener listener = host_listen(invocation->arena, option_text(invocation, &listen_option));
+    if (has_tls)
+        listener.url = arena_format(invocation->arena, "https%s", listener.url + strlen("http"));
+    else if (!listener.is_loopback)
+        log_warning(invocation, "listening beyond this machine without TLS, so tokens and data travel in the "
+                                "clear; add --tls-cert and --tls-key");
+    return listener;
+}
+
+/* In a cluster the first token has to work on every engine. It may be known already. */
+static const char *first_token(struct invocation *invocation, struct engine *engine) {
+    const char *token = folder_admin_token(invocation->arena, option_text(invocation, &data_option));
+    json_t *body = value_new_object(invocation->arena);
+    body_add(invocation->arena, body, "name", "first");
+    body_add(invocation->arena, body, "role", "admin");
+    body_add(invocation->arena, body, "token", token);
+    if (option_text(invocation, &database_option))
+        client_try(client_of_engine(invocation, engine), invocation->arena, "POST", "/v1/tokens", body);
+    return token;
+}
+
 static int serve(struct invocation *invocation) {
     struct arena *arena = invocation->arena;
     const char *folder = option_text(invocation, &data_option),
                *token = option_text(invocation, &token_option);
+    if (!option_text(invocation, &tls_cert_option) != !option_text(invocation, &tls_key_option))
+        misuse(invocation, "--tls-cert and --tls-key go together");
     struct sources sources = sources_of_operands(invocation);
     sources_check_before_creating(&sources, invocation);
     host_catch_interrupts();
@@ -21,14 +47,14 @@ static int serve(struct invocation *invocation) {
         escape(ERROR_INVALID,
                "another engine, at %s, is using %s; stop that one, or choose another folder with --data",
                holder.url, folder);
-    struct listener listener = host_listen(arena, option_text(invocation, &listen_option));
+    struct listener listener = listen_as_told(invocation);
     struct engine *engine = host_open(arena, invocation, true, listener.url);
     if (sources.count > 0) {
         json_t *deployed = sources_deploy(&sources, client_of_engine(invocation, engine), false, false);
         print_line(stdout, STYLE_PLAIN, "Deployed %zu file%s; this is release %lld.", sources.count,
                    PLURAL(sources.count), (long long)value_integer_at(deployed, "release"));
     }
-    host_serve(arena, invocation, engine, listener, token ? token : folder_admin_token(arena, folder));
+    host_serve(arena, invocation, engine, listener, token ? token : first_token(invocation, engine));
     print_line(stdout, STYLE_BOLD, "tarry is ready at %s", listener.url);
     if (!token)
         print_line(stdout, STYLE_PLAIN, "The API's token is in %s/token", folder);
@@ -44,6 +70,7 @@ const struct command_spec serve_command = {
     serve,
     0,
     ANY_NUMBER,
-    OPTIONS(&data_option, &database_option, &listen_option, ENGINE_OPTIONS),
+    OPTIONS(&data_option, &database_option, &listen_option, &tls_cert_option, &tls_key_option,
+            &log_format_option, ENGINE_OPTIONS),
     "The admin token is TARRY_TOKEN, or else is made at the first start and kept in the data folder.\n"
     "SIGTERM or Ctrl-C stops it. No way of stopping it loses anything that it has acknowledged."};

@@ -91,3 +91,36 @@ const struct command_spec show_command = {"show",
                                           1,
                                           1,
                                           OPTIONS(&json_option, CLIENT_OPTIONS)};
+
+static int explain(struct invocation *invocation) {
+    struct arena *arena = invocation->arena;
+    json_t *page = client_get(client_open(invocation, CLIENT_VISITS),
+                              run_target(arena, invocation->operands[0], "/explain")),
+           *task, *miss;
+    size_t i, j;
+    if (option_flag(invocation, &json_option)) {
+        print_json(arena, page);
+        return EXIT_SUCCESS;
+    }
+    print_line(stdout, STYLE_PLAIN, "%s", member(page, "summary"));
+    json_array_foreach(json_object_get(page, "items"), i, task) {
+        putchar('\n');
+        print_line(stdout, STYLE_BOLD, "%s%s%s", phrase_task(arena, task),
+                   *member(task, "description") ? ": " : "", member(task, "description"));
+        print_line(stdout, STYLE_PLAIN, "  %s", member(task, "summary"));
+        json_array_foreach(json_object_get(task, "near_misses"), j, miss)
+            print_line(stdout, STYLE_WAITING, "  Near miss at %s UTC: %s",
+                       time_for_people(arena, member(miss, "at")), member(miss, "summary"));
+    }
+    if (value_text_at(page, "next"))
+        print_line(stdout, STYLE_FAINT, "There are more.");
+    return EXIT_SUCCESS;
+}
+
+const struct command_spec explain_command = {"explain",
+                                             "RUN",
+                                             "Say what a run waits for, and which signals nearly matched",
+                                             explain,
+                                             1,
+                                             1,
+                                             OPTIONS(&json_option, CLIENT_OPTIONS)};

@@ -1,6 +1,7 @@
-/* The commands that change a run's course. Each has the name of its route. */
+/* The commands that change the course of runs, named one by one or chosen by flow, status and key. */
 #include "cli/commands/commands.h"
 
+#include "base/duration.h"
 #include "base/text.h"
 #include "cli/client.h"
 #include "cli/phrases.h"
@@ -8,49 +9,210 @@
 
 #include <stdlib.h>
 
-/* One refusal does not keep the other runs from their turn. */
-static int steer(struct invocation *invocation) {
-    struct arena *arena = invocation->arena;
-    struct client *client = client_open(invocation, CLIENT_VISITS);
-    const char *verb = arena_format(arena, "/%s", invocation->command->name);
-    int exit_status = EXIT_SUCCESS;
-    bool goes_on = false;
-    for (size_t i = 0; i < invocation->operand_count; i++) {
-        struct answer answer =
-            client_try(client, arena, "POST", run_target(arena, invocation->operands[i], verb), NULL);
-        const char *status = answer.problem ? "" : member(answer.body, "status");
-        bool has_failed = text_equal(status, "failed");
-        goes_on |= text_equal(status, "waiting") || text_equal(status, "running");
-        if (answer.problem || has_failed)
-            exit_status = EXIT_FAILURE;
-        if (answer.problem)
-            print_line(stderr, STYLE_PLAIN, "tarry: %s", answer.problem);
-        else if (option_flag(invocation, &json_option))
-            print_json(arena, answer.body);
-        else
-            print_line(stdout, style_of_status(status), "Run %s is %s%s%s", member(answer.body, "id"), status,
-                       has_failed ? " at " : ".", has_failed ? phrase_run(arena, answer.body, 0) : "");
+enum { BAR_COLUMNS = 30 };
+
+static const struct option flow_option = {"flow", "NAME", "All runs of this flow that it applies to"};
+static const struct option status_option = {"status", "STATUS", "All runs with this status"};
+static const struct option key_option = {"key", "KEY", "All runs with this business key"};
+static const struct option task_option = {"task", "TASK", "The task, if several have a timer"};
+static const struct option at_option = {"at", "TIME",
+                                        "Move the timer to this time, or to this duration from now"};
+static const struct option map_option = {"map", "OLD=NEW,...", "The steps that have been renamed"};
+static const struct option dry_run_option = {"dry-run", NULL, "Only check; change nothing"};
+
+static const struct action {
+    const struct command_spec *command;
+    const char *statuses; /* of the runs that it applies to */
+    const char *done;
+} actions[] = {
+    {&cancel_command, "running, waiting, paused, failed", "cancelled"},
+    {&pause_command, "running, waiting", "paused"},
+    {&resume_command, "paused", "resumed"},
+    {&retry_command, "failed", "retried"},
+    {&wake_command, "running, waiting", "woken"},
+    {&migrate_command, "running, waiting, paused, failed", "migrated"},
+    {&erase_command, "completed, cancelled", "erased"},
+};
+
+struct steering {
+    struct invocation *invocation;
+    struct client *client;
+    const struct action *action;
+    json_t *body;
+    const char **ids;
+    size_t count, refused, failed;
+    bool is_chosen; /* by a filter, so only a summary is printed */
+    bool goes_on;
+    struct arena scratch;
+};
+
+static json_t *read_map(struct invocation *invocation) {
+    json_t *map = value_new_object(invocation->arena);
+    for (const char **pair = text_split_list(invocation->arena, option_text(invocation, &map_option)); *pair;
+         pair++) {
+        const char *equals = strchr(*pair, '=');
+        if (!equals || equals == *pair || !equals[1])
+            misuse(invocation, "--map must be like old=new, not \"%s\"", *pair);
+        body_add(invocation->arena, map,
+                 text_trim(invocation->arena, arena_copy(invocation->arena, *pair, (size_t)(equals - *pair))),
+                 text_trim(invocation->arena, equals + 1));
     }
-    if (goes_on)
-        client_note_idleness(client);
-    return exit_status;
+    return map;
 }
 
-static const struct option *const options[] = {&json_option, CLIENT_OPTIONS, NULL};
+static json_t *body_of(struct steering *s) {
+    struct invocation *invocation = s->invocation;
+    json_t *body = value_new_object(invocation->arena);
+    const char *at = option_text(invocation, &at_option);
+    int64_t span_ms;
+    struct error error;
+    if (at && duration_parse(at, &span_ms, &error))
+        at = arena_text(invocation->arena, timestamp_format(client_now_ms(s->client) + span_ms).text);
+    body_add(invocation->arena, body, "at", at);
+    body_add(invocation->arena, body, "task", option_text(invocation, &task_option));
+    if (option_text(invocation, &map_option))
+        value_put(body, "map", read_map(invocation));
+    if (option_flag(invocation, &dry_run_option))
+        value_put(body, "dry_run", json_true());
+    return body;
+}
+
+/* All are found before any is touched, since the action changes what the filter matches. */
+static void choose_runs(struct steering *s) {
+    struct invocation *invocation = s->invocation;
+    const char *statuses = option_text(invocation, &status_option), *cursor = NULL;
+    struct map seen = {.arena = invocation->arena};
+    if (statuses && !*text_split_list(invocation->arena, statuses))
+        misuse(invocation, "--status is empty");
+    for (const char **status = text_split_list(invocation->arena, statuses ? statuses : s->action->statuses);
+         *status; status += !cursor) {
+        struct buffer target = {.arena = &s->scratch};
+        buffer_add_text(&target, "/v1/runs?brief=true&limit=1000");
+        query_add(&target, "status", *status);
+        query_add(&target, "flow", option_text(invocation, &flow_option));
+        query_add(&target, "key", option_text(invocation, &key_option));
+        query_add(&target, "cursor", cursor);
+        struct answer page = client_try(s->client, &s->scratch, "GET", buffer_text(&target), NULL);
+        if (page.problem)
+            escape(ERROR_INVALID, "%s", page.problem);
+        for (size_t i = 0; i < json_array_size(json_object_get(page.body, "items")); i++) {
+            const char *id = arena_text(invocation->arena,
+                                        member(json_array_get(json_object_get(page.body, "items"), i), "id"));
+            if (!map_get(&seen, id))
+                *ARENA_PUSH(invocation->arena, s->ids, s->count) = id;
+            map_put(&seen, id, s);
+        }
+        cursor = arena_text(invocation->arena, value_text_at(page.body, "next"));
+        arena_reset(&s->scratch);
+    }
+}
+
+static void draw_bar(const struct steering *s, size_t done) {
+    if (!s->is_chosen || !is_terminal(stderr))
+        return;
+    fputs("\r\033[K", stderr);
+    for (size_t i = 0; i < BAR_COLUMNS && done < s->count; i++)
+        fputs(i * s->count < done * BAR_COLUMNS ? "█" : "░", stderr);
+    if (done < s->count)
+        fprintf(stderr, " %zu of %zu", done, s->count);
+    fflush(stderr);
+}
+
+static void report(struct steering *s, const char *id, const json_t *run) {
+    const struct command_spec *command = s->action->command;
+    const char *status = member(run, "status");
+    bool has_failed = text_equal(status, "failed") && command != &migrate_command;
+    s->failed += has_failed;
+    s->goes_on |= text_equal(status, "waiting") || text_equal(status, "running");
+    if (option_flag(s->invocation, &json_option))
+        print_json(&s->scratch, run);
+    else if (s->is_chosen)
+        return;
+    else if (command == &erase_command || option_flag(s->invocation, &dry_run_option))
+        print_line(stdout, STYLE_GOOD,
+                   command == &erase_command ? "Run %s is erased." : "Run %s can be migrated.", id);
+    else if (command == &migrate_command)
+        print_line(stdout, STYLE_GOOD, "Run %s is on version %lld.", id,
+                   (long long)value_integer_at(run, "version"));
+    else
+        print_line(stdout, style_of_status(status), "Run %s is %s%s%s", member(run, "id"), status,
+                   has_failed ? " at " : ".", has_failed ? phrase_run(&s->scratch, run, 0) : "");
+}
+
+/* One refusal does not keep the other runs from their turn, but a request that no run could take does. */
+static void steer_one(struct steering *s, const char *id) {
+    bool erases = s->action->command == &erase_command;
+    const char *target =
+        run_target(&s->scratch, id, erases ? "" : arena_format(&s->scratch, "/%s", s->action->command->name));
+    struct answer answer = client_try(s->client, &s->scratch, erases ? "DELETE" : "POST", target, s->body);
+    if (!answer.problem) {
+        report(s, id, answer.body);
+        return;
+    }
+    draw_bar(s, s->count);
+    if (answer.status != 404 && answer.status != 409 &&
+        !(answer.status == 422 && s->action->command == &migrate_command))
+        escape(ERROR_INVALID, "%s", answer.problem);
+    print_line(stderr, STYLE_PLAIN, "tarry: %s", answer.problem);
+    s->refused++;
+}
+
+static void free_scratch(void *steering) {
+    arena_free(&((struct steering *)steering)->scratch);
+}
+
+static int steer(struct invocation *invocation) {
+    struct steering *s = ARENA_NEW(invocation->arena, struct steering);
+    *s = (struct steering){invocation, .action = actions, .ids = invocation->operands,
+                           .count = invocation->operand_count};
+    arena_defer(invocation->arena, free_scratch, s);
+    while (s->action->command != invocation->command)
+        s->action++;
+    s->is_chosen = option_text(invocation, &flow_option) || option_text(invocation, &status_option) ||
+                   option_text(invocation, &key_option);
+    if (s->is_chosen == (s->count > 0))
+        misuse(invocation, "name the runs, or else choose them with --flow, --status or --key");
+    s->client = client_open(invocation, CLIENT_VISITS);
+    s->body = body_of(s);
+    if (s->is_chosen)
+        choose_runs(s);
+    for (size_t i = 0; i < s->count; i++, arena_reset(&s->scratch)) {
+        draw_bar(s, i);
+        steer_one(s, s->ids[i]);
+    }
+    draw_bar(s, s->count);
+    if (s->is_chosen)
+        print_line(option_flag(invocation, &json_option) ? stderr : stdout,
+                   s->refused + s->failed ? STYLE_WAITING : STYLE_GOOD, "%zu of %zu run%s %s%s%s.",
+                   s->count - s->refused, s->count, PLURAL(s->count),
+                   option_flag(invocation, &dry_run_option) ? "can be " : "", s->action->done,
+                   s->failed ? arena_format(invocation->arena, "; %zu of those failed", s->failed) : "");
+    if (s->goes_on)
+        client_note_idleness(s->client);
+    return s->refused + s->failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+#define STEERING(name, summary) name, "[RUN...]", summary, steer, 0, ANY_NUMBER
+#define STEERING_OPTIONS &flow_option, &status_option, &key_option, &json_option, CLIENT_OPTIONS
 
 const struct command_spec cancel_command = {
-    "cancel", "RUN...",   "Cancel runs", steer,
-    1,        ANY_NUMBER, options,       "Their waits and timers go, and the flow's <on-cancel> steps run."};
+    STEERING("cancel", "Cancel runs"), OPTIONS(STEERING_OPTIONS),
+    "Their waits and timers go, and the flow's <on-cancel> steps run."};
 const struct command_spec pause_command = {
-    "pause",
-    "RUN...",
-    "Pause runs",
-    steer,
-    1,
-    ANY_NUMBER,
-    options,
+    STEERING("pause", "Pause runs"), OPTIONS(STEERING_OPTIONS),
     "A paused run still takes signals. They and its timers are kept until it is resumed."};
-const struct command_spec resume_command = {"resume",   "RUN...", "Let paused runs go on", steer, 1,
-                                            ANY_NUMBER, options};
-const struct command_spec retry_command = {
-    "retry", "RUN...", "Begin the failed task of failed runs anew", steer, 1, ANY_NUMBER, options};
+const struct command_spec resume_command = {STEERING("resume", "Let paused runs go on"),
+                                            OPTIONS(STEERING_OPTIONS)};
+const struct command_spec retry_command = {STEERING("retry", "Begin the failed task of failed runs anew"),
+                                           OPTIONS(STEERING_OPTIONS), "  tarry retry --flow order"};
+const struct command_spec wake_command = {STEERING("wake", "Fire a task's timer now, or move it"),
+                                          OPTIONS(&task_option, &at_option, STEERING_OPTIONS),
+                                          "A sleep ends, a wait times out, and the delay before a retry is "
+                                          "over.\n\n  tarry wake order-17 --task payment --at 3d"};
+const struct command_spec migrate_command = {
+    STEERING("migrate", "Move runs to the newest release, keeping their waits"),
+    OPTIONS(&map_option, &dry_run_option, STEERING_OPTIONS),
+    "Each executing task needs a counterpart of its type, with the same id or one from --map.\n\n  tarry "
+    "migrate --flow order --map pause=cool_down --dry-run"};
+const struct command_spec erase_command = {STEERING("erase", "Erase ended runs and their history for good"),
+                                           OPTIONS(STEERING_OPTIONS)};

@@ -1,11 +1,15 @@
 /* The commands that work on a whole SQLite store. */
 #include "cli/commands/commands.h"
 
+#include "base/file.h"
+#include "base/limits.h"
 #include "cli/folder.h"
+#include "cli/follow.h"
 #include "cli/terminal.h"
 #include "store/store.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 static const struct option to_option = {"to", "URL", "The empty database: postgres://user@host/name"};
 
@@ -36,3 +40,36 @@ const struct command_spec copy_command = {
     0,
     OPTIONS(&to_option, &data_option),
     "Everything goes over, waiting runs too, or nothing does. The data folder is left as it is."};
+
+static int back_up(struct invocation *invocation) {
+    struct arena *arena = invocation->arena;
+    const char *folder = option_text(invocation, &data_option), *target = invocation->operands[0];
+    struct buffer token = {.arena = arena};
+    struct error error;
+    if (option_text(invocation, &database_option))
+        escape(ERROR_INVALID, "this is for SQLite; back a PostgreSQL store up with pg_dump");
+    if (!folder_has_store(arena, folder))
+        escape(ERROR_MISSING, "there is no store in %s; name the data folder with --data", folder);
+    if (!*target || folder_has_store(arena, target))
+        escape(ERROR_INVALID, "\"%s\" has a store already, or is no name; choose a new folder", target);
+    umask(S_IRWXG | S_IRWXO);
+    bool has_token = file_read(arena_format(arena, "%s/token", folder), KIB, &token, &error);
+    if (!folder_create(arena, target, &error) ||
+        (has_token &&
+         !file_write_private(arena, arena_format(arena, "%s/token", target), buffer_text(&token), &error)) ||
+        !store_back_up(folder_store_path(arena, folder), folder_store_path(arena, target), &error))
+        escape_with(&error);
+    print_line(stdout, STYLE_GOOD, "Backed up. To restore it: tarry serve --data %s",
+               shell_word(arena, target));
+    return EXIT_SUCCESS;
+}
+
+const struct command_spec backup_command = {
+    "backup",
+    "DIR",
+    "Copy the data folder, even while it is in use",
+    back_up,
+    1,
+    1,
+    OPTIONS(&data_option),
+    "The copy is the store as it was at one moment, and is a data folder itself."};

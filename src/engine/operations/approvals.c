@@ -35,8 +35,12 @@ static void list(struct turn *turn, struct call *call) {
         return;
     struct record query = page_query(page);
     query.run = call_text(call, RUN) ? id_find_run(turn, call_text(call, RUN)) : 0;
-    query.name = call_text(call, APPROVER);
-    query.status = page_choice(page, STATE);
+    query.name = call->role == ROLE_APPROVER ? call->caller : call_text(call, APPROVER);
+    if (call_text(call, APPROVER) && !text_equal(call_text(call, APPROVER), query.name)) {
+        call_refuse(call, 403, "this token sees only the requests to %s", call->caller);
+        return;
+    }
+    query.status = call_choice(call, STATE);
     struct op *op = query.run || !call_text(call, RUN) ? turn_query(turn, OP_LIST_APPROVALS, query) : NULL;
     for (size_t i = 0; op && i < op->row_count && page_has_room(page); i++) {
         emit_approval(turn, &op->rows[i], page->out);
@@ -64,6 +68,10 @@ static void decide(struct turn *turn, struct call *call) {
     if (!approval) {
         call_refuse(call, 404,
                     "there is no approval request \"%s\"; a request has an id of its own, not its run's", id);
+        return;
+    }
+    if (call->role == ROLE_APPROVER && !text_equal(approval->name, call->caller)) {
+        call_refuse(call, 403, "this token decides only the requests to %s", call->caller);
         return;
     }
     int status = approval_decide(turn, call, approval, text_equal(call_text(call, DECISION), "approved"),

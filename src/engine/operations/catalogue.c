@@ -6,18 +6,6 @@
 
 static const struct param_spec list_params[] = {PAGE_PARAMS};
 
-/* Pages through a list that is in memory. Its cursor is a position, counted from 1. */
-static bool next_index(struct page *page, size_t count, size_t *index) {
-    int64_t position = page->cursor[0] + 1;
-    if (page->is_descending)
-        position = page->cursor[0] ? MIN_OF(page->cursor[0] - 1, (int64_t)count) : (int64_t)count;
-    if (position < 1 || position > (int64_t)count || !page_has_room(page))
-        return false;
-    page->cursor[0] = position;
-    *index = (size_t)position - 1;
-    return true;
-}
-
 static void emit_flow(struct catalogue *catalogue, struct definition *definition, struct buffer *out) {
     const struct flow *flow = catalogue_flow(catalogue, definition->name);
     emit_object(out, NULL);
@@ -34,7 +22,7 @@ static void list_flows(struct turn *turn, struct call *call) {
     struct page *page = page_begin(turn, call, 1);
     if (!page)
         return;
-    for (size_t i; next_index(page, flows->count, &i);)
+    for (size_t i; page_next_index(page, flows->count, &i);)
         emit_flow(catalogue, flows->entries[i].value, page->out);
     page_end(page);
 }
@@ -77,7 +65,7 @@ static void list_activities(struct turn *turn, struct call *call) {
         *ARENA_PUSH(turn->arena, all, count) = language->activities[i];
     for (const struct activity_type *own; (own = release_next(catalogue, DEFINITION_ACTIVITY, &index));)
         *ARENA_PUSH(turn->arena, all, count) = own;
-    for (size_t i; all && next_index(page, count, &i);)
+    for (size_t i; all && page_next_index(page, count, &i);)
         activity_type_emit(all[i], page->out);
     page_end(page);
 }

@@ -110,3 +110,34 @@ static void deploy(struct turn *turn, struct call *call) {
 const struct operation deploy_operation = {"Checks definitions, and makes them part of the next release.",
                                            ACCESS_WRITE_ALONE, deploy, PARAM_LIST_OF(params),
                                            .takes_document = true};
+
+static const struct param_spec remove_params[] = {{"name", PARAM_NAME, "The flow.", .is_required = true}};
+
+static void remove_flow(struct turn *turn, struct call *call) {
+    const char *name = call_text(call, 0);
+    if (!release_find_flow(turn, call, name))
+        return;
+    struct catalogue *draft = release_draft(turn);
+    struct diagnostics found = {.arena = turn->arena};
+    map_put(&draft->definitions[DEFINITION_FLOW], name, NULL);
+    catalogue_validate(draft, &found);
+    if (found.error_count > 0) {
+        struct buffer *out = call_begin_problem(
+            call, 409,
+            arena_format(turn->arena,
+                         "the flow %s is not removed, because the %s would then have an error: %s", name,
+                         found.items[0].file, found.items[0].message));
+        diagnostics_emit(&found, out);
+        emit_object_end(out);
+        return;
+    }
+    release_publish(turn, draft);
+    struct buffer *out = call_reply(call, 200);
+    emit_object(out, NULL);
+    emit_integer(out, "release", draft->release);
+    emit_object_end(out);
+}
+
+const struct operation remove_flow_operation = {
+    "Makes a release without a flow. Its triggers stop, and its runs go on.", ACCESS_WRITE_ALONE, remove_flow,
+    PARAM_LIST_OF(remove_params)};

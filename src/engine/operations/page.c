@@ -56,13 +56,17 @@ void page_end(struct page *page) {
         buffer_format(&cursor, "%s%lld", i ? "_" : "", (long long)page->cursor[i]);
     emit_list_end(page->out);
     emit_text(page->out, "next", page->has_more ? buffer_text(&cursor) : NULL);
+    emit_text_if_set(page->out, "summary", page->summary);
     emit_object_end(page->out);
 }
 
-int64_t page_choice(const struct page *page, size_t param) {
-    const struct choice *choices = page->call->operation->params.specs[param].choices;
-    for (int64_t i = 0; call_text(page->call, param) && choices[i].name; i++)
-        if (text_equal(choices[i].name, call_text(page->call, param)))
-            return i + 1;
-    return 0;
+bool page_next_index(struct page *page, size_t count, size_t *index) {
+    int64_t position = page->cursor[0] + 1;
+    if (page->is_descending)
+        position = page->cursor[0] ? MIN_OF(page->cursor[0] - 1, (int64_t)count) : (int64_t)count;
+    if (position < 1 || position > (int64_t)count || !page_has_room(page))
+        return false;
+    page->cursor[0] = position;
+    *index = (size_t)position - 1;
+    return true;
 }

@@ -25,6 +25,7 @@ struct page {
     size_t cursor_length;
     int64_t cursor[CURSOR_NUMBERS_MAX]; /* of the last item given; all 0 at the start */
     bool has_more;
+    const char *summary; /* of the whole list, if it has one */
 };
 
 /* A cursor is `cursor_length` numbers. NULL if the call has been refused. */
@@ -38,5 +39,5 @@ bool page_has_room(struct page *page);
 
 void page_end(struct page *page);
 
-/* The place, from 1, of an argument among its choices. 0 if it is absent. */
-int64_t page_choice(const struct page *page, size_t param);
+/* Pages through a list that is in memory. Its cursor is a position, counted from 1. */
+bool page_next_index(struct page *page, size_t count, size_t *index);

@@ -3,6 +3,8 @@
 #include "engine/operations/page.h"
 
 #include "base/emit.h"
+#include "base/text.h"
+#include "model/platform.h"
 
 enum { TABLE, ID };
 
@@ -61,7 +63,7 @@ static void list_events(struct turn *turn, struct call *call) {
         return;
     struct record query = page_query(page);
     query.name = call_text(call, NAME);
-    query.status = page_choice(page, STATE);
+    query.status = call_choice(call, STATE);
     struct op *op = turn_query(turn, OP_LIST_EVENTS, query);
     for (size_t i = 0; i < op->row_count && page_has_room(page); i++) {
         const struct record *event = &op->rows[i];
@@ -69,7 +71,9 @@ static void list_events(struct turn *turn, struct call *call) {
         emit_text(page->out, "id", id_text(turn, event->number, NULL));
         emit_text(page->out, "name", event->name);
         emit_text(page->out, "parm1", event->parm1);
-        emit_text(page->out, "parm2", event->parm2);
+        /* With the link, a viewer could decide. */
+        bool is_hidden = call->role > ROLE_OPERATOR && text_equal(event->name, APPROVAL_REQUESTED_EVENT);
+        emit_text(page->out, "parm2", is_hidden ? "[hidden]" : event->parm2);
         emit_text(page->out, "state",
                   states[MIN_OF(MAX_OF(event->status, EVENT_READY), EVENT_ERROR) - 1].name);
         emit_time(page->out, "at", event->at);

@@ -71,7 +71,7 @@ static void list(struct turn *turn, struct call *call) {
     struct record query = page_query(listing->page);
     query.flow = call_text(call, FLOW);
     query.key = call_text(call, KEY);
-    query.status = page_choice(listing->page, STATUS);
+    query.status = call_choice(call, STATUS);
     listing->found = turn_query(turn, OP_LIST_RUNS, query);
     list_next(turn, listing);
 }

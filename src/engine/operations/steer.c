@@ -70,3 +70,49 @@ const struct operation resume_run_operation = {"Lets a paused run go on.", ACCES
                                                PARAM_LIST_OF(params)};
 const struct operation retry_run_operation = {"Begins the failed task of a failed run anew.", ACCESS_WRITE,
                                               retry_run, PARAM_LIST_OF(params)};
+
+enum { TASK = 1, AT };
+
+static const struct param_spec wake_params[] = {
+    [ID] = {"id", PARAM_NAME, "The run.", .is_required = true},
+    [TASK] = {"task", PARAM_NAME, "The task; needed if several have a timer."},
+    [AT] = {"at", PARAM_TIME, "When its timer is to fire; by default now."},
+};
+
+static void on_wake(struct turn *turn, struct live *live, void *context) {
+    struct call *call = context;
+    struct run *run = live_run(turn, live);
+    struct error error;
+    if (!run)
+        call_refuse(call, 409, "%s; it can only be cancelled", live->row.message);
+    else if (!run_wake(run, call_text(call, TASK),
+                       call->arguments[AT] ? call_integer(call, AT) : turn->now_ms, &error))
+        call_refuse(call, 409, "%s", error.message);
+    else
+        answer(turn, live, call);
+}
+
+static void wake_run(struct turn *turn, struct call *call) {
+    live_visit_id(turn, call, call_text(call, ID), on_wake);
+}
+
+const struct operation wake_run_operation = {"Fires a task's timer now, or moves it.", ACCESS_WRITE, wake_run,
+                                             PARAM_LIST_OF(wake_params)};
+
+static void on_erase(struct turn *turn, struct live *live, void *call) {
+    if (!run_status_is_final(live_status(live))) {
+        call_refuse(call, 409, "run %s is %s; cancel it first, as only a run that has ended can be erased",
+                    call_text(call, ID), run_status_name(live_status(live)));
+        return;
+    }
+    turn_queue(turn, OP_ERASE_RUN, live->row, NULL, NULL);
+    value_put_text(turn_notice(turn, "run_erased"), "run", call_text(call, ID));
+    buffer_add_text(call_reply(call, 200), "{}");
+}
+
+static void erase_run(struct turn *turn, struct call *call) {
+    live_visit_id(turn, call, call_text(call, ID), on_erase);
+}
+
+const struct operation erase_run_operation = {"Erases an ended run with its history and approval requests.",
+                                              ACCESS_WRITE_ALONE, erase_run, PARAM_LIST_OF(params)};

@@ -52,7 +52,9 @@ static bool signature_matches(const struct call *call, const char *secret, const
 static bool check_caller(struct turn *turn, const struct hook *hook) {
     const char *auth = trigger_text(hook->trigger, WEBHOOK_AUTH),
                *header = trigger_text(hook->trigger, WEBHOOK_SIGNATURE_HEADER);
-    if (text_equal(auth, "token") && !hook->call->is_authenticated)
+    if (text_equal(auth, "token") && hook->call->role > ROLE_OPERATOR && hook->call->role != ROLE_NONE)
+        return call_refuse(hook->call, 403, "this webhook needs the token of an operator or admin");
+    if (text_equal(auth, "token") && hook->call->role == ROLE_NONE)
         return call_refuse(
             hook->call, 401,
             "this webhook needs the header \"Authorization: Bearer TOKEN\" with a valid token");

@@ -1,0 +1,238 @@
+/* Why a run is where it is: each wait in words, and the signals that have nearly ended it. */
+#include "engine/operations.h"
+#include "engine/operations/page.h"
+
+#include "base/duration.h"
+#include "base/emit.h"
+#include "base/suggest.h"
+#include "base/text.h"
+
+enum { ID = PAGE_PARAM_COUNT };
+enum { LIKE_SIGNALS_READ = 100, NEWEST_SIGNALS_READ = 200, NEAR_MISSES_MAX = 10 };
+
+static const struct param_spec params[] = {
+    PAGE_PARAMS, [ID] = {"id", PARAM_NAME, "The run.", .is_required = true}};
+
+/* Without letter case, spaces, and the zeros that lead a number. */
+static const char *plain_key(struct arena *arena, const char *key) {
+    char *plain = text_change_case(arena, key, false), *end = plain;
+    for (const char *at = plain; *(at += text_leading_space(at)); at++)
+        if (*at != '0' || !is_digit(at[1]) || (end > plain && is_digit(end[-1])))
+            *end++ = *at;
+    *end = '\0';
+    return plain;
+}
+
+/* FNV-1a, never 0. It is stored. */
+int64_t key_likeness(struct arena *arena, const char *key) {
+    uint32_t hash = 2166136261U;
+    for (const char *at = plain_key(arena, key); *at; at++)
+        hash = (hash ^ (unsigned char)*at) * 16777619U;
+    return (int64_t)(hash >> 1) + 1;
+}
+
+struct explaining {
+    struct turn *turn;
+    struct live *live;
+    struct buffer *out;
+    struct op *waits, *newest_signals; /* read when first needed */
+};
+
+static const char *text_at(const json_t *object, const char *key) {
+    return value_text_at(object, key) ? value_text_at(object, key) : "";
+}
+
+static const char *joined(struct arena *arena, const json_t *names) {
+    struct buffer text = {.arena = arena};
+    for (size_t i = 0; i < json_array_size(names); i++)
+        buffer_format(&text, "%s%s", i ? ", " : "", value_as_text(arena, json_array_get(names, i)));
+    return buffer_text(&text);
+}
+
+static const char *when(struct turn *turn, const char *time) {
+    int64_t time_ms;
+    struct error error;
+    if (!timestamp_parse(time, &time_ms, &error))
+        return time;
+    return arena_format(turn->arena, "%.10s %.8s UTC (%s%s)", time, time + 11,
+                        time_ms > turn->now_ms ? "in " : "due",
+                        time_ms > turn->now_ms ? duration_format(time_ms - turn->now_ms).text : "");
+}
+
+static void add_cause(struct buffer *words, const json_t *task) {
+    const char *type = text_at(task, "type"),
+               *approvers = joined(words->arena, json_object_get(task, "approvers"));
+    const char *events = joined(words->arena, json_object_get(task, "registered_events"));
+    if (*text_at(task, "signal") && *text_at(task, "correlation"))
+        buffer_format(words, "Waits for the signal \"%s\" with the key \"%s\"", text_at(task, "signal"),
+                      text_at(task, "correlation"));
+    else if (*text_at(task, "signal"))
+        buffer_format(words, "Waits for the signal \"%s\" with any key", text_at(task, "signal"));
+    else if (*text_at(task, "calls"))
+        buffer_format(words, "Waits for a reply: %s", text_at(task, "calls"));
+    else if (*text_at(task, "queue"))
+        buffer_format(words, "Waits for a worker of the queue \"%s\"", text_at(task, "queue"));
+    else if (*text_at(task, "throttle"))
+        buffer_format(words, "Waits for its turn at the throttle \"%s\"", text_at(task, "throttle"));
+    else if (*text_at(task, "subflow"))
+        buffer_format(words, "Waits for the flow %s%s%s", text_at(task, "subflow"),
+                      *text_at(task, "child") ? " in run " : "", text_at(task, "child"));
+    else if (*approvers)
+        buffer_format(words, "Waits for a decision by %s", approvers);
+    else if (text_equal(type, "condition_wait"))
+        buffer_add_text(words, "Waits for a change of the record or the variables that meets its condition");
+    else if (*events)
+        buffer_format(words, "Waits for the event %s", events);
+    else
+        buffer_format(words, text_equal(type, "script") ? "Runs its %s" : "Waits for its activity %s to end",
+                      type);
+}
+
+static const char *summary_of(struct turn *turn, const json_t *task) {
+    struct buffer words = {.arena = turn->arena};
+    const char *until = value_text_at(task, json_object_get(task, "deadline") ? "deadline" : "until");
+    if (value_integer_at(task, "next_attempt"))
+        return arena_format(turn->arena, "Tries again at %s, after: %s", when(turn, text_at(task, "until")),
+                            text_at(task, "last_error"));
+    if (text_equal(text_at(task, "type"), "sleep"))
+        return arena_format(turn->arena, "Sleeps until %s.", when(turn, text_at(task, "until")));
+    add_cause(&words, task);
+    buffer_format(&words, "%s%s.", until ? ", until " : "", until ? when(turn, until) : "");
+    return buffer_text(&words);
+}
+
+static bool is_similar_name(const char *a, const char *b) {
+    struct suggestion near = {.typed = a};
+    suggest_consider(&near, b);
+    return near.best || keyword_equal(a, b);
+}
+
+/* NULL unless the signal is a near miss. `*words` then says why. */
+static const char *reason_for(struct turn *turn, const struct record *wait, const struct record *signal,
+                              const char **words) {
+    bool has_key = !*wait->key || text_equal(wait->key, signal->key);
+    if (signal->due <= turn->now_ms ||
+        !(has_key || text_equal(plain_key(turn->arena, wait->key), plain_key(turn->arena, signal->key)) ||
+          !*signal->key))
+        return NULL;
+    if (!text_equal(wait->name, signal->name)) {
+        *words = arena_format(turn->arena, "Its name is \"%s\", not \"%s\".", signal->name, wait->name);
+        return (has_key || *signal->key) && is_similar_name(wait->name, signal->name) ? "similar_name" : NULL;
+    }
+    if (!has_key) {
+        *words = *signal->key
+                     ? arena_format(turn->arena, "Its key is \"%s\", not \"%s\".", signal->key, wait->key)
+                     : "It was sent without a key.";
+        return "similar_key";
+    }
+    if (signal->status == SIGNAL_CONSUMED && (signal->run || signal->number > wait->since)) {
+        *words = signal->run ? arena_format(turn->arena, "Run %s took it.",
+                                            id_text(turn, signal->run, signal->run_label))
+                             : "It was a broadcast, which is not kept for later.";
+        return "consumed";
+    }
+    *words = signal->flag ? "It was broadcast before the wait began."
+                          : "It came before the wait began to listen; see ab_start.";
+    return signal->number < wait->since ? "too_early" : NULL;
+}
+
+static void emit_near_misses(struct explaining *e, const struct record *wait) {
+    struct turn *turn = e->turn;
+    if (!e->newest_signals)
+        e->newest_signals = turn_query(turn, OP_LIKE_SIGNALS, (struct record){.amount = NEWEST_SIGNALS_READ});
+    const struct op *lists[] = {turn_query(turn, OP_LIKE_SIGNALS,
+                                           (struct record){.version = key_likeness(turn->arena, wait->key),
+                                                           .amount = LIKE_SIGNALS_READ}),
+                                e->newest_signals};
+    struct map shown = {.arena = turn->arena};
+    for (size_t list = 0; list < COUNT_OF(lists); list++) {
+        for (size_t i = 0; i < lists[list]->row_count && shown.count < NEAR_MISSES_MAX; i++) {
+            const struct record *signal = &lists[list]->rows[i];
+            const char *words, *reason = map_get_number(&shown, signal->number)
+                                             ? NULL
+                                             : reason_for(turn, wait, signal, &words);
+            if (!reason)
+                continue;
+            map_put_number(&shown, signal->number, e);
+            emit_object(e->out, NULL);
+            emit_text(e->out, "id", id_text(turn, signal->number, signal->label));
+            emit_text(e->out, "name", signal->name);
+            emit_text(e->out, "correlation", *signal->key ? signal->key : NULL);
+            emit_time(e->out, "at", signal->at);
+            emit_text(e->out, "reason", reason);
+            emit_text(e->out, "summary", words);
+            emit_object_end(e->out);
+        }
+    }
+}
+
+static const struct record *wait_of(struct explaining *e, const json_t *task) {
+    if (!*text_at(task, "signal"))
+        return NULL;
+    if (!e->waits)
+        e->waits = turn_query(e->turn, OP_GET_WAITS,
+                              (struct record){.run = e->live->number, .amount = 2 * EXECUTING_SHOWN_MAX});
+    for (size_t i = 0; i < e->waits->row_count; i++) {
+        const struct record *wait = &e->waits->rows[i];
+        if (text_equal(wait->key, text_at(task, "correlation")) &&
+            text_equal(wait->task, text_at(task, "task")) && text_equal(wait->name, text_at(task, "signal")))
+            return wait;
+    }
+    return NULL;
+}
+
+static void emit_task(struct explaining *e, json_t *task) {
+    const struct record *wait = wait_of(e, task);
+    const char *key;
+    json_t *value;
+    emit_object(e->out, NULL);
+    json_object_foreach(task, key, value)
+        emit_value(e->out, key, value);
+    emit_text(e->out, "summary",
+              *text_at(task, "signal") && !wait ? "Its signal has come, and is in the run's command queue."
+                                                : summary_of(e->turn, task));
+    emit_list(e->out, "near_misses");
+    if (wait)
+        emit_near_misses(e, wait);
+    emit_list_end(e->out);
+    emit_object_end(e->out);
+}
+
+static const char *run_summary(struct turn *turn, struct live *live, const json_t *view) {
+    const json_t *error = json_object_get(view, "error");
+    if (live->row.status == RUN_PAUSED)
+        return "The run is paused: what arrives for it is kept until it is resumed.";
+    if (live->row.status == RUN_FAILED)
+        return arena_format(turn->arena, "The run has failed%s%s, and stands still until it is retried: %s",
+                            *text_at(error, "task") ? " at " : "", text_at(error, "task"),
+                            text_at(error, "message"));
+    return arena_format(turn->arena, "The run is %s.", text_at(view, "status"));
+}
+
+static void on_run(struct turn *turn, struct live *live, void *call) {
+    struct buffer text = {.arena = turn->arena};
+    view_run(turn, live, true, &text);
+    const json_t *view = allocated(value_try_parse(turn->arena, text.data, text.length));
+    text.length = 0;
+    emit_object(&text, NULL);
+    if (live_run(turn, live))
+        run_emit_executing(live->run, EXECUTING_SHOWN_MAX, &text);
+    emit_object_end(&text);
+    const json_t *tasks = json_object_get(value_try_parse(turn->arena, text.data, text.length), "executing");
+    struct page *page = page_begin(turn, call, 1);
+    if (!page)
+        return;
+    struct explaining e = {turn, live, page->out};
+    for (size_t i; page_next_index(page, json_array_size(tasks), &i);)
+        emit_task(&e, json_array_get(tasks, i));
+    page->summary = run_summary(turn, live, view);
+    page_end(page);
+}
+
+static void explain(struct turn *turn, struct call *call) {
+    live_visit_id(turn, call, call_text(call, ID), on_run);
+}
+
+const struct operation explain_run_operation = {
+    "Says what a run waits for, and which signals nearly matched.", ACCESS_READ, explain,
+    PARAM_LIST_OF(params)};

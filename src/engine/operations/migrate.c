@@ -1,0 +1,68 @@
+#include "engine/internal.h"
+#include "engine/operations.h"
+
+#include "base/emit.h"
+
+enum { ID, MAP, DRY_RUN };
+
+static const struct param_spec params[] = {
+    [ID] = {"id", PARAM_NAME, "The run.", .is_required = true},
+    [MAP] = {"map", PARAM_OBJECT, "The new id of each step that has been renamed, by its old id."},
+    [DRY_RUN] = {"dry_run", PARAM_BOOLEAN, "Only check; change nothing."},
+};
+
+static void refuse(struct turn *turn, struct call *call, const json_t *problems) {
+    struct buffer detail = {.arena = turn->arena};
+    buffer_format(&detail, "run %s is not migrated", call_text(call, ID));
+    for (size_t i = 0; i < json_array_size(problems); i++)
+        buffer_format(&detail, "%s the %s", i ? ";" : ":", json_string_value(json_array_get(problems, i)));
+    struct buffer *out = call_begin_problem(call, 422, buffer_text(&detail));
+    emit_value(out, "problems", problems);
+    emit_object_end(out);
+}
+
+static void on_run(struct turn *turn, struct live *live, void *context) {
+    struct call *call = context;
+    if (!live_run(turn, live) || run_status_is_final(live_status(live))) {
+        call_refuse(call, 409, "run %s is %s, and cannot be migrated", call_text(call, ID),
+                    live->run ? run_status_name(live_status(live)) : "damaged");
+        return;
+    }
+    struct catalogue *newest = release_newest(turn);
+    const struct definition *flow = catalogue_find(newest, DEFINITION_FLOW, live->row.flow);
+    if (!flow) {
+        call_refuse(call, 422, "run %s is not migrated: the flow %s has been removed", call_text(call, ID),
+                    live->row.flow);
+        return;
+    }
+    bool is_trial = call_flag(call, DRY_RUN) || live->row.release == newest->release;
+    json_t *problems = live->row.release == newest->release
+                           ? NULL
+                           : run_migrate(live->run, newest, call->arguments[MAP], is_trial);
+    if (json_array_size(problems) > 0) {
+        refuse(turn, call, problems);
+        return;
+    }
+    if (!is_trial) {
+        live->row.release = newest->release;
+        live->row.version = flow->version;
+        live->is_changed = live->is_migrated = true;
+    }
+    watch_run(turn, call, (struct watch){.run = live->number, .status = 200});
+}
+
+static void migrate(struct turn *turn, struct call *call) {
+    const char *name;
+    json_t *value;
+    json_object_foreach(call->arguments[MAP], name, value) {
+        if (!json_is_string(value)) {
+            call_refuse(call, 422, "map must give an id for \"%s\", not %s", name,
+                        value_describe(turn->arena, value));
+            return;
+        }
+    }
+    live_visit_id(turn, call, call_text(call, ID), on_run);
+}
+
+const struct operation migrate_run_operation = {"Moves a run to the newest release, keeping its waits.",
+                                                ACCESS_WRITE, migrate, PARAM_LIST_OF(params)};

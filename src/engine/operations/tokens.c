@@ -1,0 +1,159 @@
+/* Tokens and roles. A token is random and long, so a plain hash keeps it safe. */
+#include "engine/operations.h"
+#include "engine/operations/page.h"
+
+#include "base/emit.h"
+#include "base/text.h"
+
+#include <sodium.h>
+
+enum { TOKEN_BYTES = 24 };
+
+const struct choice role_choices[] = {{"admin"}, {"operator"}, {"viewer"}, {"worker"}, {"approver"}, {0}};
+
+const char *token_generate(struct arena *arena) {
+    unsigned char bytes[TOKEN_BYTES];
+    char hex[2 * sizeof bytes + 1];
+    if (sodium_init() < 0)
+        escape(ERROR_INVALID, "this system gives no random numbers");
+    randombytes_buf(bytes, sizeof bytes);
+    return arena_format(arena, TOKEN_PREFIX "%s", sodium_bin2hex(hex, sizeof hex, bytes, sizeof bytes));
+}
+
+const char *token_hash(struct arena *arena, const char *token) {
+    unsigned char hash[crypto_hash_sha256_BYTES];
+    char hex[2 * sizeof hash + 1];
+    if (!text_starts_with(token, TOKEN_PREFIX) || strlen(token) != strlen(TOKEN_PREFIX) + 2 * TOKEN_BYTES)
+        return NULL;
+    crypto_hash_sha256(hash, (const unsigned char *)token, strlen(token));
+    return arena_text(arena, sodium_bin2hex(hex, sizeof hex, hash, sizeof hash));
+}
+
+static enum role role_of(const struct record *token) {
+    return token->status >= 1 && token->status <= ROLE_NONE ? (enum role)(token->status - 1) : ROLE_NONE;
+}
+
+static struct op *find_token(struct turn *turn, const char *hash) {
+    return turn_query(turn, OP_LIST_TOKENS, (struct record){.key = hash, .amount = 1});
+}
+
+bool caller_check(struct turn *turn, struct call *call) {
+    if (call->token_hash) {
+        struct op *found = map_get(&turn->callers, call->token_hash);
+        if (!found)
+            map_put(&turn->callers, call->token_hash, found = find_token(turn, call->token_hash));
+        call->role = found->row_count > 0 ? role_of(found->rows) : ROLE_NONE;
+        call->caller = found->row_count > 0 ? arena_text(&call->arena, found->rows->name) : NULL;
+    }
+    if (!call->allowed_roles || call->allowed_roles >> call->role & 1)
+        return true;
+    if (call->role == ROLE_NONE)
+        return call_refuse(call, 401, "this engine does not know that token; it may have been revoked");
+    struct buffer roles = {.arena = turn->arena};
+    for (unsigned role = 0; role < ROLE_NONE; role++)
+        if (call->allowed_roles >> role & 1)
+            buffer_format(&roles, "%s%s", roles.length ? " or " : "", role_choices[role].name);
+    return call_refuse(call, 403, "this needs the role %s, and the token has the role %s",
+                       buffer_text(&roles), role_choices[call->role].name);
+}
+
+static void relay_refusal(struct turn *turn, struct call *call) {
+    (void)turn;
+    buffer_add_text(call_reply(call, call->watch.status), call->note);
+}
+
+const struct operation relay_refusal_operation = {"Gives the refusal in `note`, if the caller passes.",
+                                                  ACCESS_READ, relay_refusal};
+
+static void emit_token(struct turn *turn, const struct record *token, const char *secret,
+                       struct buffer *out) {
+    emit_object(out, NULL);
+    emit_text(out, "id", id_text(turn, token->number, NULL));
+    emit_text(out, "name", token->name);
+    emit_text(out, "role", role_choices[role_of(token)].name);
+    emit_time(out, "created_at", token->at);
+    emit_text_if_set(out, "token", secret);
+    emit_object_end(out);
+}
+
+static void notice_token(struct turn *turn, const char *event, const struct record *token) {
+    json_t *facts = turn_notice(turn, event);
+    value_put_text(facts, "name", token->name);
+    value_put_text(facts, "role", role_choices[role_of(token)].name);
+}
+
+enum { NAME, ROLE, TOKEN };
+
+static const struct param_spec create_params[] = {
+    [NAME] = {"name", PARAM_NAME, "Whose it is. An approver's is the name by which flows ask them.",
+              .is_required = true},
+    [ROLE] = {"role", PARAM_CHOICE, "What it may do.", .choices = role_choices, .is_required = true},
+    [TOKEN] = {"token", PARAM_NAME, "One that another tarry has made, in place of a new one."},
+};
+
+static void create(struct turn *turn, struct call *call) {
+    const char *secret = call_text(call, TOKEN) ? call_text(call, TOKEN) : token_generate(turn->arena);
+    struct record token = {.name = call_text(call, NAME),
+                           .status = call_choice(call, ROLE),
+                           .key = token_hash(turn->arena, secret),
+                           .at = turn->now_ms};
+    if (!token.key) {
+        call_refuse(call, 422,
+                    "token must be " TOKEN_PREFIX " and 48 more characters; leave it out to get a new one");
+    } else if (find_token(turn, token.key)->row_count > 0) {
+        call_refuse(call, 409, "that token exists already");
+    } else {
+        token.number = turn->engine->store->methods->next_number(turn->engine->store);
+        turn_query(turn, OP_ADD_TOKEN, token);
+        notice_token(turn, "token_created", &token);
+        emit_token(turn, &token, secret, call_reply(call, 201));
+    }
+}
+
+const struct operation create_token_operation = {"Makes a token, which only this answer shows.", ACCESS_WRITE,
+                                                 create, PARAM_LIST_OF(create_params)};
+
+static void list(struct turn *turn, struct call *call) {
+    struct page *page = page_begin(turn, call, 1);
+    if (!page)
+        return;
+    struct op *op = turn_query(turn, OP_LIST_TOKENS, page_query(page));
+    for (size_t i = 0; i < op->row_count && page_has_room(page); i++) {
+        emit_token(turn, &op->rows[i], NULL, page->out);
+        page->cursor[0] = op->rows[i].number;
+    }
+    page_end(page);
+}
+
+static const struct param_spec list_params[] = {PAGE_PARAMS};
+
+const struct operation list_tokens_operation = {"Lists the tokens, without their secrets.", ACCESS_READ, list,
+                                                PARAM_LIST_OF(list_params)};
+
+static void revoke(struct turn *turn, struct call *call) {
+    struct op *op = turn_query(turn, OP_DROP_TOKEN,
+                               (struct record){.number = id_number(turn->engine, call_text(call, 0))});
+    if (op->row_count == 0) {
+        call_refuse(call, 404, "no token has that id; the list of tokens has the ids");
+        return;
+    }
+    notice_token(turn, "token_revoked", op->rows);
+    emit_token(turn, op->rows, NULL, call_reply(call, 200));
+}
+
+static const struct param_spec revoke_params[] = {{"id", PARAM_NAME, "The token's id.", .is_required = true}};
+
+const struct operation revoke_token_operation = {"Revokes a token.", ACCESS_WRITE, revoke,
+                                                 PARAM_LIST_OF(revoke_params)};
+
+static void describe_caller(struct turn *turn, struct call *call) {
+    (void)turn;
+    struct buffer *out = call_reply(call, 200);
+    emit_object(out, NULL);
+    emit_text(out, "name", call->caller);
+    emit_text(out, "role", role_choices[call->role].name);
+    emit_object_end(out);
+}
+
+const struct operation describe_caller_operation = {"Gives the name and role of the caller's token.",
+                                                    ACCESS_READ, describe_caller};
