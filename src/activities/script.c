@@ -48,13 +48,9 @@ json_t *script_order(struct arena *arena, struct catalogue *catalogue, const cha
     return order;
 }
 
-static const char *text_at(const json_t *object, const char *key) {
-    return value_text_at(object, key) ? value_text_at(object, key) : "";
-}
-
 const char *script_request_problem(struct arena *arena, const struct catalogue *catalogue,
                                    const json_t *request) {
-    const char *kind = text_at(request, "kind"), *name = text_at(request, "name");
+    const char *kind = value_text_or_empty(request, "kind"), *name = value_text_or_empty(request, "name");
     if (text_equal(kind, "platform"))
         return platform_event_problem(arena, catalogue, name);
     if (text_equal(kind, "register") && event_is_registered(catalogue, name))
@@ -67,8 +63,8 @@ const char *script_request_problem(struct arena *arena, const struct catalogue *
 }
 
 struct signal script_signal(const json_t *request, int64_t chain) {
-    return (struct signal){text_at(request, "name"), text_at(request, "key"), text_at(request, "payload"),
-                           .ttl_ms = 30 * DAY_MS, chain};
+    return (struct signal){value_text_or_empty(request, "name"), value_text_or_empty(request, "key"),
+                           value_text_or_empty(request, "payload"), .ttl_ms = 30 * DAY_MS, chain};
 }
 
 static const char *source_of(const struct activation *task) {
@@ -164,7 +160,7 @@ static bool check_outcome(struct activation *task, json_t *outcome, int64_t *cha
             script_request_problem(task_arena(task), task_step(task)->flow->catalogue, request);
         if (problem)
             return task_fail(task, "%s", problem);
-        if (text_equal(text_at(request, "kind"), "signal") && !task_extend_chain(task, chain))
+        if (text_equal(value_text_or_empty(request, "kind"), "signal") && !task_extend_chain(task, chain))
             return false;
     }
     if (task_is_cancelled(task))
@@ -191,7 +187,7 @@ static bool change_variables(struct activation *task, json_t *outcome) {
 }
 
 static void carry_out(struct activation *task, json_t *request, int64_t chain) {
-    const char *kind = text_at(request, "kind"), *name = text_at(request, "name");
+    const char *kind = value_text_or_empty(request, "kind"), *name = value_text_or_empty(request, "name");
     if (text_equal(kind, "register") || text_equal(kind, "unregister"))
         task_register_event(task, name, text_equal(kind, "register"));
     else if (text_equal(kind, "fire") || text_equal(kind, "broadcast"))

@@ -18,7 +18,8 @@ enum {
     STEP_NESTING_MAX = 64,
     VALUE_NESTING_MAX = 128, /* JSON and expressions */
     SUBFLOW_NESTING_MAX = 32,
-    CHAIN_LENGTH_MAX = 32, /* runs and rules that set each other off, with no wait between */
+    CHAIN_LENGTH_MAX = 32,      /* runs and rules that set each other off, with no wait between */
+    CIRCLING_LINKS_MAX = 10000, /* of such chains that go round in a circle, in a minute */
     APPROVERS_MAX = 1000,
     SCRIPT_MAX_MS = 5000,
     STEPS_WITHOUT_WAIT_MAX = 1000000,

@@ -230,3 +230,8 @@ const char *value_to_json(struct arena *arena, const json_t *value) {
     emit_bare_value(&json, value);
     return buffer_text(&json);
 }
+
+const char *value_text_or_empty(const json_t *object, const char *key) {
+    const char *text = value_text_at(object, key);
+    return text ? text : "";
+}

@@ -52,6 +52,7 @@ bool value_measure(const json_t *value, size_t *bytes, struct error *error);
 int64_t value_integer_at(const json_t *object, const char *key);
 bool value_flag_at(const json_t *object, const char *key);
 const char *value_text_at(const json_t *object, const char *key);
+const char *value_text_or_empty(const json_t *object, const char *key);
 
 /* The result of a JSON merge patch (RFC 7386). `target` may be NULL. */
 json_t *value_merge(struct arena *arena, json_t *target, json_t *patch);

@@ -5,6 +5,8 @@
 #include "base/limits.h"
 #include "base/text.h"
 
+enum { CHAIN_CIRCLES_FROM = 10 };
+
 bool event_is_cancel(const char *name) {
     return keyword_equal(name, "cancel");
 }
@@ -37,7 +39,16 @@ void task_send_event(struct activation *task, const char *name, json_t *data, bo
 }
 
 bool task_extend_chain(struct activation *task, int64_t *chain) {
+    const struct run *run = task->thread->run;
+    /* A loop that branches would need billions of runs to reach the limit on length. A chain that is longer
+     * than there are flows has come round to one again. */
+    int64_t circling =
+        MIN_OF((int64_t)run->catalogue->definitions[DEFINITION_FLOW].count + 2, CHAIN_CIRCLES_FROM);
     *chain = task->thread->chain + 1;
+    if (*chain > circling && run->world->admits_circling && !run->world->admits_circling(run->world->owner))
+        return task_fail(
+            task, "flows and rules have set each other off in a circle more than 10,000 times in a minute, "
+                  "which is the limit; is this loop endless?");
     return *chain <= CHAIN_LENGTH_MAX || task_fail(task,
                                                    "flows and rules have set each other off %d times in a "
                                                    "row, which is the limit; is this loop endless?",

@@ -37,6 +37,9 @@ struct world {
     struct part_list (*load_parts)(void *owner, int64_t run, int64_t first, int64_t last, int64_t limit);
     const char *(*setting)(void *owner, const char *name);
     void *owner;
+    /* Optional. Counts a link of a chain that is going round in a circle; false if there are too many of
+     * late. */
+    bool (*admits_circling)(void *owner);
 };
 
 /* What is stored about a run apart from its state. */

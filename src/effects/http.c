@@ -26,10 +26,6 @@ struct http {
 
 static void send_hop(struct job *job);
 
-static const char *text_at(const json_t *object, const char *key) {
-    return value_text_at(object, key) ? value_text_at(object, key) : "";
-}
-
 static bool is_signed(const struct http *call) {
     return call->wish.credential && !call->has_left_origin && url_is_under(&call->url, &call->signed_root);
 }
@@ -43,8 +39,8 @@ static const char *idempotency_key(struct job *job) {
     crypto_generichash_state state;
     crypto_generichash_init(&state, NULL, 0, sizeof hash);
     for (size_t i = 0; i < COUNT_OF(parts); i++)
-        crypto_generichash_update(&state, (const unsigned char *)text_at(job->order, parts[i]),
-                                  strlen(text_at(job->order, parts[i])) + 1);
+        crypto_generichash_update(&state, (const unsigned char *)value_text_or_empty(job->order, parts[i]),
+                                  strlen(value_text_or_empty(job->order, parts[i])) + 1);
     crypto_generichash_final(&state, hash, sizeof hash);
     hash[6] = (hash[6] & 0x0F) | 0x40;
     hash[8] = (hash[8] & 0x3F) | 0x80;
@@ -216,15 +212,16 @@ static void sign_and_send(struct job *job) {
     struct http *call = job->own;
     struct arena *arena = &job->arena;
     const json_t *credential = call->wish.credential;
-    const char *name = text_at(credential, "name"), *type = text_at(credential, "type"),
-               *variable = text_at(credential, "secret");
+    const char *name = value_text_or_empty(credential, "name"),
+               *type = value_text_or_empty(credential, "type"),
+               *variable = value_text_or_empty(credential, "secret");
     const char *secret = call->wish.secret = secret_read(arena, variable);
     struct error error;
-    if (!url_parse(arena, text_at(credential, "url"), NULL, &call->signed_root, &error)) {
+    if (!url_parse(arena, value_text_or_empty(credential, "url"), NULL, &call->signed_root, &error)) {
         job_fail(job, false, "the url of the credential \"%s\": %s", name, error.message);
     } else if (!is_signed(call)) {
         job_fail(job, false, "not sent, because the credential \"%s\" is only for addresses under %s", name,
-                 text_at(credential, "url"));
+                 value_text_or_empty(credential, "url"));
     } else if (!secret) {
         job_fail(job, false, "not sent, because the credential \"%s\" needs the variable TARRY_SECRET_%s",
                  name, variable);
@@ -232,7 +229,7 @@ static void sign_and_send(struct job *job) {
         oauth_wish(&call->wish);
     } else {
         call->signature = text_equal(type, "basic")
-                              ? basic_authorization(arena, text_at(credential, "user"), secret)
+                              ? basic_authorization(arena, value_text_or_empty(credential, "user"), secret)
                           : text_equal(type, "bearer") ? arena_format(arena, "Bearer %s", secret)
                                                        : secret;
         send_hop(job);
@@ -243,11 +240,11 @@ void http_begin(struct job *job) {
     struct http *call = job->own = ARENA_NEW(&job->arena, struct http);
     struct error error;
     call->wish = (struct token_wish){job, json_object_get(job->order, "credential"), .on_granted = on_token};
-    call->method = text_at(job->order, "method");
+    call->method = value_text_or_empty(job->order, "method");
     call->body = json_object_get(job->order, "body");
     call->timeout_ms = MIN_OF(MAX_OF(value_integer_at(job->order, "timeout_ms"), 1), DAY_MS);
     call->deadline_ms = steady_clock_ms() + call->timeout_ms;
-    if (!url_parse(&job->arena, text_at(job->order, "url"), NULL, &call->url, &error) ||
+    if (!url_parse(&job->arena, value_text_or_empty(job->order, "url"), NULL, &call->url, &error) ||
         !url_check_host(&job->arena, &call->url, job->loop->options.allowed_hosts, &error)) {
         job_fail(job, false, "%s", error.message);
         return;

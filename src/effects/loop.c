@@ -1,11 +1,11 @@
 /* The performer's thread. */
 #include "effects/job.h"
 
+#include "base/thread.h"
 #include "base/timestamp.h"
 #include "effects/oauth.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
@@ -110,12 +110,7 @@ static bool start_thread(struct loop *loop) {
     curl_multi_setopt(loop->transfers, CURLMOPT_TIMERFUNCTION, on_timer_wish);
     curl_multi_setopt(loop->transfers, CURLMOPT_TIMERDATA, loop);
     curl_multi_setopt(loop->transfers, CURLMOPT_MAXCONNECTS, (long)IDLE_CONNECTIONS_MAX);
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool is_started = pthread_create(&loop->thread, NULL, work, loop) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return is_started;
+    return thread_start(&loop->thread, work, loop) == 0;
 }
 
 static void perform(struct performer *performer, struct effect *effect) {

@@ -74,10 +74,6 @@ static void add_quoted_printable(struct buffer *out, const char *text) {
         buffer_add_text(out, "\r\n");
 }
 
-static const char *text_at(const json_t *object, const char *key) {
-    return value_text_at(object, key) ? value_text_at(object, key) : "";
-}
-
 static void add_date_and_id(struct buffer *out, const char *identity, const char *sender) {
     struct civil_time now = civil_from_time(wall_clock_ms());
     unsigned char hash[16];
@@ -97,10 +93,10 @@ static void free_recipients(void *mail) {
 
 static void compose(struct job *job, struct mail *mail, const char *sender) {
     struct buffer *out = &mail->text;
-    const char *subject = text_at(job->order, "subject");
+    const char *subject = value_text_or_empty(job->order, "subject");
     json_t *each;
     size_t i;
-    add_date_and_id(out, text_at(job->order, "identity"), sender);
+    add_date_and_id(out, value_text_or_empty(job->order, "identity"), sender);
     buffer_add_text(out, "From: ");
     add_mailbox(out, job->loop->options.mail_from);
     json_array_foreach(json_object_get(job->order, "to"), i, each) {
@@ -121,7 +117,7 @@ static void compose(struct job *job, struct mail *mail, const char *sender) {
     buffer_add_text(out, "\r\nAuto-Submitted: auto-generated\r\nMIME-Version: 1.0\r\nContent-Type: "
                          "text/plain; charset=utf-8\r\n"
                          "Content-Transfer-Encoding: quoted-printable\r\n\r\n");
-    add_quoted_printable(out, text_at(job->order, "body"));
+    add_quoted_printable(out, value_text_or_empty(job->order, "body"));
 }
 
 static size_t on_read(char *bytes, size_t size, size_t count, void *context) {

@@ -1,7 +1,8 @@
 /* The engine's life, its thread, and the order in which it does things. */
 #include "engine/internal.h"
 
-#include <signal.h>
+#include "base/thread.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -172,12 +173,8 @@ static void *work(void *context) {
 }
 
 bool engine_start(struct engine *engine, struct error *error) {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     engine->has_thread = true;
-    int problem = pthread_create(&engine->thread, NULL, work, engine);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    int problem = thread_start(&engine->thread, work, engine);
     if (!problem)
         return true;
     engine->has_thread = false;

@@ -94,6 +94,7 @@ struct engine {
     bool is_draining;        /* on its way to stopping, it only stores outcomes */
     int64_t clock_offset_ms; /* of a shared store: its clock less the steady one */
     int polls;
+    int64_t circling_minute, circling_count;
     struct agenda agenda;
     struct release *releases;
     int64_t newest_release; /* -1 if it is not known */

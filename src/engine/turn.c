@@ -109,6 +109,18 @@ static const char *read_setting(void *owner, const char *name) {
     return value ? utf8_repair(turn->arena, value, strlen(value)) : NULL;
 }
 
+static bool admits_circling(void *owner) {
+    struct turn *turn = owner;
+    struct engine *engine = turn->engine;
+    if (turn->now_ms / MINUTE_MS != engine->circling_minute && engine->circling_count <= CIRCLING_LINKS_MAX)
+        engine->circling_count = 0;
+    /* Once tripped, it stays so until a whole minute has passed without any. */
+    if (turn->now_ms / MINUTE_MS > engine->circling_minute + 1)
+        engine->circling_count = 0;
+    engine->circling_minute = turn->now_ms / MINUTE_MS;
+    return ++engine->circling_count <= CIRCLING_LINKS_MAX;
+}
+
 static void announce(struct turn *turn) {
     struct engine *engine = turn->engine;
     engine->agenda = turn->agenda;
@@ -147,7 +159,7 @@ static int64_t try_turn(struct turn plan, struct error *error) {
     turn->arena = turn->lives.arena = turn->claims.arena = &engine->arena;
     turn->callers.arena = turn->record_runs.arena = turn->dropped_effects.arena = turn->throttles.arena =
         turn->queues.arena = turn->arena;
-    turn->world = (struct world){turn->arena, 0, live_load_parts, read_setting, turn};
+    turn->world = (struct world){turn->arena, 0, live_load_parts, read_setting, turn, admits_circling};
     turn->budget = (struct budget){TURN_STEPS, TURN_BYTES};
     turn->agenda = engine->agenda;
 

@@ -4,8 +4,6 @@
 #include "base/text.h"
 
 #define STEP_ELEMENTS "task, parallel, foreach, goto, end"
-#define DESCRIPTION_ATTRIBUTE                                                                                \
-    { "description", PARAM_SOURCE, .alias = "beschreibung" }
 
 static void read_step(struct reading *r, const struct xml_element *element, struct step_list *list,
                       struct step **last, const char *others);

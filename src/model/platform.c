@@ -4,9 +4,6 @@
 #include "base/text.h"
 #include "model/reading.h"
 
-#define DESCRIPTION_ATTRIBUTE                                                                                \
-    { "description", PARAM_SOURCE, .alias = "beschreibung" }
-
 const struct param_spec rule_condition_param = {"condition", PARAM_CONDITION};
 const struct param_spec rule_parm_params[2] = {{"parm1", PARAM_TEXT}, {"parm2", PARAM_TEXT}};
 

@@ -5,6 +5,9 @@
 #include "model/catalogue.h"
 #include "model/xml.h"
 
+#define DESCRIPTION_ATTRIBUTE                                                                                \
+    { "description", PARAM_SOURCE, .alias = "beschreibung" }
+
 struct reading {
     struct arena *arena; /* the catalogue's. The XML tree may be freed sooner, so text is copied here. */
     struct catalogue *catalogue;

@@ -3,9 +3,6 @@
 
 #include "base/text.h"
 
-#define DESCRIPTION_ATTRIBUTE                                                                                \
-    { "description", PARAM_SOURCE, .alias = "beschreibung" }
-
 void catalogue_check_script(const struct catalogue *catalogue, const char *source, bool is_body,
                             struct position start, struct diagnostics *found) {
     int line = 1;

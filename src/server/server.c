@@ -1,11 +1,11 @@
 /* The server's thread and its loop. */
 #include "server/exchange.h"
 
+#include "base/thread.h"
 #include "base/timestamp.h"
 
 #include <errno.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
@@ -138,13 +138,8 @@ struct server *server_start(const struct server_options *options, struct error *
         MHD_OPTION_URI_LOG_CALLBACK, exchange_begin, server, MHD_OPTION_NOTIFY_COMPLETED, exchange_end,
         server, MHD_OPTION_CONNECTION_LIMIT, connection_limit(), MHD_OPTION_CONNECTION_TIMEOUT,
         (unsigned)IDLE_TIMEOUT_S, MHD_OPTION_ARRAY, options->tls_key ? tls : &tls[2], MHD_OPTION_END);
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int problem = server->wake_file < 0 || !server->daemon
-                      ? (errno ? errno : EINVAL)
-                      : pthread_create(&server->thread, NULL, serve, server);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    int problem = server->wake_file < 0 || !server->daemon ? (errno ? errno : EINVAL)
+                                                           : thread_start(&server->thread, serve, server);
     if (!problem)
         return server;
     bool blames_tls = options->tls_key && !server->daemon;

@@ -129,6 +129,15 @@ class Loops(RecordCase):
             flow("f", trigger("record", table="order"), *steps),
         )
 
+    def test_a_loop_that_branches_is_stopped(self):
+        twins = [write(side, "order", "{{record_id}}" + side) for side in "abc"]
+        self.engine = self.serve(flow("spread", trigger("record", table="order"), *twins))
+        self.change("PUT", "0", {"n": 0})
+        self.engine.advance()
+        [last] = self.engine.get("/v1/runs?order=desc&limit=1")["items"]
+        self.assertIn("in a circle more than 10,000 times", last["error"]["message"])
+        self.assertEqual(self.engine.items("/v1/runs", status="running"), [])
+
     def test_many_writes_and_slow_loops_are_no_chain(self):
         more = write("w", "order", "{{record.n + 1}}", '{"n": {{record.n + 1}}}')
         self.engine = self.serve(

@@ -38,10 +38,6 @@ struct explaining {
     struct op *waits, *newest_signals; /* read when first needed */
 };
 
-static const char *text_at(const json_t *object, const char *key) {
-    return value_text_at(object, key) ? value_text_at(object, key) : "";
-}
-
 static const char *joined(struct arena *arena, const json_t *names) {
     struct buffer text = {.arena = arena};
     for (size_t i = 0; i < json_array_size(names); i++)
@@ -60,23 +56,25 @@ static const char *when(struct turn *turn, const char *time) {
 }
 
 static void add_cause(struct buffer *words, const json_t *task) {
-    const char *type = text_at(task, "type"),
+    const char *type = value_text_or_empty(task, "type"),
                *approvers = joined(words->arena, json_object_get(task, "approvers"));
     const char *events = joined(words->arena, json_object_get(task, "registered_events"));
-    if (*text_at(task, "signal") && *text_at(task, "correlation"))
-        buffer_format(words, "Waits for the signal \"%s\" with the key \"%s\"", text_at(task, "signal"),
-                      text_at(task, "correlation"));
-    else if (*text_at(task, "signal"))
-        buffer_format(words, "Waits for the signal \"%s\" with any key", text_at(task, "signal"));
-    else if (*text_at(task, "calls"))
-        buffer_format(words, "Waits for a reply: %s", text_at(task, "calls"));
-    else if (*text_at(task, "queue"))
-        buffer_format(words, "Waits for a worker of the queue \"%s\"", text_at(task, "queue"));
-    else if (*text_at(task, "throttle"))
-        buffer_format(words, "Waits for its turn at the throttle \"%s\"", text_at(task, "throttle"));
-    else if (*text_at(task, "subflow"))
-        buffer_format(words, "Waits for the flow %s%s%s", text_at(task, "subflow"),
-                      *text_at(task, "child") ? " in run " : "", text_at(task, "child"));
+    if (*value_text_or_empty(task, "signal") && *value_text_or_empty(task, "correlation"))
+        buffer_format(words, "Waits for the signal \"%s\" with the key \"%s\"",
+                      value_text_or_empty(task, "signal"), value_text_or_empty(task, "correlation"));
+    else if (*value_text_or_empty(task, "signal"))
+        buffer_format(words, "Waits for the signal \"%s\" with any key", value_text_or_empty(task, "signal"));
+    else if (*value_text_or_empty(task, "calls"))
+        buffer_format(words, "Waits for a reply: %s", value_text_or_empty(task, "calls"));
+    else if (*value_text_or_empty(task, "queue"))
+        buffer_format(words, "Waits for a worker of the queue \"%s\"", value_text_or_empty(task, "queue"));
+    else if (*value_text_or_empty(task, "throttle"))
+        buffer_format(words, "Waits for its turn at the throttle \"%s\"",
+                      value_text_or_empty(task, "throttle"));
+    else if (*value_text_or_empty(task, "subflow"))
+        buffer_format(words, "Waits for the flow %s%s%s", value_text_or_empty(task, "subflow"),
+                      *value_text_or_empty(task, "child") ? " in run " : "",
+                      value_text_or_empty(task, "child"));
     else if (*approvers)
         buffer_format(words, "Waits for a decision by %s", approvers);
     else if (text_equal(type, "condition_wait"))
@@ -92,10 +90,11 @@ static const char *summary_of(struct turn *turn, const json_t *task) {
     struct buffer words = {.arena = turn->arena};
     const char *until = value_text_at(task, json_object_get(task, "deadline") ? "deadline" : "until");
     if (value_integer_at(task, "next_attempt"))
-        return arena_format(turn->arena, "Tries again at %s, after: %s", when(turn, text_at(task, "until")),
-                            text_at(task, "last_error"));
-    if (text_equal(text_at(task, "type"), "sleep"))
-        return arena_format(turn->arena, "Sleeps until %s.", when(turn, text_at(task, "until")));
+        return arena_format(turn->arena, "Tries again at %s, after: %s",
+                            when(turn, value_text_or_empty(task, "until")),
+                            value_text_or_empty(task, "last_error"));
+    if (text_equal(value_text_or_empty(task, "type"), "sleep"))
+        return arena_format(turn->arena, "Sleeps until %s.", when(turn, value_text_or_empty(task, "until")));
     add_cause(&words, task);
     buffer_format(&words, "%s%s.", until ? ", until " : "", until ? when(turn, until) : "");
     return buffer_text(&words);
@@ -167,15 +166,16 @@ static void emit_near_misses(struct explaining *e, const struct record *wait) {
 }
 
 static const struct record *wait_of(struct explaining *e, const json_t *task) {
-    if (!*text_at(task, "signal"))
+    if (!*value_text_or_empty(task, "signal"))
         return NULL;
     if (!e->waits)
         e->waits = turn_query(e->turn, OP_GET_WAITS,
                               (struct record){.run = e->live->number, .amount = 2 * EXECUTING_SHOWN_MAX});
     for (size_t i = 0; i < e->waits->row_count; i++) {
         const struct record *wait = &e->waits->rows[i];
-        if (text_equal(wait->key, text_at(task, "correlation")) &&
-            text_equal(wait->task, text_at(task, "task")) && text_equal(wait->name, text_at(task, "signal")))
+        if (text_equal(wait->key, value_text_or_empty(task, "correlation")) &&
+            text_equal(wait->task, value_text_or_empty(task, "task")) &&
+            text_equal(wait->name, value_text_or_empty(task, "signal")))
             return wait;
     }
     return NULL;
@@ -189,8 +189,9 @@ static void emit_task(struct explaining *e, json_t *task) {
     json_object_foreach(task, key, value)
         emit_value(e->out, key, value);
     emit_text(e->out, "summary",
-              *text_at(task, "signal") && !wait ? "Its signal has come, and is in the run's command queue."
-                                                : summary_of(e->turn, task));
+              *value_text_or_empty(task, "signal") && !wait
+                  ? "Its signal has come, and is in the run's command queue."
+                  : summary_of(e->turn, task));
     emit_list(e->out, "near_misses");
     if (wait)
         emit_near_misses(e, wait);
@@ -204,9 +205,9 @@ static const char *run_summary(struct turn *turn, struct live *live, const json_
         return "The run is paused: what arrives for it is kept until it is resumed.";
     if (live->row.status == RUN_FAILED)
         return arena_format(turn->arena, "The run has failed%s%s, and stands still until it is retried: %s",
-                            *text_at(error, "task") ? " at " : "", text_at(error, "task"),
-                            text_at(error, "message"));
-    return arena_format(turn->arena, "The run is %s.", text_at(view, "status"));
+                            *value_text_or_empty(error, "task") ? " at " : "",
+                            value_text_or_empty(error, "task"), value_text_or_empty(error, "message"));
+    return arena_format(turn->arena, "The run is %s.", value_text_or_empty(view, "status"));
 }
 
 static void on_run(struct turn *turn, struct live *live, void *call) {

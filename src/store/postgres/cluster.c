@@ -4,11 +4,11 @@
 #include "store/postgres/inside.h"
 
 #include "base/text.h"
+#include "base/thread.h"
 #include "base/timestamp.h"
 
 #include <poll.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -177,13 +177,9 @@ void cluster_join(struct store *store, void (*on_news)(void *owner, const char *
     *cluster = (struct cluster){s->url, store->epoch, on_news, owner,
                                 .wake_file = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)};
     pthread_mutex_init(&cluster->lock, NULL);
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     bool has_joined = cluster->wake_file >= 0 &&
                       (attempt(beat, cluster, &error) || error.kind == ERROR_CONFLICT) &&
-                      pthread_create(&cluster->thread, NULL, work, cluster) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+                      thread_start(&cluster->thread, work, cluster) == 0;
     if (!has_joined) {
         cluster_free(cluster);
         escape_with(&error);
