@@ -140,14 +140,14 @@ class Sharing(ClusterCase):
         engine = self.join()
         run = engine.start("gate", {"case": 1})
         held = engine.send("GET", run_path(run), wait="1h")
-        self.tarry("signal", "go", "--correlation", "1", env={"TARRY_DATABASE": self.database})
+        self.tarry("signal", "go", "--key", "1", env={"TARRY_DATABASE": self.database})
         self.assertHas(engine.receive(held).body, status="completed")
         self.assertEqual(len(self.tarry("runs", "--json", *database).json()["items"]), 2)
         self.assertFalse((self.folder / "tarry-data").exists())
 
 
 class Limits(ClusterCase):
-    """What PostgreSQL would refuse, were it sent as it comes."""
+    """Where PostgreSQL would behave unlike SQLite, if it were left to itself."""
 
     def test_more_names_and_records_than_the_server_has_locks(self):
         fire = task("signal_fire", "s", signal="name{{item}}", correlation="{{item}}")
@@ -157,6 +157,16 @@ class Limits(ClusterCase):
         items = {"items": list(range(1200))}
         runs = [engine.start(name, items) for name in ("waits", "many")]
         self.assertEqual([engine.outcome(run)["status"] for run in runs], ["completed"] * 2)
+
+    def test_a_burst_into_tables_that_were_almost_empty(self):
+        engine = self.join(flow("wide", foreach("items", task("worker", "w", queue="q"), parallel=500)))
+        engine.start("wide", {"items": [0]})
+        self.sql("ALTER TABLE work SET (autovacuum_enabled = off); ANALYZE")
+        engine.start("wide", {"items": [0] * 300})
+        for _ in range(2):
+            self.assertEqual(len(engine.post("/v1/work/take", {"queue": "q", "max": 2})["items"]), 2)
+        counted = "SELECT 1 FROM pg_class WHERE oid = 'work'::regclass AND reltuples = 301"
+        eventually(lambda: self.sql(counted), "new statistics")
 
     def test_a_database_without_an_encoding(self):
         engine = self.join(url=self.create_database("ENCODING 'SQL_ASCII' TEMPLATE template0"))

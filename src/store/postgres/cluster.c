@@ -1,4 +1,5 @@
-/* An engine's second connection and its thread: the heartbeat, taking over from the dead, and news.
+/* An engine's second connection and its thread: the heartbeat, taking over from the dead, statistics and
+ * news.
  *
  * News is sent from here after the commit, because a NOTIFY inside it would make all commits queue. */
 #include "store/postgres/inside.h"
@@ -30,6 +31,14 @@ static const char bury[] =
 static const char release_orphans[] =
     "UPDATE effects SET owner = 0 WHERE number IN (SELECT number FROM effects"
     " WHERE owner > 0 AND owner NOT IN (SELECT epoch FROM engines) FOR UPDATE SKIP LOCKED)";
+
+/* Plans made for a table that was almost empty read all of it. The server would take a minute to notice a burst. */
+static const char analyse_outgrown[] =
+    "DO $$ DECLARE outgrown regclass; BEGIN FOR outgrown IN SELECT oid FROM pg_class"
+    " WHERE oid IN (SELECT objid FROM pg_depend WHERE refclassid = 'pg_namespace'::regclass"
+    "  AND refobjid = 'tarry'::regnamespace) AND relkind = 'r' AND pg_has_role(relowner, 'USAGE')"
+    " AND reltuples < 100 AND pg_stat_get_live_tuples(oid) > 200 LIMIT 3"
+    " LOOP EXECUTE 'ANALYZE (SKIP_LOCKED) ' || outgrown; END LOOP; EXCEPTION WHEN OTHERS THEN NULL; END $$";
 
 // clang-format on
 
@@ -108,6 +117,7 @@ static void beat(void *context) {
         ask(cluster, release_orphans);
     }
     set_company(cluster, ask(cluster, "SELECT count(*) FROM engines") > 1);
+    ask(cluster, analyse_outgrown);
 }
 
 static void exchange_news(void *context) {

@@ -14,6 +14,28 @@ static const char *replaced(struct arena *arena, const char *text, const char *c
     return buffer_text(&out);
 }
 
+static const char *closing_parenthesis(const char *at) {
+    for (int depth = 0; *at && (depth += (*at == '(') - (*at == ')')) > 0;)
+        at++;
+    return at;
+}
+
+/* The server may run a subquery again for each row, and one that claims rows would then pass its limit. */
+static const char *claiming_once(struct arena *arena, const char *sql) {
+    struct buffer out = {.arena = arena};
+    for (const char *start, *end; (start = strstr(sql, " IN (SELECT ")); sql = end) {
+        start += strlen(" IN ");
+        end = closing_parenthesis(start);
+        const char *claim = strstr(start, "SKIP LOCKED");
+        buffer_add(&out, sql, (size_t)(start - sql));
+        buffer_format(&out,
+                      claim && claim < end ? "(WITH once AS MATERIALIZED %.*s) SELECT * FROM once" : "%.*s",
+                      (int)(end - start), start);
+    }
+    buffer_add_text(&out, sql);
+    return buffer_text(&out);
+}
+
 const char *postgres_dialect(struct arena *arena, const char *sql) {
     static const char *const pairs[][2] = {{"/*+", ""},
                                            {"*/", ""},
@@ -21,7 +43,7 @@ const char *postgres_dialect(struct arena *arena, const char *sql) {
                                            {" TEXT", " text COLLATE \"C\""},
                                            {" WITHOUT ROWID", ""},
                                            {0}};
-    return replaced(arena, sql, pairs);
+    return claiming_once(arena, replaced(arena, sql, pairs));
 }
 
 /* In a database without an encoding, the functions on text count bytes. */
