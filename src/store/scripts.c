@@ -227,7 +227,7 @@ const struct script scripts[OP_KIND_COUNT] = {
         " VALUES (:number, :run, :activation, :part, :task, :label, :name, :owner, 0, :version, :span, :body);"},
     /* The oldest `amount` of a lane, but no more once they add up to `span` bytes. */
     [OP_TAKE_EFFECTS] = {
-        "UPDATE effects SET owner = :owner WHERE owner = 0 AND number IN (SELECT number FROM"
+        "UPDATE effects SET owner = :owner WHERE owner + 0 = 0 AND number IN (SELECT number FROM"
         " (SELECT number, sum(size) OVER (ORDER BY number) - size AS ahead FROM"
         "  (SELECT number, size FROM effects WHERE owner = 0 AND lane = :name ORDER BY number LIMIT :amount" UNCLAIMED ")"
         "  AS oldest) AS sized WHERE ahead < :span) RETURNING number, kind AS label, attempt AS version, size AS span, body;"},
