@@ -29,7 +29,7 @@ static json_t *evaluate(struct thread *thread, const struct expression *expressi
 
 bool foreach_begin(struct activation *foreach, struct error *error) {
     struct run *run = foreach->thread->run;
-    size_t bytes;
+    size_t bytes = 0;
     json_t *items = evaluate(foreach->thread, foreach->step->items, "in", &bytes, error);
     if (!items)
         return false;
@@ -74,7 +74,7 @@ bool foreach_collect(struct thread *pass, struct error *error) {
     struct activation *foreach = pass->parent;
     if (!foreach->step->collect)
         return true;
-    size_t bytes;
+    size_t bytes = 0;
     json_t *value = evaluate(pass, foreach->step->collect, "collect", &bytes, error);
     if (!value)
         return false;

@@ -1,4 +1,5 @@
-/* Expressions: parsed once into a tree, evaluated any number of times. docs/expressions.md has the language. */
+/* Expressions: parsed once into a tree, evaluated any number of times. docs/expressions.md has the language.
+ */
 #pragma once
 
 #include "base/map.h"
