@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -16,8 +17,21 @@ from typing import Any
 PROGRAM = Path(os.environ.get("TARRY", Path(__file__).resolve().parents[1] / "build/tarry"))
 DRIVER = Path(__file__).with_name("start.lua")
 TOKEN = "benchmark"
+SPAWN_BATCH = 20_000
 
 Figures = Iterator[tuple[str, str]]
+
+
+def task(kind: str, name: str, config: str, *children: str) -> str:
+    return f'<task type="{kind}" id="{name}"><config>{config}</config>{"".join(children)}</task>'
+
+
+def spawner(flow: str) -> str:
+    """The flow behind Engine.spawn."""
+    config = (
+        f"<flow>{flow}</flow><mode>detached</mode>" + '<input>{"item": {{item}}, "until": {{until}}}</input>'
+    )
+    return f'<flow name="spawner"><foreach in="items">{task("subflow", "start", config)}</foreach></flow>'
 
 
 class Engine:
@@ -44,6 +58,20 @@ class Engine:
         if answer["status"] != "completed":
             raise RuntimeError(f"the run is {answer['status']}: {answer['error']}")
 
+    def spawn(self, count: int, until: str | None = None) -> None:
+        """Starts runs from inside the engine, which is quicker. Each gets its number as `item`."""
+        for first in range(0, count, SPAWN_BATCH):
+            items = list(range(first, min(first + SPAWN_BATCH, count)))
+            self.await_completion(self.start("spawner", items=items, until=until))
+
+    def await_idleness(self) -> None:
+        for status in "waiting", "running":
+            while self.call("GET", f"/v1/runs?status={status}&limit=1&brief=true")["items"]:
+                time.sleep(0.005)
+
+    def another_caller(self) -> "Engine":
+        return Engine(self.pid, http.client.HTTPConnection(self._connection.host, self._connection.port))
+
     def runs_per_second(self, flow: str, clients: int, seconds: int) -> float:
         """Each client starts a run, and the next when that has ended. Python is too slow to do this."""
         url = f"http://{self._connection.host}:{self._connection.port}/v1/runs?wait=30s"
@@ -67,12 +95,13 @@ class Engine:
 
 
 @contextmanager
-def serve(definitions: str) -> Iterator[Engine]:
+def serve(definitions: str, data: str | None = None) -> Iterator[Engine]:
+    """On the data folder given, or else on one of its own."""
     if not PROGRAM.exists():
         sys.exit(f"{PROGRAM} is missing; build it with: cmake -S . -B build && cmake --build build")
     env = {name: value for name, value in os.environ.items() if not name.startswith("TARRY_")}
     with tempfile.TemporaryDirectory(prefix="tarry-bench-") as folder, subprocess.Popen(
-        [str(PROGRAM), "serve", "--data", folder, "--listen", "127.0.0.1:0"],
+        [str(PROGRAM), "serve", "--data", data or folder, "--listen", "127.0.0.1:0"],
         env={**env, "TARRY_TOKEN": TOKEN},
         stdout=subprocess.PIPE,
         text=True,
@@ -104,3 +133,26 @@ class Stopwatch:
 
     def __str__(self) -> str:
         return f"{self.seconds:.2f} s ({self.processor_seconds:.2f} s of processor time)"
+
+
+class Probe:
+    """Keeps asking the engine during a `with` block, and notes its slowest answer."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._caller, self._is_over = engine.another_caller(), threading.Event()
+        self._thread = threading.Thread(target=self._ask)
+        self.slowest_ms = 0.0
+
+    def _ask(self) -> None:
+        while not self._is_over.wait(0.01):
+            began = time.perf_counter()
+            self._caller.call("GET", "/healthz")
+            self.slowest_ms = max(self.slowest_ms, 1000 * (time.perf_counter() - began))
+
+    def __enter__(self) -> "Probe":
+        self._thread.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._is_over.set()
+        self._thread.join()
