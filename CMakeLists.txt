@@ -26,7 +26,8 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-foreach(package jansson expat sqlite3 libsodium libmicrohttpd libcurl duktape libpq)
+set(packages jansson expat sqlite3 libsodium libmicrohttpd libcurl duktape libpq)
+foreach(package IN LISTS packages)
   pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()
 
@@ -37,6 +38,7 @@ function(add_layer name)
   target_include_directories(tarry_${name} PUBLIC src)
   target_compile_options(tarry_${name} PRIVATE -Wconversion -Wmissing-prototypes $<$<BOOL:${TARRY_WERROR}>:-Werror>)
   target_link_libraries(tarry_${name} PUBLIC ${ARGN})
+  set_property(GLOBAL APPEND PROPERTY layers tarry_${name})
 endfunction()
 
 add_layer(base PkgConfig::jansson Threads::Threads m)
@@ -49,9 +51,15 @@ add_layer(effects tarry_base PkgConfig::libcurl PkgConfig::libsodium PkgConfig::
 add_layer(engine tarry_activities tarry_store tarry_effects)
 add_layer(server tarry_engine PkgConfig::libmicrohttpd)
 add_layer(cli tarry_server)
+add_layer(library tarry_cli)
+target_include_directories(tarry_library PUBLIC include)
 
 add_executable(tarry src/main.c)
 target_link_libraries(tarry PRIVATE tarry_cli)
+
+include(GNUInstallDirs)
+include(packaging/library.cmake)
+include(packaging/install.cmake)
 
 if(TARRY_TESTS)
   enable_testing()

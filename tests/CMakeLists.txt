@@ -24,6 +24,9 @@ foreach(source IN LISTS unit_tests)
     set(library tarry_activities) # real flows need the task types
   endif()
   add_test_program(${layer}_${topic} ${library} ${source} ${helpers} ${support})
+  if(layer STREQUAL "library")
+    set_tests_properties(library_${topic} PROPERTIES ENVIRONMENT "TARRY=$<TARGET_FILE:tarry>")
+  endif()
   if(layer STREQUAL "store" AND NOT topic STREQUAL "test_sqlite")
     add_test(NAME postgres_${topic} COMMAND store_${topic})
     set_tests_properties(postgres_${topic} PROPERTIES TIMEOUT 600 ENVIRONMENT TEST_ON_POSTGRES=1)
@@ -34,6 +37,11 @@ file(GLOB simulation CONFIGURE_DEPENDS simulation/*.c)
 if(simulation)
   add_test_program(simulation tarry_engine ${simulation})
 endif()
+
+# system/test_install.py runs it.
+add_executable(example_host ../examples/host/host.c)
+target_compile_options(example_host PRIVATE -Wpedantic -Wconversion $<$<BOOL:${TARRY_WERROR}>:-Werror>)
+target_link_libraries(example_host PRIVATE libtarry)
 
 # system/test_TOPIC.py drives the real program, whose path it finds in TARRY.
 file(GLOB system_tests CONFIGURE_DEPENDS system/test_*.py)

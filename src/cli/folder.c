@@ -63,7 +63,7 @@ struct folder_entry folder_enter(struct arena *arena, const char *folder, bool m
         if (read_address(arena, address_path, &entry))
             break;
         if (steady_clock_ms() > end_ms)
-            escape(ERROR_INVALID, "another process has the store in %s open, and does not answer", folder);
+            escape(ERROR_CONFLICT, "another process has the store in %s open, and does not answer", folder);
         usleep(BUSY_PAUSE_US);
     }
     return entry;

@@ -42,7 +42,7 @@ struct engine *engine_open(const struct engine_options *options, struct error *e
     engine->options = *options;
     engine->store = options->store;
     engine->newest_release = -1;
-    engine->language = engine_language();
+    engine->language = options->language ? *options->language : engine_language();
     engine->watch_deadline_ms = engine->clock_target_ms = TIME_NEVER;
     flights_init(engine);
     pthread_mutex_init(&engine->lock, NULL);

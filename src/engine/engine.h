@@ -18,7 +18,8 @@ struct engine_options {
     /* All of these are optional. */
     /* What an operator may want in a log, once it is committed. `facts` is an object. */
     void (*notice)(void *owner, const char *event, const json_t *facts);
-    const char *public_url; /* with which mailed links begin; it must outlive the engine */
+    const struct language *language; /* engine_language() with more task types; it must outlive the engine */
+    const char *public_url;          /* with which mailed links begin; it must outlive the engine */
     const char *(*setting)(void *owner, const char *name); /* by default, TARRY_SETTING_NAME */
     void (*log)(void *owner, const char *message);         /* trouble that no caller is told about */
     void *owner;

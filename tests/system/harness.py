@@ -44,7 +44,7 @@ class Process:
     """One use of the program. With `columns`, it prints to a terminal that wide, and all is in `out`.
     `max_files` limits its file descriptors."""
 
-    def __init__(self, arguments, folder, env=None, columns=None, max_files=None):
+    def __init__(self, arguments, folder, env=None, columns=None, max_files=None, program=TARRY):
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("TARRY_")}
         self.arguments = [str(argument) for argument in arguments]
         self.is_killed = False
@@ -54,7 +54,7 @@ class Process:
             fcntl.ioctl(pipes[0][1], termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
         limits = ["prlimit", f"--nofile={max_files}"] if max_files else []
         self._child = subprocess.Popen(
-            [*limits, TARRY, *self.arguments],
+            [*limits, program, *self.arguments],
             cwd=folder,
             env={**inherited, "TERM": "xterm", "NO_COLOR": "", **(env or {})},
             stdin=subprocess.DEVNULL,
