@@ -83,6 +83,7 @@ static const struct way {
     [OP_LOOK_BACK] = {.key = OPENS},
     [OP_EXPIRE_WAIT] = {.key = CLOSES},
     [OP_DROP_WAIT] = {.key = CLOSES},
+    [OP_MOVE_DEADLINE] = {.key = CLOSES},
     [OP_SUSPEND_WAITS] = {.lock = LOCK_NAMES("waits WHERE run = :run")},
     [OP_STRIP_RUN] = {.lock = LOCK_NAMES("waits WHERE run = :number")},
     [OP_RETURN_SIGNAL] = {.lock = LOCK_NAMES("signals WHERE number = :signal")},
