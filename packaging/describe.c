@@ -110,7 +110,8 @@ static const char *path_kind(const char *name) {
 
 /* An option that takes a value is written as --name=KIND. */
 static void add_case(struct buffer *out, const struct command_spec *command) {
-    buffer_format(out, "        %s) operand=%s options=(--help", command->name, path_kind(command->operands));
+    buffer_format(out, "        %s) operand='%s' options=(--help", command->name,
+                  path_kind(command->operands));
     for (const struct option *const *option = command->options; *option; option++) {
         buffer_format(out, " --%s", (*option)->name);
         if ((*option)->value_name)

@@ -174,7 +174,9 @@ static int64_t try_turn(struct turn plan, struct error *error) {
     }
     engine->turn = NULL;
     arena_reset(&engine->arena);
-    releases_trim(engine, is_committed || error->kind != ERROR_MEMORY ? RELEASES_KEPT : 0);
+    /* Each try at a flow with a missing task type takes more of its release's memory. */
+    bool frees_releases = !is_committed && (error->kind == ERROR_MEMORY || error->kind == ERROR_MISSING);
+    releases_trim(engine, frees_releases ? 0 : RELEASES_KEPT);
     return is_committed ? -1 : error->kind == ERROR_DAMAGED ? turn->current_run : 0;
 }
 

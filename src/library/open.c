@@ -112,7 +112,7 @@ static void open_engine(struct opening *opening, struct engine_options options) 
         escape_with(&error);
 }
 
-/* A run whose activity is missing fails as soon as it is touched, so find out before any timer fires. A
+/* A run whose activity is missing cannot move, and holds up the timers of others, so say so at once. A
  * deployment has its transaction to itself, and this one changes nothing. */
 static void check_activities(struct opening *opening) {
     static const char nothing[] = "<definitions/>";

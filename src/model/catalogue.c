@@ -122,6 +122,11 @@ const void *catalogue_meaning(struct catalogue *catalogue, enum definition_kind 
         return definition ? definition->meaning : NULL;
     struct diagnostics found = {.arena = &catalogue->arena, .drops_warnings = true};
     const void *meaning = read_definition(catalogue, definition, &found, false);
+    /* That is no damage, and must not fail a run: the program that has deployed it knows the type. */
+    for (size_t i = 0; i < found.count; i++)
+        if (text_equal(found.items[i].code, "unknown-type"))
+            escape(ERROR_MISSING, "the %s \"%s\" of release %lld needs the program that deployed it: %s",
+                   kinds[kind].element, name, (long long)catalogue->release, found.items[i].message);
     if (found.error_count > 0)
         escape(ERROR_DAMAGED, "the %s \"%s\" of release %lld cannot be read: %s", kinds[kind].element, name,
                (long long)catalogue->release, found.items[0].message);

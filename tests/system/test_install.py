@@ -48,6 +48,17 @@ class Library(Case):
         solved = self.host("solve", "T-1", "Mended").wait()
         self.assertRegex(solved.out, r'^T-1 is completed: .*"summary":"The \\"big\\" printer: Mended"')
 
+    def test_the_program_does_no_harm_to_a_run_whose_activity_it_lacks(self):
+        self.host("open", "T-1", "Fire").wait()
+        for command in ["event", "T-1", "solved"], ["cancel", "T-1"], ["show", "T-1"]:
+            self.assertIn('no task type "ticket"', self.tarry(*command, "--data", "data", status=1).err)
+        late = self.spawn(
+            "serve", "--data", "data", "--listen", "127.0.0.1:0", "--clock", "2999-01-01T00:00:00Z"
+        )
+        late.expect("needs the program that deployed it")
+        late.stop()
+        self.assertIn("T-1 is completed", self.host("solve", "T-1", "Water").wait().out)
+
     def test_a_host_is_refused_a_folder_that_the_program_holds(self):
         self.spawn("serve", "--data", "data", "--listen", "127.0.0.1:0").expect("ready")
         self.assertIn("another engine", self.host("watch", "T-1").wait(1).err)
