@@ -3,9 +3,11 @@
 #include <fcntl.h>
 #include <libpq-fe.h>
 #include <pthread.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static const char waiting[] = "<task type='signal_wait' id='w'><config><signal>go</signal>"
@@ -57,6 +59,23 @@ TEST(a_folder_has_one_engine) {
     tarry_free(second);
     assert_int_equal(flock(lock, LOCK_EX | LOCK_NB), 0);
     close(lock);
+}
+
+TEST(commands_reach_a_host_that_listens) {
+    const char *folder = scratch_folder();
+    char *words[] = {getenv("TARRY"), "signal", "go", "--key", "r", "--data", (char *)folder, NULL};
+    pid_t command;
+    int status;
+    assert_non_null(words[0]);
+    assert_ok(tarry_set_option(engine, "listen", "127.0.0.1:0", &reply));
+    assert_ok(tarry_open(engine, folder, &reply));
+    deploy_steps(waiting);
+    assert_ok(tarry_start(engine, "f", NULL, "r", &reply));
+    assert_int_equal(posix_spawn(&command, words[0], NULL, NULL, words, (char *[]){NULL}), 0);
+    assert_int_equal(waitpid(command, &status, 0), command);
+    assert_int_equal(status, 0);
+    advance("0s");
+    assert_string_equal(at("/status"), "completed");
 }
 
 TEST(a_bad_option_is_named_and_can_be_mended) {
@@ -195,6 +214,7 @@ int main(void) {
         HOSTED(a_run_outlasts_its_engine_in_a_folder),
         HOSTED(a_run_outlasts_its_engine_in_postgres),
         HOSTED(a_folder_has_one_engine),
+        HOSTED(commands_reach_a_host_that_listens),
         HOSTED(a_bad_option_is_named_and_can_be_mended),
         HOSTED(a_call_at_the_wrong_time_is_refused),
         HOSTED(bad_input_gets_a_status_and_a_message),
