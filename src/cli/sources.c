@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "cli/folder.h"
 #include "cli/terminal.h"
-#include "model/catalogue.h"
 #include "model/encoding.h"
 
 #include <dirent.h>
@@ -41,7 +40,12 @@ static int is_visible(const struct dirent *entry) {
     return entry->d_name[0] != '.';
 }
 
-/* Returns whether it holds any definitions. */
+bool is_scenario_file(const char *name) {
+    size_t length = strlen(name), suffix_length = strlen(SCENARIO_SUFFIX);
+    return length >= suffix_length && keyword_equal(name + length - suffix_length, SCENARIO_SUFFIX);
+}
+
+/* Returns whether it holds any such files. */
 static bool add_folder(struct sources *sources, const char *path, int depth) {
     struct dirent **entries;
     int count = scandir(path, &entries, is_visible, alphasort);
@@ -57,7 +61,8 @@ static bool add_folder(struct sources *sources, const char *path, int depth) {
             arena_format(sources->arena, "%s%s%s", path, text_ends_with(path, "/") ? "" : "/", name);
         if (is_folder(inner) && depth < FOLDER_DEPTH_MAX) {
             has_files |= add_folder(sources, inner, depth + 1);
-        } else if (extension && keyword_equal(extension, ".xml")) {
+        } else if (extension && keyword_equal(extension, ".xml") &&
+                   is_scenario_file(name) == sources->wants_scenarios) {
             add_file(sources, inner);
             has_files = true;
         }
@@ -69,7 +74,8 @@ void sources_add(struct sources *sources, const char *path) {
     if (!is_folder(path))
         add_file(sources, path);
     else if (!add_folder(sources, path, 0))
-        escape(ERROR_MISSING, "there is no .xml file in %s", path);
+        escape(ERROR_MISSING, "there is no %s file in %s",
+               sources->wants_scenarios ? SCENARIO_SUFFIX : ".xml", path);
 }
 
 struct sources sources_of_operands(const struct invocation *invocation) {
@@ -92,7 +98,7 @@ static void free_catalogue(void *catalogue) {
 }
 
 json_t *sources_check(struct sources *sources) {
-    struct catalogue *catalogue = ARENA_NEW(sources->arena, struct catalogue);
+    struct catalogue *catalogue = sources->catalogue = ARENA_NEW(sources->arena, struct catalogue);
     struct language *language = ARENA_NEW(sources->arena, struct language);
     *language = engine_language();
     catalogue_init(catalogue, language);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/client.h"
-#include "model/diagnostics.h"
+#include "model/catalogue.h"
 
 #include <stdio.h>
 
@@ -17,9 +17,14 @@ struct sources {
     struct source *files;
     size_t count;
     struct diagnostics found;
+    bool wants_scenarios;        /* of a folder, in place of its definitions */
+    struct catalogue *catalogue; /* once they have been checked */
 };
 
-/* Adds a file, or all *.xml files under a folder. Escapes if it cannot be read. */
+#define SCENARIO_SUFFIX ".test.xml"
+bool is_scenario_file(const char *name);
+
+/* Adds a file, or the *.xml files under a folder. Escapes if it cannot be read. */
 void sources_add(struct sources *sources, const char *path);
 struct sources sources_of_operands(const struct invocation *invocation);
 

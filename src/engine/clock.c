@@ -19,6 +19,10 @@ int64_t clock_begin_turn(struct engine *engine) {
     return engine->store->now_ms;
 }
 
+int64_t engine_next_due_ms(const struct engine *engine) {
+    return chores_due_ms(engine);
+}
+
 void engine_set_clock(struct engine *engine, int64_t now_ms) {
     engine->options.clock_ms = now_ms;
 }

@@ -51,4 +51,5 @@ void engine_abandon(struct engine *engine, struct call *call);
 /* For an engine without a thread: at most one commit. False if there was nothing to do. */
 bool engine_step(struct engine *engine);
 int64_t engine_now_ms(const struct engine *engine);
+int64_t engine_next_due_ms(const struct engine *engine);      /* when a step has work again, or TIME_NEVER */
 void engine_set_clock(struct engine *engine, int64_t now_ms); /* a manual one, even backwards */

@@ -19,7 +19,7 @@ class Examples(Case):
     def test_each_has_a_test(self):
         tests = " ".join(name for name in dir(self) if name.startswith("test_"))
         for path in EXAMPLES.glob("*.xml"):
-            self.assertIn(path.stem.replace("-", "_"), tests)
+            self.assertIn(path.stem.removesuffix(".test").replace("-", "_"), tests)
 
     def test_order_and_warehouse_in_either_order(self):
         engine = self.serve(arguments=[EXAMPLES / "order.xml", EXAMPLES / "warehouse.xml"])

@@ -1,0 +1,149 @@
+/* The cues that look at what has gone out since the scenario began: calls, mails and work. */
+#include "cli/scenario/stage.h"
+
+#include "base/mailbox.h"
+#include "base/text.h"
+#include "cli/phrases.h"
+
+enum { ITEMS_SHOWN_MAX = 10, BODY_SHOWN_MAX_BYTES = 300 };
+
+struct outbox {
+    const char *plural;
+    bool (*matches)(struct arena *arena, const struct cue *cue, const json_t *item);
+    void (*describe)(struct buffer *out, const struct cue *cue, const json_t *item);
+};
+
+void message_describe(struct buffer *out, json_t *headers, const char *body) {
+    const char *name;
+    json_t *value;
+    json_object_foreach(headers, name, value)
+        buffer_format(out, "\n  %s: %s", name, value_as_text(out->arena, value));
+    if (!body || !*body)
+        return;
+    char *line = text_trim(out->arena, text_shorten(out->arena, body, BODY_SHOWN_MAX_BYTES));
+    for (char *at = line; (at = strpbrk(at, "\r\n"));)
+        *at = ' ';
+    buffer_format(out, "\n  %s", line);
+}
+
+static const char *describe_wish(struct arena *arena, const struct cue *cue) {
+    struct buffer out = {.arena = arena};
+    const char *name, *joint = " with";
+    json_t *value;
+    if (cue_has(cue, "times"))
+        buffer_add_integer(&out, cue_integer(cue, "times"));
+    else
+        buffer_add_text(&out, "at least 1");
+    json_object_foreach(cue->attributes, name, value) {
+        if (text_equal(name, "times"))
+            continue;
+        buffer_format(&out, "%s %s=\"%s\"", joint, name, value_as_text(arena, value));
+        joint = "";
+    }
+    message_describe(&out, cue->headers, cue->text);
+    return buffer_text(&out);
+}
+
+static void expect_sent(struct stage *stage, const struct cue *cue, const json_t *items, struct outbox box) {
+    struct buffer actual = {.arena = stage->arena};
+    size_t total = json_array_size(items), first = total - MIN_OF(total, (size_t)ITEMS_SHOWN_MAX);
+    int64_t count = 0;
+    for (size_t i = 0; i < total; i++)
+        count += box.matches(stage->arena, cue, json_array_get(items, i));
+    if (cue_has(cue, "times") ? count == cue_integer(cue, "times") : count > 0)
+        return;
+    buffer_format(&actual, "%lld of %zu in all%s", (long long)count, total,
+                  first   ? ", of which the last are:"
+                  : total ? ":"
+                          : "");
+    for (size_t i = first; i < total; i++) {
+        buffer_add_char(&actual, '\n');
+        box.describe(&actual, cue, json_array_get(items, i));
+    }
+    stage_mismatch(stage, arena_format(stage->arena, "the %s are not as expected", box.plural),
+                   describe_wish(stage->arena, cue), buffer_text(&actual));
+}
+
+#define TIMES_ATTRIBUTE                                                                                      \
+    { "times", PARAM_NUMBER, "Exactly how many there have been; by default at least one." }
+
+static bool call_matches(struct arena *arena, const struct cue *cue, const json_t *call) {
+    return text_matches(cue_text(cue, "url"), member(call, "url")) &&
+           (!cue_has(cue, "method") || keyword_equal(cue_text(cue, "method"), member(call, "method"))) &&
+           headers_match(cue->headers, json_object_get(call, "headers")) &&
+           value_matches(arena, cue->text, json_object_get(call, "body"));
+}
+
+static void describe_call(struct buffer *out, const struct cue *cue, const json_t *call) {
+    buffer_format(out, "%s %s", member(call, "method"), member(call, "url"));
+    message_describe(out, json_object_size(cue->headers) ? json_object_get(call, "headers") : NULL,
+                     member(call, "body"));
+}
+
+static void expect_call(struct stage *stage, const struct cue *cue) {
+    expect_sent(stage, cue, stage->calls, (struct outbox){"calls", call_matches, describe_call});
+}
+
+static const struct param_spec call_attributes[] = {
+    {"method", PARAM_NAME, "By default any."},
+    {"url", PARAM_TEXT, "The address, in which * stands for any text."},
+    TIMES_ATTRIBUTE,
+};
+
+const struct verb expect_call_verb = {"expect-call", "Checks the HTTP calls so far. Its text is the body.",
+                                      expect_call, CONTENT_MESSAGE, PARAM_LIST_OF(call_attributes)};
+
+static bool mail_matches(struct arena *arena, const struct cue *cue, const json_t *mail) {
+    bool is_addressed = false;
+    json_t *to;
+    size_t i;
+    json_array_foreach(json_object_get(mail, "to"), i, to)
+        is_addressed |= text_matches(cue_text(cue, "to"), mailbox_address(arena, json_string_value(to)));
+    return is_addressed && text_matches(cue_text(cue, "subject"), member(mail, "subject")) &&
+           (!cue->text || text_matches(arena_format(arena, "*%s*", cue->text), member(mail, "body")));
+}
+
+static void describe_mail(struct buffer *out, const struct cue *cue, const json_t *mail) {
+    json_t *to;
+    size_t i;
+    json_array_foreach(json_object_get(mail, "to"), i, to)
+        buffer_format(out, "%s%s", i ? ", " : "to ", json_string_value(to));
+    buffer_format(out, ": %s", member(mail, "subject"));
+    message_describe(out, NULL, cue->text ? member(mail, "body") : NULL);
+}
+
+static void expect_mail(struct stage *stage, const struct cue *cue) {
+    expect_sent(stage, cue, stage->mails, (struct outbox){"mails", mail_matches, describe_mail});
+}
+
+static const struct param_spec mail_attributes[] = {
+    {"to", PARAM_TEXT, "The address of one of its recipients."},
+    {"subject", PARAM_TEXT, "Its subject, in which * stands for any text."},
+    TIMES_ATTRIBUTE,
+};
+
+const struct verb expect_mail_verb = {"expect-mail",
+                                      "Checks the mails so far. Its text is a part of the body.", expect_mail,
+                                      CONTENT_TEXT, PARAM_LIST_OF(mail_attributes)};
+
+static bool work_matches(struct arena *arena, const struct cue *cue, const json_t *work) {
+    return text_matches(cue_text(cue, "queue"), member(work, "queue")) &&
+           value_matches(arena, cue->text, json_object_get(work, "input"));
+}
+
+static void describe_work(struct buffer *out, const struct cue *cue, const json_t *work) {
+    (void)cue;
+    buffer_format(out, "%s on the queue %s", member(work, "task"), member(work, "queue"));
+    message_describe(out, NULL, value_to_json(out->arena, json_object_get(work, "input")));
+}
+
+static void expect_work(struct stage *stage, const struct cue *cue) {
+    expect_sent(stage, cue, stage->work,
+                (struct outbox){"items that mocked workers have taken", work_matches, describe_work});
+}
+
+static const struct param_spec work_attributes[] = {{"queue", PARAM_NAME, "The queue."}, TIMES_ATTRIBUTE};
+
+const struct verb expect_work_verb = {"expect-work",
+                                      "Checks what mocked workers have taken. Its text is the input.",
+                                      expect_work, CONTENT_TEXT, PARAM_LIST_OF(work_attributes)};

@@ -1,0 +1,105 @@
+/* Calling a webhook as a caller who is entitled to, and looking at its reply. */
+#include "cli/scenario/stage.h"
+
+#include "activities/triggers.h"
+#include "base/media.h"
+#include "base/text.h"
+#include "server/routes.h"
+
+#include <sodium.h>
+#include <stdlib.h>
+
+#define MADE_UP_SECRET "only for scenarios"
+
+/* The engine reads secrets only from the environment. A made-up one there keeps the real one out of tests. */
+static void sign(struct arena *arena, const struct trigger *trigger, json_t *headers, const char *body) {
+    const char *header = trigger_text(trigger, WEBHOOK_SIGNATURE_HEADER);
+    unsigned char hash[crypto_auth_hmacsha256_BYTES];
+    char hex[2 * sizeof hash + 1];
+    crypto_auth_hmacsha256_state state;
+    setenv(arena_format(arena, "TARRY_SECRET_%s", trigger_text(trigger, WEBHOOK_SECRET)), MADE_UP_SECRET, 1);
+    crypto_auth_hmacsha256_init(&state, (const unsigned char *)MADE_UP_SECRET, strlen(MADE_UP_SECRET));
+    crypto_auth_hmacsha256_update(&state, (const unsigned char *)body, strlen(body));
+    crypto_auth_hmacsha256_final(&state, hash);
+    if (!media_header(headers, header))
+        media_add_header(arena, headers, header, sodium_bin2hex(hex, sizeof hex, hash, sizeof hash));
+}
+
+static json_t *request_of(struct stage *stage, const struct cue *cue, const char *body) {
+    struct arena *arena = stage->arena;
+    json_t *request = value_new_object(arena), *headers = value_keep(arena, json_copy(cue->headers));
+    const struct flow *flow = catalogue_flow(stage->suite->flows.catalogue, cue_text(cue, "flow"));
+    const struct trigger *trigger = flow ? flow_trigger(flow, &webhook_trigger) : NULL;
+    if (trigger && text_equal(trigger_text(trigger, WEBHOOK_AUTH), "hmac"))
+        sign(arena, trigger, headers, body);
+    if (!media_header(headers, "content-type") && (*body == '{' || *body == '['))
+        value_put_text(headers, "content-type", "application/json");
+    value_put_text(request, "method", text_change_case(arena, cue_text(cue, "method"), true));
+    value_put(request, "headers", headers);
+    value_put(request, "query", media_read_query(arena, cue_has(cue, "query") ? cue_text(cue, "query") : ""));
+    return request;
+}
+
+static void free_call(void *call) {
+    call_free(call);
+}
+
+static void leave_answer(struct call *call) {
+    (void)call;
+}
+
+/* The call is left with the engine, since a synchronous webhook may answer only after the clock has moved. */
+static void call_webhook(struct stage *stage, const struct cue *cue) {
+    size_t known = json_array_size(runs_list(stage, NULL, NULL));
+    struct call *call = stage->webhook = allocated(call_new());
+    arena_defer(stage->arena, free_call, call);
+    struct buffer target = {.arena = stage->arena};
+    const char *body = cue->text ? cue->text : "", *allowed;
+    buffer_add_text(&target, "/hooks/");
+    text_add_percent_encoded(&target, cue_text(cue, "flow"));
+    call->request = request_of(stage, cue, body);
+    call->answered = leave_answer;
+    const struct route *route = route_find(call, "POST", buffer_text(&target), &allowed);
+    if (route && route_prepare(route, call, buffer_text(&target), body, strlen(body)))
+        engine_submit(stage->client->engine, call);
+    stage_settle(stage);
+    runs_adopt(stage, known);
+    bool is_refused = call->status / 100 == 4 && !call->reply_headers;
+    if (is_refused && !(cue->next && cue->next->verb == &expect_reply_verb))
+        escape(ERROR_INVALID, "%s",
+               answer_read(stage->arena, call->status, call->reply.data, call->reply.length).problem);
+}
+
+static const struct param_spec webhook_attributes[] = {
+    {"flow", PARAM_NAME, "The flow with the trigger.", .is_required = true},
+    {"method", PARAM_NAME, "The method.", .fallback = "POST"},
+    {"query", PARAM_TEXT, "What follows the ? in the address."},
+};
+
+const struct verb webhook_verb = {"webhook", "Calls a flow's webhook. Its text is the body.", call_webhook,
+                                  CONTENT_MESSAGE, PARAM_LIST_OF(webhook_attributes)};
+
+static void expect_reply(struct stage *stage, const struct cue *cue) {
+    struct call *call = stage->webhook;
+    struct buffer expected = {.arena = stage->arena}, actual = {.arena = stage->arena};
+    if (!call)
+        escape(ERROR_INVALID, "there is no reply, because no <webhook> comes before this");
+    int status = (int)cue_integer(cue, "status");
+    const char *body = buffer_text(&call->reply);
+    if (call->status && (!status || status == call->status) &&
+        headers_match(cue->headers, call->reply_headers) &&
+        value_matches(stage->arena, cue->text, value_from_text(stage->arena, body)))
+        return;
+    buffer_format(&expected, status ? "status %d" : "any status", status);
+    message_describe(&expected, cue->headers, cue->text);
+    buffer_format(&actual, call->status ? "status %d" : "no reply yet", call->status);
+    message_describe(&actual, call->reply_headers, body);
+    stage_mismatch(stage, "the webhook's reply is not as expected", buffer_text(&expected),
+                   buffer_text(&actual));
+}
+
+static const struct param_spec reply_attributes[] = {{"status", PARAM_COUNT, "Its status.", .maximum = 599}};
+
+const struct verb expect_reply_verb = {"expect-reply",
+                                       "Checks the last webhook's reply. Its text is the body.", expect_reply,
+                                       CONTENT_MESSAGE, PARAM_LIST_OF(reply_attributes)};
