@@ -81,7 +81,11 @@ void sources_add(struct sources *sources, const char *path) {
 struct sources sources_of_operands(const struct invocation *invocation) {
     struct sources sources = {invocation->arena};
     for (size_t i = 0; i < invocation->operand_count; i++)
-        sources_add(&sources, invocation->operands[i]);
+        if (!is_scenario_file(invocation->operands[i])) /* which *.xml takes along */
+            sources_add(&sources, invocation->operands[i]);
+    if (sources.count == 0 && invocation->operand_count > 0)
+        escape(ERROR_INVALID, "%s has scenarios, not definitions; run them with \"tarry test\"",
+               invocation->operands[0]);
     return sources;
 }
 

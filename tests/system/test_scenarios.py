@@ -33,6 +33,11 @@ class Scenarios(Case):
         for part in parts:
             self.assertIn(part, out)
 
+    def test_a_glob_may_take_scenarios_along(self):
+        self.assertIn("0 errors", self.tarry("validate", *ROOT.glob("examples/*.xml")).out)
+        alone = self.tarry("validate", ROOT / "examples/order.test.xml", status=1)
+        self.assertIn('run them with "tarry test"', alone.err)
+
     def test_every_example_has_scenarios_that_pass(self):
         self.assertRegex(self.tarry("test", ROOT / "examples").out, r"\d+ passed, 0 failed\.")
         for path in (ROOT / "examples").rglob("*.xml"):
