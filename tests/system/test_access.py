@@ -1,0 +1,216 @@
+"""Tokens, roles and TLS, and the API's description of its routes."""
+
+import json
+import re
+import ssl
+import urllib.request
+from pathlib import Path
+
+import jsonschema
+from flows import GATE, flow, on, task, trigger
+from harness import ROOT, Case, run_path
+from peers import make_certificate
+from stores import OnPostgres
+
+ROLES = ["admin", "operator", "viewer", "worker", "approver"]
+# By who may use them. This is kept by hand, so that a change of the server's table has to be made twice.
+ROUTES = {
+    "admin": """POST /v1/definitions, DELETE /v1/flows/{name}, POST /v1/tokens, GET /v1/tokens,
+        DELETE /v1/tokens/{id}""",
+    "admin operator": """POST /v1/runs, DELETE /v1/runs/{id}, POST /v1/runs/{id}/events,
+        PATCH /v1/runs/{id}/variables, POST /v1/runs/{id}/cancel, POST /v1/runs/{id}/pause,
+        POST /v1/runs/{id}/resume, POST /v1/runs/{id}/retry, POST /v1/runs/{id}/wake,
+        POST /v1/runs/{id}/migrate, POST /v1/signals, PUT /v1/records/{table}/{id},
+        PATCH /v1/records/{table}/{id}, DELETE /v1/records/{table}/{id}, POST /v1/clock""",
+    "admin operator viewer": """GET /v1/runs, GET /v1/runs/{id}, GET /v1/runs/{id}/history,
+        GET /v1/runs/{id}/commands, GET /v1/runs/{id}/explain, GET /v1/signals, GET /v1/jobs, GET /v1/events,
+        GET /v1/records/{table}/{id}, GET /v1/flows, GET /v1/flows/{name}, GET /v1/activities,
+        GET /metrics""",
+    "admin operator worker": """POST /v1/work/take, POST /v1/work/{id}/complete, POST /v1/work/{id}/fail,
+        POST /v1/work/{id}/heartbeat""",
+    "admin operator approver": "POST /v1/approvals/{id}",
+    "admin operator viewer approver": "GET /v1/approvals",
+    "admin operator viewer worker approver": "GET /v1/me",
+    "": """POST /hooks/{flow}, GET /approve/{id}/{signature}, POST /approve/{id}/{signature}, GET /healthz,
+        GET /openapi.json""",
+}
+ALLOWED = {
+    tuple(route.split()): roles.split() for roles, routes in ROUTES.items() for route in routes.split(",")
+}
+
+
+def operations(description):
+    return {
+        (method.upper(), path): operation
+        for path, methods in description["paths"].items()
+        for method, operation in methods.items()
+    }
+
+
+def bearer(token):
+    return {"Authorization": token and f"Bearer {token}"}
+
+
+class Tokens(Case):
+    def setUp(self):
+        super().setUp()
+        self.engine = self.serve(
+            flow("ask", task("approval", "a", on("rejected"), approvers="ann, bob", wait_for="all")),
+            flow("hook", trigger("webhook", auth="token")),
+        )
+
+    def create(self, role, name="someone"):
+        return self.engine.post("/v1/tokens", {"name": name, "role": role}, expect=201)
+
+    def status(self, token, method, path, body=None):
+        return self.engine.request(method, path, body, bearer(token)).status
+
+    def stored(self):
+        return b"".join(path.read_bytes() for path in (self.folder / "tarry-data").iterdir()).decode(
+            "latin-1"
+        )
+
+    def test_every_route_against_every_role(self):
+        described = operations(self.engine.get("/openapi.json"))
+        self.assertEqual({route: operation["x-roles"] for route, operation in described.items()}, ALLOWED)
+        tokens = {role: self.create(role)["token"] for role in ROLES}
+        revoked = self.create("admin")
+        self.engine.call("DELETE", f"/v1/tokens/{revoked['id']}")
+        for (method, pattern), roles in ALLOWED.items():
+            path = re.sub(r"{\w+}", "x", pattern)
+            with self.subTest(method=method, path=path):
+                statuses = {role: self.status(token, method, path) for role, token in tokens.items()}
+                passed = [role for role, status in statuses.items() if status != 403]
+                if roles:
+                    self.assertEqual(passed, roles)
+                    for token in None, "wrong", revoked["token"]:
+                        self.assertEqual(self.status(token, method, path), 401)
+                else:
+                    self.assertEqual(set(statuses.values()), {self.status(None, method, path)})
+                self.assertFalse({401, 405, 500} & set(statuses.values()), statuses)
+                self.assertNotIn("there is nothing at", str(self.engine.request(method, path).body))
+
+    def test_they_are_stored_hashed_and_last_until_revoked(self):
+        made = self.create("viewer", "dashboard")
+        token = made.pop("token")
+        self.assertIn("dashboard", self.stored())
+        self.engine.crash_and_restart()
+        self.assertNotIn(token[-20:], self.stored())
+        self.assertEqual(self.engine.items("/v1/tokens"), [made])
+        me = self.engine.request("GET", "/v1/me", headers=bearer(token)).body
+        self.assertHas(me, name="dashboard", role="viewer")
+        self.engine.call("DELETE", f"/v1/tokens/{made['id']}")
+        self.assertEqual(self.status(token, "GET", "/v1/me"), 401)
+        self.engine.call("DELETE", f"/v1/tokens/{made['id']}", expect=404)
+
+    def test_an_approver_has_only_their_own_requests(self):
+        self.engine.start("ask")
+        token = self.create("approver", "ann")["token"]
+        anns, bobs = self.engine.items("/v1/approvals")
+        self.assertEqual(
+            self.engine.request("GET", "/v1/approvals", headers=bearer(token)).body["items"], [anns]
+        )
+        self.assertEqual(self.status(token, "GET", "/v1/approvals?approver=bob"), 403)
+        for request, status in (bobs, 403), (anns, 200):
+            path = f"/v1/approvals/{request['id']}"
+            self.assertEqual(self.status(token, "POST", path, {"decision": "approved"}), status)
+
+    def test_a_viewer_gets_no_approval_link(self):
+        run, token = self.engine.start("ask"), self.create("viewer")["token"]
+        self.assertIn("/approve/", str(self.engine.get("/v1/events")))
+        for path in "/v1/events", "/v1/approvals", run_path(run), run_path(run, "/history"):
+            self.assertNotIn("/approve/", str(self.engine.request("GET", path, headers=bearer(token)).body))
+
+    def test_a_webhook_needs_an_operator(self):
+        statuses = [self.status(self.create(role)["token"], "POST", "/hooks/hook") for role in ROLES]
+        self.assertEqual(statuses, [202, 202, 403, 403, 403])
+        self.assertEqual(self.status("tarry_" + "0" * 48, "POST", "/hooks/hook"), 401)
+
+    def test_the_command(self):
+        admin = {"TARRY_URL": self.engine.url, "TARRY_TOKEN": self.engine.token}
+        made = self.tarry("token", "create", "billing", "--role", "worker", env=admin)
+        refused = self.tarry("runs", env={**admin, "TARRY_TOKEN": made.out.strip()}, status=1)
+        self.assertIn("the token has the role worker", refused.err)
+        self.assertRegex(self.tarry("token", "list", env=admin).out, "worker .* billing")
+        self.tarry("token", "revoke", made.err.split()[-1], env=admin)
+        self.assertEqual(self.engine.items("/v1/tokens"), [])
+
+
+class TokensOnPostgres(Tokens, OnPostgres):
+    def stored(self):
+        return self.sql("SELECT * FROM tokens")
+
+
+class Description(Case):
+    def setUp(self):
+        super().setUp()
+        self.engine = self.serve(GATE)
+        self.description = self.engine.get("/openapi.json")
+
+    def test_it_is_valid(self):
+        # The schema of 3.0 fits all that is used here, apart from the schemas within, which 3.1 leaves to
+        # JSON Schema.
+        self.assertRegex(self.description["openapi"], r"^3\.1\.\d+$")
+        schema = json.loads(Path("/usr/share/openapi-specification/schemas/v3.0/schema.json").read_text())
+        schema["definitions"]["Schema"] = {"not": {"required": ["$ref"]}}
+        jsonschema.Draft4Validator(schema).validate({**self.description, "openapi": "3.0.0"})
+        schemas = list(self.description["components"]["schemas"].values())
+        for (_, path), operation in operations(self.description).items():
+            in_path = [p["name"] for p in operation["parameters"] if p["in"] == "path"]
+            self.assertCountEqual(in_path, re.findall(r"{(\w+)}", path))
+            bodies = [operation.get("requestBody", {"content": {}}), *operation["responses"].values()]
+            schemas += [each["schema"] for body in bodies for each in body["content"].values()]
+            schemas += [parameter["schema"] for parameter in operation["parameters"]]
+        for each in {json.dumps(each): each for each in schemas}.values():
+            jsonschema.Draft202012Validator.check_schema(each)
+
+    def test_it_has_every_route_of_the_server(self):
+        table = re.findall(r'{"([A-Z*]+)", "(/\S*)",', (ROOT / "src/server/routes.c").read_text())
+        routes = [(method.replace("*", "POST"), path) for method, path in table]
+        self.assertCountEqual(operations(self.description), routes)
+
+    def test_answers_fit_it(self):
+        self.engine.start("gate", {"case": 1}, id="x")
+        for (method, pattern), operation in operations(self.description).items():
+            answer = self.engine.request(method, re.sub(r"{\w+}", "x", pattern))
+            if "json" in answer.headers["Content-Type"]:
+                response = operation["responses"]["default" if answer.status >= 400 else str(answer.status)]
+                schema = response["content"][answer.headers.get_content_type()]["schema"]
+                whole = {**schema, "components": self.description["components"]}
+                jsonschema.Draft202012Validator(whole).validate(answer.body)
+
+
+class Tls(Case):
+    def setUp(self):
+        super().setUp()
+        self.certificate = make_certificate(self.folder / "server.pem", "IP:127.0.0.1")
+
+    def test_it_answers_https_only(self):
+        engine = self.serve(arguments=["--tls-cert", "server.pem", "--tls-key", "server.key"])
+        trust = urllib.request.HTTPSHandler(context=ssl.create_default_context(cafile=self.certificate))
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}), trust)
+        with opener.open(f"{engine.url}/healthz") as answer:
+            self.assertEqual((answer.status, engine.url[:6]), (200, "https:"))
+        with self.assertRaises(Exception):
+            engine.get("/healthz")
+        self.tarry("deploy", self.write("gate.xml", GATE))
+        remote = {"TARRY_URL": engine.url, "TARRY_TOKEN": engine.token}
+        self.assertIn("certificate", self.tarry("flows", env=remote, status=1).err)
+        self.assertIn("gate", self.tarry("flows", env={**remote, "TARRY_CA_FILE": "server.pem"}).out)
+
+    def test_bad_files(self):
+        make_certificate(self.folder / "other.pem", "IP:127.0.0.1")
+        serve = ["serve", "--listen", "127.0.0.1:0", "--tls-cert", "server.pem"]
+        self.assertIn("go together", self.tarry(*serve, status=2).err)
+        for key, words in ("other.key", "belong together"), ("server.pem", "PEM"), ("none.key", "none.key"):
+            self.assertIn(words, self.tarry(*serve, "--tls-key", key, status=1).err)
+
+    def test_the_warning_beyond_loopback(self):
+        # The wrong --clock ends each start before anything is served.
+        for address, options, warns in [
+            ("0.0.0.0:0", [], True),
+            ("127.0.0.1:0", [], False),
+            ("0.0.0.0:0", ["--tls-cert", "server.pem", "--tls-key", "server.key"], False),
+        ]:
+            ended = self.tarry("serve", "--listen", address, "--clock", "never", *options, status=1)
+            self.assertEqual("without TLS" in ended.err, warns, ended)
