@@ -214,6 +214,7 @@ const struct script scripts[OP_KIND_COUNT] = {
     [OP_NOTE_SIGNAL] = {
         "INSERT INTO receipts (run, reader, signal) VALUES (:run, :reader, :signal)"
         " ON CONFLICT (run, reader) DO UPDATE SET signal = excluded.signal;"},
+    [OP_GET_RECEIPTS] = {"SELECT reader, signal FROM receipts WHERE run = :run;"},
     [OP_DROP_RECEIPTS] = {"DELETE FROM receipts WHERE run = :run;"},
     /* For a trigger. Gives a row unless a wait has consumed the signal meanwhile; with `run`, notes who took it. */
     [OP_CLAIM_SIGNAL] = {

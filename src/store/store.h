@@ -91,6 +91,7 @@ enum op_kind {
     OP_SUSPEND_WAITS,
     OP_TAKE_SUSPENDED_WAITS,
     OP_NOTE_SIGNAL,
+    OP_GET_RECEIPTS,
     OP_DROP_RECEIPTS,
     OP_CLAIM_SIGNAL,
     /* Effects. */

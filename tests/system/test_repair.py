@@ -172,6 +172,17 @@ class Migrate(RepairCase):
         self.act(run, "resume")
         self.assertCompletes(run, got="p")
 
+    def test_a_renamed_observer_does_not_see_old_signals_again(self):
+        def version(id):
+            observer = wait(id, "go", consume="false", ab_start="run", payload_var="got")
+            return [flow("f", repeat(2, observer, sleep("nap", 1)))]
+
+        run = self.begin(version("old"), version("new"))
+        self.engine.signal("go", payload="first")
+        self.act(run, "migrate", map={"old": "new"})
+        self.engine.advance("1m")
+        self.assertEqual(self.tasks(run), ["new"])
+
     def test_a_refusal_names_each_task_and_changes_nothing(self):
         a, b, c, d = (wait(id, "go") for id in "abcd")
         sub = task("subflow", "sub", flow="inner")
