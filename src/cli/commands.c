@@ -32,8 +32,8 @@ const struct option public_url_option = {
     "public-url", "URL", "Where people reach this engine, for mailed links", .has_variable = true};
 const struct option database_option = {"database", "URL", "Use PostgreSQL instead: postgres://user@host/name",
                                        .has_variable = true};
-const struct option retention_option = {"retention", "DURATION", "How long ended runs are kept, or forever",
-                                        "30d", true};
+const struct option retention_option = {
+    "retention", "DURATION", "How long ended runs are kept, or forever; 30d for serve", .has_variable = true};
 const struct option log_format_option = {"log-format", "FORMAT", "text or json", "text", true};
 const struct option tls_cert_option = {"tls-cert", "FILE", "Answer HTTPS with this certificate chain (PEM)",
                                        .has_variable = true};

@@ -29,8 +29,12 @@ static struct performer *open_performer(const struct invocation *invocation, str
                           error);
 }
 
+/* The default is for `serve` alone: `run` and `follow` may be visiting a store that is to keep its runs
+ * longer. */
 static int64_t read_retention(const struct invocation *invocation) {
     const char *text = option_text(invocation, &retention_option);
+    if (!text)
+        text = invocation->command == &serve_command ? "30d" : "forever";
     int64_t retention_ms = 0;
     struct error error;
     if (!keyword_equal(text, "forever") && !duration_parse(text, &retention_ms, &error))

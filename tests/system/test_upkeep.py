@@ -69,6 +69,20 @@ class Disk(Case):
                 pages += store.execute("PRAGMA page_count").fetchone()
         self.assertLess(pages[-1], pages[4] * 1.1, pages)
 
+    def test_a_visiting_engine_erases_nothing_unless_told(self):
+        engine = self.serve(QUICK, arguments=["--retention", "forever"])
+        engine.start("quick", id="old")
+        engine.advance("100d")
+        engine.stop()
+        nap = flow("nap", task("sleep", "s", duration=1, unit="ms", description="a few turns"))
+        # The engine's real clock is long past the run's end.
+        with closing(sqlite3.connect(self.folder / "tarry-data/tarry.db")) as store, store:
+            store.execute("UPDATE runs SET ended_at = 1000")
+        self.tarry("run", self.write("nap.xml", nap))
+        self.tarry("show", "old")
+        self.tarry("run", "nap.xml", env={"TARRY_RETENTION": "30d"})
+        self.tarry("show", "old", status=1)
+
     def test_a_wrong_retention(self):
         for text in "0s", "long":
             ended = self.tarry("serve", "--listen", "127.0.0.1:0", "--retention", text, status=1)
