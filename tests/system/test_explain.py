@@ -50,6 +50,31 @@ class Explain(Case):
         summaries = [item["summary"] for item in self.explain(run)["items"]]
         self.assertEqual([summary[: len(start)] for summary, start in zip(summaries, waits)], list(waits))
 
+    def test_the_four_reasons(self):
+        self.engine = engine = self.serve(GATE)
+        engine.start("gate", {"case": "A-17"}, id="taker")
+        engine.signal("go", "A-17", id="taken")
+        engine.signal("go", "A-17", id="early")
+        engine.signal("go", "A-17", id="expired", ttl="1s")
+        engine.advance("2s")
+        run = engine.start("gate", {"case": "A-17"})
+        for id, name, key in [
+            ("case", "go", "a-17"),
+            ("spaces", "go", " A-17 "),
+            ("zeros", "go", "A-0017"),
+            ("keyless", "go", None),
+            ("name", "GO", "A-17"),
+            ("other key", "go", "A-170"),
+            ("other name", "delivered", "A-17"),
+        ]:
+            engine.signal(name, key, id=id)
+        similar_keys = dict.fromkeys(["case", "spaces", "zeros", "keyless"], "similar_key")
+        self.assertEqual(
+            self.misses(run),
+            {"taken": "consumed", "early": "too_early", "name": "similar_name", **similar_keys},
+        )
+        self.assertRegex(self.tarry("explain", run["id"]).out, r"Near miss taken, .*: Run taker took it\.")
+
     def test_a_near_miss_is_found_behind_many_other_signals(self):
         noise = foreach("items", task("signal_fire", "s", signal="go", correlation="n{{item}}"))
         self.engine = engine = self.serve(GATE, flow("noise", noise))

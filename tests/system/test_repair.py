@@ -285,3 +285,33 @@ class Statuses(RepairCase):
             [(r["id"], r["status"]) for r in engine.items("/v1/runs")], [(run["id"], "completed")]
         )
         self.assertHas(engine.deploy(flow("f"))["definitions"][0], version=2)
+
+
+class Commands(RepairCase):
+    def test_many_runs_at_once(self):
+        self.engine = engine = self.serve(GATE, flow("f", assign("a", n="{{missing}}")))
+        for case in range(3):
+            engine.start("f")
+            engine.start("gate", {"case": case})
+        engine.deploy(flow("f", assign("b", n=1)))
+        refused = self.tarry("migrate", "--flow", "f", status=1)
+        self.assertEqual((refused.out, refused.err.count("no counterpart")), ("0 of 3 runs migrated.\n", 3))
+        migrate = ["migrate", "--flow", "f", "--map", "a=b"]
+        self.assertEqual(self.tarry(*migrate, "--dry-run").out, "3 of 3 runs can be migrated.\n")
+        self.assertEqual(self.tarry(*migrate).out, "3 of 3 runs migrated.\n")
+        shown = self.tarry("retry", "--status", "failed", columns=80).out
+        self.assertRegex(shown, r"█+░+ 2 of 3\r\x1b\[K\S*3 of 3 runs retried")
+        self.assertEqual(self.tarry("cancel", "--key", "1").out, "1 of 1 run cancelled.\n")
+        self.assertEqual(self.tarry("erase", "--flow", "f").out, "3 of 3 runs erased.\n")
+        self.assertEqual(self.tarry("cancel", "--flow", "gates").out, "No run matches.\n")
+        self.tarry("cancel", "--flow", "", status=1)
+        self.tarry("cancel", status=2)
+        self.assertEqual(
+            [run["status"] for run in engine.items("/v1/runs")], ["waiting", "cancelled", "waiting"]
+        )
+
+    def test_wake_says_what_the_run_now_waits_for(self):
+        self.engine = self.serve(flow("f", sleep("nap", 1, "days")))
+        self.engine.start("f", id="r")
+        self.assertRegex(self.tarry("wake", "r", "--at", "3d").out, "Run r is waiting at nap: .* 3d")
+        self.assertEqual(self.tarry("wake", "r").out, "Run r is completed.\n")

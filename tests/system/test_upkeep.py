@@ -118,6 +118,13 @@ class Backup(Case):
         self.assertHas(restored.items("/v1/tokens")[0], id=viewer["id"])
         self.assertHas(engine.run(ids[0]), status="waiting")
 
+    def test_refusals(self):
+        self.assertIn("no store", self.tarry("backup", "copy", status=1).err)
+        self.tarry("deploy", self.write("gate.xml", GATE))
+        self.assertIn("has a store already", self.tarry("backup", "tarry-data", status=1).err)
+        self.assertIn("not a folder", self.tarry("backup", "gate.xml", status=1).err)
+        self.assertIn("empty", self.tarry("backup", "", status=2).err)
+
 
 class Watching(Case):
     def log(self, format):

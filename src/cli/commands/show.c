@@ -109,7 +109,7 @@ static int explain(struct invocation *invocation) {
                    *member(task, "description") ? ": " : "", member(task, "description"));
         print_line(stdout, STYLE_PLAIN, "  %s", member(task, "summary"));
         json_array_foreach(json_object_get(task, "near_misses"), j, miss)
-            print_line(stdout, STYLE_WAITING, "  Near miss at %s UTC: %s",
+            print_line(stdout, STYLE_WAITING, "  Near miss %s, at %s UTC: %s", member(miss, "id"),
                        time_for_people(arena, member(miss, "at")), member(miss, "summary"));
     }
     if (value_text_at(page, "next"))

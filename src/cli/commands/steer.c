@@ -123,7 +123,8 @@ static void report(struct steering *s, const char *id, const json_t *run) {
     const char *status = member(run, "status");
     bool has_failed = text_equal(status, "failed") && command != &migrate_command;
     s->failed += has_failed;
-    s->goes_on |= text_equal(status, "waiting") || text_equal(status, "running");
+    s->goes_on |= (text_equal(status, "waiting") || text_equal(status, "running")) &&
+                  !option_flag(s->invocation, &dry_run_option);
     if (option_flag(s->invocation, &json_option))
         print_json(&s->scratch, run);
     else if (s->is_chosen)
@@ -134,6 +135,9 @@ static void report(struct steering *s, const char *id, const json_t *run) {
     else if (command == &migrate_command)
         print_line(stdout, STYLE_GOOD, "Run %s is on version %lld.", id,
                    (long long)value_integer_at(run, "version"));
+    else if (command == &wake_command && text_equal(status, "waiting"))
+        print_line(stdout, style_of_status(status), "Run %s is waiting at %s", id,
+                   phrase_run(&s->scratch, run, client_now_ms(s->client)));
     else
         print_line(stdout, style_of_status(status), "Run %s is %s%s%s", member(run, "id"), status,
                    has_failed ? " at " : ".", has_failed ? phrase_run(&s->scratch, run, 0) : "");
@@ -181,9 +185,11 @@ static int steer(struct invocation *invocation) {
         steer_one(s, s->ids[i]);
     }
     draw_bar(s, s->count);
-    if (s->is_chosen)
-        print_line(option_flag(invocation, &json_option) ? stderr : stdout,
-                   s->refused + s->failed ? STYLE_WAITING : STYLE_GOOD, "%zu of %zu run%s %s%s%s.",
+    FILE *summary = option_flag(invocation, &json_option) ? stderr : stdout;
+    if (s->count == 0)
+        print_line(summary, STYLE_WAITING, "No run matches.");
+    else if (s->is_chosen)
+        print_line(summary, s->refused + s->failed ? STYLE_WAITING : STYLE_GOOD, "%zu of %zu run%s %s%s%s.",
                    s->count - s->refused, s->count, PLURAL(s->count),
                    option_flag(invocation, &dry_run_option) ? "can be " : "", s->action->done,
                    s->failed ? arena_format(invocation->arena, "; %zu of those failed", s->failed) : "");

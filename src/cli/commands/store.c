@@ -46,12 +46,14 @@ static int back_up(struct invocation *invocation) {
     const char *folder = option_text(invocation, &data_option), *target = invocation->operands[0];
     struct buffer token = {.arena = arena};
     struct error error;
+    if (!*target)
+        misuse(invocation, "the folder's name is empty");
     if (option_text(invocation, &database_option))
         escape(ERROR_INVALID, "this is for SQLite; back a PostgreSQL store up with pg_dump");
     if (!folder_has_store(arena, folder))
         escape(ERROR_MISSING, "there is no store in %s; name the data folder with --data", folder);
-    if (!*target || folder_has_store(arena, target))
-        escape(ERROR_INVALID, "\"%s\" has a store already, or is no name; choose a new folder", target);
+    if (folder_has_store(arena, target))
+        escape(ERROR_INVALID, "%s has a store already; choose a new folder", target);
     umask(S_IRWXG | S_IRWXO);
     bool has_token = file_read(arena_format(arena, "%s/token", folder), KIB, &token, &error);
     if (!folder_create(arena, target, &error) ||
