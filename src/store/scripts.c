@@ -183,12 +183,15 @@ const struct script scripts[OP_KIND_COUNT] = {
     [OP_EXPIRE_SIGNALS] = {
         "DELETE FROM signals WHERE number IN (SELECT number FROM signals WHERE due <= :now"
         " AND number NOT IN (SELECT signal FROM fanouts) ORDER BY due LIMIT :amount);"},
+    /* With a `key`, `version` is its likeness. */
     [OP_LIST_SIGNALS] = {
         "SELECT number, label, name, key, at, due, is_broadcast AS flag, status, run, task,"
         " substr(body, 1, 16384) AS body, length(body) AS amount,"
         " (SELECT label FROM runs WHERE runs.number = signals.run) AS run_label FROM signals WHERE due + 0 > :now"
-        " [name: AND name = :name [!status: AND status IN (1, 2)]] [status: AND status = :status]"
-        " [key: AND key = :key]" PAGE ";"},
+        " [key: AND likeness = :version AND key || '' = :key [name: AND name || '' = :name]"
+        "  [status: AND status * 1 = :status]]"
+        " [!key: [name: AND name = :name AND status [status: = :status][!status: IN (1, 2)]]"
+        "  [!name: [status: AND status + 0 = :status]]]" PAGE ";"},
     [OP_NEXT_FANOUTS] = {
         "SELECT number AS signal, body FROM signals WHERE number IN"
         " (SELECT signal FROM fanouts GROUP BY signal ORDER BY signal LIMIT :amount)" UNCLAIMED ";"},

@@ -35,6 +35,8 @@ const char *const migrations[STORE_FORMAT_VERSION] = {
     "CREATE INDEX signals_by_likeness ON signals (likeness/*+, number*/);"
     "CREATE UNIQUE INDEX signals_by_label ON signals (label) WHERE label IS NOT NULL;"
     "CREATE INDEX signals_by_name ON signals (name, status/*+, number*/);"
+    /* On an expression, so that lists use it and the matching of waits cannot. */
+    "CREATE INDEX signals_by_status ON signals ((status + 0)/*+, number*/);"
     "CREATE INDEX signals_by_key ON signals (name, key, status/*+, number*/) WHERE status = 1;"
     "CREATE INDEX signals_by_due ON signals (due);"
     "CREATE TABLE waits (run INTEGER, activation INTEGER, part INTEGER NOT NULL, task TEXT NOT NULL,"

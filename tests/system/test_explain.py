@@ -82,6 +82,14 @@ class Explain(Case):
         engine.outcome(engine.start("noise", {"items": list(range(300))}))
         self.assertEqual(self.misses(engine.start("gate", {"case": "7"})), {"old": "similar_key"})
 
+    def test_signals_are_listed_by_their_exact_key(self):
+        engine = self.serve()
+        for name, key in ("a", "7"), ("a", "07"), ("b", "7"):
+            engine.signal(name, key)
+        for query, names in ({}, "ab"), ({"name": "b"}, "b"), ({"state": "consumed"}, ""):
+            found = engine.items("/v1/signals", correlation="7", **query)
+            self.assertEqual([signal["name"] for signal in found], list(names))
+
     def test_the_run_as_a_whole(self):
         self.engine = engine = self.serve(GATE, flow("bad", task("fail", "oops", message="no luck")))
         self.assertRegex(self.explain(engine.start("bad"))["summary"], "failed at oops.*retried: no luck")

@@ -107,6 +107,7 @@ static void list(struct turn *turn, struct call *call) {
     struct record query = page_query(page);
     query.name = call_text(call, LIST_NAME);
     query.key = call_text(call, LIST_KEY);
+    query.version = query.key ? key_likeness(turn->arena, query.key) : 0;
     query.status = call_choice(call, STATE);
     struct op *op = turn_query(turn, OP_LIST_SIGNALS, query);
     for (size_t i = 0; i < op->row_count && page_has_room(page); i++) {

@@ -81,7 +81,7 @@ static const struct {
     {OP_GET_RELEASE, "SCAN releases", "WHERE"},
     {OP_LIST_RUNS, "SCAN runs", " = :"},
     {OP_LIST_JOBS, "SCAN timers USING INDEX timers_by_due", ":run"},
-    {OP_LIST_SIGNALS, "SCAN signals", ":name"},
+    {OP_LIST_SIGNALS, "SCAN signals", " = :"},
     {OP_NEXT_DEADLINES, "SCAN timers USING COVERING INDEX timers_by_due"},
     {OP_NEXT_DEADLINES, "SCAN signals USING COVERING INDEX signals_by_due"},
     {OP_NEXT_DEADLINES, "SCAN fanouts"},
