@@ -160,7 +160,8 @@ TEST(constants_are_known_before_the_run) {
     assert_null(config_constant(config, CALL_URL));
 }
 
-static bool is_named_stop(const struct step *step) {
+static bool is_named_stop(const struct step *step, void *context) {
+    (void)context;
     return text_equal(step->id, "stop");
 }
 
