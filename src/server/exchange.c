@@ -200,14 +200,19 @@ static enum MHD_Result respond(struct exchange *exchange) {
 enum MHD_Result exchange_handle(void *server, struct MHD_Connection *connection, const char *path,
                                 const char *method, const char *version, const char *data, size_t *length,
                                 void **slot) {
-    (void)connection, (void)path, (void)version;
+    (void)path, (void)version;
     struct exchange *exchange = *slot;
     if (!exchange)
         return MHD_NO;
     if (exchange->is_answered)
         return respond(exchange);
+    if (exchange->file)
+        return console_respond(connection, exchange->file);
     if (!exchange->has_headers) {
         exchange->has_headers = true;
+        if (!announced_bytes(exchange) && !header(exchange, "Transfer-Encoding") &&
+            (exchange->file = console_find(method, exchange->target)))
+            return MHD_YES;
         go_on(read_headers, exchange, method, 0);
         bool skips_body = exchange->call->status &&
                           (header(exchange, "Expect") || announced_bytes(exchange) > DRAINED_MAX_BYTES);

@@ -1,6 +1,7 @@
 /* One request and its answer, between libmicrohttpd and the engine. */
 #pragma once
 
+#include "server/console.h"
 #include "server/routes.h"
 #include "server/server.h"
 
@@ -14,6 +15,7 @@ struct exchange {
     const char *target;
     const char *allowed_methods;
     const struct route *route;
+    const struct console_file *file; /* instead of a route */
     struct buffer body;
     size_t received_bytes;
     bool has_headers, is_answered;

@@ -5,6 +5,7 @@
 #include "cli/log.h"
 #include "cli/sources.h"
 #include "cli/terminal.h"
+#include "server/console.h"
 
 #include <stdlib.h>
 
@@ -31,6 +32,16 @@ static const char *first_token(struct invocation *invocation, struct engine *eng
     return token;
 }
 
+/* The token goes in the fragment, which browsers do not send. One that the operator gave is never shown. */
+static void print_console_link(const char *url, const char *own_token) {
+    if (!console_find("GET", "/"))
+        return;
+    if (own_token)
+        print_line(stdout, STYLE_PLAIN, "Sign in to the console: %s/#token=%s", url, own_token);
+    else
+        print_line(stdout, STYLE_PLAIN, "The console is at %s/; sign in with a token.", url);
+}
+
 static int serve(struct invocation *invocation) {
     struct arena *arena = invocation->arena;
     const char *folder = option_text(invocation, &data_option),
@@ -54,10 +65,12 @@ static int serve(struct invocation *invocation) {
         print_line(stdout, STYLE_PLAIN, "Deployed %zu file%s; this is release %lld.", sources.count,
                    PLURAL(sources.count), (long long)value_integer_at(deployed, "release"));
     }
-    host_serve(arena, invocation, engine, listener, token ? token : first_token(invocation, engine));
+    const char *own_token = token ? NULL : first_token(invocation, engine);
+    host_serve(arena, invocation, engine, listener, token ? token : own_token);
     print_line(stdout, STYLE_BOLD, "tarry is ready at %s", listener.url);
     if (!token)
         print_line(stdout, STYLE_PLAIN, "The API's token is in %s/token", folder);
+    print_console_link(listener.url, own_token);
     host_await_interrupt();
     print_line(stdout, STYLE_PLAIN, "Stopping. Unfinished runs go on at the next start.");
     return EXIT_SUCCESS;
@@ -66,7 +79,7 @@ static int serve(struct invocation *invocation) {
 const struct command_spec serve_command = {
     "serve",
     "[FILE or DIR...]",
-    "Run the engine and its HTTP API, deploying the files first",
+    "Run the engine, its HTTP API and the console, deploying the files first",
     serve,
     0,
     ANY_NUMBER,

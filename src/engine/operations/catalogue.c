@@ -1,4 +1,4 @@
-/* What the newest release holds. */
+/* What a release holds. */
 #include "engine/operations.h"
 #include "engine/operations/page.h"
 
@@ -73,3 +73,38 @@ static void list_activities(struct turn *turn, struct call *call) {
 const struct operation list_activities_operation = {
     "Lists the task types, with their parameters and results.", ACCESS_READ, list_activities,
     PARAM_LIST_OF(list_params)};
+
+static void list_triggers(struct turn *turn, struct call *call) {
+    const struct language *language = &turn->engine->language;
+    struct page *page = page_begin(turn, call, 1);
+    if (!page)
+        return;
+    for (size_t i; page_next_index(page, language->trigger_count, &i);) {
+        emit_object(page->out, NULL);
+        emit_text(page->out, "type", language->triggers[i]->name);
+        emit_text(page->out, "description", language->triggers[i]->description);
+        param_list_emit(language->triggers[i]->params, page->out, "params");
+        emit_object_end(page->out);
+    }
+    page_end(page);
+}
+
+const struct operation list_triggers_operation = {"Lists the trigger types, with their parameters.",
+                                                  ACCESS_READ, list_triggers, PARAM_LIST_OF(list_params)};
+
+static const struct param_spec run_params[] = {{"id", PARAM_NAME, "The run.", .is_required = true}};
+
+static void on_run(struct turn *turn, struct live *live, void *call) {
+    struct catalogue *catalogue = release_get(turn, live->row.release);
+    struct definition *definition = catalogue_find(catalogue, DEFINITION_FLOW, live->row.flow);
+    if (!definition)
+        escape(ERROR_DAMAGED, "the run's release does not hold its flow");
+    emit_flow(catalogue, definition, call_reply(call, 200));
+}
+
+static void get_run_flow(struct turn *turn, struct call *call) {
+    live_visit_id(turn, call, call_text(call, 0), on_run);
+}
+
+const struct operation get_run_flow_operation = {"Gives a run's flow, in the version that the run follows.",
+                                                 ACCESS_READ, get_run_flow, PARAM_LIST_OF(run_params)};

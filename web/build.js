@@ -1,0 +1,59 @@
+// Usage: node build.js FILE.c
+// Bundles the console and writes its files as the table that src/server/console.h declares.
+import { build } from "esbuild";
+import { createHash } from "node:crypto";
+import { readFileSync, writeFileSync } from "node:fs";
+import { basename, extname } from "node:path";
+import { fileURLToPath } from "node:url";
+import { gzipSync } from "node:zlib";
+
+const GZIPPED_MAX_BYTES = 400 * 1024;
+const MEDIA_TYPES = {
+  ".html": "text/html; charset=utf-8",
+  ".js": "text/javascript; charset=utf-8",
+  ".css": "text/css; charset=utf-8",
+  ".svg": "image/svg+xml",
+  ".woff2": "font/woff2",
+};
+
+const here = (path) => fileURLToPath(new URL(path, import.meta.url));
+
+const { outputFiles } = await build({
+  entryPoints: { app: here("src/main.tsx") },
+  outdir: "console",
+  assetNames: "[name]",
+  bundle: true,
+  minify: true,
+  write: false,
+  target: "es2022",
+  loader: { ".woff2": "file", ".xml": "text" },
+  logLevel: "warning",
+});
+
+const files = [
+  { path: "/", type: ".html", bytes: readFileSync(here("index.html")) },
+  { path: "/console/icon.svg", type: ".svg", bytes: readFileSync(here("icon.svg")) },
+  ...outputFiles.map(({ path, contents }) => ({
+    path: `/console/${basename(path)}`,
+    type: extname(path),
+    bytes: contents,
+  })),
+].map((file) => ({ ...file, gzipped: gzipSync(file.bytes, { level: 9 }) }));
+
+const total = files.reduce((sum, file) => sum + file.gzipped.length, 0);
+if (total > GZIPPED_MAX_BYTES) throw new Error(`the console has ${total} bytes gzipped, over its budget`);
+
+function literal(bytes) {
+  const escaped = Array.from(bytes, (byte) => `\\${byte.toString(8)}`).join("");
+  return `"${escaped}", ${bytes.length}`;
+}
+
+const rows = files.map(({ path, type, bytes, gzipped }) => {
+  const tag = `W/"${createHash("sha256").update(bytes).digest("hex").slice(0, 16)}"`;
+  const texts = [path, MEDIA_TYPES[type], tag].map((text) => JSON.stringify(text));
+  return `{${texts.join(", ")},\n${literal(bytes)},\n${literal(gzipped)}},\n`;
+});
+writeFileSync(
+  process.argv[2],
+  `#include "server/console.h"\nconst struct console_file console_files[] = {\n${rows.join("")}{0}};\n`,
+);

@@ -1,0 +1,84 @@
+import { Activity, CloudOff, Compass, Inbox, LayoutDashboard, LogOut, Megaphone, Radio, Timer, Workflow } from "lucide-react";
+import { useLayoutEffect } from "react";
+import { isOnline, isTokenRefused, token } from "./lib/api";
+import { useResource } from "./lib/resource";
+import { mayLeave, useRoute, visit } from "./lib/router";
+import { CallerContext, usePermissions } from "./lib/session";
+import { useStore } from "./lib/store";
+import type { Caller } from "./lib/types";
+import { Approvals } from "./pages/Approvals";
+import { EditorPage } from "./pages/EditorPage";
+import { Flows } from "./pages/Flows";
+import { Events, Jobs, Signals } from "./pages/logs";
+import { Overview } from "./pages/Overview";
+import { RunPage } from "./pages/RunPage";
+import { Runs } from "./pages/Runs";
+import { SignIn } from "./pages/SignIn";
+import { language, t, term } from "./text/language";
+import { IconButton } from "./ui/controls";
+import { Preferences, theme } from "./ui/Preferences";
+import { Empty, Loaded } from "./ui/states";
+import { Toasts } from "./ui/Toasts";
+
+const SECTIONS = [
+  { path: "", title: "Overview", Icon: LayoutDashboard, Page: Overview },
+  { path: "flows", title: "Flows", Icon: Workflow, Page: Flows },
+  { path: "runs", title: "Runs", Icon: Activity, Page: Runs },
+  { path: "approvals", title: "Approvals", Icon: Inbox, Page: Approvals },
+  { path: "signals", title: "Signals", Icon: Radio, Page: Signals },
+  { path: "jobs", title: "Job queue", Icon: Timer, Page: Jobs },
+  { path: "events", title: "Platform events", Icon: Megaphone, Page: Events },
+] as const;
+
+function CurrentPage() {
+  const [first = "", name] = useRoute().segments;
+  const { mayRead, mayDecide } = usePermissions();
+  if (!mayRead) return mayDecide ? <Approvals /> : <Empty icon={Compass} title={t("A worker's token has no use in the console")} />;
+  if (first === "new" || (first === "flows" && name)) return <EditorPage name={name} />;
+  if (first === "runs" && name) return <RunPage id={name} />;
+  const Page = SECTIONS.find((section) => section.path === first)?.Page;
+  return Page ? <Page /> : <Empty icon={Compass} title={t("There is nothing at this address")} />;
+}
+
+function Shell({ caller }: { caller: Caller }) {
+  const [first = ""] = useRoute().segments;
+  const { mayRead, mayDecide } = usePermissions();
+  const current = !mayRead ? "approvals" : first === "new" ? "flows" : first;
+  return (
+    <div className="shell">
+      <nav className="sidebar">
+        <a className="brand" href="#/"><img src="console/icon.svg" alt="" width={28} /><span>tarry</span></a>
+        {SECTIONS.filter(({ path }) => mayRead || (mayDecide && path === "approvals")).map(({ path, title, Icon }) => (
+          <a key={path} href={`#/${path}`} title={t(title)} aria-current={path === current ? "page" : undefined}><Icon aria-hidden /><span>{t(title)}</span></a>
+        ))}
+        <footer>
+          <small title={caller.name ?? undefined}>{term(`role_${caller.role}`)}</small>
+          <Preferences />
+          <IconButton icon={LogOut} label={t("Sign out")} onClick={() => mayLeave() && token.set("")} />
+        </footer>
+      </nav>
+      <main key={useStore(visit)}><CurrentPage /></main>
+    </div>
+  );
+}
+
+function Session() {
+  const me = useResource<Caller>("/v1/me");
+  return <Loaded from={me}>{(caller) => <CallerContext value={caller}><Shell caller={caller} /></CallerContext>}</Loaded>;
+}
+
+export function App() {
+  const [bearer, wasRefused, online] = [useStore(token), useStore(isTokenRefused), useStore(isOnline)];
+  const [lang, look] = [useStore(language), useStore(theme)];
+  useLayoutEffect(() => {
+    document.documentElement.lang = lang;
+    document.documentElement.dataset.theme = look;
+  }, [lang, look]);
+  return (
+    <>
+      {bearer && !wasRefused ? <Session key={bearer} /> : <SignIn wasRefused={wasRefused} />}
+      {!online && <p className="offline" role="alert"><CloudOff />{t("The connection is lost. Trying again…")}</p>}
+      <Toasts />
+    </>
+  );
+}

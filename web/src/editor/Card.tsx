@@ -1,0 +1,172 @@
+/** The configuration card of a step, a trigger or the flow itself. */
+import { Plus } from "lucide-react";
+import type { ReactNode } from "react";
+import { sleepMode } from "../flow/sleep";
+import { activityOf, allSteps, idOf, openResults, typeOf } from "../flow/steps";
+import { describeType, type Phrase, t, term } from "../text/language";
+import { Button } from "../ui/controls";
+import { TypeIcon } from "../ui/TypeIcon";
+import { create, insert } from "../xml/edit";
+import { childrenOf, type Element } from "../xml/tree";
+import { rename, targetsOf } from "./changes";
+import { Field } from "./Field";
+import { AttributeField, ConfigFields, RemoveButton, useEditing } from "./fields";
+
+type Props = { step: Element };
+
+const SLEEP_MODES: Record<ReturnType<typeof sleepMode>, Phrase> = {
+  in_process: "In process: the run stays running, with no entry in the job queue.",
+  deferred: "Deferred: the run is stored, and the job queue wakes it.",
+  unknown: "In process if under 10,000 milliseconds, otherwise deferred.",
+};
+
+const Section = ({ title, children }: { title: string; children: ReactNode }) => <section><h3>{title}</h3>{children}</section>;
+const Description = ({ step }: Props) => <AttributeField of={step} name="description" alias="beschreibung" />;
+
+function AddButton({ to, label, make, before }: { to: Element; label: string; make: () => Element; before?: Element }) {
+  const { document, edit, select } = useEditing();
+  function add() {
+    const element = make();
+    edit(insert(document, { parent: to.key, before: before?.key }, element));
+    if (element.name === "trigger") select(element);
+  }
+  return <Button icon={Plus} onClick={add}>{label}</Button>;
+}
+
+function Part({ element, label }: { element: Element; label: string }) {
+  return <div className="row part"><span>{label}</span><small>{t("Steps: {0}", allSteps(element).length)}</small><RemoveButton element={element} /></div>;
+}
+
+function Identity({ step }: Props) {
+  const { document, flow, edit } = useEditing();
+  return (
+    <>
+      <Field param={{ name: "id", type: "name" }} value={idOf(step)} isLazy onChange={(id) => id && edit(rename(document, flow, step, id))} />
+      <Description step={step} />
+    </>
+  );
+}
+
+function Failure({ step }: Props) {
+  const [retry] = childrenOf(step, "retry");
+  const [handler] = childrenOf(step, "catch");
+  return (
+    <Section title={t("When it fails")}>
+      {retry && (
+        <>
+          <div className="row">
+            <AttributeField of={retry} name="attempts" required />
+            <AttributeField of={retry} name="delay" default="1s" />
+            <RemoveButton element={retry} />
+          </div>
+          <div className="row">
+            <AttributeField of={retry} name="backoff" default="1" />
+            <AttributeField of={retry} name="max_delay" />
+          </div>
+        </>
+      )}
+      {handler && <Part element={handler} label={term("catch")} />}
+      <div className="buttons">
+        {!retry && step.name === "task" && (
+          <AddButton to={step} label={t("Retry")} make={() => create("retry", { attempts: "3" })} before={childrenOf(step, "on", "catch")[0]} />
+        )}
+        {!handler && <AddButton to={step} label={t("Catch the failure")} make={() => create("catch")} />}
+      </div>
+    </Section>
+  );
+}
+
+function Task({ step }: Props) {
+  const { activities } = useEditing();
+  const open = openResults(step, activities).filter((result) => result !== "done");
+  const paths = childrenOf(step, "on");
+  return (
+    <>
+      <Identity step={step} />
+      <ConfigFields step={step} activity={activityOf(step, activities)} />
+      {typeOf(step) === "sleep" && <p className="notice">{t(SLEEP_MODES[sleepMode(step)])}</p>}
+      {open.length + paths.length > 0 && (
+        <Section title={t("Paths by result")}>
+          {paths.map((on) => <div className="row" key={on.key}><AttributeField of={on} name="result" /><RemoveButton element={on} /></div>)}
+          <div className="buttons">
+            {open.map((result) => (
+              <AddButton key={result} to={step} label={result === "*" ? term("result") : result} make={() => create("on", { result })} before={childrenOf(step, "catch")[0]} />
+            ))}
+          </div>
+        </Section>
+      )}
+      <Failure step={step} />
+    </>
+  );
+}
+
+function Parallel({ step }: Props) {
+  return (
+    <>
+      <Identity step={step} />
+      <AttributeField of={step} name="wait" label={term("wait_for")} choices={["all", "first"]} default="all" />
+      <Section title={t("Branches")}>
+        {childrenOf(step, "branch").map((branch, index) => <Part key={branch.key} element={branch} label={`${t("Branch")} ${index + 1}`} />)}
+        <AddButton to={step} label={t("Branch")} make={() => create("branch")} before={childrenOf(step, "catch")[0]} />
+      </Section>
+      <Failure step={step} />
+    </>
+  );
+}
+
+function Foreach({ step }: Props) {
+  return (
+    <>
+      <Identity step={step} />
+      <AttributeField of={step} name="in" type="expression" required />
+      <AttributeField of={step} name="as" default="item" />
+      <AttributeField of={step} name="parallel" label={t("Passes at a time")} default="1" />
+      <AttributeField of={step} name="collect" type="expression" />
+      <AttributeField of={step} name="into" />
+      <Failure step={step} />
+    </>
+  );
+}
+
+function Flow({ step }: Props) {
+  const { triggers } = useEditing();
+  const [handler] = childrenOf(step, "on-cancel");
+  const first = childrenOf(step).find((child) => child.name !== "trigger");
+  return (
+    <>
+      <AttributeField of={step} name="name" required />
+      <Description step={step} />
+      <AttributeField of={step} name="key" label={t("Business key")} default="{{order}}" />
+      <Section title={t("Triggers")}>
+        <div className="buttons">
+          {triggers.map(({ type }) => <AddButton key={type} to={step} label={term(type)} make={() => create("trigger", { type })} before={first} />)}
+        </div>
+      </Section>
+      <Section title={term("on-cancel")}>
+        {handler ? <Part element={handler} label={term("on-cancel")} /> : <AddButton to={step} label={t("Clean-up steps")} make={() => create("on-cancel")} />}
+      </Section>
+    </>
+  );
+}
+
+export function Card({ step, tools, isReadOnly }: Props & { tools: ReactNode; isReadOnly: boolean }) {
+  const { flow, activities, triggers, problems } = useEditing();
+  const isTrigger = step.name === "trigger";
+  const activity = activityOf(step, isTrigger ? triggers : activities);
+  const about = describeType(isTrigger ? `${typeOf(step)}_trigger` : typeOf(step), activity?.description ?? "");
+  return (
+    <aside className="card" aria-label={t("Configuration")}>
+      <header><TypeIcon type={typeOf(step)} /><h2>{term(typeOf(step))}</h2>{tools}</header>
+      <fieldset disabled={isReadOnly}>
+        {about && <p className="muted">{about}</p>}
+        {step.name === "task" && <Task step={step} />}
+        {step.name === "parallel" && <Parallel step={step} />}
+        {step.name === "foreach" && <Foreach step={step} />}
+        {step.name === "flow" && <Flow step={step} />}
+        {step.name === "goto" && <AttributeField of={step} name="task" type="step" label={t("Step")} choices={targetsOf(flow, step)} required />}
+        {isTrigger && <ConfigFields step={step} activity={activity} />}
+      </fieldset>
+      {problems.filter((each) => !each.param).map((each, index) => <p key={index} className={`notice ${each.severity}`}>{each.message}</p>)}
+    </aside>
+  );
+}

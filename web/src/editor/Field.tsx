@@ -1,0 +1,116 @@
+import { type KeyboardEvent, useId, useLayoutEffect, useRef, useState } from "react";
+import type { Param } from "../lib/types";
+import { t, term } from "../text/language";
+
+interface Props {
+  param: Param;
+  value: string;
+  onChange: (value: string) => void;
+  label?: string;
+  variables?: string[];
+  problem?: string;
+  /** Report the text when the field is left, and not with each key. */
+  isLazy?: boolean;
+}
+
+const BARE_TYPES = ["condition", "expression"];
+const CODE_TYPES = [...BARE_TYPES, "source", "value", "object", "list", "url"];
+
+/** The part of a variable's name that stands before the caret, where a name may stand. */
+function stemAt(before: string, type: string): string | undefined {
+  if (type === "source") return undefined;
+  const isInPlaceholder = before.lastIndexOf("{{") > before.lastIndexOf("}}");
+  const stem = /[\p{L}\d_.]*$/u.exec(before)?.[0] ?? "";
+  return isInPlaceholder || (BARE_TYPES.includes(type) && stem) ? stem : undefined;
+}
+
+function Text({ id, param, value, onChange, variables = [], problem, isLazy }: Props & { id: string }) {
+  const input = useRef<HTMLTextAreaElement>(null);
+  const wantedCaret = useRef<number>(null);
+  // While it has the focus it shows what was typed, which the document holds only trimmed.
+  const [draft, setDraft] = useState<string>();
+  const [caret, setCaret] = useState<number>();
+  const [chosen, setChosen] = useState(0);
+  const text = draft ?? value;
+  const stem = caret === undefined ? undefined : stemAt(text.slice(0, caret), param.type);
+  const offers = stem === undefined ? [] : variables.filter((name) => name !== stem && name.startsWith(stem)).slice(0, 8);
+  const takesLines = ["text", "source", "value", "object", "list"].includes(param.type);
+
+  useLayoutEffect(() => {
+    if (wantedCaret.current !== null) input.current?.setSelectionRange(wantedCaret.current, wantedCaret.current);
+    wantedCaret.current = null;
+  });
+  function change(next: string, at?: number) {
+    setDraft(next);
+    setCaret(at);
+    setChosen(0);
+    if (!isLazy) onChange(next);
+  }
+  function complete(name: string) {
+    const [before, after] = [text.slice(0, (caret ?? 0) - (stem ?? "").length), text.slice(caret)];
+    const isOpen = before.lastIndexOf("{{") > before.lastIndexOf("}}") && !/^[^{]*\}\}/.test(after);
+    wantedCaret.current = before.length + name.length + (isOpen ? 2 : 0);
+    change(before + name + (isOpen ? "}}" : "") + after);
+  }
+  function onKeyDown(event: KeyboardEvent) {
+    const offer = offers[chosen];
+    if (offer && event.key === "ArrowDown") setChosen((chosen + 1) % offers.length);
+    else if (offer && event.key === "ArrowUp") setChosen((chosen || offers.length) - 1);
+    else if (offer && ["Enter", "Tab"].includes(event.key)) complete(offer);
+    else if (offer && event.key === "Escape") setCaret(undefined);
+    else if (event.key === "Enter" && !takesLines) input.current?.blur();
+    else return;
+    event.preventDefault();
+  }
+  return (
+    <>
+      <textarea
+        id={id}
+        ref={input}
+        className={CODE_TYPES.includes(param.type) ? "mono" : ""}
+        rows={Math.min(Math.max(text.split("\n").length, param.type === "source" ? 6 : 1), 20)}
+        value={text}
+        placeholder={param.default}
+        spellCheck={false}
+        aria-invalid={!!problem}
+        aria-required={param.required}
+        aria-activedescendant={offers.length ? `${id}-${chosen}` : undefined}
+        onChange={(event) => change(event.target.value, event.target.selectionStart)}
+        onKeyDown={onKeyDown}
+        onBlur={() => {
+          if (isLazy && draft !== undefined && draft !== value) onChange(draft.trim());
+          setDraft(undefined);
+          setCaret(undefined);
+        }}
+      />
+      {offers.length > 0 && (
+        <ul className="offers mono" role="listbox" aria-label={t("Variables")} onMouseDown={(event) => event.preventDefault()}>
+          {offers.map((name, index) => (
+            <li key={name} id={`${id}-${index}`} role="option" aria-selected={index === chosen} onClick={() => complete(name)}>{name}</li>
+          ))}
+        </ul>
+      )}
+    </>
+  );
+}
+
+export function Field(props: Props) {
+  const id = useId();
+  const { param, value, problem, onChange } = props;
+  const choices = param.choices ?? (param.type === "boolean" ? ["true", "false"] : undefined);
+  const wordFor = (choice: string) => (param.type === "step" || !choices?.includes(choice) ? choice : term(choice));
+  return (
+    <div className="field">
+      <label htmlFor={id} className={param.required ? "required" : ""}>{props.label ?? term(param.name)}</label>
+      {choices ? (
+        <select id={id} value={value} aria-invalid={!!problem} onChange={(event) => onChange(event.target.value)}>
+          <option value="">{param.default ? t("{0} (default)", wordFor(param.default)) : "–"}</option>
+          {[...new Set([...choices, value])].filter(Boolean).map((choice) => <option key={choice} value={choice}>{wordFor(choice)}</option>)}
+        </select>
+      ) : (
+        <Text id={id} {...props} />
+      )}
+      {problem ? <small className="error">{problem}</small> : param.description && <small lang="en">{param.description}</small>}
+    </div>
+  );
+}

@@ -1,0 +1,153 @@
+import { Background, type Node, Panel, ReactFlow, ReactFlowProvider, useReactFlow, useStore, ViewportPortal } from "@xyflow/react";
+import { Maximize, Minus, Plus } from "lucide-react";
+import { type DragEvent, useEffect, useMemo, useRef, useState } from "react";
+import { idOf } from "../flow/steps";
+import type { Activity, Diagnostic } from "../lib/types";
+import { language, t, term } from "../text/language";
+import { IconButton } from "../ui/controls";
+import type { Slot } from "../xml/edit";
+import type { Element } from "../xml/tree";
+import { type Box, type Drawing, layOut } from "./layout";
+import { type Progress, stateOf } from "./progress";
+import { SelectContext, STEP_MEDIA_TYPE, type StepData, StepNode } from "./StepNode";
+import { Wires } from "./Wires";
+
+interface Props {
+  flow: Element;
+  activities: Activity[];
+  selected?: number;
+  onSelect: (element: Element) => void;
+  progress?: Progress;
+  problems?: (Diagnostic & { step?: number })[];
+  editing?: { onAdd: (slot: Slot) => void; onMove: (step: number, slot: Slot) => void };
+}
+
+const NODE_TYPES = { step: StepNode };
+const MARGIN = 40;
+const READABLE_ZOOM = 0.72;
+
+function boundsOf({ boxes }: Drawing) {
+  const [x, y] = [Math.min(...boxes.map((box) => box.x)), Math.min(...boxes.map((box) => box.y))];
+  const width = Math.max(...boxes.map((box) => box.x + box.width)) - x + MARGIN;
+  return { x, y, width, height: Math.max(...boxes.map((box) => box.y + box.height)) - y };
+}
+
+/** Opens at a size that can be read, and pans when another box comes into `focus` out of sight. */
+function useCamera(drawing: Drawing, focus: Box | undefined) {
+  const { setViewport, getViewport, viewportInitialized } = useReactFlow();
+  const width = useStore((state) => state.width);
+  const height = useStore((state) => state.height);
+  const shown = useRef<{ key?: number }>(null);
+  useEffect(() => {
+    if (!viewportInitialized || !width || !height || (shown.current && shown.current.key === focus?.element?.key)) return;
+    const view = { ...getViewport() };
+    if (!shown.current) {
+      const all = boundsOf(drawing);
+      const fit = Math.min((width - MARGIN) / all.width, (height - 2 * MARGIN) / all.height);
+      view.zoom = Math.min(Math.max(fit, READABLE_ZOOM), 1);
+      view.x = all.width * view.zoom > width ? width / 2 : width / 2 - (all.x + all.width / 2) * view.zoom;
+      view.y = MARGIN - all.y * view.zoom;
+    }
+    if (focus) {
+      const into = (start: number, size: number, room: number, margin: number) =>
+        Math.max(margin - start, Math.min(0, room - margin - start - size));
+      view.x += into(focus.x * view.zoom + view.x, focus.width * view.zoom, width, MARGIN / 2);
+      view.y += into(focus.y * view.zoom + view.y, (focus.height + 2 * MARGIN) * view.zoom, height, MARGIN);
+    }
+    void setViewport(view, { duration: shown.current ? 200 : 0 });
+    shown.current = { key: focus?.element?.key };
+  }, [drawing, focus, width, height, viewportInitialized, getViewport, setViewport]);
+}
+
+function Slots({ drawing, editing }: { drawing: Drawing; editing: NonNullable<Props["editing"]> }) {
+  const allowDrop = (event: DragEvent) => event.dataTransfer.types.includes(STEP_MEDIA_TYPE) && event.preventDefault();
+  const label = t("Add a step");
+  return drawing.slots.map(({ at: [left, top], slot }) => (
+    <button
+      key={`${slot.parent}-${slot.before}`}
+      className="slot nopan"
+      style={{ left, top }}
+      aria-label={label}
+      title={label}
+      onClick={() => editing.onAdd(slot)}
+      onDragOver={allowDrop}
+      onDrop={(event) => editing.onMove(Number(event.dataTransfer.getData(STEP_MEDIA_TYPE)), slot)}
+    />
+  ));
+}
+
+function Canvas({ flow, activities, selected, onSelect, progress, problems, editing }: Props) {
+  const isEditable = !!editing;
+  const drawing = useMemo(() => layOut(flow, activities, isEditable, progress), [flow, activities, isEditable, progress]);
+  const { zoomIn, zoomOut, fitBounds } = useReactFlow();
+  const [isDragging, setDragging] = useState(false);
+  const isPresent = (box: Box) => progress && ["present", "failed"].includes(stateOf(progress, idOf(box.element)) ?? "");
+  useCamera(drawing, drawing.boxes.find((box) => box.element && box.element.key === selected) ?? drawing.boxes.findLast(isPresent));
+
+  const nodes = drawing.boxes.map(({ element, x, y, width, height, isReached }): Node<StepData> => {
+    const own = problems?.filter((each) => element && each.step === element.key) ?? [];
+    const worst = own.find((each) => each.severity === "error") ?? own[0];
+    const data = {
+      element,
+      isSelected: !!element && element.key === selected,
+      isDimmed: !!progress && !isReached,
+      isMovable: isEditable,
+      state: progress && stateOf(progress, idOf(element)),
+      starts: progress?.steps.get(idOf(element))?.starts ?? 0,
+      severity: worst?.severity,
+      problem: worst?.message,
+    };
+    return { id: String(element?.key ?? `end${x}`), type: "step", position: { x, y }, width, height, measured: { width, height }, data };
+  });
+
+  return (
+    <SelectContext value={onSelect}>
+      <ReactFlow
+        className={isDragging ? "dragging-step" : ""}
+        nodes={nodes}
+        nodeTypes={NODE_TYPES}
+        nodesDraggable={false}
+        nodesConnectable={false}
+        nodesFocusable={false}
+        elementsSelectable={false}
+        deleteKeyCode={null}
+        panActivationKeyCode={null}
+        zoomOnDoubleClick={false}
+        panOnScroll
+        minZoom={0.05}
+        maxZoom={1.5}
+        attributionPosition="bottom-right"
+        onPaneClick={() => onSelect(flow)}
+        onDragStart={() => setDragging(true)}
+        onDragEnd={() => setDragging(false)}
+        onDrop={() => setDragging(false)}
+      >
+        <Background gap={20} size={1.4} />
+        <ViewportPortal>
+          <Wires drawing={drawing} />
+          {drawing.labels.map(({ at: [left, top], text, isFailure }, index) => (
+            <span key={index} className={`lane-label ${isFailure ? "failure" : ""}`} style={{ left, top }}>
+              {isFailure ? term("catch") : text === "*" ? t("otherwise") : text}
+            </span>
+          ))}
+          {editing && <Slots drawing={drawing} editing={editing} />}
+        </ViewportPortal>
+        <Panel position="bottom-left" className="zoom">
+          <IconButton icon={Plus} label={t("Zoom in")} onClick={() => zoomIn({ duration: 150 })} />
+          <IconButton icon={Minus} label={t("Zoom out")} onClick={() => zoomOut({ duration: 150 })} />
+          <IconButton icon={Maximize} label={t("Show the whole flow")} onClick={() => fitBounds(boundsOf(drawing), { duration: 200 })} />
+        </Panel>
+      </ReactFlow>
+    </SelectContext>
+  );
+}
+
+export function Graph(props: Props) {
+  return (
+    <div className="graph">
+      <ReactFlowProvider key={language.get()}>
+        <Canvas {...props} />
+      </ReactFlowProvider>
+    </div>
+  );
+}

@@ -1,0 +1,84 @@
+import { t } from "../text/language";
+import { type Json, parseJson, writeJson } from "./json";
+import { createSetting, createStore } from "./store";
+import type { Diagnostic, Page } from "./types";
+
+export const token = createSetting("token", "");
+export const isOnline = createStore(true);
+export const isTokenRefused = createStore(false);
+/** Goes up whenever what is on the screen may be out of date. */
+export const generation = createStore(0);
+export const refreshAll = () => generation.set(generation.get() + 1);
+
+export class ApiError extends Error {
+  constructor(
+    /** 0 if no answer came. */
+    readonly status: number,
+    message: string,
+    readonly diagnostics?: Diagnostic[],
+  ) {
+    super(message);
+  }
+}
+
+export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
+
+/** A tag for addresses, which percent-encodes what is put in. */
+export const url = (parts: TemplateStringsArray, ...values: (string | number)[]) =>
+  String.raw(parts, ...values.map(encodeURIComponent));
+
+/** Adds those arguments that are not empty. */
+export function withQuery(path: string, values: Record<string, string | undefined>): string {
+  const query = new URLSearchParams(Object.entries(values).filter((pair): pair is [string, string] => !!pair[1]));
+  const text = query.toString();
+  return text ? `${path}${path.includes("?") ? "&" : "?"}${text}` : path;
+}
+
+function refusal(status: number, text: string): ApiError {
+  try {
+    const problem = JSON.parse(text) as { detail: string; diagnostics?: Diagnostic[] };
+    return new ApiError(status, problem.detail, problem.diagnostics);
+  } catch {
+    return new ApiError(status, `HTTP ${status}`);
+  }
+}
+
+/** A body that is a string goes as it is. The path is relative, so a proxy may serve tarry under a prefix. */
+export async function request<T>(method: string, path: string, body?: Json, signal?: AbortSignal): Promise<T> {
+  const bearer = token.get();
+  let response, text;
+  try {
+    response = await fetch(`.${path}`, {
+      method,
+      signal,
+      cache: "no-store",
+      headers: { Authorization: `Bearer ${bearer.replace(/[^ -~]/g, "?")}` },
+      body: body === undefined || typeof body === "string" ? body : writeJson(body),
+    });
+    text = await response.text();
+  } catch (error) {
+    if (signal?.aborted) throw error;
+  }
+  const isReached = response !== undefined && ![502, 504].includes(response.status);
+  if (isReached !== isOnline.get()) {
+    isOnline.set(isReached);
+    if (isReached) refreshAll();
+  }
+  if (!response || !isReached || text === undefined) throw new ApiError(0, t("The engine cannot be reached."));
+  if (response.status === 401 && bearer === token.get()) isTokenRefused.set(true);
+  if (!response.ok) throw refusal(response.status, text);
+  return (response.headers.get("Content-Type")?.includes("json") ? parseJson(text) : text) as T;
+}
+
+export const get = <T>(path: string, signal?: AbortSignal) => request<T>("GET", path, undefined, signal);
+
+/** Every page of a list, from a cursor on. */
+export async function getAll<T>(path: string, signal?: AbortSignal, cursor?: string): Promise<T[]> {
+  const items: T[] = [];
+  do {
+    const page: Page<T> = await get(withQuery(path, { limit: "1000", cursor }), signal);
+    items.push(...page.items);
+    cursor = page.next ?? undefined;
+  } while (cursor);
+  return items;
+}

@@ -1,0 +1,47 @@
+import { language } from "../text/language";
+import { get, isOnline } from "./api";
+import { createStore } from "./store";
+
+/** The engine's time, which a manual clock may hold far from the browser's. */
+export const now = createStore(Date.now());
+
+/** Keeps `now` going. Its requests also notice when the connection is lost, and when it is back. */
+export function startClock() {
+  let offsetMs = 0;
+  let ticks = 0;
+  const tick = () => {
+    if (document.hidden) return;
+    now.set(Date.now() + offsetMs);
+    if (ticks++ % 5 !== 0 && isOnline.get()) return;
+    get<{ now: string }>("/healthz").then(
+      (health) => {
+        offsetMs = Date.parse(health.now) - Date.now();
+        now.set(Date.now() + offsetMs);
+      },
+      () => undefined,
+    );
+  };
+  tick();
+  setInterval(tick, 1000);
+}
+
+const UNITS = [
+  ["day", 86_400_000],
+  ["hour", 3_600_000],
+  ["minute", 60_000],
+  ["second", 1000],
+] as const;
+
+export function formatDuration(ms: number): string {
+  const [unit, size] = UNITS.find(([, size]) => ms >= size) ?? ["millisecond", 1];
+  return (ms / size).toLocaleString(language.get(), { style: "unit", unit, maximumFractionDigits: 1 });
+}
+
+export function formatDistance(ms: number): string {
+  const [unit, size] = UNITS.find(([, size]) => Math.abs(ms) >= size) ?? UNITS[3];
+  const numeric = unit === "second" ? "auto" : "always";
+  return new Intl.RelativeTimeFormat(language.get(), { numeric }).format(Math.round(ms / size), unit);
+}
+
+export const formatTime = (time: string) =>
+  new Date(time).toLocaleString(language.get(), { dateStyle: "medium", timeStyle: "medium" });

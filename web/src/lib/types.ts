@@ -1,0 +1,147 @@
+/** What the API answers; docs/api.md describes it. */
+import type { Json, JsonObject } from "./json";
+
+export const RUN_STATUSES = ["running", "waiting", "paused", "failed", "completed", "cancelled"] as const;
+
+export interface Page<T> {
+  items: T[];
+  next: string | null;
+}
+
+export interface Caller {
+  name: string | null;
+  role: "admin" | "operator" | "viewer" | "worker" | "approver";
+}
+
+export interface Flow {
+  name: string;
+  version: number;
+  description: string;
+  source: string;
+}
+
+export interface Param {
+  name: string;
+  type: string;
+  alias?: string;
+  required?: boolean;
+  named?: boolean;
+  default?: string;
+  description?: string;
+  choices?: string[];
+}
+
+/** A type of task or of trigger. */
+export interface Activity {
+  type: string;
+  description: string;
+  params: Param[];
+  results?: string[];
+  outputs?: { name: string }[];
+}
+
+export interface Diagnostic {
+  severity: "error" | "warning";
+  code: string;
+  file?: string;
+  line: number;
+  column: number;
+  message: string;
+}
+
+export interface Executing {
+  task: string;
+  type: string;
+  description: string;
+  since: string;
+  until: string | null;
+  deadline?: string;
+  registered_events: string[];
+  flow?: string;
+  signal?: string;
+  correlation?: string | null;
+  child?: string;
+}
+
+export interface Explanation extends Executing {
+  summary: string;
+  near_misses: { id: string; name: string; correlation: string | null; reason: string; summary: string }[];
+}
+
+export interface Run {
+  id: string;
+  flow: string;
+  version: number;
+  key: string | null;
+  status: (typeof RUN_STATUSES)[number];
+  parent: string | null;
+  started_at: string;
+  ended_at: string | null;
+  revision: number;
+  variables?: JsonObject;
+  error: { task: string | null; message: string } | null;
+  executing: Executing[];
+}
+
+export interface HistoryEntry {
+  number: number;
+  at: string;
+  task: string | null;
+  type: string | null;
+  description: string;
+  event: string;
+  result: string | null;
+  message: string | null;
+  variables: JsonObject;
+  omitted_variables?: string[];
+  flow?: string;
+  pass?: number[];
+}
+
+export interface Command {
+  kind: string;
+  at: string;
+  task: string | null;
+  name: string | null;
+  data: Json;
+}
+
+export interface Approval {
+  id: string;
+  run: string;
+  approver: string;
+  title: string | null;
+  task: string;
+  details: string | null;
+  state: string;
+  comment: string | null;
+  requested_at: string;
+  until: string | null;
+}
+
+export interface Signal {
+  id: string;
+  name: string;
+  correlation: string | null;
+  payload: string;
+  state: string;
+  at: string;
+  consumed_by: { run: string; task: string } | null;
+}
+
+export interface Job {
+  run: string;
+  flow: string;
+  task: string;
+  due: string;
+}
+
+export interface PlatformEvent {
+  id: string;
+  name: string;
+  parm1: string | null;
+  parm2: string | null;
+  state: string;
+  at: string;
+  message: string | null;
+}

@@ -1,0 +1,12 @@
+import "@xyflow/react/dist/base.css";
+import { createRoot } from "react-dom/client";
+import { App } from "./App";
+import { startClock } from "./lib/time";
+import "./styles/theme.css";
+import "./styles/controls.css";
+import "./styles/pages.css";
+import "./styles/graph.css";
+import "./styles/workspace.css";
+
+startClock();
+createRoot(document.getElementById("root") as HTMLElement).render(<App />);

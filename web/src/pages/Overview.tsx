@@ -1,0 +1,53 @@
+import { CircleCheck, Timer } from "lucide-react";
+import { POLL_MS, useResource } from "../lib/resource";
+import { formatDuration } from "../lib/time";
+import type { Flow, Job, Page, Run } from "../lib/types";
+import { language, t, term } from "../text/language";
+import { Table } from "../ui/PagedList";
+import { Empty, Loaded, PageFrame } from "../ui/states";
+import { FirstSteps, NewFlowLink } from "./Flows";
+import { jobColumns } from "./logs";
+import { runColumns } from "./Runs";
+
+function Figures() {
+  const { data } = useResource<string>("/metrics", 2 * POLL_MS);
+  const metric = (name: string) => Number(data?.split("\n").find((line) => line.startsWith(`tarry_${name} `))?.split(" ")[1] ?? 0);
+  const latenessMs = metric("timer_lateness_seconds") * 1000;
+  return (
+    <div className="figures">
+      {["failed", "waiting", "running", "paused"].map((status) => (
+        <a key={status} className="panel" href={`#/runs?status=${status}`}>
+          <span className={`status ${status}`}>{term(status)}</span>
+          <b>{data ? metric(`runs{status="${status}"}`).toLocaleString(language.get()) : "–"}</b>
+        </a>
+      ))}
+      <a className="panel" href="#/jobs">
+        <span className={`status ${latenessMs < 1000 ? "completed" : "failed"}`}>{t("Job queue")}</span>
+        <b>{!data ? "–" : latenessMs < 1000 ? t("On time") : `+${formatDuration(latenessMs)}`}</b>
+      </a>
+    </div>
+  );
+}
+
+function Attention() {
+  const failed = useResource<Page<Run>>("/v1/runs?status=failed&brief=true&order=desc&limit=5", POLL_MS);
+  const jobs = useResource<Page<Job>>("/v1/jobs?limit=5", POLL_MS);
+  return (
+    <>
+      <Figures />
+      <h2>{t("Failed runs")}</h2>
+      <Loaded from={failed}>{({ items }) => items.length ? <Table items={items} columns={runColumns()} /> : <div className="panel"><Empty icon={CircleCheck} title={t("No run needs repair")} /></div>}</Loaded>
+      <h2>{t("Next timeouts and timers")}</h2>
+      <Loaded from={jobs}>{({ items }) => items.length ? <Table items={items} columns={jobColumns()} /> : <div className="panel"><Empty icon={Timer} title={t("No timer is set")} /></div>}</Loaded>
+    </>
+  );
+}
+
+export function Overview() {
+  const flows = useResource<Page<Flow>>("/v1/flows?limit=1", POLL_MS);
+  return (
+    <PageFrame title={t("Overview")} text={t("What needs your attention.")} actions={<NewFlowLink />}>
+      <Loaded from={flows}>{({ items }) => (items.length ? <Attention /> : <FirstSteps />)}</Loaded>
+    </PageFrame>
+  );
+}

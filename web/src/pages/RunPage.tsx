@@ -1,0 +1,109 @@
+import { Ban, Pause, Pencil, Play, RotateCcw, X, Zap } from "lucide-react";
+import { useMemo, useState } from "react";
+import { definitionsOf, idOf, readDocument } from "../flow/steps";
+import { Graph } from "../graph/Graph";
+import { progressOf } from "../graph/progress";
+import { url } from "../lib/api";
+import { POLL_MS, useResource, useWholeList } from "../lib/resource";
+import { usePermissions } from "../lib/session";
+import type { Activity, Command, Flow, HistoryEntry, Page, Run } from "../lib/types";
+import { CancelDialog, EventDialog, steer, VariablesDialog } from "../run/dialogs";
+import { hasEnded, useLiveRun } from "../run/live";
+import { Timeline, Variables } from "../run/Timeline";
+import { Waits } from "../run/Waits";
+import { t, term } from "../text/language";
+import { Button, IconButton, RunLink, Status, Tabs, When } from "../ui/controls";
+import { Loaded, Pending, useTitle } from "../ui/states";
+import { perform } from "../ui/Toasts";
+import type { Element } from "../xml/tree";
+
+function Actions({ run }: { run: Run }) {
+  const [dialog, setDialog] = useState<"variables" | "event" | "cancel">();
+  const onClose = () => setDialog(undefined);
+  const doing = (action: string) => () => perform(steer(run.id, action));
+  return (
+    <div className="buttons">
+      <IconButton icon={Zap} label={t("Send an event")} onClick={() => setDialog("event")} />
+      <Button icon={Pencil} onClick={() => setDialog("variables")}>{t("Edit variables")}</Button>
+      {["running", "waiting"].includes(run.status) && <Button icon={Pause} onClick={doing("pause")}>{t("Pause")}</Button>}
+      <Button icon={Ban} onClick={() => setDialog("cancel")}>{t("Cancel")}</Button>
+      {run.status === "paused" && <Button icon={Play} tone="primary" onClick={doing("resume")}>{t("Resume")}</Button>}
+      {run.status === "failed" && <Button icon={RotateCcw} tone="primary" onClick={doing("retry")}>{t("Retry")}</Button>}
+      {dialog === "variables" && <VariablesDialog run={run} onClose={onClose} />}
+      {dialog === "event" && <EventDialog run={run} name="" onClose={onClose} />}
+      {dialog === "cancel" && <CancelDialog count={1} onCancel={() => steer(run.id, "cancel")} onClose={onClose} />}
+    </div>
+  );
+}
+
+function Commands({ run }: { run: Run }) {
+  const commands = useResource<Page<Command>>(url`/v1/runs/${run.id}/commands`, POLL_MS, run.revision);
+  return (
+    <Loaded from={commands}>
+      {({ items }) =>
+        items.length === 0 ? (
+          <p className="muted">{t("Nothing is queued. What arrives while a run is paused, failed or busy waits here.")}</p>
+        ) : (
+          <ol className="timeline">
+            {items.map(({ kind, name, task, at, data }, index) => (
+              <li key={index}>
+                <div className="row"><b>{term(kind)}</b>{name ?? task}<When time={at} /></div>
+                {data !== null && <Variables values={{ data }} />}
+              </li>
+            ))}
+          </ol>
+        )
+      }
+    </Loaded>
+  );
+}
+
+function RunView({ run, history }: { run: Run; history: HistoryEntry[] }) {
+  const { mayOperate } = usePermissions();
+  const [tab, setTab] = useState<"history" | "variables" | "commands">("history");
+  const [selected, setSelected] = useState<Element>();
+  const definition = useResource<Flow>(url`/v1/runs/${run.id}/flow`, 0, run.version);
+  const activities = useWholeList<Activity>("/v1/activities");
+  const source = definition.data?.source;
+  const flow = useMemo(() => {
+    const document = source && readDocument(source);
+    return document ? definitionsOf(document, "flow")[0] : undefined;
+  }, [source]);
+  const progress = useMemo(() => progressOf(run, history), [run, history]);
+  const task = idOf(selected);
+  useTitle(`${run.flow} ${run.key ?? run.id}`);
+  return (
+    <div className="workspace">
+      <header>
+        <a href="#/runs" className="crumb">{t("Runs")}</a>
+        <h1>{run.key ?? run.id}</h1>
+        <Status value={run.status} />
+        <small>
+          <a href={url`#/flows/${run.flow}`}>{run.flow}</a> · {t("Version {0}", run.version)} · <When time={run.started_at} />
+          {run.parent && <> · {t("Started by")} <RunLink id={run.parent} /></>}
+        </small>
+        {mayOperate && !hasEnded(run) && <Actions run={run} />}
+      </header>
+      <div className="split">
+        {flow && activities.data ? (
+          <Graph flow={flow} activities={activities.data} progress={progress} selected={task ? selected?.key : undefined} onSelect={setSelected} />
+        ) : (
+          <div className="graph"><Pending error={definition.error ?? activities.error} /></div>
+        )}
+        <aside className="details">
+          {run.error && <p className="notice error" role="alert"><b>{run.error.task}</b> {run.error.message}</p>}
+          {!hasEnded(run) && !run.error && <Waits run={run} />}
+          <Tabs value={tab} onChange={setTab} options={[["history", t("Execution history")], ["variables", t("Variables")], ["commands", t("Commands")]]} />
+          {tab === "history" && task && <Button icon={X} onClick={() => setSelected(undefined)}>{t("Only {0}", task)}</Button>}
+          {tab === "history" && <Timeline history={history} task={task} />}
+          {tab === "variables" && <Variables values={run.variables ?? {}} />}
+          {tab === "commands" && <Commands run={run} />}
+        </aside>
+      </div>
+    </div>
+  );
+}
+
+export function RunPage({ id }: { id: string }) {
+  return <Loaded from={useLiveRun(id)}>{(live) => <RunView {...live} />}</Loaded>;
+}

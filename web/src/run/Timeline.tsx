@@ -1,0 +1,78 @@
+import { useMemo, useState } from "react";
+import { type JsonObject, writeJson } from "../lib/json";
+import { formatDuration, formatTime } from "../lib/time";
+import type { HistoryEntry } from "../lib/types";
+import { language, t, term } from "../text/language";
+import { Button } from "../ui/controls";
+
+const SHOWN = 100;
+const SHORT_VALUE = 60;
+
+type Row = HistoryEntry & { durationMs?: number };
+
+/** One row for each time that a step ran, from its start to its end. */
+function rowsOf(history: HistoryEntry[]): Row[] {
+  const rows: Row[] = [];
+  const open = new Map<string, Row>();
+  for (const entry of history) {
+    const key = JSON.stringify([entry.flow, entry.task, entry.pass]);
+    const row = entry.event === "started" ? undefined : open.get(key);
+    const ends = ["finished", "failed", "cancelled", "retrying"].includes(entry.event);
+    if (row) {
+      row.variables = { ...row.variables, ...entry.variables };
+      row.message = entry.message ?? row.message;
+      row.omitted_variables ??= entry.omitted_variables;
+      if (entry.event !== "log") row.event = entry.event;
+      if (ends) Object.assign(row, { result: entry.result, durationMs: Date.parse(entry.at) - Date.parse(row.at) });
+      if (ends) open.delete(key);
+    } else {
+      const fresh = { ...entry };
+      rows.push(fresh);
+      if (entry.event === "started") open.set(key, fresh);
+    }
+  }
+  return rows;
+}
+
+export function Variables({ values }: { values: JsonObject }) {
+  return (
+    <dl className="variables mono">
+      {Object.entries(values).map(([name, value]) => {
+        const text = writeJson(value);
+        return (
+          <div key={name}>
+            <dt>{name}</dt>
+            <dd>{text.length <= SHORT_VALUE ? text : <details><summary>{text.slice(0, SHORT_VALUE)}…</summary><pre>{writeJson(value, "")}</pre></details>}</dd>
+          </div>
+        );
+      })}
+    </dl>
+  );
+}
+
+export function Timeline({ history, task }: { history: HistoryEntry[]; task?: string }) {
+  const [count, setCount] = useState(SHOWN);
+  const rows = useMemo(() => rowsOf(history).filter((row) => !task || row.task === task).reverse(), [history, task]);
+  if (!rows.length) return <p className="muted">{t("The run has not been here.")}</p>;
+  return (
+    <>
+      <ol className="timeline">
+        {rows.slice(0, count).map((row) => (
+          <li key={row.number} className={row.event}>
+            <div className="row">
+              <b>{row.flow && `${row.flow} › `}{row.task ?? term(row.event)}{row.pass?.map((index) => `[${index}]`)}</b>
+              {row.task && row.result !== "done" && <span className={`status ${row.event}`}>{row.result ?? term(row.event)}</span>}
+              {!!row.durationMs && <small>{formatDuration(row.durationMs)}</small>}
+              <time dateTime={row.at} title={formatTime(row.at)}>{new Date(row.at).toLocaleTimeString(language.get())}</time>
+            </div>
+            {row.type && <p className="muted">{[term(row.type), row.description].filter(Boolean).join(" · ")}</p>}
+            {row.message && <p>{row.message}</p>}
+            <Variables values={row.variables} />
+            {row.omitted_variables && <small>{t("Too large to show: {0}", row.omitted_variables.join(", "))}</small>}
+          </li>
+        ))}
+      </ol>
+      {rows.length > count && <Button onClick={() => setCount(count + SHOWN)}>{t("Show earlier steps")}</Button>}
+    </>
+  );
+}

@@ -1,0 +1,47 @@
+import { AlarmClock, Radio, Zap } from "lucide-react";
+import { useState } from "react";
+import { request, url } from "../lib/api";
+import { POLL_MS, useResource } from "../lib/resource";
+import { usePermissions } from "../lib/session";
+import type { Explanation, Page, Run } from "../lib/types";
+import { t, term } from "../text/language";
+import { Button, RunLink, When } from "../ui/controls";
+import { perform } from "../ui/Toasts";
+import { TypeIcon } from "../ui/TypeIcon";
+import { EventDialog, SignalDialog } from "./dialogs";
+
+function Wait({ run, wait }: { run: Run; wait: Explanation }) {
+  const { mayOperate } = usePermissions();
+  const [isSignalling, setSignalling] = useState(false);
+  const [event, setEvent] = useState<string>();
+  const deadline = wait.deadline ?? wait.until;
+  const wake = () => perform(request("POST", url`/v1/runs/${run.id}/wake`, { task: wait.task }));
+  return (
+    <article className="wait">
+      <div className="row">
+        <TypeIcon type={wait.type} />
+        <b>{wait.task}</b>
+        {deadline && <small>{t("Due")} <When time={deadline} /></small>}
+      </div>
+      <p lang="en">{wait.summary}</p>
+      {wait.near_misses.map((miss) => (
+        <p key={miss.id} className="notice warning"><b>{t("Near miss")}: {term(miss.reason)}.</b> <span lang="en">{miss.summary}</span></p>
+      ))}
+      <div className="buttons">
+        {wait.child && <RunLink id={wait.child} />}
+        {wait.type === "approval" && <a className="button" href={url`#/approvals?run=${run.id}`}>{t("Approvals")}</a>}
+        {mayOperate && wait.signal && <Button icon={Radio} onClick={() => setSignalling(true)}>{t("Send a signal")}</Button>}
+        {mayOperate && wait.type !== "approval" && wait.registered_events.map((name) => <Button key={name} icon={Zap} onClick={() => setEvent(name)}>{name}</Button>)}
+        {mayOperate && wait.until && <Button icon={AlarmClock} onClick={wake}>{t("Fire the timer now")}</Button>}
+      </div>
+      {isSignalling && <SignalDialog wait={wait} onClose={() => setSignalling(false)} />}
+      {event && <EventDialog run={run} name={event} onClose={() => setEvent(undefined)} />}
+    </article>
+  );
+}
+
+/** It polls, since a signal that nearly matches does not change the run. */
+export function Waits({ run }: { run: Run }) {
+  const { data } = useResource<Page<Explanation>>(url`/v1/runs/${run.id}/explain?limit=20`, POLL_MS, run.revision);
+  return data?.items.map((wait, index) => <Wait key={`${index}-${wait.task}`} run={run} wait={wait} />);
+}

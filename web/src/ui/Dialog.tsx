@@ -1,0 +1,73 @@
+import { type FormEvent, type ReactNode, useEffect, useRef, useState } from "react";
+import { messageOf, refreshAll } from "../lib/api";
+import { isObject, type JsonObject, parseJson } from "../lib/json";
+import { t } from "../text/language";
+import { Button } from "./controls";
+
+interface Props {
+  title: string;
+  onClose: () => void;
+  children: ReactNode;
+}
+
+export function Dialog({ title, onClose, children }: Props) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  useEffect(() => dialog.current?.showModal(), []);
+  return (
+    <dialog ref={dialog} aria-label={title} onClose={onClose} onMouseDown={(event) => event.target === dialog.current && onClose()}>
+      {children}
+    </dialog>
+  );
+}
+
+/** Reads a form's field by its name. */
+export type Fields = (name: string) => string;
+
+/** Stays open with the reason if `onSubmit` throws, so nothing typed is lost. */
+export function FormDialog(props: Props & { action: string; isDangerous?: boolean; onSubmit: (fields: Fields) => Promise<unknown> }) {
+  const [error, setError] = useState("");
+  const [isBusy, setBusy] = useState(false);
+  async function submit(event: FormEvent<HTMLFormElement>) {
+    event.preventDefault();
+    const data = new FormData(event.currentTarget);
+    setBusy(true);
+    try {
+      await props.onSubmit((name) => String(data.get(name) ?? ""));
+      refreshAll();
+      props.onClose();
+    } catch (problem) {
+      setError(messageOf(problem));
+    }
+    setBusy(false);
+  }
+  return (
+    <Dialog title={props.title} onClose={props.onClose}>
+      <form onSubmit={submit}>
+        <h2>{props.title}</h2>
+        {props.children}
+        {error && <p className="notice error" role="alert">{error}</p>}
+        <footer>
+          <Button onClick={props.onClose}>{t("Close")}</Button>
+          <Button type="submit" tone={props.isDangerous ? "danger" : "primary"} disabled={isBusy}>{props.action}</Button>
+        </footer>
+      </form>
+    </Dialog>
+  );
+}
+
+export function Input(props: { name: string; label: string; value?: string | null; rows?: number; required?: boolean; type?: string }) {
+  const { label, value, rows, ...rest } = props;
+  const shared = { defaultValue: value ?? "", spellCheck: false, ...rest };
+  return (
+    <label className="field">
+      <span>{label}</span>
+      {rows ? <textarea className="mono" rows={rows} {...shared} /> : <input autoComplete="off" {...shared} />}
+    </label>
+  );
+}
+
+export function readObject(text: string): JsonObject {
+  const value = parseJson(text.trim() || "{}");
+  if (!isObject(value)) throw new Error(t("This must be a JSON object."));
+  return value;
+}

@@ -1,0 +1,46 @@
+import type { ReactNode } from "react";
+import { withQuery } from "../lib/api";
+import { POLL_MS, type Resource, useResource } from "../lib/resource";
+import { useRoute } from "../lib/router";
+import type { Page } from "../lib/types";
+import { t } from "../text/language";
+import { Loaded } from "./states";
+
+/** The page of a list that the address names. */
+export function usePage<T>(path: string, filters: Record<string, string | undefined>) {
+  const { cursor } = useRoute().query;
+  return useResource<Page<T>>(withQuery(path, { ...filters, limit: "50", cursor }), POLL_MS);
+}
+
+export function PagedList<T>({ page, empty, children }: { page: Resource<Page<T>>; empty: ReactNode; children: (items: T[]) => ReactNode }) {
+  const { query, linkWith } = useRoute();
+  const next = page.data?.next;
+  return (
+    <>
+      <Loaded from={page}>{({ items }) => (items.length ? children(items) : <div className="panel">{empty}</div>)}</Loaded>
+      {(query.cursor || next) && (
+        <nav className="pager">
+          {query.cursor && <a className="button" href={linkWith({ cursor: "" })}>{t("First page")}</a>}
+          {next && <a className="button" href={linkWith({ cursor: next })}>{t("Next page")}</a>}
+        </nav>
+      )}
+    </>
+  );
+}
+
+export type Column<T> = [heading: ReactNode, cell: (item: T) => ReactNode];
+
+export function Table<T extends object>({ items, columns }: { items: T[]; columns: Column<T>[] }) {
+  return (
+    <div className="panel scrolls">
+      <table>
+        <thead><tr>{columns.map(([heading], index) => <th key={index}>{heading}</th>)}</tr></thead>
+        <tbody>
+          {items.map((item, row) => (
+            <tr key={"id" in item ? String(item.id) : row}>{columns.map(([, cell], index) => <td key={index}>{cell(item)}</td>)}</tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
