@@ -1,4 +1,15 @@
-import { Activity, CloudOff, Compass, Inbox, LayoutDashboard, LogOut, Megaphone, Radio, Timer, Workflow } from "lucide-react";
+import {
+  Activity,
+  CloudOff,
+  Compass,
+  Inbox,
+  LayoutDashboard,
+  LogOut,
+  Megaphone,
+  Radio,
+  Timer,
+  Workflow,
+} from "lucide-react";
 import { useLayoutEffect } from "react";
 import { isOnline, isTokenRefused, token } from "./lib/api";
 import { useResource } from "./lib/resource";
@@ -33,7 +44,12 @@ const SECTIONS = [
 function CurrentPage() {
   const [first = "", name] = useRoute().segments;
   const { mayRead, mayDecide } = usePermissions();
-  if (!mayRead) return mayDecide ? <Approvals /> : <Empty icon={Compass} title={t("A worker's token has no use in the console")} />;
+  if (!mayRead)
+    return mayDecide ? (
+      <Approvals />
+    ) : (
+      <Empty icon={Compass} title={t("A worker's token has no use in the console")} />
+    );
   if (first === "new" || (first === "flows" && name)) return <EditorPage name={name} />;
   if (first === "runs" && name) return <RunPage id={name} />;
   const Page = SECTIONS.find((section) => section.path === first)?.Page;
@@ -47,24 +63,47 @@ function Shell({ caller }: { caller: Caller }) {
   return (
     <div className="shell">
       <nav className="sidebar">
-        <a className="brand" href="#/"><img src="console/icon.svg" alt="" width={28} /><span>tarry</span></a>
-        {SECTIONS.filter(({ path }) => mayRead || (mayDecide && path === "approvals")).map(({ path, title, Icon }) => (
-          <a key={path} href={`#/${path}`} title={t(title)} aria-current={path === current ? "page" : undefined}><Icon aria-hidden /><span>{t(title)}</span></a>
-        ))}
+        <a className="brand" href="#/">
+          <img src="console/icon.svg" alt="" width={28} />
+          <span>tarry</span>
+        </a>
+        {SECTIONS.filter(({ path }) => mayRead || (mayDecide && path === "approvals")).map(
+          ({ path, title, Icon }) => (
+            <a
+              key={path}
+              href={`#/${path}`}
+              title={t(title)}
+              aria-current={path === current ? "page" : undefined}
+            >
+              <Icon aria-hidden />
+              <span>{t(title)}</span>
+            </a>
+          ),
+        )}
         <footer>
           <small title={caller.name ?? undefined}>{term(`role_${caller.role}`)}</small>
           <Preferences />
           <IconButton icon={LogOut} label={t("Sign out")} onClick={() => mayLeave() && token.set("")} />
         </footer>
       </nav>
-      <main key={useStore(visit)}><CurrentPage /></main>
+      <main key={useStore(visit)}>
+        <CurrentPage />
+      </main>
     </div>
   );
 }
 
 function Session() {
   const me = useResource<Caller>("/v1/me");
-  return <Loaded from={me}>{(caller) => <CallerContext value={caller}><Shell caller={caller} /></CallerContext>}</Loaded>;
+  return (
+    <Loaded from={me}>
+      {(caller) => (
+        <CallerContext value={caller}>
+          <Shell caller={caller} />
+        </CallerContext>
+      )}
+    </Loaded>
+  );
 }
 
 export function App() {
@@ -77,7 +116,12 @@ export function App() {
   return (
     <>
       {bearer && !wasRefused ? <Session key={bearer} /> : <SignIn wasRefused={wasRefused} />}
-      {!online && <p className="offline" role="alert"><CloudOff />{t("The connection is lost. Trying again…")}</p>}
+      {!online && (
+        <p className="offline" role="alert">
+          <CloudOff />
+          {t("The connection is lost. Trying again…")}
+        </p>
+      )}
       <Toasts />
     </>
   );

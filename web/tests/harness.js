@@ -13,7 +13,10 @@ export const examples = fileURLToPath(new URL("../../examples", import.meta.url)
 
 export function launchBrowser() {
   const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
-  return chromium.launch({ executablePath: process.env.CHROMIUM ?? onPath.find(existsSync), args: ["--disable-gpu", "--disable-quic"] });
+  return chromium.launch({
+    executablePath: process.env.CHROMIUM ?? onPath.find(existsSync),
+    args: ["--disable-gpu", "--disable-quic"],
+  });
 }
 
 /** `line` is what it prints about the console. */
@@ -54,7 +57,10 @@ export async function signIn(browser, engine, { token = engine.token, ...options
   const faults = [];
   page.setDefaultTimeout(20_000);
   page.on("pageerror", (error) => faults.push(error.stack));
-  page.on("console", (message) => /Content.Security.Policy|Trusted/.test(message.text()) && faults.push(message.text()));
+  page.on(
+    "console",
+    (message) => /Content.Security.Policy|Trusted/.test(message.text()) && faults.push(message.text()),
+  );
   await page.goto(`${engine.url}/#token=${token}`);
   return Object.assign(page, {
     faults,

@@ -3,7 +3,20 @@
 import { join } from "node:path";
 import { examples, launchBrowser, signIn, startEngine } from "./harness.js";
 
-const PAGES = ["", "flows", "flows/order", "flows/quotes", "flows/change", "runs", "runs/waiting", "runs/failed", "approvals", "signals", "jobs", "events"];
+const PAGES = [
+  "",
+  "flows",
+  "flows/order",
+  "flows/quotes",
+  "flows/change",
+  "runs",
+  "runs/waiting",
+  "runs/failed",
+  "approvals",
+  "signals",
+  "jobs",
+  "events",
+];
 const files = ["order", "quotes", "change", "warehouse"].map((name) => join(examples, `${name}.xml`));
 const engine = await startEngine(files);
 const browser = await launchBrowser();
@@ -11,15 +24,23 @@ try {
   await engine.api("/v1/runs", { flow: "order", id: "waiting", input: { order: "A-17" } });
   await engine.api("/v1/runs", { flow: "order", id: "failed" });
   await engine.api("/v1/runs", { flow: "quotes" });
-  await engine.api("/v1/runs", { flow: "change", input: { record_id: "CHG-42", record: { title: "Open port 8443" } } });
+  await engine.api("/v1/runs", {
+    flow: "change",
+    input: { record_id: "CHG-42", record: { title: "Open port 8443" } },
+  });
   await engine.api("/v1/signals", { name: "shipped", correlation: "a-17", payload: { carrier: "post" } });
-  for (const [locale, colorScheme] of [["en-GB", "light"], ["de-DE", "dark"]]) {
+  for (const [locale, colorScheme] of [
+    ["en-GB", "light"],
+    ["de-DE", "dark"],
+  ]) {
     const page = await signIn(browser, engine, { locale, colorScheme });
     for (const address of PAGES) {
       await page.open(`/${address}`);
       if (address === "flows/order") await page.step("pause").click();
       await page.waitForTimeout(700);
-      await page.screenshot({ path: join(process.argv[2], `${address.replace("/", "-") || "overview"}-${colorScheme}.png`) });
+      await page.screenshot({
+        path: join(process.argv[2], `${address.replace("/", "-") || "overview"}-${colorScheme}.png`),
+      });
     }
     page.faults.forEach((fault) => console.error(fault));
     await page.close();

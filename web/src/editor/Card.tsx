@@ -20,28 +20,58 @@ const SLEEP_MODES: Record<ReturnType<typeof sleepMode>, Phrase> = {
   unknown: "In process if under 10,000 milliseconds, otherwise deferred.",
 };
 
-const Section = ({ title, children }: { title: string; children: ReactNode }) => <section><h3>{title}</h3>{children}</section>;
+const Section = ({ title, children }: { title: string; children: ReactNode }) => (
+  <section>
+    <h3>{title}</h3>
+    {children}
+  </section>
+);
 const Description = ({ step }: Props) => <AttributeField of={step} name="description" alias="beschreibung" />;
 
-function AddButton({ to, label, make, before }: { to: Element; label: string; make: () => Element; before?: Element }) {
+function AddButton({
+  to,
+  label,
+  make,
+  before,
+}: {
+  to: Element;
+  label: string;
+  make: () => Element;
+  before?: Element;
+}) {
   const { document, edit, select } = useEditing();
   function add() {
     const element = make();
     edit(insert(document, { parent: to.key, before: before?.key }, element));
     if (element.name === "trigger") select(element);
   }
-  return <Button icon={Plus} onClick={add}>{label}</Button>;
+  return (
+    <Button icon={Plus} onClick={add}>
+      {label}
+    </Button>
+  );
 }
 
 function Part({ element, label }: { element: Element; label: string }) {
-  return <div className="row part"><span>{label}</span><small>{t("Steps: {0}", allSteps(element).length)}</small><RemoveButton element={element} /></div>;
+  return (
+    <div className="row part">
+      <span>{label}</span>
+      <small>{t("Steps: {0}", allSteps(element).length)}</small>
+      <RemoveButton element={element} />
+    </div>
+  );
 }
 
 function Identity({ step }: Props) {
   const { document, flow, edit } = useEditing();
   return (
     <>
-      <Field param={{ name: "id", type: "name" }} value={idOf(step)} isLazy onChange={(id) => id && edit(rename(document, flow, step, id))} />
+      <Field
+        param={{ name: "id", type: "name" }}
+        value={idOf(step)}
+        isLazy
+        onChange={(id) => id && edit(rename(document, flow, step, id))}
+      />
       <Description step={step} />
     </>
   );
@@ -68,7 +98,12 @@ function Failure({ step }: Props) {
       {handler && <Part element={handler} label={term("catch")} />}
       <div className="buttons">
         {!retry && step.name === "task" && (
-          <AddButton to={step} label={t("Retry")} make={() => create("retry", { attempts: "3" })} before={childrenOf(step, "on", "catch")[0]} />
+          <AddButton
+            to={step}
+            label={t("Retry")}
+            make={() => create("retry", { attempts: "3" })}
+            before={childrenOf(step, "on", "catch")[0]}
+          />
         )}
         {!handler && <AddButton to={step} label={t("Catch the failure")} make={() => create("catch")} />}
       </div>
@@ -87,10 +122,21 @@ function Task({ step }: Props) {
       {typeOf(step) === "sleep" && <p className="notice">{t(SLEEP_MODES[sleepMode(step)])}</p>}
       {open.length + paths.length > 0 && (
         <Section title={t("Paths by result")}>
-          {paths.map((on) => <div className="row" key={on.key}><AttributeField of={on} name="result" /><RemoveButton element={on} /></div>)}
+          {paths.map((on) => (
+            <div className="row" key={on.key}>
+              <AttributeField of={on} name="result" />
+              <RemoveButton element={on} />
+            </div>
+          ))}
           <div className="buttons">
             {open.map((result) => (
-              <AddButton key={result} to={step} label={result === "*" ? term("result") : result} make={() => create("on", { result })} before={childrenOf(step, "catch")[0]} />
+              <AddButton
+                key={result}
+                to={step}
+                label={result === "*" ? term("result") : result}
+                make={() => create("on", { result })}
+                before={childrenOf(step, "catch")[0]}
+              />
             ))}
           </div>
         </Section>
@@ -104,10 +150,23 @@ function Parallel({ step }: Props) {
   return (
     <>
       <Identity step={step} />
-      <AttributeField of={step} name="wait" label={term("wait_for")} choices={["all", "first"]} default="all" />
+      <AttributeField
+        of={step}
+        name="wait"
+        label={term("wait_for")}
+        choices={["all", "first"]}
+        default="all"
+      />
       <Section title={t("Branches")}>
-        {childrenOf(step, "branch").map((branch, index) => <Part key={branch.key} element={branch} label={`${t("Branch")} ${index + 1}`} />)}
-        <AddButton to={step} label={t("Branch")} make={() => create("branch")} before={childrenOf(step, "catch")[0]} />
+        {childrenOf(step, "branch").map((branch, index) => (
+          <Part key={branch.key} element={branch} label={`${t("Branch")} ${index + 1}`} />
+        ))}
+        <AddButton
+          to={step}
+          label={t("Branch")}
+          make={() => create("branch")}
+          before={childrenOf(step, "catch")[0]}
+        />
       </Section>
       <Failure step={step} />
     </>
@@ -136,14 +195,31 @@ function Flow({ step }: Props) {
     <>
       <AttributeField of={step} name="name" required />
       <Description step={step} />
-      <AttributeField of={step} name="key" label={t("Business key")} default="{{order}}" />
+      <AttributeField
+        of={step}
+        name="key"
+        label={t("Business key")}
+        description={t("People find a run by it. It may hold placeholders.")}
+      />
       <Section title={t("Triggers")}>
         <div className="buttons">
-          {triggers.map(({ type }) => <AddButton key={type} to={step} label={term(type)} make={() => create("trigger", { type })} before={first} />)}
+          {triggers.map(({ type }) => (
+            <AddButton
+              key={type}
+              to={step}
+              label={term(type)}
+              make={() => create("trigger", { type })}
+              before={first}
+            />
+          ))}
         </div>
       </Section>
       <Section title={term("on-cancel")}>
-        {handler ? <Part element={handler} label={term("on-cancel")} /> : <AddButton to={step} label={t("Clean-up steps")} make={() => create("on-cancel")} />}
+        {handler ? (
+          <Part element={handler} label={term("on-cancel")} />
+        ) : (
+          <AddButton to={step} label={t("Clean-up steps")} make={() => create("on-cancel")} />
+        )}
       </Section>
     </>
   );
@@ -153,20 +229,42 @@ export function Card({ step, tools, isReadOnly }: Props & { tools: ReactNode; is
   const { flow, activities, triggers, problems } = useEditing();
   const isTrigger = step.name === "trigger";
   const activity = activityOf(step, isTrigger ? triggers : activities);
-  const about = describeType(isTrigger ? `${typeOf(step)}_trigger` : typeOf(step), activity?.description ?? "");
+  const about = describeType(
+    isTrigger ? `${typeOf(step)}_trigger` : typeOf(step),
+    activity?.description ?? "",
+  );
   return (
     <aside className="card" aria-label={t("Configuration")}>
-      <header><TypeIcon type={typeOf(step)} /><h2>{term(typeOf(step))}</h2>{tools}</header>
+      <header>
+        <TypeIcon type={typeOf(step)} />
+        <h2>{term(typeOf(step))}</h2>
+        {tools}
+      </header>
       <fieldset disabled={isReadOnly}>
         {about && <p className="muted">{about}</p>}
         {step.name === "task" && <Task step={step} />}
         {step.name === "parallel" && <Parallel step={step} />}
         {step.name === "foreach" && <Foreach step={step} />}
         {step.name === "flow" && <Flow step={step} />}
-        {step.name === "goto" && <AttributeField of={step} name="task" type="step" label={t("Step")} choices={targetsOf(flow, step)} required />}
+        {step.name === "goto" && (
+          <AttributeField
+            of={step}
+            name="task"
+            type="step"
+            label={t("Step")}
+            choices={targetsOf(flow, step)}
+            required
+          />
+        )}
         {isTrigger && <ConfigFields step={step} activity={activity} />}
       </fieldset>
-      {problems.filter((each) => !each.param).map((each, index) => <p key={index} className={`notice ${each.severity}`}>{each.message}</p>)}
+      {problems
+        .filter((each) => !each.param)
+        .map((each, index) => (
+          <p key={index} className={`notice ${each.severity}`}>
+            {each.message}
+          </p>
+        ))}
     </aside>
   );
 }

@@ -31,7 +31,11 @@ export function Designer(props: Omit<Editing, "variables"> & { step: Element; is
     select(added);
     setSlot(undefined);
   }
-  const choose = ({ type, activity }: Choice) => add(slot, type === "paste" && !activity && copied ? copyInto(flow, copied) : newStep(flow, type, activity));
+  const choose = ({ type, activity }: Choice) =>
+    add(
+      slot,
+      type === "paste" && !activity && copied ? copyInto(flow, copied) : newStep(flow, type, activity),
+    );
   function shifter(direction: "up" | "down") {
     const shifted = isMovable ? shift(document, step, direction) : undefined;
     return shifted && (() => edit(shifted));
@@ -66,11 +70,25 @@ export function Designer(props: Omit<Editing, "variables"> & { step: Element; is
   const problems = props.problems.filter((problem) => problem.step === step.key);
   return (
     <div className="split">
-      <Graph flow={flow} activities={activities} selected={step.key} onSelect={select} problems={props.problems} editing={isReadOnly ? undefined : editing} />
+      <Graph
+        flow={flow}
+        activities={activities}
+        selected={step.key}
+        onSelect={select}
+        problems={props.problems}
+        editing={isReadOnly ? undefined : editing}
+      />
       <EditingContext value={{ ...props, problems, variables: variablesAt(flow, step, activities) }}>
         <Card key={step.key} step={step} tools={tools} isReadOnly={isReadOnly} />
       </EditingContext>
-      {slot && <Palette activities={activities} canPaste={!!copied} onChoose={choose} onClose={() => setSlot(undefined)} />}
+      {slot && (
+        <Palette
+          activities={activities}
+          canPaste={!!copied}
+          onChoose={choose}
+          onClose={() => setSlot(undefined)}
+        />
+      )}
     </div>
   );
 }

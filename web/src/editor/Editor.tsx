@@ -33,13 +33,28 @@ function download(name: string, text: string) {
   URL.revokeObjectURL(href);
 }
 
-function Problems({ problems, isChecked, onShow }: { problems: Problem[]; isChecked: boolean; onShow: (problem: Problem) => void }) {
+function Problems({
+  problems,
+  isChecked,
+  onShow,
+}: {
+  problems: Problem[];
+  isChecked: boolean;
+  onShow: (problem: Problem) => void;
+}) {
   return (
     <footer className="problems" aria-label={t("Problems")} aria-busy={!isChecked}>
-      {problems.length === 0 && <p><CircleCheck />{isChecked ? t("No problems") : t("Checking…")}</p>}
+      {problems.length === 0 && (
+        <p>
+          <CircleCheck />
+          {isChecked ? t("No problems") : t("Checking…")}
+        </p>
+      )}
       {problems.map((problem, index) => (
         <button key={index} className={problem.severity} onClick={() => onShow(problem)}>
-          <b className="mono">{problem.file} {problem.line}:{problem.column}</b>
+          <b className="mono">
+            {problem.file} {problem.line}:{problem.column}
+          </b>
           {problem.message}
         </button>
       ))}
@@ -74,7 +89,8 @@ export function Editor({ source, origin, flows, triggers, activities: deployedAc
   useLeavingQuestion(isChanged ? t("Leave, and lose the changes that are not deployed?") : null);
 
   async function deploy() {
-    if (deployed && name !== origin && !confirm(t("A flow named {0} is deployed already. Replace it?", name))) return;
+    if (deployed && name !== origin && !confirm(t("A flow named {0} is deployed already. Replace it?", name)))
+      return;
     const { release } = await request<{ release: number }>("POST", "/v1/definitions", text);
     setSavedText(text);
     toast(t("Deployed as release {0}", release));
@@ -94,45 +110,120 @@ export function Editor({ source, origin, flows, triggers, activities: deployedAc
     if (file) setText(decodeFile(new Uint8Array(await file.arrayBuffer())));
     input.value = "";
   }
-  useShortcuts({ "mod+z": undo, "mod+shift+z": redo, "mod+y": redo, "mod+s": mayDeploy && (() => perform(deploy())) });
+  useShortcuts({
+    "mod+z": undo,
+    "mod+shift+z": redo,
+    "mod+y": redo,
+    "mod+s": mayDeploy && (() => perform(deploy())),
+  });
 
   return (
     <div className="workspace">
       <header>
-        <a href="#/flows" className="crumb">{t("Flows")}</a>
+        <a href="#/flows" className="crumb">
+          {t("Flows")}
+        </a>
         <h1>{name || "…"}</h1>
-        {isDeployed ? <span className="status completed">{t("Version {0}", deployed?.version ?? "…")}</span> : <span className="status waiting">{t("Not deployed")}</span>}
+        {isDeployed ? (
+          <span className="status completed">{t("Version {0}", deployed?.version ?? "…")}</span>
+        ) : (
+          <span className="status waiting">{t("Not deployed")}</span>
+        )}
         {ownFlows.length > 1 && (
-          <select aria-label={t("Flow")} value={flow?.key} onChange={(event) => setSelected(Number(event.target.value))}>
-            {ownFlows.map((each) => <option key={each.key} value={each.key}>{attribute(each, "name")}</option>)}
+          <select
+            aria-label={t("Flow")}
+            value={flow?.key}
+            onChange={(event) => setSelected(Number(event.target.value))}
+          >
+            {ownFlows.map((each) => (
+              <option key={each.key} value={each.key}>
+                {attribute(each, "name")}
+              </option>
+            ))}
           </select>
         )}
         <div className="buttons">
-          <Tabs value={tab} onChange={setTab} options={[["graph", t("Graph")], ["xml", "XML"]]} />
+          <Tabs
+            value={tab}
+            onChange={setTab}
+            options={[
+              ["graph", t("Graph")],
+              ["xml", "XML"],
+            ]}
+          />
           {mayDeploy && (
             <>
               <IconButton icon={Undo2} label={t("Undo")} disabled={!undo} onClick={undo} />
               <IconButton icon={Redo2} label={t("Redo")} disabled={!redo} onClick={redo} />
-              <IconButton icon={FolderOpen} label={t("Open a file")} onClick={() => fileInput.current?.click()} />
-              <input ref={fileInput} type="file" accept=".xml" hidden onChange={(event) => perform(open(event.target))} />
+              <IconButton
+                icon={FolderOpen}
+                label={t("Open a file")}
+                onClick={() => fileInput.current?.click()}
+              />
+              <input
+                ref={fileInput}
+                type="file"
+                accept=".xml"
+                hidden
+                onChange={(event) => perform(open(event.target))}
+              />
             </>
           )}
-          <IconButton icon={Download} label={t("Download")} onClick={() => download(`${name || "flow"}.xml`, text)} />
-          {mayOperate && <Button icon={Play} tone={isDeployed ? "primary" : undefined} disabled={!isDeployed || !flow} onClick={() => setStarting(true)}>{t("Start a run")}</Button>}
-          {mayDeploy && <Button icon={Rocket} tone={isDeployed ? undefined : "primary"} disabled={isDeployed} onClick={() => perform(deploy())}>{t("Deploy")}</Button>}
+          <IconButton
+            icon={Download}
+            label={t("Download")}
+            onClick={() => download(`${name || "flow"}.xml`, text)}
+          />
+          {mayOperate && (
+            <Button
+              icon={Play}
+              tone={isDeployed ? "primary" : undefined}
+              disabled={!isDeployed || !flow}
+              onClick={() => setStarting(true)}
+            >
+              {t("Start a run")}
+            </Button>
+          )}
+          {mayDeploy && (
+            <Button
+              icon={Rocket}
+              tone={isDeployed ? undefined : "primary"}
+              disabled={isDeployed}
+              onClick={() => perform(deploy())}
+            >
+              {t("Deploy")}
+            </Button>
+          )}
         </div>
       </header>
       {tab === "xml" ? (
-        <Source ref={sourceArea} text={text} problems={problems} isReadOnly={!mayDeploy} onChange={(typed) => setText(typed, "xml")} />
+        <Source
+          ref={sourceArea}
+          text={text}
+          problems={problems}
+          isReadOnly={!mayDeploy}
+          onChange={(typed) => setText(typed, "xml")}
+        />
       ) : document && flow ? (
-        <Designer key={flow.key} {...{ document, flow, activities, triggers, problems, edit, select }} step={path.at(-1) ?? flow} isReadOnly={!mayDeploy} />
+        <Designer
+          key={flow.key}
+          {...{ document, flow, activities, triggers, problems, edit, select }}
+          step={path.at(-1) ?? flow}
+          isReadOnly={!mayDeploy}
+        />
       ) : (
-        <Empty icon={CodeXml} title={t("There is no flow to draw")} text={t("The XML has a mistake, or holds no flow. Nothing that you typed is lost.")}>
+        <Empty
+          icon={CodeXml}
+          title={t("There is no flow to draw")}
+          text={t("The XML has a mistake, or holds no flow. Nothing that you typed is lost.")}
+        >
           <Button onClick={() => setTab("xml")}>{t("Show the XML")}</Button>
         </Empty>
       )}
       {mayDeploy && <Problems problems={problems} isChecked={isChecked} onShow={show} />}
-      {isStarting && flow && <StartDialog flow={flow} activities={activities} onClose={() => setStarting(false)} />}
+      {isStarting && flow && (
+        <StartDialog flow={flow} activities={activities} onClose={() => setStarting(false)} />
+      )}
     </div>
   );
 }

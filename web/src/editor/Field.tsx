@@ -33,11 +33,13 @@ function Text({ id, param, value, onChange, variables = [], problem, isLazy }: P
   const [chosen, setChosen] = useState(0);
   const text = draft ?? value;
   const stem = caret === undefined ? undefined : stemAt(text.slice(0, caret), param.type);
-  const offers = stem === undefined ? [] : variables.filter((name) => name !== stem && name.startsWith(stem)).slice(0, 8);
+  const offers =
+    stem === undefined ? [] : variables.filter((name) => name !== stem && name.startsWith(stem)).slice(0, 8);
   const takesLines = ["text", "source", "value", "object", "list"].includes(param.type);
 
   useLayoutEffect(() => {
-    if (wantedCaret.current !== null) input.current?.setSelectionRange(wantedCaret.current, wantedCaret.current);
+    if (wantedCaret.current !== null)
+      input.current?.setSelectionRange(wantedCaret.current, wantedCaret.current);
     wantedCaret.current = null;
   });
   function change(next: string, at?: number) {
@@ -84,9 +86,22 @@ function Text({ id, param, value, onChange, variables = [], problem, isLazy }: P
         }}
       />
       {offers.length > 0 && (
-        <ul className="offers mono" role="listbox" aria-label={t("Variables")} onMouseDown={(event) => event.preventDefault()}>
+        <ul
+          className="offers mono"
+          role="listbox"
+          aria-label={t("Variables")}
+          onMouseDown={(event) => event.preventDefault()}
+        >
           {offers.map((name, index) => (
-            <li key={name} id={`${id}-${index}`} role="option" aria-selected={index === chosen} onClick={() => complete(name)}>{name}</li>
+            <li
+              key={name}
+              id={`${id}-${index}`}
+              role="option"
+              aria-selected={index === chosen}
+              onClick={() => complete(name)}
+            >
+              {name}
+            </li>
           ))}
         </ul>
       )}
@@ -98,19 +113,35 @@ export function Field(props: Props) {
   const id = useId();
   const { param, value, problem, onChange } = props;
   const choices = param.choices ?? (param.type === "boolean" ? ["true", "false"] : undefined);
-  const wordFor = (choice: string) => (param.type === "step" || !choices?.includes(choice) ? choice : term(choice));
+  const wordFor = (choice: string) =>
+    param.type === "step" || !choices?.includes(choice) ? choice : term(choice);
   return (
     <div className="field">
-      <label htmlFor={id} className={param.required ? "required" : ""}>{props.label ?? term(param.name)}</label>
+      <label htmlFor={id} className={param.required ? "required" : ""}>
+        {props.label ?? term(param.name)}
+      </label>
       {choices ? (
-        <select id={id} value={value} aria-invalid={!!problem} onChange={(event) => onChange(event.target.value)}>
+        <select
+          id={id}
+          value={value}
+          aria-invalid={!!problem}
+          onChange={(event) => onChange(event.target.value)}
+        >
           <option value="">{param.default ? t("{0} (default)", wordFor(param.default)) : "–"}</option>
-          {[...new Set([...choices, value])].filter(Boolean).map((choice) => <option key={choice} value={choice}>{wordFor(choice)}</option>)}
+          {[...new Set([...choices, value])].filter(Boolean).map((choice) => (
+            <option key={choice} value={choice}>
+              {wordFor(choice)}
+            </option>
+          ))}
         </select>
       ) : (
         <Text id={id} {...props} />
       )}
-      {problem ? <small className="error">{problem}</small> : param.description && <small lang="en">{param.description}</small>}
+      {problem ? (
+        <small className="error">{problem}</small>
+      ) : (
+        param.description && <small>{param.description}</small>
+      )}
     </div>
   );
 }

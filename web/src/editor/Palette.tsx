@@ -9,7 +9,12 @@ export interface Choice {
   activity?: Activity;
 }
 
-export function Palette(props: { activities: Activity[]; canPaste: boolean; onChoose: (choice: Choice) => void; onClose: () => void }) {
+export function Palette(props: {
+  activities: Activity[];
+  canPaste: boolean;
+  onChoose: (choice: Choice) => void;
+  onClose: () => void;
+}) {
   const [search, setSearch] = useState("");
   const [chosen, setChosen] = useState(0);
   const structure = [
@@ -24,11 +29,16 @@ export function Palette(props: { activities: Activity[]; canPaste: boolean; onCh
   const found = [
     ...(props.canPaste ? [{ type: "paste", about: t("The step that you copied.") }] : []),
     ...structure,
-    ...props.activities.map((activity) => ({ type: activity.type, activity, about: describeType(activity.type, activity.description) })),
+    ...props.activities.map((activity) => ({
+      type: activity.type,
+      activity,
+      about: describeType(activity.type, activity.description),
+    })),
   ]
     .filter(({ type, about }) => `${type} ${term(type)} ${about}`.toLowerCase().includes(wanted))
     .sort((a, b) => rankOf(a.type) - rankOf(b.type));
-  const groupAt = (index: number) => !wanted && found[index] && found[index].type !== "paste" && lookOf(found[index].type).group;
+  const groupAt = (index: number) =>
+    !wanted && found[index] && found[index].type !== "paste" && lookOf(found[index].type).group;
 
   function onKeyDown(event: KeyboardEvent) {
     if (event.key === "ArrowDown") setChosen(Math.min(chosen + 1, found.length - 1));
@@ -54,7 +64,9 @@ export function Palette(props: { activities: Activity[]; canPaste: boolean; onCh
         <ul role="listbox">
           {found.map((choice, index) => (
             <Fragment key={choice.type}>
-              {groupAt(index) && groupAt(index) !== groupAt(index - 1) && <li role="presentation">{term(lookOf(choice.type).group)}</li>}
+              {groupAt(index) && groupAt(index) !== groupAt(index - 1) && (
+                <li role="presentation">{term(lookOf(choice.type).group)}</li>
+              )}
               <li
                 id={`choice-${index}`}
                 role="option"
@@ -63,7 +75,10 @@ export function Palette(props: { activities: Activity[]; canPaste: boolean; onCh
                 onClick={() => props.onChoose(choice)}
               >
                 <TypeIcon type={choice.type} />
-                <span><b>{term(choice.type)}</b><small>{choice.about}</small></span>
+                <span>
+                  <b>{term(choice.type)}</b>
+                  <small>{choice.about}</small>
+                </span>
               </li>
             </Fragment>
           ))}

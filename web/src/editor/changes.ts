@@ -22,6 +22,7 @@ function firstPaths(type: string): Element[] {
 
 export function newStep(flow: Element, type: string, activity?: Activity): Element {
   const id = idMaker(flow)(type);
+  if (type === "set") return create("task", { type, id }, [create("config", {}, [create("var")])]);
   if (activity) return create("task", { type, id }, firstPaths(type));
   if (type === "parallel") return create(type, { id }, [create("branch"), create("branch")]);
   return create(type, type === "foreach" ? { id } : {});
@@ -30,7 +31,12 @@ export function newStep(flow: Element, type: string, activity?: Activity): Eleme
 /** A copy whose ids are free in the flow. Its gotos follow the steps that were copied with them. */
 export function copyInto(flow: Element, step: Element): Element {
   const makeId = idMaker(flow);
-  const ids = new Map([step, ...allSteps(step)].map(idOf).filter(Boolean).map((id) => [id, makeId(id)]));
+  const ids = new Map(
+    [step, ...allSteps(step)]
+      .map(idOf)
+      .filter(Boolean)
+      .map((id) => [id, makeId(id)]),
+  );
   const renamed = (element: Element, name: string) => {
     const id = isStep(element) && ids.get(attribute(element, name));
     return id ? withAttribute(element, name, id) : element;
@@ -43,7 +49,9 @@ export function rename(document: Element, flow: Element, step: Element, id: stri
   const steps = allSteps(flow);
   const isOnlyOne = steps.filter((each) => idOf(each) === idOf(step)).length === 1;
   return steps
-    .filter((each) => isOnlyOne && idOf(step) && each.name === "goto" && attribute(each, "task") === idOf(step))
+    .filter(
+      (each) => isOnlyOne && idOf(step) && each.name === "goto" && attribute(each, "task") === idOf(step),
+    )
     .reduce(
       (result, jump) => update(result, jump.key, (element) => withAttribute(element, "task", id)),
       update(document, step.key, (element) => withAttribute(element, "id", id)),
@@ -53,7 +61,11 @@ export function rename(document: Element, flow: Element, step: Element, id: stri
 export function addArgument(document: Element, step: Element, argument: Element): Element {
   const config = configOf(step);
   if (config) return insert(document, { parent: config.key }, argument);
-  return insert(document, { parent: step.key, before: childrenOf(step)[0]?.key }, create("config", {}, [argument]));
+  return insert(
+    document,
+    { parent: step.key, before: childrenOf(step)[0]?.key },
+    create("config", {}, [argument]),
+  );
 }
 
 /** The slot that lies `distance` steps on from the one before this step, if its list has one. */

@@ -26,7 +26,8 @@ export function useDraft(source: string) {
       return { versions, index: versions.length - 1, topic, at };
     });
   }
-  const go = (by: number) => state.versions[state.index + by] && (() => setState({ ...state, index: state.index + by, topic: "" }));
+  const go = (by: number) =>
+    state.versions[state.index + by] && (() => setState({ ...state, index: state.index + by, topic: "" }));
   const edit: Edit = (document, topic) => push({ document, text: write(document) }, topic);
   return {
     ...(state.versions[state.index] as Version),

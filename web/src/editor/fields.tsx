@@ -28,11 +28,27 @@ export interface Editing {
 export const EditingContext = createContext<Editing | null>(null);
 export const useEditing = () => useContext(EditingContext) as Editing;
 
-export function AttributeField({ of, label, ...given }: { of: Element; label?: string } & Omit<Param, "type"> & { type?: string }) {
+export function AttributeField({
+  of,
+  label,
+  ...given
+}: { of: Element; label?: string } & Omit<Param, "type"> & { type?: string }) {
   const { document, edit, variables } = useEditing();
   const name = given.alias && attribute(of, given.alias) ? given.alias : given.name;
-  const onChange = (value: string) => edit(update(document, of.key, (element) => withAttribute(element, name, value)), `${of.key}@${name}`);
-  return <Field param={{ type: "name", ...given }} label={label} value={attribute(of, name)} variables={variables} onChange={onChange} />;
+  const onChange = (value: string) =>
+    edit(
+      update(document, of.key, (element) => withAttribute(element, name, value)),
+      `${of.key}@${name}`,
+    );
+  return (
+    <Field
+      param={{ type: "name", ...given }}
+      label={label}
+      value={attribute(of, name)}
+      variables={variables}
+      onChange={onChange}
+    />
+  );
 }
 
 export function RemoveButton({ element }: { element: Element }) {
@@ -40,12 +56,26 @@ export function RemoveButton({ element }: { element: Element }) {
   return <IconButton icon={X} label={t("Remove")} onClick={() => edit(remove(document, element.key))} />;
 }
 
-function ArgumentField({ step, param, argument, label }: { step: Element; param: Param; argument?: Element; label?: string }) {
+function ArgumentField({
+  step,
+  param,
+  argument,
+  label,
+}: {
+  step: Element;
+  param: Param;
+  argument?: Element;
+  label?: string;
+}) {
   const { document, edit, variables, problems } = useEditing();
   function onChange(text: string) {
     const topic = `${step.key}/${param.name}/${attribute(argument, "name")}`;
     if (!argument) edit(addArgument(document, step, withText(create(param.name), text)), topic);
-    else if (text || param.named || argument.children.length > 1) edit(update(document, argument.key, (element) => withText(element, text)), topic);
+    else if (text || param.named || argument.children.length > 1)
+      edit(
+        update(document, argument.key, (element) => withText(element, text)),
+        topic,
+      );
     else edit(remove(document, argument.key), topic);
   }
   const isUnit = argument && typeOf(step) === "sleep" && param.name === "unit";
@@ -55,7 +85,11 @@ function ArgumentField({ step, param, argument, label }: { step: Element; param:
       label={label}
       value={isUnit ? unitOf(step) : textOf(argument).trim()}
       variables={variables}
-      problem={param.named ? undefined : problems.find((each) => argument && each.param === argument.name.toLowerCase())?.message}
+      problem={
+        param.named
+          ? undefined
+          : problems.find((each) => argument && each.param === argument.name.toLowerCase())?.message
+      }
       onChange={onChange}
     />
   );
@@ -68,11 +102,18 @@ function NamedFields({ step, param }: { step: Element; param: Param }) {
       {argumentsOf(step, param).map((argument) => (
         <div className="row" key={argument.key}>
           <AttributeField of={argument} name="name" label={term(param.name)} />
-          <ArgumentField step={step} param={{ ...param, description: "" }} argument={argument} label={term("value")} />
+          <ArgumentField
+            step={step}
+            param={{ ...param, description: "" }}
+            argument={argument}
+            label={term("value")}
+          />
           <RemoveButton element={argument} />
         </div>
       ))}
-      <Button icon={Plus} onClick={() => edit(addArgument(document, step, create(param.name)))}>{term(param.name)}</Button>
+      <Button icon={Plus} onClick={() => edit(addArgument(document, step, create(param.name)))}>
+        {term(param.name)}
+      </Button>
     </div>
   );
 }
@@ -90,9 +131,16 @@ export function ConfigFields({ step, activity }: { step: Element; activity?: Act
           <ArgumentField key={param.name} step={step} param={param} argument={argumentsOf(step, param)[0]} />
         ),
       )}
-      {childrenOf(configOf(step)).filter((each) => !known.has(each)).map((argument) => (
-        <ArgumentField key={argument.key} step={step} param={{ name: argument.name, type: "text" }} argument={argument} />
-      ))}
+      {childrenOf(configOf(step))
+        .filter((each) => !known.has(each))
+        .map((argument) => (
+          <ArgumentField
+            key={argument.key}
+            step={step}
+            param={{ name: argument.name, type: "text" }}
+            argument={argument}
+          />
+        ))}
     </>
   );
 }

@@ -10,7 +10,8 @@ const TYPING_PAUSE_MS = 300;
 /** `step` is the key of the element whose card shows it, and `param` the name of the field. */
 export type Problem = Diagnostic & { step?: number; param?: string };
 
-export const hasCard = (element: Element) => isStep(element) || ["flow", "trigger", "on-cancel"].includes(element.name);
+export const hasCard = (element: Element) =>
+  isStep(element) || ["flow", "trigger", "on-cancel"].includes(element.name);
 
 function locate(diagnostic: Diagnostic, document: Element | null, text: string): Problem {
   if (!document || diagnostic.file) return diagnostic;
@@ -30,11 +31,17 @@ export function useProblems(document: Element | null, text: string, isEnabled: b
     if (!isEnabled) return;
     const abort = new AbortController();
     const timer = setTimeout(async () => {
-      const found = await request<{ diagnostics: Diagnostic[] }>("POST", "/v1/definitions?dry_run=true", text, abort.signal).then(
+      const found = await request<{ diagnostics: Diagnostic[] }>(
+        "POST",
+        "/v1/definitions?dry_run=true",
+        text,
+        abort.signal,
+      ).then(
         (answer) => answer.diagnostics,
         (error) => error instanceof ApiError && error.diagnostics,
       );
-      if (found && !abort.signal.aborted) setState({ text, problems: found.map((each) => locate(each, document, text)) });
+      if (found && !abort.signal.aborted)
+        setState({ text, problems: found.map((each) => locate(each, document, text)) });
     }, TYPING_PAUSE_MS);
     return () => {
       clearTimeout(timer);

@@ -4,10 +4,15 @@ import { useEffect } from "react";
 export function useShortcuts(actions: Record<string, (() => void) | false | undefined>) {
   useEffect(() => {
     function onKeyDown(event: KeyboardEvent) {
-      const modifiers = [(event.ctrlKey || event.metaKey) && "mod", event.altKey && "alt", event.shiftKey && "shift"];
+      const modifiers = [
+        (event.ctrlKey || event.metaKey) && "mod",
+        event.altKey && "alt",
+        event.shiftKey && "shift",
+      ];
       const name = [...modifiers, event.key.toLowerCase()].filter(Boolean).join("+");
       const action = actions[name];
-      const isTyping = event.target instanceof HTMLElement && event.target.closest("input, textarea, select, dialog");
+      const isTyping =
+        event.target instanceof HTMLElement && event.target.closest("input, textarea, select, dialog");
       const isCopyingText = name === "mod+c" && getSelection()?.toString();
       if (!action || isCopyingText || (isTyping && name !== "mod+s")) return;
       event.preventDefault();

@@ -38,7 +38,9 @@ export const valueOf = (step: Element, name: string, alias?: string) =>
   textOf(argumentsOf(step, { name, alias })[0]).trim();
 
 export const descriptionOf = (step: Element) =>
-  attribute(step, "description") || attribute(step, "beschreibung") || valueOf(step, "description", "beschreibung");
+  attribute(step, "description") ||
+  attribute(step, "beschreibung") ||
+  valueOf(step, "description", "beschreibung");
 
 export const resultsOf = (on: Element) =>
   attribute(on, "result")
@@ -50,7 +52,9 @@ export const activityOf = (step: Element, activities: Activity[]) =>
 
 /** The results that a task can end with and that no `on` takes. "*" stands for those that only a run knows. */
 export function openResults(task: Element, activities: Activity[]): string[] {
-  const taken = childrenOf(task, "on").flatMap(resultsOf).map((result) => result.toLowerCase());
+  const taken = childrenOf(task, "on")
+    .flatMap(resultsOf)
+    .map((result) => result.toLowerCase());
   if (taken.includes("*")) return [];
   const isData = typeOf(task) === "script" || (typeOf(task) === "decision" && valueOf(task, "value"));
   const results = isData ? ["*"] : (activityOf(task, activities)?.results ?? ["*"]);
@@ -59,18 +63,20 @@ export function openResults(task: Element, activities: Activity[]): string[] {
 
 /** The task types that a document defines, which the engine does not know before it is deployed. */
 export const activitiesIn = (document: Element): Activity[] =>
-  definitionsOf(document, "activity").map((activity) => ({
-    type: attribute(activity, "type"),
-    description: attribute(activity, "description"),
-    results: childrenOf(activity, "result").map((result) => attribute(result, "name")),
-    params: childrenOf(activity, "param").map((param) => ({
-      name: attribute(param, "name"),
-      type: "text",
-      required: /^(true|1|yes|ja)$/i.test(attribute(param, "required")),
-      default: attribute(param, "default"),
-      description: attribute(param, "description"),
-    })),
-  })).map((activity) => (activity.results.length ? activity : { ...activity, results: ["done"] }));
+  definitionsOf(document, "activity")
+    .map((activity) => ({
+      type: attribute(activity, "type"),
+      description: attribute(activity, "description"),
+      results: childrenOf(activity, "result").map((result) => attribute(result, "name")),
+      params: childrenOf(activity, "param").map((param) => ({
+        name: attribute(param, "name"),
+        type: "text",
+        required: /^(true|1|yes|ja)$/i.test(attribute(param, "required")),
+        default: attribute(param, "default"),
+        description: attribute(param, "description"),
+      })),
+    }))
+    .map((activity) => (activity.results.length ? activity : { ...activity, results: ["done"] }));
 
 /** All text in which a flow may name a variable. */
 export const textsOf = (flow: Element) => [

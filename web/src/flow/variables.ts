@@ -14,7 +14,9 @@ function outputsOf(step: Element, activities: Activity[]): string[] {
   const activity = activityOf(step, activities);
   const outputs = (activity?.outputs ?? []).map(({ name }) => {
     const [, stem = "", suffix = ""] = /^<(.*)>(.*)$/.exec(name) ?? [];
-    const fallback = activity?.params.find((param) => param.name === stem)?.default?.replace("{id}", idOf(step));
+    const fallback = activity?.params
+      .find((param) => param.name === stem)
+      ?.default?.replace("{id}", idOf(step));
     const base = stem === "id" ? idOf(step) : valueOf(step, stem) || fallback;
     return base ? base + suffix : "";
   });
@@ -27,7 +29,8 @@ function outputsOf(step: Element, activities: Activity[]): string[] {
 }
 
 const itemOf = (element: Element) => (element.name === "foreach" ? attribute(element, "as") || "item" : "");
-const givenBy = (flow: Element) => childrenOf(flow, "trigger").flatMap((each) => TRIGGER_VARIABLES.get(typeOf(each)) ?? []);
+const givenBy = (flow: Element) =>
+  childrenOf(flow, "trigger").flatMap((each) => TRIGGER_VARIABLES.get(typeOf(each)) ?? []);
 
 /** The variables that placeholders read and no step sets, which a run must therefore be started with. */
 export function inputsOf(flow: Element, activities: Activity[]): string[] {

@@ -1,6 +1,15 @@
-import { Background, type Node, Panel, ReactFlow, ReactFlowProvider, useReactFlow, useStore, ViewportPortal } from "@xyflow/react";
+import {
+  Background,
+  type Node,
+  Panel,
+  ReactFlow,
+  ReactFlowProvider,
+  useReactFlow,
+  useStore,
+  ViewportPortal,
+} from "@xyflow/react";
 import { Maximize, Minus, Plus } from "lucide-react";
-import { type DragEvent, useEffect, useMemo, useRef, useState } from "react";
+import { type DragEvent, type FocusEvent, useEffect, useMemo, useRef, useState } from "react";
 import { idOf } from "../flow/steps";
 import type { Activity, Diagnostic } from "../lib/types";
 import { language, t, term } from "../text/language";
@@ -24,7 +33,7 @@ interface Props {
 
 const NODE_TYPES = { step: StepNode };
 const MARGIN = 40;
-const READABLE_ZOOM = 0.72;
+const READABLE_ZOOM = 0.8;
 
 function boundsOf({ boxes }: Drawing) {
   const [x, y] = [Math.min(...boxes.map((box) => box.x)), Math.min(...boxes.map((box) => box.y))];
@@ -39,7 +48,13 @@ function useCamera(drawing: Drawing, focus: Box | undefined) {
   const height = useStore((state) => state.height);
   const shown = useRef<{ key?: number }>(null);
   useEffect(() => {
-    if (!viewportInitialized || !width || !height || (shown.current && shown.current.key === focus?.element?.key)) return;
+    if (
+      !viewportInitialized ||
+      !width ||
+      !height ||
+      (shown.current && shown.current.key === focus?.element?.key)
+    )
+      return;
     const view = { ...getViewport() };
     if (!shown.current) {
       const all = boundsOf(drawing);
@@ -60,7 +75,8 @@ function useCamera(drawing: Drawing, focus: Box | undefined) {
 }
 
 function Slots({ drawing, editing }: { drawing: Drawing; editing: NonNullable<Props["editing"]> }) {
-  const allowDrop = (event: DragEvent) => event.dataTransfer.types.includes(STEP_MEDIA_TYPE) && event.preventDefault();
+  const allowDrop = (event: DragEvent) =>
+    event.dataTransfer.types.includes(STEP_MEDIA_TYPE) && event.preventDefault();
   const label = t("Add a step");
   return drawing.slots.map(({ at: [left, top], slot }) => (
     <button
@@ -78,11 +94,31 @@ function Slots({ drawing, editing }: { drawing: Drawing; editing: NonNullable<Pr
 
 function Canvas({ flow, activities, selected, onSelect, progress, problems, editing }: Props) {
   const isEditable = !!editing;
-  const drawing = useMemo(() => layOut(flow, activities, isEditable, progress), [flow, activities, isEditable, progress]);
-  const { zoomIn, zoomOut, fitBounds } = useReactFlow();
+  const drawing = useMemo(
+    () => layOut(flow, activities, isEditable, progress),
+    [flow, activities, isEditable, progress],
+  );
+  const { zoomIn, zoomOut, fitBounds, getZoom, setCenter, screenToFlowPosition } = useReactFlow();
   const [isDragging, setDragging] = useState(false);
-  const isPresent = (box: Box) => progress && ["present", "failed"].includes(stateOf(progress, idOf(box.element)) ?? "");
-  useCamera(drawing, drawing.boxes.find((box) => box.element && box.element.key === selected) ?? drawing.boxes.findLast(isPresent));
+  const isPresent = (box: Box) =>
+    progress && ["present", "failed"].includes(stateOf(progress, idOf(box.element)) ?? "");
+  useCamera(
+    drawing,
+    drawing.boxes.find((box) => box.element && box.element.key === selected) ??
+      drawing.boxes.findLast(isPresent),
+  );
+
+  /** The canvas does not scroll, so it has to pan to what the Tab key reaches. */
+  function reveal({ target, currentTarget }: FocusEvent) {
+    const [{ x, y, right, bottom }, view] = [
+      target.getBoundingClientRect(),
+      currentTarget.getBoundingClientRect(),
+    ];
+    const isInSight = x >= view.x && y >= view.y && right <= view.right && bottom <= view.bottom;
+    if (isInSight || !target.matches(":focus-visible")) return;
+    const centre = screenToFlowPosition({ x: (x + right) / 2, y: (y + bottom) / 2 });
+    void setCenter(centre.x, centre.y, { zoom: getZoom() });
+  }
 
   const nodes = drawing.boxes.map(({ element, x, y, width, height, isReached }): Node<StepData> => {
     const own = problems?.filter((each) => element && each.step === element.key) ?? [];
@@ -97,7 +133,15 @@ function Canvas({ flow, activities, selected, onSelect, progress, problems, edit
       severity: worst?.severity,
       problem: worst?.message,
     };
-    return { id: String(element?.key ?? `end${x}`), type: "step", position: { x, y }, width, height, measured: { width, height }, data };
+    return {
+      id: String(element?.key ?? `end${x}`),
+      type: "step",
+      position: { x, y },
+      width,
+      height,
+      measured: { width, height },
+      data,
+    };
   });
 
   return (
@@ -117,6 +161,7 @@ function Canvas({ flow, activities, selected, onSelect, progress, problems, edit
         minZoom={0.05}
         maxZoom={1.5}
         attributionPosition="bottom-right"
+        onFocus={reveal}
         onPaneClick={() => onSelect(flow)}
         onDragStart={() => setDragging(true)}
         onDragEnd={() => setDragging(false)}
@@ -135,7 +180,11 @@ function Canvas({ flow, activities, selected, onSelect, progress, problems, edit
         <Panel position="bottom-left" className="zoom">
           <IconButton icon={Plus} label={t("Zoom in")} onClick={() => zoomIn({ duration: 150 })} />
           <IconButton icon={Minus} label={t("Zoom out")} onClick={() => zoomOut({ duration: 150 })} />
-          <IconButton icon={Maximize} label={t("Show the whole flow")} onClick={() => fitBounds(boundsOf(drawing), { duration: 200 })} />
+          <IconButton
+            icon={Maximize}
+            label={t("Show the whole flow")}
+            onClick={() => fitBounds(boundsOf(drawing), { duration: 200 })}
+          />
         </Panel>
       </ReactFlow>
     </SelectContext>

@@ -25,8 +25,20 @@ export const SelectContext = createContext<(element: Element) => void>(() => und
 const STATE_ICONS = { finished: Check, failed: X, present: Hourglass, cancelled: Ban };
 
 function Contents({ element }: { element?: Element }) {
-  if (!element || element.name === "end") return <><TypeIcon type="end" /><b>{term("end")}</b></>;
-  if (element.name === "goto") return <><TypeIcon type="goto" /><b>{t("Go to {0}", attribute(element, "task") || "…")}</b></>;
+  if (!element || element.name === "end")
+    return (
+      <>
+        <TypeIcon type="end" />
+        <b>{term("end")}</b>
+      </>
+    );
+  if (element.name === "goto")
+    return (
+      <>
+        <TypeIcon type="goto" />
+        <b>{t("Go to {0}", attribute(element, "task") || "…")}</b>
+      </>
+    );
   const type = typeOf(element);
   const name = idOf(element) || attribute(element, "name");
   const attempts = attribute(childrenOf(element, "retry")[0], "attempts");
@@ -36,7 +48,10 @@ function Contents({ element }: { element?: Element }) {
       <span className="lines">
         <span className="heading">
           <b>{name || term(type)}</b>
-          <small>{element.name === "trigger" ? term("trigger") : name && term(type)}{attempts && ` ↻${attempts}`}</small>
+          <small>
+            {element.name === "trigger" ? term("trigger") : name && term(type)}
+            {attempts && ` ↻${attempts}`}
+          </small>
         </span>
         <span className="summary">{summaryOf(element)}</span>
       </span>
@@ -44,33 +59,39 @@ function Contents({ element }: { element?: Element }) {
   );
 }
 
-export const StepNode = memo(function StepNode({ data }: NodeProps<Node<StepData>>) {
-  const { element, state } = data;
-  const select = useContext(SelectContext);
-  const isPill = !element || element.name === "goto" || element.name === "end";
-  const classes = ["step nopan", isPill && "pill", data.isDimmed && "dimmed", state, data.severity];
-  const StateIcon = state && STATE_ICONS[state];
-  return (
-    <button
-      className={classes.filter(Boolean).join(" ")}
-      data-step={element && (idOf(element) || element.name)}
-      disabled={!element}
-      aria-pressed={data.isSelected}
-      title={data.problem ?? (element && summaryOf(element))}
-      draggable={data.isMovable && element && isStep(element)}
-      onDragStart={(event) => event.dataTransfer.setData(STEP_MEDIA_TYPE, String(element?.key))}
-      onClick={() => element && select(element)}
-    >
-      <Contents element={element} />
-      {data.severity && (
-        <span className="mark" role="img" aria-label={data.problem}><TriangleAlert /></span>
-      )}
-      {StateIcon && (
-        <span className="mark" role="img" aria-label={term(state)}>
-          <StateIcon />
-          {data.starts > 1 && `${data.starts}×`}
-        </span>
-      )}
-    </button>
-  );
-}, (before, after) => (Object.keys(after.data) as (keyof StepData)[]).every((name) => before.data[name] === after.data[name]));
+export const StepNode = memo(
+  function StepNode({ data }: NodeProps<Node<StepData>>) {
+    const { element, state } = data;
+    const select = useContext(SelectContext);
+    const isPill = !element || element.name === "goto" || element.name === "end";
+    const classes = ["step nopan", isPill && "pill", data.isDimmed && "dimmed", state, data.severity];
+    const StateIcon = state && STATE_ICONS[state];
+    return (
+      <button
+        className={classes.filter(Boolean).join(" ")}
+        data-step={element && (idOf(element) || element.name)}
+        disabled={!element}
+        aria-pressed={data.isSelected}
+        title={data.problem ?? (element && summaryOf(element))}
+        draggable={data.isMovable && element && isStep(element)}
+        onDragStart={(event) => event.dataTransfer.setData(STEP_MEDIA_TYPE, String(element?.key))}
+        onClick={() => element && select(element)}
+      >
+        <Contents element={element} />
+        {data.severity && (
+          <span className="mark" role="img" aria-label={data.problem}>
+            <TriangleAlert />
+          </span>
+        )}
+        {StateIcon && (
+          <span className="mark" role="img" aria-label={term(state)}>
+            <StateIcon />
+            {data.starts > 1 && `${data.starts}×`}
+          </span>
+        )}
+      </button>
+    );
+  },
+  (before, after) =>
+    (Object.keys(after.data) as (keyof StepData)[]).every((name) => before.data[name] === after.data[name]),
+);

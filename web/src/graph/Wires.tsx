@@ -23,7 +23,17 @@ export function Wires({ drawing }: { drawing: Drawing }) {
   return (
     <svg className="wires" aria-hidden>
       {["plain", "jump", "taken"].map((name) => (
-        <marker key={name} id={`head-${name}`} className={name} markerWidth="9" markerHeight="10" refX="8" refY="5" orient="auto" markerUnits="userSpaceOnUse">
+        <marker
+          key={name}
+          id={`head-${name}`}
+          className={name}
+          markerWidth="9"
+          markerHeight="10"
+          refX="8"
+          refY="5"
+          orient="auto"
+          markerUnits="userSpaceOnUse"
+        >
           <path d="M1 1L8 5L1 9z" />
         </marker>
       ))}

@@ -1,5 +1,5 @@
 /** Lays a flow out from its structure: steps go down a spine, and results and branches get lanes beside it. */
-import { allSteps, idOf, openResults, resultsOf, stepsOf } from "../flow/steps";
+import { allSteps, idOf, openResults, resultsOf, stepsOf, typeOf } from "../flow/steps";
 import type { Activity } from "../lib/types";
 import type { Slot } from "../xml/edit";
 import { attribute, childrenOf, type Element } from "../xml/tree";
@@ -30,7 +30,7 @@ export interface Drawing {
   slots: { at: Point; slot: Slot }[];
 }
 
-const CARD = { width: 248, height: 62 };
+const CARD = { width: 264, height: 62 };
 const PILL = { width: 148, height: 34 };
 const LANE_GAP = 32;
 const BARE_LANE_HALF = 48;
@@ -89,7 +89,8 @@ class Layout {
     if (!extent) {
       const reaches = stepsOf(list).map((step) => this.spread(step));
       const padding = list.name === "foreach" ? FRAME_PADDING : 0;
-      const widest = (side: keyof Extent) => Math.max(BARE_LANE_HALF, ...reaches.map((each) => each[side])) + padding;
+      const widest = (side: keyof Extent) =>
+        Math.max(BARE_LANE_HALF, ...reaches.map((each) => each[side])) + padding;
       this.extents.set(list, (extent = { left: widest("left"), right: widest("right") }));
     }
     return extent;
@@ -128,8 +129,19 @@ class Layout {
     for (const step of [...stepsOf(list), undefined]) {
       if (!step && !cursor.isOpen) break;
       const y = cursor.y + this.gap;
-      if (cursor.isOpen) this.wire(cursor.isTaken, [[x, cursor.y], [x, y]], step && "arrow");
-      this.drawing.slots.push({ at: [x, y - this.gap / 2 - 2], slot: { parent: list.key, before: step?.key } });
+      if (cursor.isOpen)
+        this.wire(
+          cursor.isTaken,
+          [
+            [x, cursor.y],
+            [x, y],
+          ],
+          step && "arrow",
+        );
+      this.drawing.slots.push({
+        at: [x, y - this.gap / 2 - 2],
+        slot: { parent: list.key, before: step?.key },
+      });
       cursor = step ? this.step(step, x, y, cursor.isTaken) : { ...cursor, y };
     }
     return cursor;
@@ -139,9 +151,13 @@ class Layout {
     const trace = this.progress?.steps.get(idOf(step));
     if (lane.list?.name === "catch") return !!trace?.hasFailed && this.progress?.failedTask !== idOf(step);
     if (step.name !== "task") return isReached;
-    const named = childrenOf(step, "on").flatMap(resultsOf).map((result) => result.toLowerCase());
+    const named = childrenOf(step, "on")
+      .flatMap(resultsOf)
+      .map((result) => result.toLowerCase());
     const own = lane.results.map((result) => result.toLowerCase());
-    return [...(trace?.results ?? [])].some((result) => (named.includes(result) ? own.includes(result) : !lane.list || own.includes("*")));
+    return [...(trace?.results ?? [])].some((result) =>
+      named.includes(result) ? own.includes(result) : !lane.list || own.includes("*"),
+    );
   }
 
   private step(step: Element, x: number, y: number, isLedTo: boolean): Cursor {
@@ -150,7 +166,7 @@ class Layout {
     const bottom = this.box(step, x, y, isReached);
     if (sizeOf(step) === PILL) return { y: bottom, isOpen: false, isTaken: false };
     const { lanes } = this.spread(step);
-    if (!lanes.length) return { y: bottom, isOpen: true, isTaken: !!trace?.results.size };
+    if (!lanes.length) return { y: bottom, isOpen: typeOf(step) !== "fail", isTaken: !!trace?.results.size };
 
     const forkY = bottom + FORK_DROP;
     const ends = lanes.map((lane) => {
@@ -159,23 +175,45 @@ class Layout {
       const text = lane.results.join(", ");
       const top = forkY + (step.name === "task" || isFailure ? LABEL_DROP + 10 : 10);
       const start = { y: top, isOpen: true, isTaken: this.isLaneTaken(step, lane, isReached) };
-      this.wire(start.isTaken, [[x, bottom], [x, forkY], [laneX, forkY], [laneX, top]]);
-      if (text || isFailure) this.drawing.labels.push({ at: [laneX, forkY + LABEL_DROP - 2], text, isFailure });
+      this.wire(start.isTaken, [
+        [x, bottom],
+        [x, forkY],
+        [laneX, forkY],
+        [laneX, top],
+      ]);
+      if (text || isFailure)
+        this.drawing.labels.push({ at: [laneX, forkY + LABEL_DROP - 2], text, isFailure });
       const end = lane.list ? this.list(lane.list, laneX, start) : start;
       if (lane.list === step)
-        this.drawing.frames.push({ x: laneX - lane.left, y: forkY, width: lane.left + lane.right, height: end.y - forkY + 6 });
+        this.drawing.frames.push({
+          x: laneX - lane.left,
+          y: forkY,
+          width: lane.left + lane.right,
+          height: end.y - forkY + 6,
+        });
       return { ...end, x: laneX, isBranch: lane.list?.name === "branch" };
     });
 
     const joinY = Math.max(...ends.map((end) => end.y + (end.isOpen ? 10 : FORK_DROP)));
     const open = ends.filter((end) => end.isOpen);
-    for (const end of open) this.wire(end.isTaken, [[end.x, end.y], [end.x, joinY], [x, joinY], [x, joinY + 10]]);
+    for (const end of open)
+      this.wire(end.isTaken, [
+        [end.x, end.y],
+        [end.x, joinY],
+        [x, joinY],
+        [x, joinY + 10],
+      ]);
     const awaitsAll = step.name === "parallel" && attribute(step, "wait").toLowerCase() !== "first";
     const isThrough = awaitsAll
       ? ends.every((end) => end.isTaken || !end.isBranch) || ends.some((end) => end.isTaken && !end.isBranch)
       : ends.some((end) => end.isTaken);
-    const isBusy = step.name === "foreach" && allSteps(step).some((each) => this.progress?.present.has(idOf(each)));
-    return { y: joinY + 10, isOpen: open.length > 0, isTaken: !isBusy && (isThrough || (step.name !== "task" && !!trace?.results.size)) };
+    const isBusy =
+      step.name === "foreach" && allSteps(step).some((each) => this.progress?.present.has(idOf(each)));
+    return {
+      y: joinY + 10,
+      isOpen: open.length > 0,
+      isTaken: !isBusy && (isThrough || (step.name !== "task" && !!trace?.results.size)),
+    };
   }
 
   /** Each goto's arrow goes round the right of all that lies between it and its target. */
@@ -191,28 +229,56 @@ class Layout {
       const between = [...boxes, ...channels].filter((box) => box.y <= bottom && box.y + box.height >= top);
       const x = Math.max(...between.map((box) => box.x + box.width)) + 26;
       channels.push({ x, y: top, width: -12, height: bottom - top });
-      this.wire(from.isReached, [[from.x + from.width, fromY], [x, fromY], [x, toY], [to.x + to.width, toY]], "jump");
+      this.wire(
+        from.isReached,
+        [
+          [from.x + from.width, fromY],
+          [x, fromY],
+          [x, toY],
+          [to.x + to.width, toY],
+        ],
+        "jump",
+      );
     }
   }
 }
 
 /** An editable drawing has room for a button between steps. */
-export function layOut(flow: Element, activities: Activity[], isEditable: boolean, progress?: Progress): Drawing {
+export function layOut(
+  flow: Element,
+  activities: Activity[],
+  isEditable: boolean,
+  progress?: Progress,
+): Drawing {
   const layout = new Layout(activities, isEditable ? 48 : 30, progress);
   const isTaken = !!progress;
   const triggers = childrenOf(flow, "trigger");
   triggers.forEach((trigger, index) => {
     const x = (index - (triggers.length - 1) / 2) * (CARD.width + LANE_GAP);
     const bottom = layout.box(trigger, x, -CARD.height - 44, isTaken);
-    layout.wire(false, [[x, bottom], [x, -24], [0, -24], [0, 0]], "arrow");
+    layout.wire(
+      false,
+      [
+        [x, bottom],
+        [x, -24],
+        [0, -24],
+        [0, 0],
+      ],
+      "arrow",
+    );
   });
   const end = layout.list(flow, 0, { y: layout.box(flow, 0, 0, isTaken), isOpen: true, isTaken });
   if (end.isOpen) layout.box(undefined, 0, end.y, end.isTaken);
   layout.jumps();
   for (const handler of childrenOf(flow, "on-cancel")) {
-    const x = layout.extentOf(flow).right + 3 * LANE_GAP + Math.max(layout.extentOf(handler).left, CARD.width / 2);
+    const x =
+      layout.extentOf(flow).right + 3 * LANE_GAP + Math.max(layout.extentOf(handler).left, CARD.width / 2);
     const isCancelled = !!progress?.isCancelled;
-    const last = layout.list(handler, x, { y: layout.box(handler, x, 0, isCancelled), isOpen: true, isTaken: isCancelled });
+    const last = layout.list(handler, x, {
+      y: layout.box(handler, x, 0, isCancelled),
+      isOpen: true,
+      isTaken: isCancelled,
+    });
     if (last.isOpen) layout.box(undefined, x, last.y, last.isTaken);
   }
   return layout.drawing;

@@ -31,7 +31,10 @@ export function progressOf(run: Run, history: HistoryEntry[]): Progress {
   return { steps, present, failedTask: run.error?.task, isCancelled: run.status === "cancelled" };
 }
 
-export function stateOf(progress: Progress, id: string): "failed" | "present" | "cancelled" | "finished" | undefined {
+export function stateOf(
+  progress: Progress,
+  id: string,
+): "failed" | "present" | "cancelled" | "finished" | undefined {
   const event = progress.steps.get(id)?.lastEvent;
   if (progress.failedTask === id) return "failed";
   if (progress.present.has(id)) return "present";

@@ -29,7 +29,9 @@ export const url = (parts: TemplateStringsArray, ...values: (string | number)[])
 
 /** Adds those arguments that are not empty. */
 export function withQuery(path: string, values: Record<string, string | undefined>): string {
-  const query = new URLSearchParams(Object.entries(values).filter((pair): pair is [string, string] => !!pair[1]));
+  const query = new URLSearchParams(
+    Object.entries(values).filter((pair): pair is [string, string] => !!pair[1]),
+  );
   const text = query.toString();
   return text ? `${path}${path.includes("?") ? "&" : "?"}${text}` : path;
 }
@@ -44,7 +46,12 @@ function refusal(status: number, text: string): ApiError {
 }
 
 /** A body that is a string goes as it is. The path is relative, so a proxy may serve tarry under a prefix. */
-export async function request<T>(method: string, path: string, body?: Json, signal?: AbortSignal): Promise<T> {
+export async function request<T>(
+  method: string,
+  path: string,
+  body?: Json,
+  signal?: AbortSignal,
+): Promise<T> {
   const bearer = token.get();
   let response, text;
   try {
@@ -64,7 +71,8 @@ export async function request<T>(method: string, path: string, body?: Json, sign
     isOnline.set(isReached);
     if (isReached) refreshAll();
   }
-  if (!response || !isReached || text === undefined) throw new ApiError(0, t("The engine cannot be reached."));
+  if (!response || !isReached || text === undefined)
+    throw new ApiError(0, t("The engine cannot be reached."));
   if (response.status === 401 && bearer === token.get()) isTokenRefused.set(true);
   if (!response.ok) throw refusal(response.status, text);
   return (response.headers.get("Content-Type")?.includes("json") ? parseJson(text) : text) as T;

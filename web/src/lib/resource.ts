@@ -24,7 +24,11 @@ function useLoader<T>(load: Loader<T>, path: string | null, pollMs: number, revi
         if (isFirst || !document.hidden) setState({ path, data: await load(path, abort.signal) });
       } catch (error) {
         if (abort.signal.aborted) return;
-        setState((old) => ({ path, data: old.path === path ? old.data : undefined, error: messageOf(error) }));
+        setState((old) => ({
+          path,
+          data: old.path === path ? old.data : undefined,
+          error: messageOf(error),
+        }));
       }
       if (pollMs && !abort.signal.aborted) timer = setTimeout(() => poll(false), pollMs);
     };

@@ -52,7 +52,8 @@ export function useRoute() {
     segments: path.split("/").filter(Boolean).map(decode),
     query,
     /** A change of filter goes back to the first page. */
-    setQuery: (changes: typeof query) => replaceAddress(withQuery(path, { ...query, cursor: "", ...changes })),
+    setQuery: (changes: typeof query) =>
+      replaceAddress(withQuery(path, { ...query, cursor: "", ...changes })),
     linkWith: (changes: typeof query) => `#${withQuery(path, { ...query, ...changes })}`,
   };
 }

@@ -61,6 +61,7 @@ export interface Executing {
   signal?: string;
   correlation?: string | null;
   child?: string;
+  approvers?: string[];
 }
 
 export interface Explanation extends Executing {

@@ -22,19 +22,42 @@ function Request({ approval }: { approval: Approval }) {
   }
   return (
     <article className="panel request">
-      <div className="row"><h2>{approval.title || approval.task}</h2><Status value={approval.state} /></div>
+      <div className="row">
+        <h2>{approval.title || approval.task}</h2>
+        <Status value={approval.state} />
+      </div>
       <small>
         {approval.approver} · <When time={approval.requested_at} />
-        {isOpen && approval.until && <> · {t("Due")} <When time={approval.until} /></>}
-        {mayRead && <> · {t("Run")} <RunLink id={approval.run} /></>}
+        {isOpen && approval.until && (
+          <>
+            {" "}
+            · {t("Due")} <When time={approval.until} />
+          </>
+        )}
+        {mayRead && (
+          <>
+            {" "}
+            · {t("Run")} <RunLink id={approval.run} />
+          </>
+        )}
       </small>
       {approval.details && <p>{approval.details}</p>}
       {approval.comment && <p className="notice">{approval.comment}</p>}
       {isOpen && mayDecide && (
         <div className="decision">
-          <textarea rows={1} aria-label={t("Comment")} placeholder={t("Comment")} value={comment} onChange={(event) => setComment(event.target.value)} />
-          <Button icon={X} disabled={isBusy} onClick={() => decide("rejected")}>{t("Reject")}</Button>
-          <Button icon={Check} tone="primary" disabled={isBusy} onClick={() => decide("approved")}>{t("Approve")}</Button>
+          <textarea
+            rows={1}
+            aria-label={t("Comment")}
+            placeholder={t("Comment")}
+            value={comment}
+            onChange={(event) => setComment(event.target.value)}
+          />
+          <Button icon={X} disabled={isBusy} onClick={() => decide("rejected")}>
+            {t("Reject")}
+          </Button>
+          <Button icon={Check} tone="primary" disabled={isBusy} onClick={() => decide("approved")}>
+            {t("Approve")}
+          </Button>
         </div>
       )}
     </article>
@@ -44,14 +67,31 @@ function Request({ approval }: { approval: Approval }) {
 export function Approvals() {
   const { query, setQuery } = useRoute();
   const { state = "requested", run } = query;
-  const page = usePage<Approval>("/v1/approvals", { run, state: state === "all" ? "" : state, order: state === "requested" ? "" : "desc" });
+  const page = usePage<Approval>("/v1/approvals", {
+    run,
+    state: state === "all" ? "" : state,
+    order: state === "requested" ? "" : "desc",
+  });
   return (
     <PageFrame title={t("Approvals")} text={t("Requests that wait for a person's decision.")}>
       <div className="filters">
-        <Tabs value={state} onChange={(state) => setQuery({ state })} options={["requested", "approved", "rejected", "all"].map((each) => [each, term(each)])} />
-        {run && <Button icon={X} onClick={() => setQuery({ run: "" })}>{t("Only {0}", run)}</Button>}
+        <Tabs
+          value={state}
+          onChange={(state) => setQuery({ state })}
+          options={["requested", "approved", "rejected", "all"].map((each) => [each, term(each)])}
+        />
+        {run && (
+          <Button icon={X} onClick={() => setQuery({ run: "" })}>
+            {t("Only {0}", run)}
+          </Button>
+        )}
       </div>
-      <PagedList page={page} empty={<Empty icon={Inbox} title={state === "requested" ? t("Nothing to decide") : t("Nothing matches")} />}>
+      <PagedList
+        page={page}
+        empty={
+          <Empty icon={Inbox} title={state === "requested" ? t("Nothing to decide") : t("Nothing matches")} />
+        }
+      >
         {(items) => items.map((approval) => <Request key={approval.id} approval={approval} />)}
       </PagedList>
     </PageFrame>

@@ -15,8 +15,19 @@ export function EditorPage({ name }: { name?: string }) {
   const flows = useWholeList<Flow>("/v1/flows");
   const activities = useWholeList<Activity>("/v1/activities");
   const triggers = useWholeList<Activity>("/v1/triggers");
-  if (!flows.data || !activities.data || !triggers.data) return <Pending error={flows.error ?? activities.error ?? triggers.error} />;
-  const source = firstName ? flows.data.find((flow) => flow.name === firstName)?.source : (EXAMPLES.get(example) ?? '<flow name="new_flow">\n</flow>\n');
+  if (!flows.data || !activities.data || !triggers.data)
+    return <Pending error={flows.error ?? activities.error ?? triggers.error} />;
+  const source = firstName
+    ? flows.data.find((flow) => flow.name === firstName)?.source
+    : (EXAMPLES.get(example) ?? '<flow name="new_flow">\n</flow>\n');
   if (!source) return <Empty icon={Workflow} title={t("There is nothing at this address")} />;
-  return <Editor source={source} origin={name} flows={flows.data} activities={activities.data} triggers={triggers.data} />;
+  return (
+    <Editor
+      source={source}
+      origin={name}
+      flows={flows.data}
+      activities={activities.data}
+      triggers={triggers.data}
+    />
+  );
 }

@@ -18,20 +18,42 @@ function Preview({ name, source, href }: { name: string; source: string; href: s
   const types = [...new Set(flow ? allSteps(flow).map(typeOf) : [])];
   return (
     <a className="preview" href={href}>
-      <span className="row">{types.slice(0, 6).map((type) => <TypeIcon key={type} type={type} />)}</span>
+      <span className="row">
+        {types.slice(0, 6).map((type) => (
+          <TypeIcon key={type} type={type} />
+        ))}
+      </span>
       <b>{name}</b>
       <span className="muted">{flow && descriptionOf(flow)}</span>
     </a>
   );
 }
 
-export const NewFlowLink = () => usePermissions().mayDeploy && <a className="button primary" href="#/new"><Plus />{t("New flow")}</a>;
+export const NewFlowLink = () =>
+  usePermissions().mayDeploy && (
+    <a className="button primary" href="#/new">
+      <Plus />
+      {t("New flow")}
+    </a>
+  );
 
 export function FirstSteps() {
   const { mayDeploy } = usePermissions();
   return (
-    <Empty icon={Workflow} title={t("Nothing is deployed yet")} text={mayDeploy ? t("Open an example, or begin a new flow.") : undefined}>
-      {mayDeploy && <div className="tiles">{[...EXAMPLES].map(([name, source]) => <div className="panel" key={name}><Preview name={name} source={source} href={url`#/new?example=${name}`} /></div>)}</div>}
+    <Empty
+      icon={Workflow}
+      title={t("Nothing is deployed yet")}
+      text={mayDeploy ? t("Open an example, or begin a new flow.") : undefined}
+    >
+      {mayDeploy && (
+        <div className="tiles">
+          {[...EXAMPLES].map(([name, source]) => (
+            <div className="panel" key={name}>
+              <Preview name={name} source={source} href={url`#/new?example=${name}`} />
+            </div>
+          ))}
+        </div>
+      )}
     </Empty>
   );
 }
@@ -51,10 +73,22 @@ export function Flows() {
     </div>
   );
   return (
-    <PageFrame title={t("Flows")} text={t("What is deployed in the newest release.")} actions={<NewFlowLink />}>
-      <PagedList page={page} empty={<FirstSteps />}>{(flows) => <div className="tiles">{flows.map(tile)}</div>}</PagedList>
+    <PageFrame
+      title={t("Flows")}
+      text={t("What is deployed in the newest release.")}
+      actions={<NewFlowLink />}
+    >
+      <PagedList page={page} empty={<FirstSteps />}>
+        {(flows) => <div className="tiles">{flows.map(tile)}</div>}
+      </PagedList>
       {doomed && (
-        <FormDialog title={t("Remove {0}?", doomed)} action={t("Remove")} isDangerous onSubmit={() => request("DELETE", url`/v1/flows/${doomed}`)} onClose={() => setDoomed(undefined)}>
+        <FormDialog
+          title={t("Remove {0}?", doomed)}
+          action={t("Remove")}
+          isDangerous
+          onSubmit={() => request("DELETE", url`/v1/flows/${doomed}`)}
+          onClose={() => setDoomed(undefined)}
+        >
           <p>{t("Its triggers stop. Its runs go on.")}</p>
         </FormDialog>
       )}

@@ -11,7 +11,13 @@ import { runColumns } from "./Runs";
 
 function Figures() {
   const { data } = useResource<string>("/metrics", 2 * POLL_MS);
-  const metric = (name: string) => Number(data?.split("\n").find((line) => line.startsWith(`tarry_${name} `))?.split(" ")[1] ?? 0);
+  const metric = (name: string) =>
+    Number(
+      data
+        ?.split("\n")
+        .find((line) => line.startsWith(`tarry_${name} `))
+        ?.split(" ")[1] ?? 0,
+    );
   const latenessMs = metric("timer_lateness_seconds") * 1000;
   return (
     <div className="figures">
@@ -36,9 +42,29 @@ function Attention() {
     <>
       <Figures />
       <h2>{t("Failed runs")}</h2>
-      <Loaded from={failed}>{({ items }) => items.length ? <Table items={items} columns={runColumns()} /> : <div className="panel"><Empty icon={CircleCheck} title={t("No run needs repair")} /></div>}</Loaded>
+      <Loaded from={failed}>
+        {({ items }) =>
+          items.length ? (
+            <Table items={items} columns={runColumns()} />
+          ) : (
+            <div className="panel">
+              <Empty icon={CircleCheck} title={t("No run needs repair")} />
+            </div>
+          )
+        }
+      </Loaded>
       <h2>{t("Next timeouts and timers")}</h2>
-      <Loaded from={jobs}>{({ items }) => items.length ? <Table items={items} columns={jobColumns()} /> : <div className="panel"><Empty icon={Timer} title={t("No timer is set")} /></div>}</Loaded>
+      <Loaded from={jobs}>
+        {({ items }) =>
+          items.length ? (
+            <Table items={items} columns={jobColumns()} />
+          ) : (
+            <div className="panel">
+              <Empty icon={Timer} title={t("No timer is set")} />
+            </div>
+          )
+        }
+      </Loaded>
     </>
   );
 }

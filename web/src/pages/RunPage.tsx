@@ -24,14 +24,32 @@ function Actions({ run }: { run: Run }) {
   return (
     <div className="buttons">
       <IconButton icon={Zap} label={t("Send an event")} onClick={() => setDialog("event")} />
-      <Button icon={Pencil} onClick={() => setDialog("variables")}>{t("Edit variables")}</Button>
-      {["running", "waiting"].includes(run.status) && <Button icon={Pause} onClick={doing("pause")}>{t("Pause")}</Button>}
-      <Button icon={Ban} onClick={() => setDialog("cancel")}>{t("Cancel")}</Button>
-      {run.status === "paused" && <Button icon={Play} tone="primary" onClick={doing("resume")}>{t("Resume")}</Button>}
-      {run.status === "failed" && <Button icon={RotateCcw} tone="primary" onClick={doing("retry")}>{t("Retry")}</Button>}
+      <Button icon={Pencil} onClick={() => setDialog("variables")}>
+        {t("Edit variables")}
+      </Button>
+      {["running", "waiting"].includes(run.status) && (
+        <Button icon={Pause} onClick={doing("pause")}>
+          {t("Pause")}
+        </Button>
+      )}
+      <Button icon={Ban} onClick={() => setDialog("cancel")}>
+        {t("Cancel")}
+      </Button>
+      {run.status === "paused" && (
+        <Button icon={Play} tone="primary" onClick={doing("resume")}>
+          {t("Resume")}
+        </Button>
+      )}
+      {run.status === "failed" && (
+        <Button icon={RotateCcw} tone="primary" onClick={doing("retry")}>
+          {t("Retry")}
+        </Button>
+      )}
       {dialog === "variables" && <VariablesDialog run={run} onClose={onClose} />}
       {dialog === "event" && <EventDialog run={run} name="" onClose={onClose} />}
-      {dialog === "cancel" && <CancelDialog count={1} onCancel={() => steer(run.id, "cancel")} onClose={onClose} />}
+      {dialog === "cancel" && (
+        <CancelDialog count={1} onCancel={() => steer(run.id, "cancel")} onClose={onClose} />
+      )}
     </div>
   );
 }
@@ -42,12 +60,18 @@ function Commands({ run }: { run: Run }) {
     <Loaded from={commands}>
       {({ items }) =>
         items.length === 0 ? (
-          <p className="muted">{t("Nothing is queued. What arrives while a run is paused, failed or busy waits here.")}</p>
+          <p className="muted">
+            {t("Nothing is queued. What arrives while a run is paused, failed or busy waits here.")}
+          </p>
         ) : (
           <ol className="timeline">
             {items.map(({ kind, name, task, at, data }, index) => (
               <li key={index}>
-                <div className="row"><b>{term(kind)}</b>{name ?? task}<When time={at} /></div>
+                <div className="row">
+                  <b>{term(kind)}</b>
+                  {name ?? task}
+                  <When time={at} />
+                </div>
                 {data !== null && <Variables values={{ data }} />}
               </li>
             ))}
@@ -75,26 +99,58 @@ function RunView({ run, history }: { run: Run; history: HistoryEntry[] }) {
   return (
     <div className="workspace">
       <header>
-        <a href="#/runs" className="crumb">{t("Runs")}</a>
+        <a href="#/runs" className="crumb">
+          {t("Runs")}
+        </a>
         <h1>{run.key ?? run.id}</h1>
         <Status value={run.status} />
         <small>
-          <a href={url`#/flows/${run.flow}`}>{run.flow}</a> · {t("Version {0}", run.version)} · <When time={run.started_at} />
-          {run.parent && <> · {t("Started by")} <RunLink id={run.parent} /></>}
+          <a href={url`#/flows/${run.flow}`}>{run.flow}</a> · {t("Version {0}", run.version)} ·{" "}
+          <When time={run.started_at} />
+          {run.parent && (
+            <>
+              {" "}
+              · {t("Started by")} <RunLink id={run.parent} />
+            </>
+          )}
         </small>
         {mayOperate && !hasEnded(run) && <Actions run={run} />}
       </header>
       <div className="split">
         {flow && activities.data ? (
-          <Graph flow={flow} activities={activities.data} progress={progress} selected={task ? selected?.key : undefined} onSelect={setSelected} />
+          <Graph
+            flow={flow}
+            activities={activities.data}
+            progress={progress}
+            selected={task ? selected?.key : undefined}
+            onSelect={setSelected}
+          />
         ) : (
-          <div className="graph"><Pending error={definition.error ?? activities.error} /></div>
+          <div className="graph">
+            <Pending error={definition.error ?? activities.error} />
+          </div>
         )}
         <aside className="details">
-          {run.error && <p className="notice error" role="alert"><b>{run.error.task}</b> {run.error.message}</p>}
+          {run.error && (
+            <p className="notice error" role="alert">
+              <b>{run.error.task}</b> {run.error.message}
+            </p>
+          )}
           {!hasEnded(run) && !run.error && <Waits run={run} />}
-          <Tabs value={tab} onChange={setTab} options={[["history", t("Execution history")], ["variables", t("Variables")], ["commands", t("Commands")]]} />
-          {tab === "history" && task && <Button icon={X} onClick={() => setSelected(undefined)}>{t("Only {0}", task)}</Button>}
+          <Tabs
+            value={tab}
+            onChange={setTab}
+            options={[
+              ["history", t("Execution history")],
+              ["variables", t("Variables")],
+              ["commands", t("Commands")],
+            ]}
+          />
+          {tab === "history" && task && (
+            <Button icon={X} onClick={() => setSelected(undefined)}>
+              {t("Only {0}", task)}
+            </Button>
+          )}
           {tab === "history" && <Timeline history={history} task={task} />}
           {tab === "variables" && <Variables values={run.variables ?? {}} />}
           {tab === "commands" && <Commands run={run} />}

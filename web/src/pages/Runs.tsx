@@ -14,10 +14,27 @@ import { Empty, PageFrame } from "../ui/states";
 import { perform } from "../ui/Toasts";
 
 export const runColumns = (): Column<Run>[] => [
-  [t("Run"), (run) => <a href={url`#/runs/${run.id}`}><b>{run.key ?? run.id}</b></a>],
+  [
+    t("Run"),
+    (run) => (
+      <a href={url`#/runs/${run.id}`}>
+        <b>{run.key ?? run.id}</b>
+      </a>
+    ),
+  ],
   [t("Flow"), (run) => run.flow],
   [t("Status"), (run) => <Status value={run.status} />],
-  [t("Step"), (run) => run.error ? <span className="error" title={run.error.message}>{run.error.message}</span> : [...new Set(run.executing.map((each) => each.task))].join(", ")],
+  [
+    t("Step"),
+    (run) =>
+      run.error ? (
+        <span className="error" title={run.error.message}>
+          {run.error.message}
+        </span>
+      ) : (
+        [...new Set(run.executing.map((each) => each.task))].join(", ")
+      ),
+  ],
   [t("Started"), (run) => <When time={run.started_at} />],
 ];
 
@@ -40,28 +57,74 @@ export function Runs() {
   const chosen = open.filter((run) => ids.includes(run.id));
   const failed = chosen.filter((run) => run.status === "failed");
   const choice: Column<Run> = [
-    <input type="checkbox" aria-label={t("Select all")} checked={open.length > 0 && chosen.length === open.length} onChange={(event) => setIds(event.target.checked ? open.map((run) => run.id) : [])} />,
-    (run) => !hasEnded(run) && <input type="checkbox" aria-label={run.id} checked={ids.includes(run.id)} onChange={(event) => setIds(event.target.checked ? [...ids, run.id] : ids.filter((id) => id !== run.id))} />,
+    <input
+      type="checkbox"
+      aria-label={t("Select all")}
+      checked={open.length > 0 && chosen.length === open.length}
+      onChange={(event) => setIds(event.target.checked ? open.map((run) => run.id) : [])}
+    />,
+    (run) =>
+      !hasEnded(run) && (
+        <input
+          type="checkbox"
+          aria-label={run.id}
+          checked={ids.includes(run.id)}
+          onChange={(event) =>
+            setIds(event.target.checked ? [...ids, run.id] : ids.filter((id) => id !== run.id))
+          }
+        />
+      ),
   ];
   const actions = chosen.length > 0 && (
     <div className="buttons">
-      <Button icon={RotateCcw} disabled={!failed.length} onClick={() => perform(steerAll(failed, "retry"), t("Runs retried: {0}", failed.length))}>{t("Retry")} ({failed.length})</Button>
-      <Button icon={Ban} onClick={() => setCancelling(true)}>{t("Cancel")} ({chosen.length})</Button>
+      <Button
+        icon={RotateCcw}
+        disabled={!failed.length}
+        onClick={() => perform(steerAll(failed, "retry"), t("Runs retried: {0}", failed.length))}
+      >
+        {t("Retry")} ({failed.length})
+      </Button>
+      <Button icon={Ban} onClick={() => setCancelling(true)}>
+        {t("Cancel")} ({chosen.length})
+      </Button>
     </div>
   );
-  const empty = flow || status || key ? <Empty icon={Activity} title={t("Nothing matches")} /> : <Empty icon={Activity} title={t("No runs yet")} text={t("Open a flow and start one.")} />;
+  const empty =
+    flow || status || key ? (
+      <Empty icon={Activity} title={t("Nothing matches")} />
+    ) : (
+      <Empty icon={Activity} title={t("No runs yet")} text={t("Open a flow and start one.")} />
+    );
   return (
     <PageFrame title={t("Runs")} text={t("Every run of every flow, the newest first.")} actions={actions}>
       <div className="filters">
-        <Tabs value={status ?? ""} onChange={(status) => setQuery({ status })} options={[["", term("all")], ...RUN_STATUSES.map((each): [string, string] => [each, term(each)])]} />
-        <select aria-label={t("Flow")} value={flow ?? ""} onChange={(event) => setQuery({ flow: event.target.value })}>
+        <Tabs
+          value={status ?? ""}
+          onChange={(status) => setQuery({ status })}
+          options={[["", term("all")], ...RUN_STATUSES.map((each): [string, string] => [each, term(each)])]}
+        />
+        <select
+          aria-label={t("Flow")}
+          value={flow ?? ""}
+          onChange={(event) => setQuery({ flow: event.target.value })}
+        >
           <option value="">{t("All flows")}</option>
-          {[...new Set([...flows.map((each) => each.name), flow])].map((name) => name && <option key={name}>{name}</option>)}
+          {[...new Set([...flows.map((each) => each.name), flow])].map(
+            (name) => name && <option key={name}>{name}</option>,
+          )}
         </select>
         <SearchBox label={t("Business key")} value={key} onChange={(key) => setQuery({ key })} />
       </div>
-      <PagedList page={page} empty={empty}>{(items) => <Table items={items} columns={mayOperate ? [choice, ...runColumns()] : runColumns()} />}</PagedList>
-      {isCancelling && <CancelDialog count={chosen.length} onCancel={() => steerAll(chosen, "cancel")} onClose={() => setCancelling(false)} />}
+      <PagedList page={page} empty={empty}>
+        {(items) => <Table items={items} columns={mayOperate ? [choice, ...runColumns()] : runColumns()} />}
+      </PagedList>
+      {isCancelling && (
+        <CancelDialog
+          count={chosen.length}
+          onCancel={() => steerAll(chosen, "cancel")}
+          onClose={() => setCancelling(false)}
+        />
+      )}
     </PageFrame>
   );
 }

@@ -20,10 +20,18 @@ export function SignIn({ wasRefused }: { wasRefused: boolean }) {
         <h1>{t("Sign in to tarry")}</h1>
         <p className="muted">{t("Open the link that tarry serve prints, or enter a token.")}</p>
         <Input name="token" type="password" label="Token" required />
-        {wasRefused && <p className="notice error" role="alert">{t("The engine does not know that token.")}</p>}
-        <Button type="submit" tone="primary">{t("Sign in")}</Button>
+        {wasRefused && (
+          <p className="notice error" role="alert">
+            {t("The engine does not know that token.")}
+          </p>
+        )}
+        <Button type="submit" tone="primary">
+          {t("Sign in")}
+        </Button>
       </form>
-      <div className="row"><Preferences /></div>
+      <div className="row">
+        <Preferences />
+      </div>
     </main>
   );
 }

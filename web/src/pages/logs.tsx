@@ -15,13 +15,21 @@ function Filters({ states }: { states: string[] }) {
   const { query, setQuery } = useRoute();
   return (
     <div className="filters">
-      <Tabs value={query.state ?? ""} onChange={(state) => setQuery({ state })} options={["", ...states].map((state) => [state, term(state || "all")])} />
+      <Tabs
+        value={query.state ?? ""}
+        onChange={(state) => setQuery({ state })}
+        options={["", ...states].map((state) => [state, term(state || "all")])}
+      />
       <SearchBox label={term("name")} value={query.name} onChange={(name) => setQuery({ name })} />
     </div>
   );
 }
 
-const Clipped = ({ text }: { text: string | null }) => <span className="mono" title={text ?? undefined}>{text}</span>;
+const Clipped = ({ text }: { text: string | null }) => (
+  <span className="mono" title={text ?? undefined}>
+    {text}
+  </span>
+);
 
 export function Signals() {
   const { name, state } = useRoute().query;
@@ -35,11 +43,24 @@ export function Signals() {
     [t("Run"), (signal) => signal.consumed_by && <RunLink id={signal.consumed_by.run} />],
     [t("Time"), (signal) => <When time={signal.at} />],
   ];
-  const send = usePermissions().mayOperate && <Button icon={Radio} tone="primary" onClick={() => setSending(true)}>{t("Send a signal")}</Button>;
+  const send = usePermissions().mayOperate && (
+    <Button icon={Radio} tone="primary" onClick={() => setSending(true)}>
+      {t("Send a signal")}
+    </Button>
+  );
   return (
-    <PageFrame title={t("Signals")} text={t("Each signal is kept, so a wait that comes later can still find it.")} actions={send}>
+    <PageFrame
+      title={t("Signals")}
+      text={t("Each signal is kept, so a wait that comes later can still find it.")}
+      actions={send}
+    >
       <Filters states={["stored", "consumed"]} />
-      <PagedList page={page} empty={<Empty icon={Radio} title={name || state ? t("Nothing matches") : t("No signals yet")} />}>{(items) => <Table items={items} columns={columns} />}</PagedList>
+      <PagedList
+        page={page}
+        empty={<Empty icon={Radio} title={name || state ? t("Nothing matches") : t("No signals yet")} />}
+      >
+        {(items) => <Table items={items} columns={columns} />}
+      </PagedList>
       {isSending && <SignalDialog onClose={() => setSending(false)} />}
     </PageFrame>
   );
@@ -56,8 +77,13 @@ export const jobColumns = (): Column<Job>[] => [
 export function Jobs() {
   const page = usePage<Job>("/v1/jobs", {});
   return (
-    <PageFrame title={t("Job queue")} text={t("Sleeps, timeouts and retries, in the order in which they are due.")}>
-      <PagedList page={page} empty={<Empty icon={Timer} title={t("No timer is set")} />}>{(items) => <Table items={items} columns={jobColumns()} />}</PagedList>
+    <PageFrame
+      title={t("Job queue")}
+      text={t("Sleeps, timeouts and retries, in the order in which they are due.")}
+    >
+      <PagedList page={page} empty={<Empty icon={Timer} title={t("No timer is set")} />}>
+        {(items) => <Table items={items} columns={jobColumns()} />}
+      </PagedList>
     </PageFrame>
   );
 }
@@ -67,15 +93,31 @@ export function Events() {
   const page = usePage<PlatformEvent>("/v1/events?order=desc", { name, state });
   const columns: Column<PlatformEvent>[] = [
     [term("name"), (event) => <b>{event.name}</b>],
-    ["parm1", ({ name, parm1 }) => (name === "run.failed" && parm1 ? <RunLink id={parm1} /> : <Clipped text={parm1} />)],
+    [
+      "parm1",
+      ({ name, parm1 }) =>
+        name === "run.failed" && parm1 ? <RunLink id={parm1} /> : <Clipped text={parm1} />,
+    ],
     ["parm2", (event) => <Clipped text={event.parm2} />],
-    [t("Status"), (event) => <><Status value={event.state} /> <Clipped text={event.message} /></>],
+    [
+      t("Status"),
+      (event) => (
+        <>
+          <Status value={event.state} /> <Clipped text={event.message} />
+        </>
+      ),
+    ],
     [t("Time"), (event) => <When time={event.at} />],
   ];
   return (
     <PageFrame title={t("Platform events")} text={t("What rules, flows and the engine have announced.")}>
       <Filters states={["ready", "processed", "error"]} />
-      <PagedList page={page} empty={<Empty icon={Megaphone} title={name || state ? t("Nothing matches") : t("No events yet")} />}>{(items) => <Table items={items} columns={columns} />}</PagedList>
+      <PagedList
+        page={page}
+        empty={<Empty icon={Megaphone} title={name || state ? t("Nothing matches") : t("No events yet")} />}
+      >
+        {(items) => <Table items={items} columns={columns} />}
+      </PagedList>
     </PageFrame>
   );
 }

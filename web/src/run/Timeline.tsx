@@ -23,7 +23,8 @@ function rowsOf(history: HistoryEntry[]): Row[] {
       row.message = entry.message ?? row.message;
       row.omitted_variables ??= entry.omitted_variables;
       if (entry.event !== "log") row.event = entry.event;
-      if (ends) Object.assign(row, { result: entry.result, durationMs: Date.parse(entry.at) - Date.parse(row.at) });
+      if (ends)
+        Object.assign(row, { result: entry.result, durationMs: Date.parse(entry.at) - Date.parse(row.at) });
       if (ends) open.delete(key);
     } else {
       const fresh = { ...entry };
@@ -42,7 +43,16 @@ export function Variables({ values }: { values: JsonObject }) {
         return (
           <div key={name}>
             <dt>{name}</dt>
-            <dd>{text.length <= SHORT_VALUE ? text : <details><summary>{text.slice(0, SHORT_VALUE)}…</summary><pre>{writeJson(value, "")}</pre></details>}</dd>
+            <dd>
+              {text.length <= SHORT_VALUE ? (
+                text
+              ) : (
+                <details>
+                  <summary>{text.slice(0, SHORT_VALUE)}…</summary>
+                  <pre>{writeJson(value, "")}</pre>
+                </details>
+              )}
+            </dd>
           </div>
         );
       })}
@@ -52,7 +62,13 @@ export function Variables({ values }: { values: JsonObject }) {
 
 export function Timeline({ history, task }: { history: HistoryEntry[]; task?: string }) {
   const [count, setCount] = useState(SHOWN);
-  const rows = useMemo(() => rowsOf(history).filter((row) => !task || row.task === task).reverse(), [history, task]);
+  const rows = useMemo(
+    () =>
+      rowsOf(history)
+        .filter((row) => !task || row.task === task)
+        .reverse(),
+    [history, task],
+  );
   if (!rows.length) return <p className="muted">{t("The run has not been here.")}</p>;
   return (
     <>
@@ -60,19 +76,33 @@ export function Timeline({ history, task }: { history: HistoryEntry[]; task?: st
         {rows.slice(0, count).map((row) => (
           <li key={row.number} className={row.event}>
             <div className="row">
-              <b>{row.flow && `${row.flow} › `}{row.task ?? term(row.event)}{row.pass?.map((index) => `[${index}]`)}</b>
-              {row.task && row.result !== "done" && <span className={`status ${row.event}`}>{row.result ?? term(row.event)}</span>}
+              <b>
+                {row.flow && `${row.flow} › `}
+                {row.task ?? term(row.event)}
+                {row.pass?.map((index) => `[${index}]`)}
+              </b>
+              {row.task && row.result !== "done" && (
+                <span className={`status ${row.event}`}>{row.result ?? term(row.event)}</span>
+              )}
               {!!row.durationMs && <small>{formatDuration(row.durationMs)}</small>}
-              <time dateTime={row.at} title={formatTime(row.at)}>{new Date(row.at).toLocaleTimeString(language.get())}</time>
+              <time dateTime={row.at} title={formatTime(row.at)}>
+                {new Date(row.at).toLocaleTimeString(language.get())}
+              </time>
             </div>
-            {row.type && <p className="muted">{[term(row.type), row.description].filter(Boolean).join(" · ")}</p>}
+            {row.type && (
+              <p className="muted">{[term(row.type), row.description].filter(Boolean).join(" · ")}</p>
+            )}
             {row.message && <p>{row.message}</p>}
             <Variables values={row.variables} />
-            {row.omitted_variables && <small>{t("Too large to show: {0}", row.omitted_variables.join(", "))}</small>}
+            {row.omitted_variables && (
+              <small>{t("Too large to show: {0}", row.omitted_variables.join(", "))}</small>
+            )}
           </li>
         ))}
       </ol>
-      {rows.length > count && <Button onClick={() => setCount(count + SHOWN)}>{t("Show earlier steps")}</Button>}
+      {rows.length > count && (
+        <Button onClick={() => setCount(count + SHOWN)}>{t("Show earlier steps")}</Button>
+      )}
     </>
   );
 }

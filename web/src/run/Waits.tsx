@@ -3,12 +3,21 @@ import { useState } from "react";
 import { request, url } from "../lib/api";
 import { POLL_MS, useResource } from "../lib/resource";
 import { usePermissions } from "../lib/session";
+import { formatTime } from "../lib/time";
 import type { Explanation, Page, Run } from "../lib/types";
 import { t, term } from "../text/language";
 import { Button, RunLink, When } from "../ui/controls";
 import { perform } from "../ui/Toasts";
 import { TypeIcon } from "../ui/TypeIcon";
 import { EventDialog, SignalDialog } from "./dialogs";
+
+/** The common waits in the reader's language, and the others in the engine's words. */
+function summaryOf({ signal, correlation, approvers, type, until, summary }: Explanation): string {
+  if (signal && correlation) return t("Waits for the signal “{0}” with the key “{1}”.", signal, correlation);
+  if (signal) return t("Waits for the signal “{0}”.", signal);
+  if (approvers) return t("Waits for a decision by {0}.", approvers.join(", "));
+  return type === "sleep" && until ? t("Sleeps until {0}.", formatTime(until)) : summary;
+}
 
 function Wait({ run, wait }: { run: Run; wait: Explanation }) {
   const { mayOperate } = usePermissions();
@@ -21,18 +30,48 @@ function Wait({ run, wait }: { run: Run; wait: Explanation }) {
       <div className="row">
         <TypeIcon type={wait.type} />
         <b>{wait.task}</b>
-        {deadline && <small>{t("Due")} <When time={deadline} /></small>}
+        {deadline && (
+          <small>
+            {t("Due")} <When time={deadline} />
+          </small>
+        )}
       </div>
-      <p lang="en">{wait.summary}</p>
+      <p>{summaryOf(wait)}</p>
       {wait.near_misses.map((miss) => (
-        <p key={miss.id} className="notice warning"><b>{t("Near miss")}: {term(miss.reason)}.</b> <span lang="en">{miss.summary}</span></p>
+        <p key={miss.id} className="notice warning">
+          <b>
+            {t("Near miss")}: {term(miss.reason)}.
+          </b>{" "}
+          <br />
+          <span className="mono" title={miss.summary}>
+            {miss.name} {miss.correlation !== null && JSON.stringify(miss.correlation)}
+          </span>
+        </p>
       ))}
       <div className="buttons">
         {wait.child && <RunLink id={wait.child} />}
-        {wait.type === "approval" && <a className="button" href={url`#/approvals?run=${run.id}`}>{t("Approvals")}</a>}
-        {mayOperate && wait.signal && <Button icon={Radio} onClick={() => setSignalling(true)}>{t("Send a signal")}</Button>}
-        {mayOperate && wait.type !== "approval" && wait.registered_events.map((name) => <Button key={name} icon={Zap} onClick={() => setEvent(name)}>{name}</Button>)}
-        {mayOperate && wait.until && <Button icon={AlarmClock} onClick={wake}>{t("Fire the timer now")}</Button>}
+        {wait.type === "approval" && (
+          <a className="button" href={url`#/approvals?run=${run.id}`}>
+            {t("Approvals")}
+          </a>
+        )}
+        {mayOperate && wait.signal && (
+          <Button icon={Radio} onClick={() => setSignalling(true)}>
+            {t("Send a signal")}
+          </Button>
+        )}
+        {mayOperate &&
+          wait.type !== "approval" &&
+          wait.registered_events.map((name) => (
+            <Button key={name} icon={Zap} onClick={() => setEvent(name)}>
+              {name}
+            </Button>
+          ))}
+        {mayOperate && wait.until && (
+          <Button icon={AlarmClock} onClick={wake}>
+            {t("Fire the timer now")}
+          </Button>
+        )}
       </div>
       {isSignalling && <SignalDialog wait={wait} onClose={() => setSignalling(false)} />}
       {event && <EventDialog run={run} name={event} onClose={() => setEvent(undefined)} />}
@@ -42,6 +81,10 @@ function Wait({ run, wait }: { run: Run; wait: Explanation }) {
 
 /** It polls, since a signal that nearly matches does not change the run. */
 export function Waits({ run }: { run: Run }) {
-  const { data } = useResource<Page<Explanation>>(url`/v1/runs/${run.id}/explain?limit=20`, POLL_MS, run.revision);
+  const { data } = useResource<Page<Explanation>>(
+    url`/v1/runs/${run.id}/explain?limit=20`,
+    POLL_MS,
+    run.revision,
+  );
   return data?.items.map((wait, index) => <Wait key={`${index}-${wait.task}`} run={run} wait={wait} />);
 }

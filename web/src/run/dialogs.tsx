@@ -15,10 +15,17 @@ interface Closable {
 
 export const steer = (id: string, action: string) => request("POST", url`/v1/runs/${id}/${action}`);
 
-export function StartDialog({ flow, activities, onClose }: Closable & { flow: Element; activities: Activity[] }) {
+export function StartDialog({
+  flow,
+  activities,
+  onClose,
+}: Closable & { flow: Element; activities: Activity[] }) {
   const input = Object.fromEntries(inputsOf(flow, activities).map((name) => [name, ""]));
   async function start(fields: Fields) {
-    const run = await request<Run>("POST", "/v1/runs", { flow: attribute(flow, "name"), input: readObject(fields("input")) });
+    const run = await request<Run>("POST", "/v1/runs", {
+      flow: attribute(flow, "name"),
+      input: readObject(fields("input")),
+    });
     navigate(url`/runs/${run.id}`);
   }
   return (
@@ -30,7 +37,9 @@ export function StartDialog({ flow, activities, onClose }: Closable & { flow: El
 
 export function SignalDialog({ wait, onClose }: Closable & { wait?: Executing }) {
   async function send(fields: Fields) {
-    const signal = Object.fromEntries(["name", "correlation", "payload"].map((name) => [name, fields(name)]).filter(([, value]) => value));
+    const signal = Object.fromEntries(
+      ["name", "correlation", "payload"].map((name) => [name, fields(name)]).filter(([, value]) => value),
+    );
     const { woken } = await request<{ woken: number }>("POST", "/v1/signals", signal);
     toast(t("Signal sent. Waits woken: {0}", woken));
   }
@@ -44,7 +53,11 @@ export function SignalDialog({ wait, onClose }: Closable & { wait?: Executing })
 }
 
 export function EventDialog({ run, name, onClose }: Closable & { run: Run; name: string }) {
-  const send = (fields: Fields) => request("POST", url`/v1/runs/${run.id}/events`, { name: fields("name"), data: parseJson(fields("data").trim() || "null") });
+  const send = (fields: Fields) =>
+    request("POST", url`/v1/runs/${run.id}/events`, {
+      name: fields("name"),
+      data: parseJson(fields("data").trim() || "null"),
+    });
   return (
     <FormDialog title={t("Send an event")} action={t("Send")} onSubmit={send} onClose={onClose}>
       <Input name="name" label={term("name")} value={name} required />
@@ -63,16 +76,31 @@ export function VariablesDialog({ run, onClose }: Closable & { run: Run }) {
     if (retries) await steer(run.id, "retry");
   }
   return (
-    <FormDialog title={t("Edit variables")} action={retries ? t("Save and retry") : t("Save")} onSubmit={save} onClose={onClose}>
+    <FormDialog
+      title={t("Edit variables")}
+      action={retries ? t("Save and retry") : t("Save")}
+      onSubmit={save}
+      onClose={onClose}
+    >
       {run.error && <p className="notice error">{run.error.message}</p>}
       <Input name="variables" label={t("Variables")} rows={14} value={writeJson(before, "")} />
     </FormDialog>
   );
 }
 
-export function CancelDialog({ count, onCancel, onClose }: Closable & { count: number; onCancel: () => Promise<unknown> }) {
+export function CancelDialog({
+  count,
+  onCancel,
+  onClose,
+}: Closable & { count: number; onCancel: () => Promise<unknown> }) {
   return (
-    <FormDialog title={count === 1 ? t("Cancel this run?") : t("Cancel {0} runs?", count)} action={t("Yes, cancel")} isDangerous onSubmit={onCancel} onClose={onClose}>
+    <FormDialog
+      title={count === 1 ? t("Cancel this run?") : t("Cancel {0} runs?", count)}
+      action={t("Yes, cancel")}
+      isDangerous
+      onSubmit={onCancel}
+      onClose={onClose}
+    >
       <p>{t("Timers, waits and approval requests are withdrawn. This cannot be undone.")}</p>
     </FormDialog>
   );

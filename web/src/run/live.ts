@@ -22,10 +22,15 @@ export function useLiveRun(id: string) {
     async function follow(revision?: number) {
       try {
         const run = await get<Run>(revision ? `${path}?wait=25s&revision=${revision}` : path, abort.signal);
-        const added = await getAll<HistoryEntry>(`${path}/history`, abort.signal, history.at(-1)?.number.toString());
+        const added = await getAll<HistoryEntry>(
+          `${path}/history`,
+          abort.signal,
+          history.at(-1)?.number.toString(),
+        );
         history = history.concat(added).slice(-HISTORY_MAX);
         setState({ data: { run, history } });
-        if (!hasEnded(run)) timer = setTimeout(() => follow(run.revision), run.revision === revision ? POLL_MS / 4 : BREATH_MS);
+        if (!hasEnded(run))
+          timer = setTimeout(() => follow(run.revision), run.revision === revision ? POLL_MS / 4 : BREATH_MS);
       } catch (error) {
         if (abort.signal.aborted) return;
         setState((old) => ({ ...old, error: messageOf(error) }));

@@ -14,7 +14,12 @@ export function Dialog({ title, onClose, children }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   useEffect(() => dialog.current?.showModal(), []);
   return (
-    <dialog ref={dialog} aria-label={title} onClose={onClose} onMouseDown={(event) => event.target === dialog.current && onClose()}>
+    <dialog
+      ref={dialog}
+      aria-label={title}
+      onClose={onClose}
+      onMouseDown={(event) => event.target === dialog.current && onClose()}
+    >
       {children}
     </dialog>
   );
@@ -24,7 +29,9 @@ export function Dialog({ title, onClose, children }: Props) {
 export type Fields = (name: string) => string;
 
 /** Stays open with the reason if `onSubmit` throws, so nothing typed is lost. */
-export function FormDialog(props: Props & { action: string; isDangerous?: boolean; onSubmit: (fields: Fields) => Promise<unknown> }) {
+export function FormDialog(
+  props: Props & { action: string; isDangerous?: boolean; onSubmit: (fields: Fields) => Promise<unknown> },
+) {
   const [error, setError] = useState("");
   const [isBusy, setBusy] = useState(false);
   async function submit(event: FormEvent<HTMLFormElement>) {
@@ -45,23 +52,40 @@ export function FormDialog(props: Props & { action: string; isDangerous?: boolea
       <form onSubmit={submit}>
         <h2>{props.title}</h2>
         {props.children}
-        {error && <p className="notice error" role="alert">{error}</p>}
+        {error && (
+          <p className="notice error" role="alert">
+            {error}
+          </p>
+        )}
         <footer>
           <Button onClick={props.onClose}>{t("Close")}</Button>
-          <Button type="submit" tone={props.isDangerous ? "danger" : "primary"} disabled={isBusy}>{props.action}</Button>
+          <Button type="submit" tone={props.isDangerous ? "danger" : "primary"} disabled={isBusy}>
+            {props.action}
+          </Button>
         </footer>
       </form>
     </Dialog>
   );
 }
 
-export function Input(props: { name: string; label: string; value?: string | null; rows?: number; required?: boolean; type?: string }) {
+export function Input(props: {
+  name: string;
+  label: string;
+  value?: string | null;
+  rows?: number;
+  required?: boolean;
+  type?: string;
+}) {
   const { label, value, rows, ...rest } = props;
   const shared = { defaultValue: value ?? "", spellCheck: false, ...rest };
   return (
     <label className="field">
       <span>{label}</span>
-      {rows ? <textarea className="mono" rows={rows} {...shared} /> : <input autoComplete="off" {...shared} />}
+      {rows ? (
+        <textarea className="mono" rows={rows} {...shared} />
+      ) : (
+        <input autoComplete="off" {...shared} />
+      )}
     </label>
   );
 }

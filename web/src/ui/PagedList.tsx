@@ -12,16 +12,34 @@ export function usePage<T>(path: string, filters: Record<string, string | undefi
   return useResource<Page<T>>(withQuery(path, { ...filters, limit: "50", cursor }), POLL_MS);
 }
 
-export function PagedList<T>({ page, empty, children }: { page: Resource<Page<T>>; empty: ReactNode; children: (items: T[]) => ReactNode }) {
+export function PagedList<T>({
+  page,
+  empty,
+  children,
+}: {
+  page: Resource<Page<T>>;
+  empty: ReactNode;
+  children: (items: T[]) => ReactNode;
+}) {
   const { query, linkWith } = useRoute();
   const next = page.data?.next;
   return (
     <>
-      <Loaded from={page}>{({ items }) => (items.length ? children(items) : <div className="panel">{empty}</div>)}</Loaded>
+      <Loaded from={page}>
+        {({ items }) => (items.length ? children(items) : <div className="panel">{empty}</div>)}
+      </Loaded>
       {(query.cursor || next) && (
         <nav className="pager">
-          {query.cursor && <a className="button" href={linkWith({ cursor: "" })}>{t("First page")}</a>}
-          {next && <a className="button" href={linkWith({ cursor: next })}>{t("Next page")}</a>}
+          {query.cursor && (
+            <a className="button" href={linkWith({ cursor: "" })}>
+              {t("First page")}
+            </a>
+          )}
+          {next && (
+            <a className="button" href={linkWith({ cursor: next })}>
+              {t("Next page")}
+            </a>
+          )}
         </nav>
       )}
     </>
@@ -34,10 +52,20 @@ export function Table<T extends object>({ items, columns }: { items: T[]; column
   return (
     <div className="panel scrolls">
       <table>
-        <thead><tr>{columns.map(([heading], index) => <th key={index}>{heading}</th>)}</tr></thead>
+        <thead>
+          <tr>
+            {columns.map(([heading], index) => (
+              <th key={index}>{heading}</th>
+            ))}
+          </tr>
+        </thead>
         <tbody>
           {items.map((item, row) => (
-            <tr key={"id" in item ? String(item.id) : row}>{columns.map(([, cell], index) => <td key={index}>{cell(item)}</td>)}</tr>
+            <tr key={"id" in item ? String(item.id) : row}>
+              {columns.map(([, cell], index) => (
+                <td key={index}>{cell(item)}</td>
+              ))}
+            </tr>
           ))}
         </tbody>
       </table>

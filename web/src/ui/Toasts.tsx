@@ -26,7 +26,10 @@ export function Toasts() {
   return (
     <div className="toasts" aria-live="polite">
       {useStore(toasts).map(({ id, text, isError }) => (
-        <p key={id} className={isError ? "error" : ""}>{isError ? <CircleAlert /> : <CircleCheck />}{text}</p>
+        <p key={id} className={isError ? "error" : ""}>
+          {isError ? <CircleAlert /> : <CircleCheck />}
+          {text}
+        </p>
       ))}
     </div>
   );

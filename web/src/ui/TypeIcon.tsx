@@ -1,15 +1,67 @@
 import {
-  AlarmClock, Ban, Bell, Braces, CalendarClock, CircleStop, ClipboardPaste, Code, CornerLeftUp, Database, Eye, Gauge, GitFork, Globe, HardHat,
-  type LucideIcon, Mail, Megaphone, OctagonX, Play, Puzzle, Radio, RadioTower, Repeat, Reply, ScrollText, Split, UserCheck, Webhook, Workflow, Zap,
+  AlarmClock,
+  Ban,
+  Bell,
+  Braces,
+  CalendarClock,
+  CircleStop,
+  ClipboardPaste,
+  Code,
+  CornerLeftUp,
+  Database,
+  Eye,
+  Gauge,
+  GitFork,
+  Globe,
+  HardHat,
+  type LucideIcon,
+  Mail,
+  Megaphone,
+  OctagonX,
+  Play,
+  Puzzle,
+  Radio,
+  RadioTower,
+  Repeat,
+  Reply,
+  ScrollText,
+  Split,
+  UserCheck,
+  Webhook,
+  Workflow,
+  Zap,
 } from "lucide-react";
 
 type Group = "group_control" | "group_wait" | "group_connect" | "group_data" | "group_own" | "start";
 
 /** In the order of the palette. */
 const LOOKS: Record<Group, Record<string, LucideIcon>> = {
-  group_control: { decision: Split, parallel: GitFork, foreach: Repeat, goto: CornerLeftUp, subflow: Workflow, end: CircleStop, fail: OctagonX },
-  group_wait: { sleep: AlarmClock, approval: UserCheck, signal_wait: Radio, event_wait: Bell, condition_wait: Eye, throttle: Gauge },
-  group_connect: { http: Globe, email: Mail, worker: HardHat, respond: Reply, signal_fire: RadioTower, event_fire: Zap, platform_event: Megaphone },
+  group_control: {
+    decision: Split,
+    parallel: GitFork,
+    foreach: Repeat,
+    goto: CornerLeftUp,
+    subflow: Workflow,
+    end: CircleStop,
+    fail: OctagonX,
+  },
+  group_wait: {
+    sleep: AlarmClock,
+    approval: UserCheck,
+    signal_wait: Radio,
+    event_wait: Bell,
+    condition_wait: Eye,
+    throttle: Gauge,
+  },
+  group_connect: {
+    http: Globe,
+    email: Mail,
+    worker: HardHat,
+    respond: Reply,
+    signal_fire: RadioTower,
+    event_fire: Zap,
+    platform_event: Megaphone,
+  },
   group_data: { set: Braces, script: Code, record: Database, log: ScrollText },
   group_own: { paste: ClipboardPaste },
   start: { flow: Play, webhook: Webhook, schedule: CalendarClock, signal: Radio, "on-cancel": Ban },
@@ -21,9 +73,14 @@ const BY_TYPE = new Map(
     .map((look, rank) => [look.type, { ...look, rank }]),
 );
 
-export const lookOf = (type: string) => BY_TYPE.get(type) ?? { group: "group_own", Icon: Puzzle, rank: BY_TYPE.size };
+export const lookOf = (type: string) =>
+  BY_TYPE.get(type) ?? { group: "group_own", Icon: Puzzle, rank: BY_TYPE.size };
 
 export function TypeIcon({ type }: { type: string }) {
   const { group, Icon } = lookOf(type);
-  return <span className={`type-icon ${group}`}><Icon aria-hidden /></span>;
+  return (
+    <span className={`type-icon ${group}`}>
+      <Icon aria-hidden />
+    </span>
+  );
 }

@@ -20,11 +20,20 @@ export function IconButton({ label, ...rest }: ButtonProps & { label: string }) 
   return <Button className="button quiet square" aria-label={label} title={label} {...rest} />;
 }
 
-export function Tabs<T extends string>(props: { value: T; options: [T, string][]; onChange: (value: T) => void }) {
+export function Tabs<T extends string>(props: {
+  value: T;
+  options: [T, string][];
+  onChange: (value: T) => void;
+}) {
   return (
     <div className="tabs" role="group">
       {props.options.map(([value, label]) => (
-        <button key={value} type="button" aria-pressed={value === props.value} onClick={() => props.onChange(value)}>
+        <button
+          key={value}
+          type="button"
+          aria-pressed={value === props.value}
+          onClick={() => props.onChange(value)}
+        >
           {label}
         </button>
       ))}
@@ -33,7 +42,15 @@ export function Tabs<T extends string>(props: { value: T; options: [T, string][]
 }
 
 /** Reports its text once typing has paused. */
-export function SearchBox({ label, value = "", onChange }: { label: string; value?: string; onChange: (text: string) => void }) {
+export function SearchBox({
+  label,
+  value = "",
+  onChange,
+}: {
+  label: string;
+  value?: string;
+  onChange: (text: string) => void;
+}) {
   const [draft, setDraft] = useState<string>();
   useEffect(() => {
     if (draft === undefined) return;
@@ -43,14 +60,32 @@ export function SearchBox({ label, value = "", onChange }: { label: string; valu
     }, 250);
     return () => clearTimeout(timer);
   }, [draft, onChange]);
-  return <input type="search" aria-label={label} placeholder={label} value={draft ?? value} onChange={(event) => setDraft(event.target.value)} />;
+  return (
+    <input
+      type="search"
+      aria-label={label}
+      placeholder={label}
+      value={draft ?? value}
+      onChange={(event) => setDraft(event.target.value)}
+    />
+  );
 }
 
-export const Status = ({ value }: { value: string }) => <span className={`status ${value}`}>{term(value)}</span>;
+export const Status = ({ value }: { value: string }) => (
+  <span className={`status ${value}`}>{term(value)}</span>
+);
 
-export const RunLink = ({ id }: { id: string }) => <a className="mono" href={url`#/runs/${id}`}>{id}</a>;
+export const RunLink = ({ id }: { id: string }) => (
+  <a className="mono" href={url`#/runs/${id}`}>
+    {id}
+  </a>
+);
 
 export function When({ time }: { time: string }) {
   const distance = Date.parse(time) - useStore(now);
-  return <time dateTime={time} title={formatTime(time)}>{formatDistance(Math.abs(distance) < 1000 ? 0 : distance)}</time>;
+  return (
+    <time dateTime={time} title={formatTime(time)}>
+      {formatDistance(Math.abs(distance) < 1000 ? 0 : distance)}
+    </time>
+  );
 }

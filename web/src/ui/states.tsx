@@ -5,7 +5,17 @@ import type { Resource } from "../lib/resource";
 import { t } from "../text/language";
 import { Button } from "./controls";
 
-export function Empty({ icon: Icon, title, text, children }: { icon: LucideIcon; title: string; text?: string; children?: ReactNode }) {
+export function Empty({
+  icon: Icon,
+  title,
+  text,
+  children,
+}: {
+  icon: LucideIcon;
+  title: string;
+  text?: string;
+  children?: ReactNode;
+}) {
   return (
     <div className="empty">
       <Icon aria-hidden />
@@ -18,7 +28,14 @@ export function Empty({ icon: Icon, title, text, children }: { icon: LucideIcon;
 
 /** Stands in for data until it is there. */
 export function Pending({ error }: { error?: string }) {
-  if (!error) return <div className="skeleton" role="status" aria-label={t("Loading")}><i /><i /><i /></div>;
+  if (!error)
+    return (
+      <div className="skeleton" role="status" aria-label={t("Loading")}>
+        <i />
+        <i />
+        <i />
+      </div>
+    );
   return (
     <Empty icon={CloudOff} title={t("This could not be loaded")} text={error}>
       <Button onClick={refreshAll}>{t("Try again")}</Button>
@@ -36,7 +53,17 @@ export function useTitle(title: string) {
   }, [title]);
 }
 
-export function PageFrame({ title, text, actions, children }: { title: string; text: string; actions?: ReactNode; children: ReactNode }) {
+export function PageFrame({
+  title,
+  text,
+  actions,
+  children,
+}: {
+  title: string;
+  text: string;
+  actions?: ReactNode;
+  children: ReactNode;
+}) {
   useTitle(title);
   return (
     <div className="page">

@@ -4,7 +4,8 @@ import { type Element, escapeText, isElement, isSpace, type Leaf, newKey, type N
 
 const INDENT = "  ";
 const lineBreak = (margin: string): Leaf => ({ kind: "text", raw: `\n${margin}` });
-const indexOf = (parent: Element, key?: number) => parent.children.findIndex((node) => isElement(node) && node.key === key);
+const indexOf = (parent: Element, key?: number) =>
+  parent.children.findIndex((node) => isElement(node) && node.key === key);
 
 export function update(root: Element, key: number, change: (element: Element) => Element): Element {
   const path = pathTo(root, key);
@@ -24,21 +25,32 @@ export function withAttribute(element: Element, name: string, value: string): El
   const raw = escapeText(value)
     .replaceAll(old.quote, old.quote === '"' ? "&quot;" : "&apos;")
     .replaceAll("\n", "&#10;");
-  const attributes = index < 0 ? [...element.attributes, { ...old, raw }] : element.attributes.with(index, { ...old, raw });
+  const attributes =
+    index < 0 ? [...element.attributes, { ...old, raw }] : element.attributes.with(index, { ...old, raw });
   return { ...element, attributes };
 }
 
 export function withText(element: Element, text: string): Element {
   const isCdata = element.children.some((node) => node.kind === "cdata") && !text.includes("]]>");
-  const leaf: Leaf = isCdata ? { kind: "cdata", raw: `<![CDATA[${text}]]>` } : { kind: "text", raw: escapeText(text) };
+  const leaf: Leaf = isCdata
+    ? { kind: "cdata", raw: `<![CDATA[${text}]]>` }
+    : { kind: "text", raw: escapeText(text) };
   const kept = element.children.filter((node) => node.kind === "comment" || isElement(node));
   return { ...element, children: text ? [...kept, leaf] : kept };
 }
 
-export function create(name: string, attributes: Record<string, string> = {}, children: Element[] = []): Element {
+export function create(
+  name: string,
+  attributes: Record<string, string> = {},
+  children: Element[] = [],
+): Element {
   const element = emptyElement(name);
-  if (children.length) element.children = [...children.flatMap((child) => [lineBreak(""), child]), lineBreak("")];
-  return Object.entries(attributes).reduce((result, [key, value]) => withAttribute(result, key, value), element);
+  if (children.length)
+    element.children = [...children.flatMap((child) => [lineBreak(""), child]), lineBreak("")];
+  return Object.entries(attributes).reduce(
+    (result, [key, value]) => withAttribute(result, key, value),
+    element,
+  );
 }
 
 /** A copy with new keys, each element passed through `change`. */
@@ -62,7 +74,10 @@ function marginOf(path: Element[]): string {
   const [parent, element] = [path.at(-2), path.at(-1)];
   if (!parent?.name) return "";
   const before = parent.children[indexOf(parent, element?.key) - 1];
-  return (isSpace(before) ? /\n([ \t]*)$/.exec(before.raw)?.[1] : undefined) ?? marginOf(path.slice(0, -1)) + INDENT;
+  return (
+    (isSpace(before) ? /\n([ \t]*)$/.exec(before.raw)?.[1] : undefined) ??
+    marginOf(path.slice(0, -1)) + INDENT
+  );
 }
 
 /** Where the space and the comments that lead up to a child begin. */
@@ -82,7 +97,8 @@ export function insert(root: Element, slot: Slot, ...nodes: Node[]): Element {
   const added = nodes.flatMap((node) => [lineBreak(margin + INDENT), indented(node, margin + INDENT)]);
   return update(root, slot.parent, (parent) => {
     const next = indexOf(parent, slot.before);
-    if (next >= 0) return { ...parent, children: parent.children.toSpliced(leadOf(parent, next), 0, ...added) };
+    if (next >= 0)
+      return { ...parent, children: parent.children.toSpliced(leadOf(parent, next), 0, ...added) };
     const children = isSpace(parent.children.at(-1)) ? parent.children.slice(0, -1) : parent.children;
     // What stood on the parent's own line gets a line too, now that it has company.
     const first = children[0] && isElement(children[0]) ? [lineBreak(margin + INDENT)] : [];
@@ -96,17 +112,25 @@ export function remove(root: Element, key: number): Element {
   if (!parent) return root;
   const index = indexOf(parent, key);
   const start = isSpace(parent.children[index - 1]) ? index - 1 : index;
-  return update(root, parent.key, () => ({ ...parent, children: parent.children.toSpliced(start, index + 1 - start) }));
+  return update(root, parent.key, () => ({
+    ...parent,
+    children: parent.children.toSpliced(start, index + 1 - start),
+  }));
 }
 
 /** Comments before the element go with it. Nothing moves into itself. */
 export function move(root: Element, key: number, slot: Slot): Element {
   const parent = pathTo(root, key).at(-2);
   const destination = pathTo(root, slot.parent);
-  if (!parent || !destination.length || slot.before === key || destination.some((each) => each.key === key)) return root;
+  if (!parent || !destination.length || slot.before === key || destination.some((each) => each.key === key))
+    return root;
   const index = indexOf(parent, key);
   const start = leadOf(parent, index);
   const moved = parent.children.slice(start, index + 1).filter((node) => !isSpace(node));
   const children = parent.children.toSpliced(start, index + 1 - start);
-  return insert(update(root, parent.key, () => ({ ...parent, children })), slot, ...moved);
+  return insert(
+    update(root, parent.key, () => ({ ...parent, children })),
+    slot,
+    ...moved,
+  );
 }

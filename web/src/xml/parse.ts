@@ -43,7 +43,7 @@ export function parse(text: string): Element | null {
       continue;
     }
     const element = emptyElement(take(START)?.[1] ?? "");
-    for (let match; (match = take(ATTRIBUTE)); ) {
+    for (let match; (match = take(ATTRIBUTE));) {
       const [, lead = "", name = "", quoted = ""] = match;
       element.attributes.push({ name, lead, quote: quoted.charAt(0), raw: quoted.slice(1, -1) });
     }
@@ -59,7 +59,8 @@ export function parse(text: string): Element | null {
 /** Reads a file in any encoding that the engine reads. From here on it is UTF-8, and says so. */
 export function decodeFile(bytes: Uint8Array): string {
   const [first, second] = bytes;
-  const wide = first === 0xff || second === 0 ? "utf-16le" : first === 0xfe || first === 0 ? "utf-16be" : null;
+  const wide =
+    first === 0xff || second === 0 ? "utf-16le" : first === 0xfe || first === 0 ? "utf-16be" : null;
   let text;
   try {
     text = new TextDecoder(wide ?? "utf-8", { fatal: true }).decode(bytes);

@@ -46,7 +46,8 @@ export const escapeText = (text: string) =>
   text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll("]]>", "]]&gt;");
 
 export const isElement = (node: Node): node is Element => node.kind === "element";
-export const isSpace = (node: Node | undefined): node is Leaf & { kind: "text" } => node?.kind === "text" && !node.raw.trim();
+export const isSpace = (node: Node | undefined): node is Leaf & { kind: "text" } =>
+  node?.kind === "text" && !node.raw.trim();
 
 export const childrenOf = (parent: Element | undefined, ...names: string[]): Element[] =>
   (parent?.children ?? []).filter(isElement).filter((child) => !names.length || names.includes(child.name));
@@ -60,7 +61,9 @@ export function attribute(element: Element | undefined, name: string): string {
 
 export function textOf(element: Element | undefined): string {
   return (element?.children ?? [])
-    .map((node) => (node.kind === "text" ? unescape(node.raw) : node.kind === "cdata" ? node.raw.slice(9, -3) : ""))
+    .map((node) =>
+      node.kind === "text" ? unescape(node.raw) : node.kind === "cdata" ? node.raw.slice(9, -3) : "",
+    )
     .join("");
 }
 

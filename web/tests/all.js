@@ -1,0 +1,25 @@
+// One engine and one browser serve all the stories, which keeps the suite quick.
+import assert from "node:assert/strict";
+import { after, before, describe, it } from "node:test";
+import { editorStories } from "./editor.js";
+import { launchBrowser, signIn, startEngine } from "./harness.js";
+import { operatorStories } from "./operating.js";
+import { sessionStories } from "./session.js";
+
+describe("the console", () => {
+  let browser, engine;
+  before(async () => ([browser, engine] = await Promise.all([launchBrowser(), startEngine()])));
+  after(() => Promise.all([browser?.close(), engine?.stop()]));
+
+  for (const [name, story] of Object.entries({ ...editorStories, ...operatorStories, ...sessionStories })) {
+    it(name, async () => {
+      const page = await signIn(browser, engine);
+      try {
+        await story(page, engine);
+        assert.deepEqual(page.faults, []);
+      } finally {
+        await page.close();
+      }
+    });
+  }
+});

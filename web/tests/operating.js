@@ -1,0 +1,64 @@
+import assert from "node:assert/strict";
+import { signIn } from "./harness.js";
+
+const MARKUP = "<img src=x onerror=alert(1)>";
+
+export const operatorStories = {
+  async "repairs a failed run, on the version that it began with"(page, engine) {
+    await engine.api(
+      "/v1/definitions",
+      '<task type="set" id="divide"><config><var name="share">{{total / parts}}</var></config></task>',
+    );
+    await engine.api(
+      "/v1/runs",
+      '{"flow": "divide", "id": "a/b", "input": {"total": 9007199254740993, "parts": 0}}',
+    );
+    await engine.api("/v1/definitions", '<flow name="divide"><end/></flow>');
+    await page.open("/runs?status=failed");
+    await page.getByRole("link", { name: "a/b" }).click();
+    await page.step("divide", "failed").waitFor();
+    await page.button("Edit variables").click();
+    await page.getByRole("dialog").getByRole("textbox").fill('{"total": 9007199254740995, "parts": 1}');
+    await page.button("Save and retry").click();
+    await page.sees("Run completed");
+    await page.locator(".timeline .finished").getByText("9007199254740995").waitFor();
+  },
+
+  async "shows a near miss, and sends the right signal"(page, engine) {
+    await engine.api(
+      "/v1/definitions",
+      '<task type="signal_wait" id="pay"><config><signal>paid</signal><correlation>A-1</correlation></config></task>',
+    );
+    const { id } = await engine.api("/v1/runs", { flow: "pay" });
+    await engine.api("/v1/signals", { name: "paid", correlation: "a-1", payload: MARKUP });
+    await page.open("/signals");
+    await page.sees(MARKUP);
+    await page.open(`/runs/${id}`);
+    await page.sees("Similar key");
+    await page.button("Send a signal").click();
+    await page.button("Send").click();
+    await page.sees("Run completed");
+  },
+
+  async "lets an approver decide on a phone, in German"(desktop, engine) {
+    await engine.api(
+      "/v1/definitions",
+      '<task type="approval" id="ok"><config><approvers>nina</approvers><title>{{title}}</title></config><on result="rejected"/></task>',
+    );
+    const { id } = await engine.api("/v1/runs", { flow: "ok", input: { title: MARKUP } });
+    const { token } = await engine.api("/v1/tokens", { name: "nina", role: "approver" });
+    const page = await signIn(desktop.context().browser(), engine, {
+      token,
+      locale: "de-DE",
+      viewport: { width: 360, height: 700 },
+    });
+    await page.sees(MARKUP);
+    assert.equal(await page.getByRole("link", { name: "Läufe" }).count(), 0);
+    assert.ok(await page.locator("main").evaluate((main) => main.scrollWidth <= 360));
+    await page.field("Kommentar").fill("Passt");
+    await page.button("Freigeben").click();
+    await page.sees("Nichts zu entscheiden");
+    assert.equal((await engine.api(`/v1/runs/${id}?wait=10s`)).variables.ok_decisions[0].comment, "Passt");
+    await page.close();
+  },
+};
