@@ -55,6 +55,10 @@ add_layer(cli tarry_server)
 add_layer(library tarry_cli)
 target_include_directories(tarry_library PUBLIC include)
 
+if(TARRY_CONSOLE)
+  add_subdirectory(web)
+endif()
+
 add_executable(tarry src/main.c)
 target_link_libraries(tarry PRIVATE tarry_cli)
 
@@ -65,7 +69,4 @@ include(packaging/install.cmake)
 if(TARRY_TESTS)
   enable_testing()
   add_subdirectory(tests)
-endif()
-if(TARRY_CONSOLE)
-  add_subdirectory(web)
 endif()

@@ -52,3 +52,9 @@ foreach(source IN LISTS system_tests)
   set_tests_properties(system_${topic} PROPERTIES TIMEOUT 600
     ENVIRONMENT "TARRY=$<TARGET_FILE:tarry>;PYTHONDONTWRITEBYTECODE=1")
 endforeach()
+
+# web/tests/ drives the console of the real program in Chromium.
+if(TARRY_CONSOLE)
+  add_test(NAME console COMMAND ${NODE} tests/all.js WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/web)
+  set_tests_properties(console PROPERTIES TIMEOUT 600 ENVIRONMENT "TARRY=$<TARGET_FILE:tarry>")
+endif()

@@ -20,8 +20,4 @@ target_include_directories(tarry_console PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(tarry_console PRIVATE PkgConfig::libmicrohttpd)
 target_link_libraries(tarry_server PUBLIC tarry_console)
 target_compile_definitions(tarry_server PRIVATE TARRY_CONSOLE)
-
-if(TARRY_TESTS)
-  add_test(NAME console COMMAND ${NODE} tests/all.js WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  set_tests_properties(console PROPERTIES TIMEOUT 600 ENVIRONMENT "TARRY=$<TARGET_FILE:tarry>")
-endif()
+set_property(GLOBAL APPEND PROPERTY layers tarry_console) # for libtarry

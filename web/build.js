@@ -2,8 +2,8 @@
 // Bundles the console and writes its files as the table that src/server/console.h declares.
 import { build } from "esbuild";
 import { createHash } from "node:crypto";
-import { readFileSync, writeFileSync } from "node:fs";
-import { basename, extname } from "node:path";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { basename, extname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
 
@@ -12,25 +12,40 @@ const MEDIA_TYPES = {
   ".html": "text/html; charset=utf-8",
   ".js": "text/javascript; charset=utf-8",
   ".css": "text/css; charset=utf-8",
+  ".txt": "text/plain; charset=utf-8",
   ".svg": "image/svg+xml",
   ".woff2": "font/woff2",
 };
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 
-const { outputFiles } = await build({
+const { outputFiles, metafile } = await build({
   entryPoints: { app: here("src/main.tsx") },
   outdir: "console",
   assetNames: "[name]",
   bundle: true,
   minify: true,
   write: false,
+  metafile: true,
   target: "es2022",
   loader: { ".woff2": "file", ".xml": "text" },
   logLevel: "warning",
 });
 
+/** The packages in the bundle ask that their licences go wherever they do. */
+function licences() {
+  const folders = Object.keys(metafile.inputs).flatMap(
+    (path) => /.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? [],
+  );
+  const texts = [...new Set(folders)].sort().map((folder) => {
+    const name = readdirSync(folder).find((each) => /^licen[cs]e/i.test(each));
+    return `== ${folder.split("node_modules/").at(-1)} ==\n\n${readFileSync(join(folder, name), "utf8")}`;
+  });
+  return Buffer.from(texts.join("\n\n"));
+}
+
 const files = [
+  { path: "/console/licences.txt", type: ".txt", bytes: licences() },
   { path: "/", type: ".html", bytes: readFileSync(here("index.html")) },
   { path: "/console/icon.svg", type: ".svg", bytes: readFileSync(here("icon.svg")) },
   ...outputFiles.map(({ path, contents }) => ({

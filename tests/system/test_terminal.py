@@ -23,6 +23,18 @@ class Terminal(Case):
         self.assertNotIn("timeout in", last_screen)
         self.assertIn("tarry follow", last_screen)
 
+    def test_serve_prints_a_link_that_signs_in_with_its_own_token_only(self):
+        arguments = "serve", "--listen", "127.0.0.1:0"
+        serving = self.spawn(*arguments, columns=200, env={"TARRY_TOKEN": ""})
+        serving.expect("The API's token")
+        shown = serving.stop().out
+        if "console" not in shown:
+            self.skipTest("built without the console")
+        self.assertIn("/#token=" + (self.folder / "tarry-data/token").read_text().strip(), shown)
+        serving = self.spawn(*arguments, columns=200, env={"TARRY_TOKEN": "chosen-by-the-operator"})
+        serving.expect("The console is at")
+        self.assertNotIn("chosen-by", serving.stop().out)
+
     def test_tables_fit(self):
         self.serve(GATE).start("gate", {"case": "order-17", "text": "long " * 100}, id="r")
         for arguments in ["runs"], ["history", "r"], ["show", "r"], ["jobs"]:

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { createInterface } from "node:readline";
@@ -19,20 +19,20 @@ export function launchBrowser() {
   });
 }
 
-/** `line` is what it prints about the console. */
-export async function startEngine(operands = [], variables = {}) {
+export async function startEngine(operands = []) {
   const data = mkdtempSync(join(tmpdir(), "tarry-console-"));
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("TARRY_"));
   const child = spawn(process.env.TARRY, ["serve", "--data", data, "--listen", "127.0.0.1:0", ...operands], {
-    env: { ...Object.fromEntries(inherited), ...variables },
+    env: Object.fromEntries(inherited),
   });
   const exit = once(child, "exit");
   let log = "";
   child.stderr.on("data", (chunk) => (log += chunk));
-  let line;
-  for await (line of createInterface(child.stdout)) if (/console.* http/.test(line)) break;
+  let url;
+  for await (const line of createInterface(child.stdout)) if ((url = /ready at (\S+)/.exec(line)?.[1])) break;
+  assert.ok(url, log);
   child.stdout.resume();
-  const [, url, token] = /(http:[^/]*\/\/[^/]+)\/(?:#token=(\S+))?/.exec(line) ?? assert.fail(log);
+  const token = readFileSync(join(data, "token"), "utf8").trim();
   async function api(path, body) {
     const response = await fetch(url + path, {
       method: body ? "POST" : "GET",
@@ -48,7 +48,7 @@ export async function startEngine(operands = [], variables = {}) {
     rmSync(data, { recursive: true });
     assert.equal(status, 0, log);
   }
-  return { url, token, line, api, stop };
+  return { url, token, api, stop };
 }
 
 /** `faults` collects exceptions and breaches of the Content-Security-Policy. */

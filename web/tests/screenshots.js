@@ -6,12 +6,12 @@ import { examples, launchBrowser, signIn, startEngine } from "./harness.js";
 const PAGES = [
   "",
   "flows",
-  "flows/order",
   "flows/quotes",
   "flows/change",
   "runs",
   "runs/waiting",
   "runs/failed",
+  "runs/completed",
   "approvals",
   "signals",
   "jobs",
@@ -23,7 +23,7 @@ const browser = await launchBrowser();
 try {
   await engine.api("/v1/runs", { flow: "order", id: "waiting", input: { order: "A-17" } });
   await engine.api("/v1/runs", { flow: "order", id: "failed" });
-  await engine.api("/v1/runs", { flow: "quotes" });
+  await engine.api("/v1/runs", { flow: "quotes", id: "completed" });
   await engine.api("/v1/runs", {
     flow: "change",
     input: { record_id: "CHG-42", record: { title: "Open port 8443" } },
@@ -34,14 +34,31 @@ try {
     ["de-DE", "dark"],
   ]) {
     const page = await signIn(browser, engine, { locale, colorScheme });
+    const shoot = async (name) => {
+      await page.waitForTimeout(600);
+      await page.screenshot({ path: join(process.argv[2], `${name}-${colorScheme}.png`) });
+    };
     for (const address of PAGES) {
       await page.open(`/${address}`);
-      if (address === "flows/order") await page.step("pause").click();
-      await page.waitForTimeout(700);
-      await page.screenshot({
-        path: join(process.argv[2], `${address.replace("/", "-") || "overview"}-${colorScheme}.png`),
-      });
+      await shoot(address.replace("/", "-") || "overview");
     }
+    await page.open("/flows/order");
+    await page.step("pause").click();
+    await shoot("card");
+    await page.keyboard.press("a");
+    await shoot("palette");
+    await page.keyboard.type("http\n");
+    await page.step("http", "error").waitFor();
+    await shoot("mistake");
+    await page.button("XML").click();
+    await shoot("xml");
+    page.once("dialog", (question) => question.accept());
+    await page.setViewportSize({ width: 375, height: 740 });
+    await page.open("/approvals");
+    await shoot("phone");
+    await page.setViewportSize({ width: 1440, height: 900 });
+    await page.open("token=wrong");
+    await shoot("sign-in");
     page.faults.forEach((fault) => console.error(fault));
     await page.close();
   }

@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { startEngine } from "./harness.js";
 
 export const sessionStories = {
   async "takes the token out of the address, and refuses a wrong one"(page, engine) {
@@ -11,12 +10,6 @@ export const sessionStories = {
     await page.field("Token").fill("wrong");
     await page.keyboard.press("Enter");
     await page.sees("does not know that token");
-  },
-
-  async "never prints a token from the environment"() {
-    const engine = await startEngine([], { TARRY_TOKEN: "a-token-that-the-operator-chose" });
-    await engine.stop();
-    assert.doesNotMatch(engine.line, /operator-chose/);
   },
 
   async "offers a viewer nothing that changes"(page, engine) {

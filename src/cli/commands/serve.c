@@ -8,6 +8,7 @@
 #include "server/console.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 static struct listener listen_as_told(struct invocation *invocation) {
     bool has_tls = option_text(invocation, &tls_key_option) != NULL;
@@ -32,11 +33,12 @@ static const char *first_token(struct invocation *invocation, struct engine *eng
     return token;
 }
 
-/* The token goes in the fragment, which browsers do not send. One that the operator gave is never shown. */
+/* The token goes in the fragment, which browsers do not send. Only a terminal gets it, as other output tends
+ * to be kept in a log. One that the operator gave is never shown. */
 static void print_console_link(const char *url, const char *own_token) {
     if (!console_find("GET", "/"))
         return;
-    if (own_token)
+    if (own_token && isatty(STDOUT_FILENO))
         print_line(stdout, STYLE_PLAIN, "Sign in to the console: %s/#token=%s", url, own_token);
     else
         print_line(stdout, STYLE_PLAIN, "The console is at %s/; sign in with a token.", url);

@@ -1,5 +1,5 @@
 import { useEffect, useState } from "react";
-import { isStep } from "../flow/steps";
+import { allSteps, idOf, isStep } from "../flow/steps";
 import { ApiError, generation, request } from "../lib/api";
 import { useStore } from "../lib/store";
 import type { Diagnostic } from "../lib/types";
@@ -16,11 +16,19 @@ export const hasCard = (element: Element) =>
 function locate(diagnostic: Diagnostic, document: Element | null, text: string): Problem {
   if (!document || diagnostic.file) return diagnostic;
   // A lone task's tree has a flow around it that its text lacks.
-  if (write(document) !== text) return diagnostic;
+  if (write(document) !== text)
+    return { ...diagnostic, step: allSteps(document).find((step) => idOf(step) === diagnostic.task)?.key };
   const path = pathAt(document, offsetOf(text, diagnostic.line, diagnostic.column));
   const config = path.findIndex((element) => element.name === "config");
   if (config < 0) return { ...diagnostic, step: path.findLast(hasCard)?.key };
-  return { ...diagnostic, step: path[config - 1]?.key, param: path[config + 1]?.name.toLowerCase() };
+  // The rows of variables and headers have no room for a message, so it goes to the top of the card.
+  const argument = path[config + 1];
+  const isRow = ["var", "header"].includes(argument?.name ?? "");
+  return {
+    ...diagnostic,
+    step: path[config - 1]?.key,
+    param: isRow ? undefined : argument?.name.toLowerCase(),
+  };
 }
 
 /** Has the engine check the draft whenever typing pauses. */

@@ -44,6 +44,7 @@ export interface Diagnostic {
   severity: "error" | "warning";
   code: string;
   file?: string;
+  task?: string;
   line: number;
   column: number;
   message: string;

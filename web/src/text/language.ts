@@ -1,5 +1,6 @@
 import { createSetting } from "../lib/store";
 import { german } from "./german";
+import { hints } from "./hints";
 import { descriptions, terms } from "./terms";
 
 export const language = createSetting("language", navigator.language.startsWith("de") ? "de" : "en");
@@ -21,3 +22,6 @@ export function term(name: string): string {
 /** What a task type does. The engine describes them in English only. */
 export const describeType = (type: string, inEnglish: string): string =>
   (isGerman() && Object.hasOwn(descriptions, type) && descriptions[type]) || inEnglish;
+
+export const describeParam = (inEnglish: string): string =>
+  (isGerman() && Object.hasOwn(hints, inEnglish) && hints[inEnglish]) || inEnglish;

@@ -1,0 +1,100 @@
+/** German for the engine's descriptions of parameters. One that is not here is shown as the engine gives it. */
+export const hints: Record<string, string> = {
+  "A variable and its new value. Each sees those before it.":
+    "Eine Variable und ihr neuer Wert. Jede sieht die vorigen.",
+  "Gives the result yes or no.": "Ergibt yes oder no.",
+  "Instead of a condition: its text is the result.": "Statt einer Bedingung: Der Text ist das Ergebnis.",
+  "What to note.": "Was notiert wird.",
+  "Why it fails.": "Der Grund des Fehlschlags.",
+  "How many units to sleep.": "Wie viele Einheiten gewartet wird.",
+  "Under 10,000 milliseconds the run is not parked.":
+    "Unter 10.000 Millisekunden wird der Lauf nicht zurückgestellt.",
+  "Instead of a duration: the time at which to go on.":
+    "Statt einer Dauer: der Zeitpunkt, zu dem es weitergeht.",
+  "The signal's name.": "Der Name des Signals.",
+  "The key of the case that it is about.": "Der Schlüssel des Vorgangs, um den es geht.",
+  "What the waiting task gets: text, or JSON.": "Was der wartende Schritt erhält: Text oder JSON.",
+  "Wake every wait that matches now, and no later one.":
+    "Weckt alle, die jetzt darauf warten, aber keine späteren.",
+  "How long the signal is remembered.": "Wie lange das Signal aufbewahrt wird.",
+  "The name of the signal to wait for.": "Der Name des erwarteten Signals.",
+  "The key that the signal must have; without one, any will do.":
+    "Der Schlüssel, den das Signal haben muss; ohne ihn passt jedes.",
+  "true: only signals after this task began. run: also those since the run began. false: any stored one.":
+    "Ja: nur Signale nach Beginn dieses Schritts. Run: auch die seit Beginn des Laufs. Nein: jedes gespeicherte.",
+  "Use the signal up, so that no other consuming wait gets it.":
+    "Verbraucht das Signal, sodass kein anderer verbrauchender Schritt es erhält.",
+  "Days after which to go on without a signal.": "Tage, nach denen es ohne Signal weitergeht.",
+  "The same, as a duration.": "Dasselbe als Dauer.",
+  "The variable that says whether it timed out.": "Die Variable, die angibt, ob die Frist ablief.",
+  "The variable that gets the signal's payload.": "Die Variable für die Nutzdaten des Signals.",
+  "The address. Values are percent-encoded, except one at the very start.":
+    "Die Adresse. Werte werden URL-kodiert, außer ganz am Anfang.",
+  "By default GET, or POST if there is a body.": "Standard ist GET, mit Inhalt POST.",
+  "A header, with its name in the attribute.": "Ein Header mit seinem Namen.",
+  "Text, or JSON, which sets the Content-Type.": "Text oder JSON; JSON setzt den Content-Type.",
+  "For the whole call.": "Für den ganzen Aufruf.",
+  "The credential that signs the call.": "Die Zugangsdaten für den Aufruf.",
+  "Statuses of 400 and up that are no failure, such as 404, 409 or 4xx.":
+    "Status ab 400, die kein Fehler sind, etwa 404, 409 oder 4xx.",
+  "The HTTP status.": "Der HTTP-Status.",
+  "The flow to run.": "Der Flow, der ausgeführt wird.",
+  "Its variables. It sees no others.": "Seine Variablen. Andere sieht er nicht.",
+  "inline: in this run, never parking. child: a run that this one waits for. detached: a run on its own.":
+    "Inline: in diesem Lauf, ohne Warten. Child: ein Lauf, auf den dieser wartet. Detached: ein eigenständiger Lauf.",
+  "The queue from which your program takes the work.": "Die Queue, aus der Ihr Programm die Arbeit holt.",
+  "What your program gets.": "Was Ihr Programm erhält.",
+  "How long the work may take, with its time in the queue.":
+    "Wie lange die Arbeit samt Wartezeit dauern darf.",
+  "Tasks with the same key share the limit, in whatever flow.":
+    "Schritte mit gleichem Schlüssel teilen sich das Limit, in allen Flows.",
+  "The most passes in any one span.": "Die Höchstzahl der Durchgänge je Zeitraum.",
+  "The span.": "Der Zeitraum.",
+  "The workflow event to wait for.": "Das erwartete Workflow-Ereignis.",
+  "After this it ends with the result timeout.": "Danach endet der Schritt mit dem Ergebnis timeout.",
+  "The variable that gets the event's data.": "Die Variable für die Daten des Ereignisses.",
+  "The workflow event.": "Das Workflow-Ereignis.",
+  "What its handlers get.": "Was seine Handler erhalten.",
+  "To every executing task, not only those that have registered it.":
+    "An alle laufenden Schritte, nicht nur an die registrierten.",
+  "Tested at the start, and whenever the record or the variables are changed from outside.":
+    "Wird zu Beginn geprüft und immer, wenn sich Datensatz oder Variablen von außen ändern.",
+  "Names or mail addresses: a list, or separated by commas.":
+    "Namen oder E-Mail-Adressen: als Liste oder durch Kommas getrennt.",
+  "What they are asked.": "Worum sie gebeten werden.",
+  "What they need to know.": "Was sie dazu wissen müssen.",
+  "any: one approval is enough. all: everyone's is needed. first: the first answer decides.":
+    "Beliebige: Eine Freigabe genügt. Alle: Jede ist nötig. Erste: Die erste Antwort entscheidet.",
+  "Whether a rejection decides at once, or the others are still heard.":
+    "Ob eine Ablehnung sofort entscheidet oder die anderen noch gehört werden.",
+  "Those who have not answered are mailed again after each such span.":
+    "Wer nicht geantwortet hat, wird in diesem Abstand per E-Mail erinnert.",
+  "JavaScript (ES5.1). It sees the variables as vars.": "JavaScript (ES5.1). Die Variablen stehen in vars.",
+  "A registered platform event.": "Ein registriertes Plattform-Ereignis.",
+  "For its notifications.": "Für seine Benachrichtigungen.",
+  "Likewise.": "Ebenso.",
+  "The table.": "Die Tabelle.",
+  "The record, which is inserted if it is not there.": "Der Datensatz; fehlt er, wird er angelegt.",
+  "Merged into the record; null removes a field.":
+    "Wird in den Datensatz übernommen; null entfernt ein Feld.",
+  "Mail addresses: a list, or separated by commas.": "E-Mail-Adressen: als Liste oder durch Kommas getrennt.",
+  "The subject.": "Der Betreff.",
+  "The text.": "Der Text.",
+  "async answers once the run is stored; sync, with its first respond.":
+    "Async antwortet, sobald der Lauf gespeichert ist; Sync mit seiner ersten Antwort.",
+  "The HTTP methods that it takes, separated by commas.":
+    "Die erlaubten HTTP-Methoden, durch Kommas getrennt.",
+  "How long a sync caller is kept waiting.": "Wie lange ein synchroner Aufrufer wartet.",
+  "An API token, a signature of the body, or nothing.":
+    "Ein API-Token, eine Signatur des Inhalts oder nichts.",
+  "For hmac: the NAME of the variable TARRY_SECRET_NAME.":
+    "Für HMAC: der NAME der Variablen TARRY_SECRET_NAME.",
+  "For hmac: the header with the signature.": "Für HMAC: der Header mit der Signatur.",
+  "What is the same in a repeated request: a header's name, or placeholders.":
+    "Was bei einer wiederholten Anfrage gleich ist: ein Header-Name oder Platzhalter.",
+  "Minute, hour, day, month and weekday, such as 30 6 * * mon-fri.":
+    "Minute, Stunde, Tag, Monat und Wochentag, etwa 30 6 * * mon-fri.",
+  "The zone of those times, such as Europe/Berlin.": "Die Zone dieser Zeiten, etwa Europe/Berlin.",
+  "Only for new records that meet this.": "Nur für neue Datensätze, die dies erfüllen.",
+  "An update that meets this cancels the run.": "Eine Änderung, die dies erfüllt, bricht den Lauf ab.",
+};
