@@ -91,13 +91,45 @@ export const editorStories = {
     await page.sees("Run completed");
   },
 
+  async "edits a trigger, a loop, a retry, a catch and an activity of the user's"(page, engine) {
+    await engine.api(
+      "/v1/definitions",
+      '<activity type="ticket"><param name="team" required="true"/><script>function onExecute() {}</script></activity>',
+    );
+    await page.open("/new");
+    await page.button("Schedule").click();
+    await fill(page, "Cron", "0 6 * * *");
+    await add(page, 0, "for each");
+    await fill(page, "List", '["a<b"]');
+    await add(page, 1, "ticket");
+    await fill(page, "Team", "R&D");
+    await page.button("Retry").click();
+    await fill(page, "Attempts", "5");
+    await page.button("Catch the failure").click();
+    await page.locator(".problems[aria-busy=false]").getByText("No problems").waitFor();
+    const expected = `<flow name="new_flow">
+      <trigger type="schedule"><config><cron>0 6 * * *</cron></config></trigger>
+      <foreach id="foreach" in="[&quot;a&lt;b&quot;]">
+        <task type="ticket" id="ticket"><config><team>R&amp;D</team></config><retry attempts="5"/><catch/></task>
+      </foreach>
+    </flow>`;
+    const compact = (xml) => xml.replace(/>\s+/g, ">");
+    assert.equal(compact(await xmlOf(page)), compact(expected));
+  },
+
   async "loses nothing of any example"(page) {
     await page.open("/new");
-    for (const name of readdirSync(examples, { recursive: true }).filter((each) => each.endsWith(".xml"))) {
+    for (const name of readdirSync(examples, { recursive: true })
+      .filter((each) => each.endsWith(".xml"))
+      .sort()) {
       const source = readFileSync(join(examples, name), "utf8");
       const flow = /<flow name="([^"]+)"/.exec(source)?.[1];
       await page.locator("input[type=file]").setInputFiles(join(examples, name));
-      if (!flow) continue;
+      if (!flow) {
+        await page.sees("There is no flow to draw");
+        assert.equal(await xmlOf(page), source, name);
+        continue;
+      }
       await page.getByRole("heading", { name: flow, exact: true }).waitFor();
       await fill(page, "Name", "renamed");
       assert.equal(await xmlOf(page), source.replace(`<flow name="${flow}"`, '<flow name="renamed"'), name);

@@ -40,6 +40,22 @@ export const operatorStories = {
     await page.sees("Run completed");
   },
 
+  async "pages through runs, and cancels a selection"(page, engine) {
+    await engine.api(
+      "/v1/definitions",
+      '<task type="event_wait" id="idle"><config><event>go</event></config></task>',
+    );
+    await Promise.all(Array.from({ length: 52 }, () => engine.api("/v1/runs", { flow: "idle" })));
+    await page.open("/runs?flow=idle&status=waiting");
+    await page.getByRole("link", { name: "Next page" }).click();
+    await page.getByRole("link", { name: "First page" }).waitFor();
+    await page.field("Select all").check();
+    await page.button("Cancel (2)").click();
+    await page.button("Yes, cancel").click();
+    await page.sees("Nothing matches");
+    assert.equal((await engine.api("/v1/runs?flow=idle&status=cancelled")).items.length, 2);
+  },
+
   async "lets an approver decide on a phone, in German"(desktop, engine) {
     await engine.api(
       "/v1/definitions",

@@ -258,13 +258,16 @@ export function Card({ step, tools, isReadOnly }: Props & { tools: ReactNode; is
         )}
         {isTrigger && <ConfigFields step={step} activity={activity} />}
       </fieldset>
-      {problems
-        .filter((each) => !each.param)
-        .map((each, index) => (
-          <p key={index} className={`notice ${each.severity}`}>
-            {each.message}
-          </p>
-        ))}
+      <footer>
+        {" "}
+        {problems
+          .filter((each) => !each.param)
+          .map((each, index) => (
+            <p key={index} className={`notice ${each.severity}`}>
+              {each.message}
+            </p>
+          ))}
+      </footer>
     </aside>
   );
 }

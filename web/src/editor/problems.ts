@@ -21,7 +21,7 @@ function locate(diagnostic: Diagnostic, document: Element | null, text: string):
   const path = pathAt(document, offsetOf(text, diagnostic.line, diagnostic.column));
   const config = path.findIndex((element) => element.name === "config");
   if (config < 0) return { ...diagnostic, step: path.findLast(hasCard)?.key };
-  // The rows of variables and headers have no room for a message, so it goes to the top of the card.
+  // The rows of variables and headers have no room for a message, so it goes to the foot of the card.
   const argument = path[config + 1];
   const isRow = ["var", "header"].includes(argument?.name ?? "");
   return {

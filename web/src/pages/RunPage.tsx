@@ -133,7 +133,7 @@ function RunView({ run, history }: { run: Run; history: HistoryEntry[] }) {
         <aside className="details">
           {run.error && (
             <p className="notice error" role="alert">
-              <b>{run.error.task}</b> {run.error.message}
+              {run.error.task && <b>{run.error.task}:</b>} {run.error.message}
             </p>
           )}
           {!hasEnded(run) && !run.error && <Waits run={run} />}
