@@ -6,7 +6,7 @@
 
 /* One parameter as it was written. Exactly one of `constant`, `template` and `expression` is set. */
 struct argument {
-    const char *name; /* of a named parameter */
+    const char *name; /* of a named parameter, or the alias under which another was written */
     json_t *constant; /* converted */
     const struct template *template;
     const struct expression *expression;

@@ -109,8 +109,9 @@ struct argument *read_element_argument(struct reading *r, const struct xml_eleme
         report_error(r->found, element->position, "bad-value", "the name of a <%s> cannot hold a placeholder",
                      element->name);
     struct argument *argument = read_argument(r, spec, element->text, element->text_position, true);
+    bool uses_alias = spec->alias && keyword_equal(element->name, spec->alias);
     if (argument)
-        argument->name = json_string_value(name);
+        argument->name = uses_alias && !spec->is_named ? spec->alias : json_string_value(name);
     return argument;
 }
 

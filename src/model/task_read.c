@@ -84,7 +84,8 @@ static void read_task_config(struct reading *r, const struct xml_element *elemen
         config = config->next;
     if (config)
         read_attributes(r, config, (struct param_list){0}, NULL);
-    const char *article = strchr("aeiou", step->type->name[0]) ? "an" : "a";
+    const char *article =
+        strchr("aeiou", step->type->name[0]) || text_equal(step->type->name, "http") ? "an" : "a";
     step->config = read_config(r, config,
                                (struct config_reading){
                                    .params = step->type->params,

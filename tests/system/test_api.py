@@ -20,6 +20,13 @@ class Definitions(Case):
         versions = {each["name"]: each["version"] for each in engine.items("/v1/flows")}
         self.assertEqual(versions, {"f": 2, "gate": 1})
 
+    def test_a_failure_names_a_parameter_as_it_was_written(self):
+        engine = self.serve()
+        for name in "korrelation", "correlation":
+            config = f"<config><signal>go</signal><{name}>{{{{absent}}}}</{name}></config>"
+            engine.deploy(flow("f", f'<task type="signal_wait" id="w">{config}</task>'))
+            self.assertRegex(engine.start("f")["error"]["message"], f"^{name}: ")
+
     def test_several_files_make_one_release_or_none(self):
         engine = self.serve()
         files = [{"name": "a.xml", "source": GATE}, {"name": "b.xml", "source": flow("b", "\n<tsak/>")}]

@@ -170,7 +170,7 @@ class Links(ApprovalCase):
         page = self.visit(self.link(ANN), language="de-AT,en;q=0.5")[1]
         self.assertNotRegex(page, f"<b>|<{ANN}")
         self.assertIn("&#60;b&#62;Größe", page)
-        self.assertIn("Genehmigen", page)
+        self.assertIn("Freigeben", page)
 
     def test_reminders_go_to_those_who_have_not_answered(self):
         self.serve_with(MailServer(self))

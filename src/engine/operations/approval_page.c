@@ -35,16 +35,16 @@ static const struct words english = {
      "This request has been withdrawn, or its time is over."}};
 static const struct words german = {
     "de",
-    "Genehmigung",
+    "Freigabe",
     "Für",
     "Offen bis",
     "Kommentar (optional)",
-    "Genehmigen",
+    "Freigeben",
     "Ablehnen",
     "Dieser Link ist ungültig. Vielleicht wurde er in der Mail abgeschnitten, oder die Anfrage wurde "
     "entfernt.",
-    "Bitte wählen Sie Genehmigen oder Ablehnen.",
-    {"Die Frist dieser Anfrage ist abgelaufen.", "Sie haben diese Anfrage genehmigt.",
+    "Bitte wählen Sie Freigeben oder Ablehnen.",
+    {"Die Frist dieser Anfrage ist abgelaufen.", "Sie haben diese Anfrage freigegeben.",
      "Sie haben diese Anfrage abgelehnt.",
      "Über diese Anfrage ist entschieden; Ihre Antwort wird nicht mehr gebraucht.",
      "Diese Anfrage wurde zurückgezogen, oder ihre Frist ist abgelaufen."}};
