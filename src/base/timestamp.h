@@ -24,6 +24,11 @@ struct timestamp_text {
     char text[sizeof "2027-01-01T00:00:00.000Z"];
 };
 
+/* For a stored time, which damage may have put out of range. */
+static inline int64_t time_clamp(int64_t time_ms) {
+    return MIN_OF(MAX_OF(time_ms, TIME_MIN_MS), TIME_MAX_MS);
+}
+
 int64_t days_from_civil(int year, int month, int day);
 int days_in_month(int year, int month);
 struct civil_time civil_from_time(int64_t time_ms);

@@ -67,32 +67,33 @@ static void print_step(const char *time, enum style style, const char *event, co
 }
 
 static const char *describe_wait(struct following *f, const json_t *task) {
-    const char *wait = phrase_wait(&f->round, task, f->now_ms), *description = member(task, "description");
+    const char *wait = phrase_wait(&f->round, task, f->now_ms),
+               *description = value_text_or_empty(task, "description");
     return *description ? arena_format(&f->round, "%s (%s)", wait, description) : wait;
 }
 
 /* The history does not say what a task waits for, but the run does while the wait lasts. */
 static const char *describe_entry(struct following *f, const json_t *run, const json_t *entry) {
     const json_t *executing =
-        text_equal(member(entry, "event"), "waiting") ? json_object_get(run, "executing") : NULL;
+        text_equal(value_text_or_empty(entry, "event"), "waiting") ? json_object_get(run, "executing") : NULL;
     const char *name = phrase_task(&f->round, entry);
     for (size_t i = 0; i < json_array_size(executing); i++) {
         const json_t *task = json_array_get(executing, i);
         if (text_equal(phrase_task(&f->round, task), name) &&
-            strcmp(member(task, "since"), member(entry, "at")) <= 0)
+            strcmp(value_text_or_empty(task, "since"), value_text_or_empty(entry, "at")) <= 0)
             return describe_wait(f, task);
     }
     return phrase_entry(&f->round, entry, false);
 }
 
 static void print_entry(struct following *f, const json_t *run, const json_t *entry) {
-    const char *event = member(entry, "event"),
+    const char *event = value_text_or_empty(entry, "event"),
                *time = time_for_people(&f->round, value_text_at(entry, "at"));
     bool is_noise = text_equal(event, "started") ||
-                    (text_equal(event, "run_started") && !*member(entry, "message")) ||
+                    (text_equal(event, "run_started") && !*value_text_or_empty(entry, "message")) ||
                     text_equal(event, "run_completed") || text_equal(event, "run_failed") ||
                     text_equal(event, "run_cancelled") || (text_equal(event, "waiting") && f->is_live) ||
-                    (text_equal(event, "finished") && text_equal(member(entry, "type"), "log"));
+                    (text_equal(event, "finished") && text_equal(value_text_or_empty(entry, "type"), "log"));
     if (!is_noise)
         print_step(*time ? time + 11 : "", style_of_status(event),
                    text_starts_with(event, "run_") ? event + 4 : event, phrase_task(&f->round, entry),
@@ -121,9 +122,10 @@ static void draw_live_lines(struct following *f, const json_t *run) {
     for (size_t i = 0; i < json_array_size(executing) && i < room && columns >= 40; i++, f->live_lines++) {
         const json_t *task = json_array_get(executing, i);
         bool is_cut = i + 1 == room;
-        print_step(
-            "        ", STYLE_WAITING, text_equal(member(run, "status"), "paused") ? "paused" : "waiting",
-            is_cut ? "…" : phrase_task(&f->round, task), is_cut ? "" : describe_wait(f, task), columns);
+        print_step("        ", STYLE_WAITING,
+                   text_equal(value_text_or_empty(run, "status"), "paused") ? "paused" : "waiting",
+                   is_cut ? "…" : phrase_task(&f->round, task), is_cut ? "" : describe_wait(f, task),
+                   columns);
     }
 }
 
@@ -149,7 +151,7 @@ static json_t *look(struct following *f) {
 static int conclude(struct following *f) {
     struct invocation *invocation = f->client->invocation;
     const json_t *run = client_get(f->client, run_target(&f->round, f->id, ""));
-    const char *status = member(run, "status");
+    const char *status = value_text_or_empty(run, "status");
     if (text_equal(status, "failed")) {
         print_line(stderr, STYLE_BAD, "Run %s failed at %s", f->id, phrase_run(&f->round, run, 0));
         print_line(stderr, STYLE_FAINT, "To try that step again: tarry retry %s%s",
@@ -180,7 +182,7 @@ int follow_run(struct client *client, const char *id) {
         if (has_news)
             print_new_entries(f, run);
         f->revision = value_integer_at(run, "revision");
-        if (value_text_at(run, "ended_at") || text_equal(member(run, "status"), "failed"))
+        if (value_text_at(run, "ended_at") || text_equal(value_text_or_empty(run, "status"), "failed"))
             return conclude(f);
         if (f->is_live)
             draw_live_lines(f, run);

@@ -4,11 +4,6 @@
 #include "base/text.h"
 #include "cli/terminal.h"
 
-const char *member(const json_t *object, const char *key) {
-    const char *text = value_text_at(object, key);
-    return text ? text : "";
-}
-
 static void add_piece(struct buffer *phrase, const char *label, const char *text) {
     if (*text)
         buffer_format(phrase, "%s%s%s", phrase->length ? ", " : "", label, text);
@@ -24,20 +19,20 @@ const char *phrase_wait(struct arena *arena, const json_t *task, int64_t now_ms)
     const char *left = time_left(arena, value_text_at(task, "until"), now_ms);
     if (value_integer_at(task, "next_attempt")) {
         buffer_format(&phrase, "try %lld %s", (long long)value_integer_at(task, "next_attempt"), left);
-        add_piece(&phrase, "after: ", member(task, "last_error"));
-    } else if (text_equal(member(task, "type"), "sleep")) {
+        add_piece(&phrase, "after: ", value_text_or_empty(task, "last_error"));
+    } else if (text_equal(value_text_or_empty(task, "type"), "sleep")) {
         add_piece(&phrase, text_equal(left, "due") ? "" : "wakes ", left);
     } else {
-        add_piece(&phrase, "signal ", member(task, "signal"));
-        add_piece(&phrase, "key ", member(task, "correlation"));
-        add_piece(&phrase, "the reply to ", member(task, "calls"));
-        add_piece(&phrase, "a worker on the queue ", member(task, "queue"));
-        add_piece(&phrase, "its turn at the throttle ", member(task, "throttle"));
+        add_piece(&phrase, "signal ", value_text_or_empty(task, "signal"));
+        add_piece(&phrase, "key ", value_text_or_empty(task, "correlation"));
+        add_piece(&phrase, "the reply to ", value_text_or_empty(task, "calls"));
+        add_piece(&phrase, "a worker on the queue ", value_text_or_empty(task, "queue"));
+        add_piece(&phrase, "its turn at the throttle ", value_text_or_empty(task, "throttle"));
         add_names(&phrase, "approval by ", json_object_get(task, "approvers"));
         add_names(&phrase, "event ", json_object_get(task, "registered_events"));
-        add_piece(&phrase, "subflow ", member(task, "subflow"));
-        add_piece(&phrase, "run ", member(task, "child"));
-        add_piece(&phrase, "", phrase.length ? "" : member(task, "type"));
+        add_piece(&phrase, "subflow ", value_text_or_empty(task, "subflow"));
+        add_piece(&phrase, "run ", value_text_or_empty(task, "child"));
+        add_piece(&phrase, "", phrase.length ? "" : value_text_or_empty(task, "type"));
         add_piece(&phrase, json_object_get(task, "deadline") ? "reminder " : "timeout ", left);
         add_piece(&phrase, "timeout ", time_left(arena, value_text_at(task, "deadline"), now_ms));
     }
@@ -46,9 +41,9 @@ const char *phrase_wait(struct arena *arena, const json_t *task, int64_t now_ms)
 
 const char *phrase_task(struct arena *arena, const json_t *task) {
     struct buffer phrase = {.arena = arena};
-    if (*member(task, "flow"))
-        buffer_format(&phrase, "%s/", member(task, "flow"));
-    buffer_add_text(&phrase, member(task, "task"));
+    if (*value_text_or_empty(task, "flow"))
+        buffer_format(&phrase, "%s/", value_text_or_empty(task, "flow"));
+    buffer_add_text(&phrase, value_text_or_empty(task, "task"));
     if (json_object_get(task, "pass"))
         emit_bare_value(&phrase, json_object_get(task, "pass"));
     return buffer_text(&phrase);
@@ -68,24 +63,25 @@ static void add_variables(struct buffer *phrase, const json_t *entry) {
 
 const char *phrase_entry(struct arena *arena, const json_t *entry, bool with_variables) {
     struct buffer phrase = {.arena = arena};
-    const char *event = member(entry, "event"), *result = member(entry, "result");
+    const char *event = value_text_or_empty(entry, "event"), *result = value_text_or_empty(entry, "result");
     add_piece(&phrase, "", text_equal(result, "done") ? "" : result);
-    add_piece(&phrase, "", member(entry, "message"));
+    add_piece(&phrase, "", value_text_or_empty(entry, "message"));
     add_piece(&phrase, text_equal(event, "retrying") ? "next try at " : "until ",
               time_for_people(arena, value_text_at(entry, "until")));
     if (with_variables)
         add_variables(&phrase, entry);
-    if (*member(entry, "description") &&
+    if (*value_text_or_empty(entry, "description") &&
         (with_variables ? text_equal(event, "started") : !text_equal(event, "log")))
-        buffer_format(&phrase, phrase.length ? " (%s)" : "%s", member(entry, "description"));
+        buffer_format(&phrase, phrase.length ? " (%s)" : "%s", value_text_or_empty(entry, "description"));
     return buffer_text(&phrase);
 }
 
 const char *phrase_run(struct arena *arena, const json_t *run, int64_t now_ms) {
     const json_t *error = json_object_get(run, "error"), *executing = json_object_get(run, "executing");
     if (json_is_object(error))
-        return arena_format(arena, "%s%s%s", member(error, "task"), *member(error, "task") ? ": " : "",
-                            member(error, "message"));
+        return arena_format(arena, "%s%s%s", value_text_or_empty(error, "task"),
+                            *value_text_or_empty(error, "task") ? ": " : "",
+                            value_text_or_empty(error, "message"));
     const json_t *first = json_array_get(executing, 0);
     if (!first)
         return "";

@@ -3,9 +3,6 @@
 
 #include "base/value.h"
 
-/* A text member, or empty text. */
-const char *member(const json_t *object, const char *key);
-
 /* What an executing task waits for, such as `signal paid, key A-17, timeout in 13d 23h`. */
 const char *phrase_wait(struct arena *arena, const json_t *task, int64_t now_ms);
 

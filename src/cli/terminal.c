@@ -1,7 +1,6 @@
 #include "cli/terminal.h"
 
 #include "base/duration.h"
-#include "base/emit.h"
 #include "base/limits.h"
 #include "base/text.h"
 
@@ -143,12 +142,11 @@ static void print_indented(const char *json) {
 }
 
 void print_json(struct arena *arena, const json_t *value) {
-    struct buffer json = {.arena = arena};
-    emit_bare_value(&json, value);
+    const char *json = value_to_json(arena, value);
     if (isatty(STDOUT_FILENO))
-        print_indented(buffer_text(&json));
+        print_indented(json);
     else
-        fputs(buffer_text(&json), stdout);
+        fputs(json, stdout);
     putchar('\n');
 }
 

@@ -48,8 +48,7 @@ struct command command_decode(const json_t *stored) {
     struct command command = {.kind = (enum command_kind)kind,
                               .to = {value_integer_at(stored, "p"), value_integer_at(stored, "a")},
                               .task = value_text_at(stored, "s"),
-                              .at_ms =
-                                  MIN_OF(MAX_OF(value_integer_at(stored, "t"), TIME_MIN_MS), TIME_MAX_MS),
+                              .at_ms = time_clamp(value_integer_at(stored, "t")),
                               .data = json_object_get(stored, "d"),
                               .consumed_signal = value_integer_at(stored, "c"),
                               .event = value_text_at(stored, "e"),

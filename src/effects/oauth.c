@@ -20,8 +20,7 @@ struct token {
 static void fetch(struct job *job);
 
 static const char *attribute(const struct token_wish *wish, const char *name) {
-    const char *text = value_text_at(wish->credential, name);
-    return text ? text : "";
+    return value_text_or_empty(wish->credential, name);
 }
 
 const char *basic_authorization(struct arena *arena, const char *user, const char *password) {

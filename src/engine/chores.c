@@ -113,8 +113,7 @@ static void on_deadlines(struct turn *turn, struct op *op, void *context) {
 static void on_oldest(struct turn *turn, struct op *op, void *context) {
     (void)context;
     for (size_t i = 0; i < op->row_count; i++)
-        turn->agenda.oldest_ms =
-            MIN_OF(turn->agenda.oldest_ms, MIN_OF(MAX_OF(op->rows[i].at, TIME_MIN_MS), TIME_MAX_MS));
+        turn->agenda.oldest_ms = MIN_OF(turn->agenda.oldest_ms, time_clamp(op->rows[i].at));
 }
 
 /* Last in a turn, so that no call of it is looking at such a run. */

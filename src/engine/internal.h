@@ -202,7 +202,8 @@ void live_visit_id(struct turn *turn, struct call *call, const char *id, visitor
 void live_deliver(struct turn *turn, int64_t run, struct command command);
 struct run *live_run(struct turn *turn, struct live *live); /* NULL if it is missing or damaged */
 struct live *live_start(struct turn *turn, struct catalogue *catalogue, const char *label,
-                        struct beginning beginning, struct error *error); /* NULL on failure */
+                        struct beginning beginning, struct error *error);                /* NULL on failure */
+struct run *live_run_or_refuse(struct turn *turn, struct live *live, struct call *call); /* 409 if damaged */
 enum run_status live_status(struct live *live);
 void live_stir(struct turn *turn, struct live *live);
 void live_answer(struct turn *turn, struct live *live, json_t *answer);

@@ -121,6 +121,13 @@ struct run *live_run(struct turn *turn, struct live *live) {
     return live->run;
 }
 
+struct run *live_run_or_refuse(struct turn *turn, struct live *live, struct call *call) {
+    struct run *run = live_run(turn, live);
+    if (!run)
+        call_refuse(call, 409, "%s; it can only be cancelled", live->row.message);
+    return run;
+}
+
 enum run_status live_status(struct live *live) {
     return live->run ? run_facts(live->run)->status : (enum run_status)live->row.status;
 }

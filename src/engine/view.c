@@ -15,10 +15,6 @@ static void emit_damage(const struct record *row, struct buffer *out) {
     emit_json(out, "executing", "[]");
 }
 
-static int64_t within_range(int64_t time_ms) {
-    return MIN_OF(MAX_OF(time_ms, TIME_MIN_MS), TIME_MAX_MS);
-}
-
 void view_run(struct turn *turn, struct live *live, bool is_brief, struct buffer *out) {
     const struct record *row = &live->row;
     struct run *run = live_run(turn, live);
@@ -29,9 +25,9 @@ void view_run(struct turn *turn, struct live *live, bool is_brief, struct buffer
     emit_text(out, "key", row->key);
     emit_text(out, "status", run_status_name((enum run_status)row->status));
     emit_text(out, "parent", row->parent ? id_text(turn, row->parent, row->run_label) : NULL);
-    emit_time(out, "started_at", within_range(row->at));
+    emit_time(out, "started_at", time_clamp(row->at));
     emit_time(out, "ended_at",
-              run_status_is_final((enum run_status)row->status) ? within_range(row->ended_at) : TIME_NEVER);
+              run_status_is_final((enum run_status)row->status) ? time_clamp(row->ended_at) : TIME_NEVER);
     emit_integer(out, "revision", row->revision);
     if (run) {
         if (!is_brief)

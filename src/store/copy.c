@@ -83,8 +83,8 @@ static void copy_table(struct copying *c, const char *table) {
 
 static void copy(void *context) {
     struct copying *c = context;
-    if (sqlite3_open_v2(*c->path == '/' ? c->path : arena_format(&c->arena, "./%s", c->path), &c->source,
-                        SQLITE_OPEN_READWRITE, NULL) != SQLITE_OK)
+    if (sqlite3_open_v2(sqlite_plain_path(&c->arena, c->path), &c->source, SQLITE_OPEN_READWRITE, NULL) !=
+        SQLITE_OK)
         sqlite_escape(c->source);
     sqlite_prepare_schema(c->source, c->path, false);
     c->target = connection_open(c->url, 0);

@@ -19,7 +19,8 @@ static int print_items(struct invocation *invocation, const char *target, const 
     json_array_foreach(json_object_get(page, "items"), i, item) {
         for (const char **key = text_split_list(table.arena, members); *key; key++)
             table_add(&table, STYLE_PLAIN,
-                      text_ends_with(*key, "_at")   ? time_for_people(table.arena, member(item, *key))
+                      text_ends_with(*key, "_at")
+                          ? time_for_people(table.arena, value_text_or_empty(item, *key))
                       : json_object_get(item, *key) ? value_as_text(table.arena, json_object_get(item, *key))
                                                     : "");
     }
@@ -83,9 +84,9 @@ static int create_token(struct invocation *invocation) {
     if (option_flag(invocation, &json_option)) {
         print_json(invocation->arena, token);
     } else {
-        print_line(stdout, STYLE_PLAIN, "%s", member(token, "token"));
+        print_line(stdout, STYLE_PLAIN, "%s", value_text_or_empty(token, "token"));
         print_line(stderr, STYLE_FAINT, "It is shown only now. To revoke it: tarry token revoke %s",
-                   member(token, "id"));
+                   value_text_or_empty(token, "id"));
     }
     return EXIT_SUCCESS;
 }
@@ -101,8 +102,8 @@ static int manage_tokens(struct invocation *invocation) {
         return create_token(invocation);
     const json_t *token = delete_named(invocation, "/v1/tokens/", invocation->operands[1]);
     if (token)
-        print_line(stdout, STYLE_GOOD, "The %s token of %s is revoked.", member(token, "role"),
-                   member(token, "name"));
+        print_line(stdout, STYLE_GOOD, "The %s token of %s is revoked.", value_text_or_empty(token, "role"),
+                   value_text_or_empty(token, "name"));
     return EXIT_SUCCESS;
 }
 

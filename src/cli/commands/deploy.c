@@ -52,8 +52,8 @@ static int deploy(struct invocation *invocation) {
         bool is_changed = value_flag_at(each, "changed");
         has_changes |= is_changed;
         print_line(stdout, is_changed ? STYLE_PLAIN : STYLE_FAINT, "%s %s, version %lld%s",
-                   member(each, "kind"), member(each, "name"), (long long)value_integer_at(each, "version"),
-                   is_changed ? "" : " (unchanged)");
+                   value_text_or_empty(each, "kind"), value_text_or_empty(each, "name"),
+                   (long long)value_integer_at(each, "version"), is_changed ? "" : " (unchanged)");
     }
     print_line(stdout, STYLE_GOOD,
                !has_changes ? "Nothing has changed; this is still release %lld."

@@ -61,11 +61,11 @@ static int print_list(struct invocation *invocation, const char *target, int64_t
 }
 
 static void add_run(struct table *table, const json_t *run, int64_t now_ms) {
-    table_add(table, STYLE_PLAIN, member(run, "id"));
-    table_add(table, STYLE_PLAIN, member(run, "flow"));
-    table_add(table, STYLE_PLAIN, member(run, "key"));
-    table_add(table, style_of_status(member(run, "status")), member(run, "status"));
-    table_add(table, STYLE_FAINT, time_for_people(table->arena, member(run, "started_at")));
+    table_add(table, STYLE_PLAIN, value_text_or_empty(run, "id"));
+    table_add(table, STYLE_PLAIN, value_text_or_empty(run, "flow"));
+    table_add(table, STYLE_PLAIN, value_text_or_empty(run, "key"));
+    table_add(table, style_of_status(value_text_or_empty(run, "status")), value_text_or_empty(run, "status"));
+    table_add(table, STYLE_FAINT, time_for_people(table->arena, value_text_or_empty(run, "started_at")));
     table_add(table, STYLE_PLAIN, phrase_run(table->arena, run, now_ms));
 }
 
@@ -91,10 +91,11 @@ const struct command_spec runs_command = {
 
 static void add_entry(struct table *table, const json_t *entry, int64_t now_ms) {
     (void)now_ms;
-    table_add(table, STYLE_FAINT, time_for_people(table->arena, member(entry, "at")));
+    table_add(table, STYLE_FAINT, time_for_people(table->arena, value_text_or_empty(entry, "at")));
     table_add(table, STYLE_PLAIN, phrase_task(table->arena, entry));
-    table_add(table, STYLE_FAINT, member(entry, "type"));
-    table_add(table, style_of_status(member(entry, "event")), member(entry, "event"));
+    table_add(table, STYLE_FAINT, value_text_or_empty(entry, "type"));
+    table_add(table, style_of_status(value_text_or_empty(entry, "event")),
+              value_text_or_empty(entry, "event"));
     table_add(table, STYLE_PLAIN, phrase_entry(table->arena, entry, true));
 }
 
@@ -113,11 +114,11 @@ const struct command_spec history_command = {"history",
                                              OPTIONS(&json_option, CLIENT_OPTIONS)};
 
 static void add_job(struct table *table, const json_t *job, int64_t now_ms) {
-    table_add(table, STYLE_PLAIN, member(job, "run"));
-    table_add(table, STYLE_PLAIN, member(job, "flow"));
-    table_add(table, STYLE_PLAIN, member(job, "task"));
-    table_add(table, STYLE_PLAIN, time_for_people(table->arena, member(job, "due")));
-    table_add(table, STYLE_WAITING, time_left(table->arena, member(job, "due"), now_ms));
+    table_add(table, STYLE_PLAIN, value_text_or_empty(job, "run"));
+    table_add(table, STYLE_PLAIN, value_text_or_empty(job, "flow"));
+    table_add(table, STYLE_PLAIN, value_text_or_empty(job, "task"));
+    table_add(table, STYLE_PLAIN, time_for_people(table->arena, value_text_or_empty(job, "due")));
+    table_add(table, STYLE_WAITING, time_left(table->arena, value_text_or_empty(job, "due"), now_ms));
 }
 
 static int list_jobs(struct invocation *invocation) {
@@ -141,16 +142,16 @@ static const struct option request_state_option = {
     "state", "STATE", "requested, approved, rejected, not_required, cancelled or all", "requested"};
 
 static void add_approval(struct table *table, const json_t *approval, int64_t now_ms) {
-    const char *state = member(approval, "state");
-    table_add(table, STYLE_PLAIN, member(approval, "id"));
-    table_add(table, STYLE_PLAIN, member(approval, "run"));
-    table_add(table, STYLE_PLAIN, member(approval, "approver"));
+    const char *state = value_text_or_empty(approval, "state");
+    table_add(table, STYLE_PLAIN, value_text_or_empty(approval, "id"));
+    table_add(table, STYLE_PLAIN, value_text_or_empty(approval, "run"));
+    table_add(table, STYLE_PLAIN, value_text_or_empty(approval, "approver"));
     table_add(table, text_equal(state, "requested") ? STYLE_WAITING : STYLE_PLAIN, state);
     table_add(table, STYLE_FAINT,
               text_equal(state, "requested")
                   ? time_left(table->arena, value_text_at(approval, "until"), now_ms)
                   : "");
-    table_add(table, STYLE_PLAIN, member(approval, "title"));
+    table_add(table, STYLE_PLAIN, value_text_or_empty(approval, "title"));
 }
 
 static int list_approvals(struct invocation *invocation) {
@@ -178,15 +179,16 @@ static const struct option event_state_option = {"state", "STATE", "ready, proce
 
 static void add_event(struct table *table, const json_t *event, int64_t now_ms) {
     (void)now_ms;
-    const char *message = member(event, "message");
-    table_add(table, STYLE_FAINT, time_for_people(table->arena, member(event, "at")));
-    table_add(table, STYLE_PLAIN, member(event, "name"));
-    table_add(table, *message ? STYLE_BAD : STYLE_PLAIN, member(event, "state"));
-    table_add(table, STYLE_PLAIN, member(event, "source"));
+    const char *message = value_text_or_empty(event, "message");
+    table_add(table, STYLE_FAINT, time_for_people(table->arena, value_text_or_empty(event, "at")));
+    table_add(table, STYLE_PLAIN, value_text_or_empty(event, "name"));
+    table_add(table, *message ? STYLE_BAD : STYLE_PLAIN, value_text_or_empty(event, "state"));
+    table_add(table, STYLE_PLAIN, value_text_or_empty(event, "source"));
     table_add(table, STYLE_PLAIN,
               *message ? message
-                       : text_trim(table->arena, arena_format(table->arena, "%s  %s", member(event, "parm1"),
-                                                              member(event, "parm2"))));
+                       : text_trim(table->arena,
+                                   arena_format(table->arena, "%s  %s", value_text_or_empty(event, "parm1"),
+                                                value_text_or_empty(event, "parm2"))));
 }
 
 static int list_events(struct invocation *invocation) {

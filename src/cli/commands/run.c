@@ -45,10 +45,11 @@ static void point_out_older_runs(struct client *client, const char *flow) {
         json_t *page = client_list(client, buffer_text(&target), OLDER_RUNS_SHOWN), *run;
         size_t index;
         json_array_foreach(json_object_get(page, "items"), index, run) {
-            if (!own_id || !text_equal(own_id, member(run, "id")))
+            if (!own_id || !text_equal(own_id, value_text_or_empty(run, "id")))
                 print_line(stderr, STYLE_WAITING,
                            "An older run of %s is still %s; to end it: tarry cancel %s%s", flow, statuses[i],
-                           shell_word(arena, member(run, "id")), follow_hint_options(client->invocation));
+                           shell_word(arena, value_text_or_empty(run, "id")),
+                           follow_hint_options(client->invocation));
         }
         if (value_text_at(page, "next"))
             print_line(stderr, STYLE_WAITING, "There are more; see: tarry runs --status %s%s", statuses[i],
@@ -79,9 +80,9 @@ static int run(struct invocation *invocation) {
                sources.count == 1 ? sources.files[0].name : "these files");
     point_out_older_runs(client, flow);
     struct answer started = start(client, flow, input);
-    print_line(stderr, STYLE_BOLD, "Run %s of %s%s", member(started.body, "id"), member(started.body, "flow"),
-               started.status == 201 ? "" : " exists already");
-    return follow_run(client, member(started.body, "id"));
+    print_line(stderr, STYLE_BOLD, "Run %s of %s%s", value_text_or_empty(started.body, "id"),
+               value_text_or_empty(started.body, "flow"), started.status == 201 ? "" : " exists already");
+    return follow_run(client, value_text_or_empty(started.body, "id"));
 }
 
 const struct command_spec run_command = {
@@ -117,12 +118,12 @@ static int start_deployed(struct invocation *invocation) {
         input_add(invocation, input, invocation->operands[i]);
     struct client *client = client_open(invocation, CLIENT_VISITS);
     struct answer answer = start(client, invocation->operands[0], input);
-    const char *status = member(answer.body, "status");
+    const char *status = value_text_or_empty(answer.body, "status");
     if (option_flag(invocation, &json_option)) {
         print_json(invocation->arena, answer.body);
     } else {
         const char *phrase = phrase_run(invocation->arena, answer.body, client_now_ms(client));
-        print_line(stdout, STYLE_PLAIN, "%s", member(answer.body, "id"));
+        print_line(stdout, STYLE_PLAIN, "%s", value_text_or_empty(answer.body, "id"));
         print_line(stderr, style_of_status(status), "The run %s %s%s%s",
                    answer.status == 201 ? "is" : "exists already, and is", status, *phrase ? " at " : ".",
                    phrase);

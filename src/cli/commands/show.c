@@ -1,6 +1,5 @@
 #include "cli/commands/commands.h"
 
-#include "base/emit.h"
 #include "cli/client.h"
 #include "cli/phrases.h"
 #include "cli/terminal.h"
@@ -22,15 +21,16 @@ static void add_time(struct table *table, const char *label, const char *time) {
 
 static void print_facts(struct arena *arena, const json_t *run) {
     struct table table = {arena, 2};
-    add_fact(&table, "Run", STYLE_BOLD, member(run, "id"));
+    add_fact(&table, "Run", STYLE_BOLD, value_text_or_empty(run, "id"));
     add_fact(&table, "Flow", STYLE_PLAIN,
-             arena_format(arena, "%s, version %lld", member(run, "flow"),
+             arena_format(arena, "%s, version %lld", value_text_or_empty(run, "flow"),
                           (long long)value_integer_at(run, "version")));
-    add_fact(&table, "Key", STYLE_PLAIN, member(run, "key"));
-    add_fact(&table, "Parent", STYLE_PLAIN, member(run, "parent"));
-    add_fact(&table, "Status", style_of_status(member(run, "status")), member(run, "status"));
-    add_time(&table, "Started", member(run, "started_at"));
-    add_time(&table, "Ended", member(run, "ended_at"));
+    add_fact(&table, "Key", STYLE_PLAIN, value_text_or_empty(run, "key"));
+    add_fact(&table, "Parent", STYLE_PLAIN, value_text_or_empty(run, "parent"));
+    add_fact(&table, "Status", style_of_status(value_text_or_empty(run, "status")),
+             value_text_or_empty(run, "status"));
+    add_time(&table, "Started", value_text_or_empty(run, "started_at"));
+    add_time(&table, "Ended", value_text_or_empty(run, "ended_at"));
     table_print(&table);
     if (json_is_object(json_object_get(run, "error")))
         print_line(stdout, STYLE_BAD, "It failed at %s", phrase_run(arena, run, 0));
@@ -49,7 +49,8 @@ static void print_waits(struct arena *arena, const json_t *run, int64_t now_ms) 
     json_t *task;
     size_t i;
     json_array_foreach(json_object_get(run, "executing"), i, task) {
-        const char *description = member(task, "description"), *wait = phrase_wait(arena, task, now_ms);
+        const char *description = value_text_or_empty(task, "description"),
+                   *wait = phrase_wait(arena, task, now_ms);
         table_add(&table, STYLE_PLAIN, arena_format(arena, "  %s", phrase_task(arena, task)));
         table_add(&table, STYLE_WAITING,
                   *description ? arena_format(arena, "%s (%s)", wait, description) : wait);
@@ -62,10 +63,9 @@ static void print_variables(struct arena *arena, const json_t *run) {
     const char *name;
     json_t *value;
     json_object_foreach(json_object_get(run, "variables"), name, value) {
-        struct buffer json = {.arena = arena};
-        emit_bare_value(&json, value);
+
         table_add(&table, STYLE_PLAIN, arena_format(arena, "  %s", name));
-        table_add(&table, STYLE_PLAIN, buffer_text(&json));
+        table_add(&table, STYLE_PLAIN, value_to_json(arena, value));
     }
     print_section("Variables", &table);
 }
@@ -102,15 +102,18 @@ static int explain(struct invocation *invocation) {
         print_json(arena, page);
         return EXIT_SUCCESS;
     }
-    print_line(stdout, STYLE_PLAIN, "%s", member(page, "summary"));
+    print_line(stdout, STYLE_PLAIN, "%s", value_text_or_empty(page, "summary"));
     json_array_foreach(json_object_get(page, "items"), i, task) {
         putchar('\n');
         print_line(stdout, STYLE_BOLD, "%s%s%s", phrase_task(arena, task),
-                   *member(task, "description") ? ": " : "", member(task, "description"));
-        print_line(stdout, STYLE_PLAIN, "  %s", member(task, "summary"));
+                   *value_text_or_empty(task, "description") ? ": " : "",
+                   value_text_or_empty(task, "description"));
+        print_line(stdout, STYLE_PLAIN, "  %s", value_text_or_empty(task, "summary"));
         json_array_foreach(json_object_get(task, "near_misses"), j, miss)
-            print_line(stdout, STYLE_WAITING, "  Near miss %s, at %s UTC: %s", member(miss, "id"),
-                       time_for_people(arena, member(miss, "at")), member(miss, "summary"));
+            print_line(stdout, STYLE_WAITING, "  Near miss %s, at %s UTC: %s",
+                       value_text_or_empty(miss, "id"),
+                       time_for_people(arena, value_text_or_empty(miss, "at")),
+                       value_text_or_empty(miss, "summary"));
     }
     if (value_text_at(page, "next"))
         print_line(stdout, STYLE_FAINT, "There are more.");

@@ -36,7 +36,7 @@ static int fire(struct invocation *invocation) {
                                             : json_array_get(json_object_get(answer.body, "started"), 0)));
     else if (answer.status == 200)
         print_line(stdout, STYLE_PLAIN, "The signal %s was sent before, so it woke 0 waits now.",
-                   member(answer.body, "id"));
+                   value_text_or_empty(answer.body, "id"));
     else
         print_line(stdout, woken ? STYLE_GOOD : STYLE_WAITING, "The signal woke %lld wait%s.%s", woken,
                    PLURAL(woken),

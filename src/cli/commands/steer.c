@@ -96,8 +96,9 @@ static void choose_runs(struct steering *s) {
         if (page.problem)
             escape(ERROR_INVALID, "%s", page.problem);
         for (size_t i = 0; i < json_array_size(json_object_get(page.body, "items")); i++) {
-            const char *id = arena_text(invocation->arena,
-                                        member(json_array_get(json_object_get(page.body, "items"), i), "id"));
+            const char *id =
+                arena_text(invocation->arena,
+                           value_text_or_empty(json_array_get(json_object_get(page.body, "items"), i), "id"));
             if (!map_get(&seen, id))
                 *ARENA_PUSH(invocation->arena, s->ids, s->count) = id;
             map_put(&seen, id, s);
@@ -120,7 +121,7 @@ static void draw_bar(const struct steering *s, size_t done) {
 
 static void report(struct steering *s, const char *id, const json_t *run) {
     const struct command_spec *command = s->action->command;
-    const char *status = member(run, "status");
+    const char *status = value_text_or_empty(run, "status");
     bool has_failed = text_equal(status, "failed") && command != &migrate_command;
     s->failed += has_failed;
     s->goes_on |= (text_equal(status, "waiting") || text_equal(status, "running")) &&
@@ -139,8 +140,8 @@ static void report(struct steering *s, const char *id, const json_t *run) {
         print_line(stdout, style_of_status(status), "Run %s is waiting at %s", id,
                    phrase_run(&s->scratch, run, client_now_ms(s->client)));
     else
-        print_line(stdout, style_of_status(status), "Run %s is %s%s%s", member(run, "id"), status,
-                   has_failed ? " at " : ".", has_failed ? phrase_run(&s->scratch, run, 0) : "");
+        print_line(stdout, style_of_status(status), "Run %s is %s%s%s", value_text_or_empty(run, "id"),
+                   status, has_failed ? " at " : ".", has_failed ? phrase_run(&s->scratch, run, 0) : "");
 }
 
 /* One refusal does not keep the other runs from their turn, but a request that no run could take does. */

@@ -63,8 +63,8 @@ static int set_variables(struct invocation *invocation) {
     if (answer.problem)
         escape(ERROR_INVALID, "%s", answer.problem);
     return conclude(invocation, answer.body,
-                    arena_format(arena, "Changed. Run %s is %s.", member(answer.body, "id"),
-                                 member(answer.body, "status")));
+                    arena_format(arena, "Changed. Run %s is %s.", value_text_or_empty(answer.body, "id"),
+                                 value_text_or_empty(answer.body, "status")));
 }
 
 const struct command_spec set_command = {
@@ -91,8 +91,8 @@ static int decide(struct invocation *invocation) {
     body_add(arena, body, "comment", option_text(invocation, &comment_option));
     json_t *answer = client_post(client_open(invocation, CLIENT_VISITS), buffer_text(&target), body);
     return conclude(invocation, answer,
-                    arena_format(arena, "%s has %s: %s", member(answer, "approver"), member(answer, "state"),
-                                 member(answer, "title")));
+                    arena_format(arena, "%s has %s: %s", value_text_or_empty(answer, "approver"),
+                                 value_text_or_empty(answer, "state"), value_text_or_empty(answer, "title")));
 }
 
 static const struct option *const decide_options[] = {&comment_option, &json_option, CLIENT_OPTIONS, NULL};

@@ -62,7 +62,7 @@ static void start(struct stage *stage, const struct cue *cue) {
     json_t *body = value_new_object(stage->arena);
     pass_on(body, "flow", cue, "flow");
     value_put(body, "input", cue->object);
-    stage->run = member(client_post(stage->client, "/v1/runs", body), "id");
+    stage->run = value_text_or_empty(client_post(stage->client, "/v1/runs", body), "id");
 }
 
 static const struct param_spec start_attributes[] = {{"flow", PARAM_NAME, "The flow.", .is_required = true}};
@@ -122,13 +122,14 @@ static const char *find_request(struct stage *stage, const struct cue *cue) {
     json_t *requests = json_object_get(client_list(stage->client, buffer_text(&target), 0), "items"), *each;
     size_t i;
     json_array_foreach(requests, i, each) {
-        buffer_format(&open, "%s%s in %s", i ? "\n" : "", member(each, "approver"), member(each, "task"));
-        if (!text_equal(member(each, "approver"), approver) ||
-            !text_matches(cue_text(cue, "task"), member(each, "task")))
+        buffer_format(&open, "%s%s in %s", i ? "\n" : "", value_text_or_empty(each, "approver"),
+                      value_text_or_empty(each, "task"));
+        if (!text_equal(value_text_or_empty(each, "approver"), approver) ||
+            !text_matches(cue_text(cue, "task"), value_text_or_empty(each, "task")))
             continue;
-        if (stage->run && text_equal(member(each, "run"), stage->run))
-            return member(each, "id");
-        found = found ? found : member(each, "id");
+        if (stage->run && text_equal(value_text_or_empty(each, "run"), stage->run))
+            return value_text_or_empty(each, "id");
+        found = found ? found : value_text_or_empty(each, "id");
     }
     if (!found)
         stage_mismatch(stage, "there is no such request to decide",

@@ -68,16 +68,17 @@ static void expect_sent(struct stage *stage, const struct cue *cue, const json_t
     { "times", PARAM_NUMBER, "Exactly how many there have been; by default at least one." }
 
 static bool call_matches(struct arena *arena, const struct cue *cue, const json_t *call) {
-    return text_matches(cue_text(cue, "url"), member(call, "url")) &&
-           (!cue_has(cue, "method") || keyword_equal(cue_text(cue, "method"), member(call, "method"))) &&
+    return text_matches(cue_text(cue, "url"), value_text_or_empty(call, "url")) &&
+           (!cue_has(cue, "method") ||
+            keyword_equal(cue_text(cue, "method"), value_text_or_empty(call, "method"))) &&
            headers_match(cue->headers, json_object_get(call, "headers")) &&
            value_matches(arena, cue->text, json_object_get(call, "body"));
 }
 
 static void describe_call(struct buffer *out, const struct cue *cue, const json_t *call) {
-    buffer_format(out, "%s %s", member(call, "method"), member(call, "url"));
+    buffer_format(out, "%s %s", value_text_or_empty(call, "method"), value_text_or_empty(call, "url"));
     message_describe(out, json_object_size(cue->headers) ? json_object_get(call, "headers") : NULL,
-                     member(call, "body"));
+                     value_text_or_empty(call, "body"));
 }
 
 static void expect_call(struct stage *stage, const struct cue *cue) {
@@ -99,8 +100,9 @@ static bool mail_matches(struct arena *arena, const struct cue *cue, const json_
     size_t i;
     json_array_foreach(json_object_get(mail, "to"), i, to)
         is_addressed |= text_matches(cue_text(cue, "to"), mailbox_address(arena, json_string_value(to)));
-    return is_addressed && text_matches(cue_text(cue, "subject"), member(mail, "subject")) &&
-           (!cue->text || text_matches(arena_format(arena, "*%s*", cue->text), member(mail, "body")));
+    return is_addressed && text_matches(cue_text(cue, "subject"), value_text_or_empty(mail, "subject")) &&
+           (!cue->text ||
+            text_matches(arena_format(arena, "*%s*", cue->text), value_text_or_empty(mail, "body")));
 }
 
 static void describe_mail(struct buffer *out, const struct cue *cue, const json_t *mail) {
@@ -108,8 +110,8 @@ static void describe_mail(struct buffer *out, const struct cue *cue, const json_
     size_t i;
     json_array_foreach(json_object_get(mail, "to"), i, to)
         buffer_format(out, "%s%s", i ? ", " : "to ", json_string_value(to));
-    buffer_format(out, ": %s", member(mail, "subject"));
-    message_describe(out, NULL, cue->text ? member(mail, "body") : NULL);
+    buffer_format(out, ": %s", value_text_or_empty(mail, "subject"));
+    message_describe(out, NULL, cue->text ? value_text_or_empty(mail, "body") : NULL);
 }
 
 static void expect_mail(struct stage *stage, const struct cue *cue) {
@@ -127,13 +129,14 @@ const struct verb expect_mail_verb = {"expect-mail",
                                       CONTENT_TEXT, PARAM_LIST_OF(mail_attributes)};
 
 static bool work_matches(struct arena *arena, const struct cue *cue, const json_t *work) {
-    return text_matches(cue_text(cue, "queue"), member(work, "queue")) &&
+    return text_matches(cue_text(cue, "queue"), value_text_or_empty(work, "queue")) &&
            value_matches(arena, cue->text, json_object_get(work, "input"));
 }
 
 static void describe_work(struct buffer *out, const struct cue *cue, const json_t *work) {
     (void)cue;
-    buffer_format(out, "%s on the queue %s", member(work, "task"), member(work, "queue"));
+    buffer_format(out, "%s on the queue %s", value_text_or_empty(work, "task"),
+                  value_text_or_empty(work, "queue"));
     message_describe(out, NULL, value_to_json(out->arena, json_object_get(work, "input")));
 }
 

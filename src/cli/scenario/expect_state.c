@@ -18,28 +18,28 @@ static void expect_tasks(struct stage *stage, const json_t *run, const char *lis
     size_t i;
     bool has_all = true;
     json_array_foreach(json_object_get(run, "executing"), i, task) {
-        if (!map_get(&executing, member(task, "task")))
-            buffer_format(&actual, "%s%s", i ? ", " : "", member(task, "task"));
-        map_put(&executing, member(task, "task"), task);
+        if (!map_get(&executing, value_text_or_empty(task, "task")))
+            buffer_format(&actual, "%s%s", i ? ", " : "", value_text_or_empty(task, "task"));
+        map_put(&executing, value_text_or_empty(task, "task"), task);
     }
     for (const char **id = text_split_list(stage->arena, list); *id; id++) {
         has_all &= map_get(&executing, *id) != NULL;
         map_put(&wanted, *id, stage);
     }
-    bool has_failed = text_equal(member(run, "status"), "failed");
+    bool has_failed = text_equal(value_text_or_empty(run, "status"), "failed");
     if (!has_all || wanted.count != executing.count || has_failed)
         stage_mismatch(stage, "the run does not wait where expected", list,
-                       actual.length && !has_failed
-                           ? buffer_text(&actual)
-                           : arena_format(stage->arena, "nowhere: it is %s", member(run, "status")));
+                       actual.length && !has_failed ? buffer_text(&actual)
+                                                    : arena_format(stage->arena, "nowhere: it is %s",
+                                                                   value_text_or_empty(run, "status")));
 }
 
 static void expect_run(struct stage *stage, const struct cue *cue) {
     json_t *run = chosen_run(stage, cue);
     const char *error = value_text_at(json_object_get(run, "error"), "message");
-    if (!text_matches(cue_text(cue, "status"), member(run, "status")))
+    if (!text_matches(cue_text(cue, "status"), value_text_or_empty(run, "status")))
         stage_mismatch(stage, "the run's status is not as expected", cue_text(cue, "status"),
-                       member(run, "status"));
+                       value_text_or_empty(run, "status"));
     if (cue_has(cue, "waits_in"))
         expect_tasks(stage, run, cue_text(cue, "waits_in"));
     if (cue_has(cue, "error") &&
@@ -67,7 +67,7 @@ static void expect_runs(struct stage *stage, const struct cue *cue) {
     int64_t count = 0;
     size_t i;
     json_array_foreach(runs, i, run)
-        count += text_matches(cue_text(cue, "status"), member(run, "status"));
+        count += text_matches(cue_text(cue, "status"), value_text_or_empty(run, "status"));
     if (count != cue_integer(cue, "count"))
         stage_mismatch(stage, "the number of runs is not as expected",
                        counted(stage, cue_integer(cue, "count")), counted(stage, count));
@@ -105,8 +105,9 @@ static json_t *look_up(struct stage *stage, json_t *run, const char *name, const
     if (value)
         return value;
     struct parsing parsing = {stage->arena};
-    struct environment environment = {read_variable, suggest_variable,  read_no_setting,
-                                      variables,     member(run, "id"), stage_now_ms(stage)};
+    struct environment environment = {
+        read_variable,      suggest_variable, read_no_setting, variables, value_text_or_empty(run, "id"),
+        stage_now_ms(stage)};
     struct evaluation evaluation = {stage->arena, &environment};
     const struct expression *expression = expression_parse(&parsing, name);
     if (!expression)
@@ -174,11 +175,12 @@ static void expect_task(struct stage *stage, const struct cue *cue) {
     int64_t count = 0;
     size_t i;
     json_array_foreach(entries, i, entry) {
-        if (!text_equal(member(entry, "task"), id) || !text_equal(member(entry, "event"), "finished"))
+        if (!text_equal(value_text_or_empty(entry, "task"), id) ||
+            !text_equal(value_text_or_empty(entry, "event"), "finished"))
             continue;
-        count += text_matches(result, member(entry, "result"));
+        count += text_matches(result, value_text_or_empty(entry, "result"));
         buffer_format(&results, "%s%s", results.length ? ", " : "; it has ended with ",
-                      member(entry, "result"));
+                      value_text_or_empty(entry, "result"));
     }
     if (cue_has(cue, "times") ? count != cue_integer(cue, "times") : count == 0)
         stage_mismatch(stage,

@@ -16,8 +16,10 @@ static bool is_spent(const struct mock *mock) {
 }
 
 static bool fits_call(const struct cue *cue, const json_t *call) {
-    return cue->verb == &mock_call_verb && text_matches(cue_text(cue, "url"), member(call, "url")) &&
-           (!cue_has(cue, "method") || keyword_equal(cue_text(cue, "method"), member(call, "method")));
+    return cue->verb == &mock_call_verb &&
+           text_matches(cue_text(cue, "url"), value_text_or_empty(call, "url")) &&
+           (!cue_has(cue, "method") ||
+            keyword_equal(cue_text(cue, "method"), value_text_or_empty(call, "method")));
 }
 
 static bool fits_queue(const struct cue *cue, const json_t *queue) {
@@ -47,7 +49,8 @@ static json_t *failure(struct arena *arena, const char *reason, bool is_passing)
 }
 
 static void note_unmocked(struct stage *stage, const json_t *call) {
-    const char *method = member(call, "method"), *url = text_shorten(stage->arena, member(call, "url"), 250);
+    const char *method = value_text_or_empty(call, "method"),
+               *url = text_shorten(stage->arena, value_text_or_empty(call, "url"), 250);
     const char *advice =
         arena_format(stage->arena, "before this step, add <mock-call method=\"%s\" url=\"%s\">", method, url);
     for (size_t i = 0; i < stage->mock_count; i++)
@@ -63,12 +66,12 @@ static const char *reason_not_to_send(struct arena *arena, const json_t *call) {
     const json_t *credential = json_object_get(call, "credential");
     struct url url, root;
     struct error error;
-    if (!url_parse(arena, member(call, "url"), NULL, &url, &error) ||
-        (credential && !url_parse(arena, member(credential, "url"), NULL, &root, &error)))
+    if (!url_parse(arena, value_text_or_empty(call, "url"), NULL, &url, &error) ||
+        (credential && !url_parse(arena, value_text_or_empty(credential, "url"), NULL, &root, &error)))
         return arena_text(arena, error.message);
     if (credential && !url_is_under(&url, &root))
         return arena_format(arena, "not sent, because the credential \"%s\" is only for addresses under %s",
-                            member(credential, "name"), member(credential, "url"));
+                            value_text_or_empty(credential, "name"), value_text_or_empty(credential, "url"));
     return NULL;
 }
 
@@ -199,7 +202,8 @@ static bool serve_queue(struct stage *stage, json_t *queue) {
         value_put_text(result, "message", error);
     else
         value_put(result, "output", output ? output : value_from_text(arena, text));
-    post(stage, arena_format(arena, "/v1/work/%s/%s", member(item, "id"), error ? "fail" : "complete"),
+    post(stage,
+         arena_format(arena, "/v1/work/%s/%s", value_text_or_empty(item, "id"), error ? "fail" : "complete"),
          result);
     return true;
 }

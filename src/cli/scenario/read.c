@@ -194,9 +194,9 @@ static const char *tell_mistakes(struct sources *sources) {
     sources_print_diagnostics(sources, report, stdout);
     size_t i;
     json_array_foreach(json_object_get(report, "diagnostics"), i, each)
-        buffer_format(&lines, "%s:%lld: %s: %s\n", member(each, "file"),
-                      (long long)value_integer_at(each, "line"), member(each, "severity"),
-                      member(each, "message"));
+        buffer_format(&lines, "%s:%lld: %s: %s\n", value_text_or_empty(each, "file"),
+                      (long long)value_integer_at(each, "line"), value_text_or_empty(each, "severity"),
+                      value_text_or_empty(each, "message"));
     return buffer_text(&lines);
 }
 

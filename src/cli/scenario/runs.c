@@ -19,11 +19,11 @@ const char *runs_choose(struct stage *stage, const struct cue *cue) {
     if (json_array_size(runs) == 0)
         escape(ERROR_MISSING, "there is no run%s%s%s%s", flow ? " of " : "", flow ? flow : "",
                key ? " with the key " : "", key ? key : "");
-    return stage->suspect = member(json_array_get(runs, json_array_size(runs) - 1), "id");
+    return stage->suspect = value_text_or_empty(json_array_get(runs, json_array_size(runs) - 1), "id");
 }
 
 void runs_adopt(struct stage *stage, size_t known) {
     json_t *run = json_array_get(runs_list(stage, NULL, NULL), known);
     if (run)
-        stage->run = member(run, "id");
+        stage->run = value_text_or_empty(run, "id");
 }

@@ -28,17 +28,20 @@ static void write_history(struct stage *stage, const char *id, struct buffer *ou
     for (size_t i = json_array_size(entries); i-- > 0;) {
         const json_t *entry = json_array_get(entries, i);
         const char *line = arena_format(
-            arena, "%s  %-9s  %-*s  %s", time_for_people(arena, member(entry, "at")), member(entry, "event"),
-            (int)width, phrase_task(arena, entry), one_line(arena, phrase_entry(arena, entry, true)));
+            arena, "%s  %-9s  %-*s  %s", time_for_people(arena, value_text_or_empty(entry, "at")),
+            value_text_or_empty(entry, "event"), (int)width, phrase_task(arena, entry),
+            one_line(arena, phrase_entry(arena, entry, true)));
         buffer_format(out, "    %s\n", text_trim(arena, line));
     }
 }
 
 static void write_run(struct stage *stage, const json_t *run, struct buffer *out) {
-    const char *key = member(run, "key"), *phrase = phrase_run(stage->arena, run, stage_now_ms(stage));
-    buffer_format(out, "  The run of %s%s%s is %s%s%s\n", member(run, "flow"), *key ? " with the key " : "",
-                  key, member(run, "status"), *phrase ? " at " : "", one_line(stage->arena, phrase));
-    write_history(stage, member(run, "id"), out);
+    const char *key = value_text_or_empty(run, "key"),
+               *phrase = phrase_run(stage->arena, run, stage_now_ms(stage));
+    buffer_format(out, "  The run of %s%s%s is %s%s%s\n", value_text_or_empty(run, "flow"),
+                  *key ? " with the key " : "", key, value_text_or_empty(run, "status"),
+                  *phrase ? " at " : "", one_line(stage->arena, phrase));
+    write_history(stage, value_text_or_empty(run, "id"), out);
 }
 
 /* A rule or notification that fails shows in no run. */
@@ -46,8 +49,8 @@ static void write_errors(struct stage *stage, struct buffer *out) {
     json_t *page = client_list(stage->client, "/v1/events?state=error", ERRORS_SHOWN_MAX), *event;
     size_t i;
     json_array_foreach(json_object_get(page, "items"), i, event)
-        buffer_format(out, "  The event log has an error from %s: %s\n", member(event, "source"),
-                      one_line(stage->arena, member(event, "message")));
+        buffer_format(out, "  The event log has an error from %s: %s\n", value_text_or_empty(event, "source"),
+                      one_line(stage->arena, value_text_or_empty(event, "message")));
 }
 
 void trace_write(struct stage *stage, struct buffer *out) {
@@ -56,7 +59,8 @@ void trace_write(struct stage *stage, struct buffer *out) {
     json_t *runs = runs_list(stage, NULL, NULL), *run;
     size_t count = json_array_size(runs), i;
     json_array_foreach(runs, i, run) {
-        if (stage->suspect ? text_equal(member(run, "id"), stage->suspect) : i + RUNS_SHOWN_MAX >= count)
+        if (stage->suspect ? text_equal(value_text_or_empty(run, "id"), stage->suspect)
+                           : i + RUNS_SHOWN_MAX >= count)
             write_run(stage, run, out);
     }
     write_errors(stage, out);

@@ -49,13 +49,11 @@ const struct operation send_event_operation = {"Sends a workflow event to a run.
 
 static void on_patch(struct turn *turn, struct live *live, void *call) {
     json_t *patch = call_read_object(call);
-    struct run *run = patch ? live_run(turn, live) : NULL;
+    struct run *run = patch ? live_run_or_refuse(turn, live, call) : NULL;
     struct error error;
-    if (!patch)
+    if (!run)
         return;
-    if (!run) {
-        call_refuse(call, 409, "%s; it can only be cancelled", live->row.message);
-    } else if (!run_patch(run, patch, &error)) {
+    if (!run_patch(run, patch, &error)) {
         call_refuse(call, error.kind == ERROR_LIMIT ? 422 : 409, "%s", error.message);
     } else {
         live->is_changed = true;

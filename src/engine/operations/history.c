@@ -55,7 +55,7 @@ static void emit_entry(struct reading *r, int64_t number) {
     const char *key;
     emit_object(out, NULL);
     emit_integer(out, "number", number);
-    emit_time(out, "at", MIN_OF(MAX_OF(r->chunk->at, TIME_MIN_MS), TIME_MAX_MS));
+    emit_time(out, "at", time_clamp(r->chunk->at));
     json_object_foreach(entry, key, value)
         emit_value(out, key, value);
     emit_object_end(out);
@@ -68,7 +68,7 @@ static void emit_gap(struct reading *r) {
     entry_at(r, r->gap_last + 1);
     emit_object(out, NULL);
     emit_integer(out, "number", r->gap_last);
-    emit_time(out, "at", MIN_OF(MAX_OF(r->chunk->at, TIME_MIN_MS), TIME_MAX_MS));
+    emit_time(out, "at", time_clamp(r->chunk->at));
     emit_text(out, "task", NULL);
     emit_text(out, "type", NULL);
     emit_text(out, "description", "");

@@ -16,11 +16,11 @@ static void answer(struct turn *turn, struct live *live, struct call *call) {
 
 static void steer(struct turn *turn, struct live *live, struct call *call,
                   bool (*action)(struct run *, struct error *)) {
-    struct run *run = live_run(turn, live);
+    struct run *run = live_run_or_refuse(turn, live, call);
     struct error error;
     if (!run)
-        call_refuse(call, 409, "%s; it can only be cancelled", live->row.message);
-    else if (!action(run, &error))
+        return;
+    if (!action(run, &error))
         call_refuse(call, 409, "%s", error.message);
     else
         answer(turn, live, call);
@@ -81,12 +81,12 @@ static const struct param_spec wake_params[] = {
 
 static void on_wake(struct turn *turn, struct live *live, void *context) {
     struct call *call = context;
-    struct run *run = live_run(turn, live);
+    struct run *run = live_run_or_refuse(turn, live, call);
     struct error error;
     if (!run)
-        call_refuse(call, 409, "%s; it can only be cancelled", live->row.message);
-    else if (!run_wake(run, call_text(call, TASK),
-                       call->arguments[AT] ? call_integer(call, AT) : turn->now_ms, &error))
+        return;
+    if (!run_wake(run, call_text(call, TASK), call->arguments[AT] ? call_integer(call, AT) : turn->now_ms,
+                  &error))
         call_refuse(call, 409, "%s", error.message);
     else
         answer(turn, live, call);

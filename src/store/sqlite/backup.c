@@ -15,19 +15,16 @@ struct backup {
     sqlite3 *source, *draft;
 };
 
-static const char *plain_path(struct arena *arena, const char *path) {
-    return *path == '/' ? path : arena_format(arena, "./%s", path);
-}
-
 /* One step is one read transaction, which in WAL mode keeps no writer waiting. The copy gets its name only
  * when it is whole and on disk. */
 static void back_up(void *context) {
     struct backup *b = context;
     b->draft_path = arena_format(&b->arena, "%s.partial", b->copy_path);
     unlink(b->draft_path);
-    if (sqlite3_open_v2(plain_path(&b->arena, b->path), &b->source, SQLITE_OPEN_READWRITE, NULL) != SQLITE_OK)
+    if (sqlite3_open_v2(sqlite_plain_path(&b->arena, b->path), &b->source, SQLITE_OPEN_READWRITE, NULL) !=
+        SQLITE_OK)
         sqlite_escape(b->source);
-    if (sqlite3_open(plain_path(&b->arena, b->draft_path), &b->draft) != SQLITE_OK)
+    if (sqlite3_open(sqlite_plain_path(&b->arena, b->draft_path), &b->draft) != SQLITE_OK)
         sqlite_escape(b->draft);
     sqlite3_busy_timeout(b->source, 5000);
     sqlite_run(b->draft, "PRAGMA synchronous = FULL");

@@ -7,6 +7,10 @@
 
 #define APPLICATION_ID 0x74617272 /* "tarr" */
 
+const char *sqlite_plain_path(struct arena *arena, const char *path) {
+    return *path == '/' ? path : arena_format(arena, "./%s", path);
+}
+
 void sqlite_escape(sqlite3 *database) {
     int code = sqlite3_errcode(database) & 0xff, cause = sqlite3_system_errno(database);
     bool has_cause = cause && (code == SQLITE_IOERR || code == SQLITE_CANTOPEN);

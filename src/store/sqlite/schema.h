@@ -1,5 +1,7 @@
 #pragma once
 
+#include "base/arena.h"
+
 #include <sqlite3.h>
 #include <stdbool.h>
 
@@ -11,3 +13,6 @@ void sqlite_prepare_schema(sqlite3 *database, const char *name, bool may_create)
 void sqlite_run(sqlite3 *database, const char *sql);
 sqlite3_int64 sqlite_integer(sqlite3 *database, const char *sql);
 _Noreturn void sqlite_escape(sqlite3 *database);
+
+/* A relative path gets "./", or SQLite might take it for a URI. */
+const char *sqlite_plain_path(struct arena *arena, const char *path);

@@ -186,10 +186,7 @@ static void open_database(void *context) {
     struct opening *opening = context;
     struct sqlite_store *s = opening->store;
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (opening->may_create ? SQLITE_OPEN_CREATE : 0);
-    /* A relative path gets "./", or SQLite might take it for a URI. */
-    const char *path = !opening->path          ? ":memory:"
-                       : *opening->path == '/' ? opening->path
-                                               : arena_format(&s->arena, "./%s", opening->path);
+    const char *path = opening->path ? sqlite_plain_path(&s->arena, opening->path) : ":memory:";
     if (sqlite3_open_v2(path, &s->database, flags, NULL) != SQLITE_OK)
         sqlite_escape(s->database);
     sqlite3_busy_timeout(s->database, 5000);
