@@ -1,8 +1,8 @@
 #include "base/number.h"
 
+#include "base/quick_json.h"
 #include "base/text.h"
 
-#include <jansson.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -50,8 +50,7 @@ bool number_parse(const char *text, size_t length, struct number *number) {
     if (length == 0 || (text[0] != '-' && !is_digit(text[0])) || !is_digit(text[length - 1]) ||
         memchr(text, 0, length))
         return false;
-    json_error_t problem;
-    json_t *value = json_loadb(text, length, JSON_DECODE_ANY, &problem);
+    json_t *value = quick_json_parse(text, length);
     if (!value)
         return false;
     *number = json_is_integer(value) ? number_from_integer(json_integer_value(value))

@@ -2,6 +2,7 @@
 
 #include "base/emit.h"
 #include "base/limits.h"
+#include "base/quick_json.h"
 #include "base/text.h"
 
 static void release_value(void *value) {
@@ -88,8 +89,11 @@ json_t *value_parse(struct arena *arena, const char *text, size_t length, int de
     if (length > 0 && memchr(text, 0, length)) /* Jansson overlooks one that follows a number */
         return error_null(error, ERROR_INVALID,
                           "invalid JSON: it holds a zero byte; save or send it as UTF-8");
+    json_t *value = quick_json_parse(text, length);
+    if (value)
+        return value_keep(arena, value);
     json_error_t problem;
-    json_t *value = json_loadb(text, length, JSON_DECODE_ANY, &problem);
+    value = json_loadb(text, length, JSON_DECODE_ANY, &problem);
     /* Jansson leaves the text empty after most failed allocations. */
     if (value || !problem.text[0] || json_error_code(&problem) == json_error_out_of_memory)
         return value_keep(arena, value);

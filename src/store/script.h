@@ -21,6 +21,16 @@ extern const char *const migrations[STORE_FORMAT_VERSION];
     "number, label, flow, version, release, key, status, parent, part, activation, at, ended_at,"            \
     " revision, message, (SELECT label FROM runs p WHERE p.number = runs.parent) AS run_label"
 
+// clang-format off
+#define OLDEST_STORED \
+    "SELECT number FROM signals WHERE name = :name [key: AND key = :key] AND status = 1 AND number >" \
+    " [reader: coalesce((SELECT signal FROM receipts WHERE run = :run AND reader = :reader AND signal > :since),]" \
+    " :since [reader: )] AND due > :now AND at < :due ORDER BY number LIMIT 1"
+#define OF_TASK "run = :run AND activation = :activation"
+#define IS_LEASED \
+    "run = :run AND activation = :activation AND attempt = :version AND due > :now AND deadline > :now"
+// clang-format on
+
 struct field {
     const char *name;
     size_t offset;

@@ -42,18 +42,11 @@
     " WHERE w.name = fanouts.name AND w.key = fanouts.key AND w.mode = fanouts.mode" \
     " AND w.number > fanouts.since AND w.number < fanouts.signal AND w.due > fanouts.at);"
 
-#define OLDEST_STORED \
-    "SELECT number FROM signals WHERE name = :name [key: AND key = :key] AND status = 1 AND number >" \
-    " [reader: coalesce((SELECT signal FROM receipts WHERE run = :run AND reader = :reader AND signal > :since),]" \
-    " :since [reader: )] AND due > :now AND at < :due ORDER BY number LIMIT 1"
 #define ADD_WAIT(since) \
     "INSERT INTO waits (run, activation, part, task, name, key, mode, number, since, due, reader)" \
     " SELECT :run, :activation, :part, :task, :name, coalesce(:key, ''), :mode, :number, " since ", :due, :reader"
 
-#define OF_TASK "run = :run AND activation = :activation"
 #define RENAME_IN(table) "UPDATE " table " SET task = :task WHERE " OF_TASK ";"
-#define IS_LEASED \
-    "run = :run AND activation = :activation AND attempt = :version AND due > :now AND deadline > :now"
 
 #define DUE_TIMERS "FROM timers WHERE due <= :due ORDER BY due, run, activation LIMIT :amount" UNCLAIMED
 #define DROP_OWNED \

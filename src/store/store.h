@@ -187,6 +187,9 @@ struct store_methods {
     void (*tell)(struct store *store, const char *news);
 };
 
+/* Changes settings of SQLite that hold for the whole process, so it is for `main` alone. */
+void store_tune_process(void);
+
 /* Opens a SQLite file, or with a NULL path a store in memory. NULL on failure. A store of a newer format, or
  * a file that is no store, is refused untouched. */
 struct store *store_open_sqlite(const char *path, bool may_create, struct error *error);
