@@ -118,16 +118,25 @@ struct timestamp_text timestamp_format(int64_t time_ms) {
     return out;
 }
 
-static int64_t read_clock_ms(clockid_t clock) {
+static int64_t read_clock_us(clockid_t clock) {
     struct timespec now;
     clock_gettime(clock, &now);
-    return now.tv_sec * SECOND_MS + now.tv_nsec / 1000000;
+    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
 int64_t wall_clock_ms(void) {
-    return read_clock_ms(CLOCK_REALTIME);
+    return read_clock_us(CLOCK_REALTIME) / 1000;
 }
 
 int64_t steady_clock_ms(void) {
-    return read_clock_ms(CLOCK_MONOTONIC);
+    return steady_clock_us() / 1000;
+}
+
+int64_t steady_clock_us(void) {
+    return read_clock_us(CLOCK_MONOTONIC);
+}
+
+struct timespec wall_clock_after_us(int64_t span_us) {
+    int64_t time_us = read_clock_us(CLOCK_REALTIME) + span_us;
+    return (struct timespec){time_us / 1000000, time_us % 1000000 * 1000};
 }

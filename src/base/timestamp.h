@@ -4,6 +4,7 @@
 #include "base/error.h"
 
 #include <stdint.h>
+#include <time.h>
 
 #define SECOND_MS INT64_C(1000)
 #define MINUTE_MS (60 * SECOND_MS)
@@ -38,3 +39,5 @@ struct timestamp_text timestamp_format(int64_t time_ms);
 
 int64_t wall_clock_ms(void);
 int64_t steady_clock_ms(void); /* for time-outs: it never jumps */
+int64_t steady_clock_us(void);
+struct timespec wall_clock_after_us(int64_t span_us); /* for pthread_cond_timedwait */

@@ -75,10 +75,12 @@ static void refuse_all(struct call_list *calls) {
 void engine_submit(struct engine *engine, struct call *call) {
     struct call_list refused = {0};
     pthread_mutex_lock(&engine->lock);
-    bool was_empty = !engine->inbox.first;
+    bool stirs = !engine->inbox.first;
+    if (engine->awaited_calls > 0 && call->operation->access != ACCESS_READ)
+        stirs = --engine->awaited_calls == 0;
     call_list_add(engine->is_stopping ? &refused : &engine->inbox, call);
     pthread_mutex_unlock(&engine->lock);
-    if (was_empty)
+    if (stirs)
         pthread_cond_signal(&engine->stirred);
     refuse_all(&refused);
 }
@@ -149,8 +151,8 @@ static void wait_for_work(struct engine *engine, int64_t most_ms) {
         wait_ms = MIN_OF(wait_ms, engine->watch_deadline_ms - steady_clock_ms());
     if (wait_ms <= 0)
         return;
-    int64_t until_ms = wall_clock_ms() + wait_ms;
-    struct timespec until = {until_ms / 1000, until_ms % 1000 * 1000000};
+    struct timespec until = wall_clock_after_us(wait_ms * 1000);
+    until.tv_nsec -= until.tv_nsec % 1000000; /* deadlines are whole milliseconds */
     pthread_cond_timedwait(&engine->stirred, &engine->lock, &until);
 }
 
@@ -164,7 +166,9 @@ static void *work(void *context) {
         if (engine->is_stopping && !engine->is_draining) {
             engine->is_draining = true;
             end_ms = steady_clock_ms() + DRAINING_MAX_MS;
-        } else if (!was_busy) {
+        } else if (was_busy) {
+            crowding_linger(engine);
+        } else {
             wait_for_work(engine, engine->is_draining ? end_ms - steady_clock_ms() : DAY_MS);
         }
         pthread_mutex_unlock(&engine->lock);
@@ -208,6 +212,7 @@ void engine_close(struct engine *engine) {
         return;
     engine_stop(engine);
     arena_free(&engine->arena);
+    arena_free(&engine->scratch);
     flights_close(engine);
     releases_trim(engine, 0);
     engine->store->methods->close(engine->store);

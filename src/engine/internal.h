@@ -64,6 +64,13 @@ struct news {
     uint64_t watched_buckets[WATCH_BUCKETS / 64]; /* those with a run that has changed */
 };
 
+/* How the last commits went. */
+struct crowding {
+    int64_t commit_us;
+    int callers; /* of the last, if it took longer than the work in it */
+    int streak;
+};
+
 struct engine {
     struct engine_options options;
     struct store *store;
@@ -78,11 +85,13 @@ struct engine {
     struct effect *outcomes, *last_outcome;
     struct news news;
     bool is_stopping, has_abandoned;
+    int awaited_calls; /* writes for which the next turn is lingering */
 
     /* The rest belongs to the engine's thread. */
     pthread_t thread;
     bool has_thread;
-    struct arena arena; /* of the current turn */
+    struct arena arena;   /* of the current turn */
+    struct arena scratch; /* for rows that are needed only for a moment */
     struct turn *turn;
     struct call_list reads, writes;
     struct call_list clock_moves;
@@ -91,6 +100,7 @@ struct engine {
     size_t watch_count;
     int64_t watch_deadline_ms;
     struct flights flights;
+    struct crowding crowding;
     bool is_draining;        /* on its way to stopping, it only stores outcomes */
     int64_t clock_offset_ms; /* of a shared store: its clock less the steady one */
     int polls;
@@ -189,6 +199,10 @@ int64_t key_likeness(struct arena *arena, const char *key);
 /* engine.c */
 void engine_dispose(struct engine *engine, struct call *call);
 void engine_log(struct engine *engine, const char *format, ...) PRINTF_LIKE(2);
+
+/* crowding.c */
+void crowding_note_commit(struct turn *turn, int64_t began_us, int64_t committing_us);
+void crowding_linger(struct engine *engine); /* under the lock, after a step that did something */
 
 /* ids.c */
 const char *id_text(struct turn *turn, int64_t number, const char *label);

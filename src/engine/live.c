@@ -10,6 +10,7 @@ enum {
     STEPS_IN_A_FULL_TURN = 32, /* so that a short run is not put off by long ones */
     ROUNDS_MAX = 200,
     LIVES_MAX = 4096,
+    PARTS_PER_PAGE = 128,
 };
 
 void live_stir(struct turn *turn, struct live *live) {
@@ -264,12 +265,26 @@ void live_save(struct turn *turn, struct live *live) {
     turn->current_run = 0;
 }
 
+/* A page at a time, since a record takes far more memory than a small part. */
 struct part_list live_load_parts(void *owner, int64_t run, int64_t first, int64_t last, int64_t limit) {
     struct turn *turn = owner;
-    struct op *op = turn_query(turn, OP_GET_PARTS,
-                               (struct record){.run = run, .first = first, .last = last, .amount = limit});
-    struct part_list parts = {ARENA_ARRAY(turn->arena, struct part, op->row_count), op->row_count};
-    for (size_t i = 0; i < parts.count; i++)
-        parts.items[i] = (struct part){op->rows[i].number, op->rows[i].body ? op->rows[i].body : ""};
+    struct engine *engine = turn->engine;
+    struct part_list parts = {0};
+    for (bool has_more = true; has_more && (int64_t)parts.count < limit;) {
+        struct op page = {OP_GET_PARTS,
+                          {.run = run,
+                           .first = first,
+                           .last = last,
+                           .amount = MIN_OF(limit - (int64_t)parts.count, PARTS_PER_PAGE)}};
+        engine->store->methods->execute(engine->store, &page, &engine->scratch);
+        for (size_t i = 0; i < page.row_count; i++) {
+            const struct record *row = &page.rows[i];
+            *ARENA_PUSH(turn->arena, parts.items, parts.count) =
+                (struct part){row->number, arena_text(turn->arena, row->body ? row->body : "")};
+            first = row->number + 1;
+        }
+        has_more = page.row_count == PARTS_PER_PAGE;
+        arena_reset(&engine->scratch);
+    }
     return parts;
 }

@@ -74,6 +74,7 @@ static void run_rounds(struct turn *turn) {
 static void transact(void *context) {
     struct turn *turn = context;
     struct store *store = turn->engine->store;
+    int64_t began_us = steady_clock_us();
     store->methods->begin(store, turn->will_write);
     turn->now_ms = turn->world.now_ms = clock_begin_turn(turn->engine);
     if (turn->does_chores)
@@ -96,7 +97,10 @@ static void transact(void *context) {
     workers_serve(turn);
     watches_check(turn);
     const char *news = news_compose(turn);
+    int64_t committing_us = steady_clock_us();
     store->methods->commit(store);
+    if (turn->will_write)
+        crowding_note_commit(turn, began_us, committing_us);
     if (news)
         store->methods->tell(store, news);
 }
