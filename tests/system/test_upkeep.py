@@ -124,6 +124,11 @@ class Backup(Case):
         self.assertIn("has a store already", self.tarry("backup", "tarry-data", status=1).err)
         self.assertIn("not a folder", self.tarry("backup", "gate.xml", status=1).err)
         self.assertIn("empty", self.tarry("backup", "", status=2).err)
+        self.write("used/tarry.db-wal", "of another store")
+        self.assertIn("tarry.db-wal is left", self.tarry("backup", "used", status=1).err)
+        self.write("tarry-data/tarry.db", "")
+        self.assertIn("not a tarry store", self.tarry("backup", "copy", status=1).err)
+        self.assertEqual([path.parent.name for path in self.folder.glob("*/tarry.db")], ["tarry-data"])
 
 
 class Watching(Case):

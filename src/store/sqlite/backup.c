@@ -15,10 +15,19 @@ struct backup {
     sqlite3 *source, *draft;
 };
 
+/* SQLite would apply the journal of an earlier database of that name to the copy, and so ruin it. */
+static void refuse_journals(struct arena *arena, const char *path) {
+    static const char *const endings[] = {"-wal", "-journal"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (access(arena_format(arena, "%s%s", path, endings[i]), F_OK) == 0)
+            escape(ERROR_INVALID, "%s%s is left from another store; choose a new folder", path, endings[i]);
+}
+
 /* One step is one read transaction, which in WAL mode keeps no writer waiting. The copy gets its name only
  * when it is whole and on disk. */
 static void back_up(void *context) {
     struct backup *b = context;
+    refuse_journals(&b->arena, b->copy_path);
     b->draft_path = arena_format(&b->arena, "%s.partial", b->copy_path);
     unlink(b->draft_path);
     if (sqlite3_open_v2(sqlite_plain_path(&b->arena, b->path), &b->source, SQLITE_OPEN_READWRITE, NULL) !=
@@ -27,6 +36,8 @@ static void back_up(void *context) {
     if (sqlite3_open(sqlite_plain_path(&b->arena, b->draft_path), &b->draft) != SQLITE_OK)
         sqlite_escape(b->draft);
     sqlite3_busy_timeout(b->source, 5000);
+    if (sqlite_integer(b->source, "PRAGMA user_version") < 1) /* to SQLite an empty file is a database */
+        escape(ERROR_INVALID, "%s is not a tarry store", b->path);
     sqlite_run(b->draft, "PRAGMA synchronous = FULL");
     sqlite3_backup *copying = sqlite3_backup_init(b->draft, "main", b->source, "main");
     if (!copying)
