@@ -1,6 +1,7 @@
 """PostgreSQL servers on loopback, and engines that share a database."""
 
 import os
+import shutil
 import socket
 import subprocess
 import threading
@@ -8,6 +9,7 @@ import unittest
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from harness import PATIENCE_S, ROOT, Case, eventually
@@ -44,6 +46,21 @@ class Server:
 
     def control(self, *arguments):
         subprocess.run([self._control, *arguments], check=True)
+
+    def configure(self, name, value):
+        """Changes a setting while it runs."""
+        psql(f"{self.url}/postgres", f"ALTER SYSTEM SET {name} = '{value}'; SELECT pg_reload_conf()")
+        eventually(lambda: psql(f"{self.url}/postgres", f"SHOW {name}") == value, f"{name} to change")
+
+    def follow(self, primary):
+        """Becomes a standby of that server."""
+        self.control("stop", "-m", "immediate")
+        data = Path(self._control).with_name("data")
+        shutil.rmtree(data)
+        options = ["--write-recovery-conf", "--no-sync", "--no-manifest", "--checkpoint=fast"]
+        subprocess.run(["pg_basebackup", "-d", primary.url, "-D", data, *options], check=True)
+        subprocess.run(["chown", "-R", f"--reference={data.parent}", data], check=True)
+        self.control("start")
 
 
 class Relay:

@@ -86,6 +86,24 @@ class FaultCase(ClusterCase):
     def await_health(self, engine, status=200):
         eventually(lambda: engine.request("GET", "/healthz").status == status, f"/healthz to give {status}")
 
+    def assertAllHappenedOnce(self, engine, numbers, peer):
+        self.assertEqual(numbers, list(range(len(numbers))))
+        eventually(lambda: not self.sql("SELECT 1 FROM runs WHERE ended_at IS NULL"), "all runs to end")
+        runs = engine.items("/v1/runs", flow="order")
+        self.assertCountEqual([run["id"] for run in runs], [f"r{n}" for n in numbers])
+        self.assertEqual({(run["status"], run["variables"]["steps"]) for run in runs}, {("completed", 4)})
+        self.assertCountEqual(
+            [(each["payload"], each["consumed_by"]["run"]) for each in engine.items("/v1/signals")],
+            [(run["variables"]["got"], run["id"]) for run in runs],
+        )
+        for run in runs:
+            begun = Counter(each["task"] for each in engine.history(run) if each["event"] == "started")
+            self.assertEqual(set(begun.values()), {1}, run["id"])
+        calls = {(request.path, request.headers["Idempotency-Key"]) for request in peer.requests}
+        self.assertCountEqual([path for path, _ in calls], [f"/{n}" for n in numbers])
+        left = "SELECT 1 FROM waits UNION SELECT 1 FROM timers UNION SELECT 1 FROM effects"
+        self.assertEqual(self.sql(left), "")
+
 
 class UnderLoad(FaultCase):
     @classmethod
@@ -140,24 +158,6 @@ class UnderLoad(FaultCase):
         load.end()
         self.assertEqual(load.surprises, [])
         self.assertAllHappenedOnce(c, sorted(load.done), peer)
-
-    def assertAllHappenedOnce(self, engine, numbers, peer):
-        self.assertEqual(numbers, list(range(len(numbers))))
-        eventually(lambda: not self.sql("SELECT 1 FROM runs WHERE ended_at IS NULL"), "all runs to end")
-        runs = engine.items("/v1/runs", flow="order")
-        self.assertCountEqual([run["id"] for run in runs], [f"r{n}" for n in numbers])
-        self.assertEqual({(run["status"], run["variables"]["steps"]) for run in runs}, {("completed", 4)})
-        self.assertCountEqual(
-            [(each["payload"], each["consumed_by"]["run"]) for each in engine.items("/v1/signals")],
-            [(run["variables"]["got"], run["id"]) for run in runs],
-        )
-        for run in runs:
-            begun = Counter(each["task"] for each in engine.history(run) if each["event"] == "started")
-            self.assertEqual(set(begun.values()), {1}, run["id"])
-        calls = {(request.path, request.headers["Idempotency-Key"]) for request in peer.requests}
-        self.assertCountEqual([path for path, _ in calls], [f"/{n}" for n in numbers])
-        left = "SELECT 1 FROM waits UNION SELECT 1 FROM timers UNION SELECT 1 FROM effects"
-        self.assertEqual(self.sql(left), "")
 
 
 class Connections(FaultCase):

@@ -9,7 +9,7 @@
 
 /* Statements are planned once, often while the tables are still empty, and every one has an index to use. */
 static const char settings[] =
-    "SET search_path = tarry; SET client_min_messages = error;"
+    "SET search_path = tarry; SET client_min_messages = warning;"
     "SET plan_cache_mode = force_generic_plan; SET jit = off; SET max_parallel_workers_per_gather = 0;"
     "SET enable_seqscan = off; SET enable_bitmapscan = off;"
     "SET enable_hashjoin = off; SET enable_mergejoin = off;"
@@ -21,6 +21,17 @@ static struct error one_line(enum error_kind kind, const char *message) {
     struct error error;
     error_set(&error, kind, "%.*s", (int)strcspn(message, "\n"),
               *message ? message : "the connection is lost");
+    return error;
+}
+
+/* libpq gives a line for each host that it has tried, and indents its advice. */
+static struct error refusals_of_hosts(const char *message) {
+    struct error error = one_line(ERROR_STORE, message);
+    for (const char *line = message; (line = strchr(line, '\n')) && *++line;) {
+        struct error before = error;
+        if (*line != '\t')
+            error_set(&error, ERROR_STORE, "%s; %s", before.message, one_line(ERROR_STORE, line).message);
+    }
     return error;
 }
 
@@ -126,13 +137,14 @@ PGconn *connection_open(const char *url, int64_t epoch) {
     check_url(url);
     snprintf(name, sizeof name, "tarry %lld", (long long)epoch);
     /* The address overrides those before it. */
-    const char *keys[] = {"connect_timeout", "tcp_user_timeout", "keepalives_idle",  "target_session_attrs",
-                          "dbname",          "client_encoding",  "application_name", NULL};
-    const char *values[] = {"4", "10000", "10", "read-write", url, "UTF8", name, NULL};
+    const char *keys[] = {"connect_timeout",     "tcp_user_timeout",     "keepalives_idle",
+                          "keepalives_interval", "target_session_attrs", "dbname",
+                          "client_encoding",     "application_name",     NULL};
+    const char *values[] = {"4", "10000", "10", "2", "read-write", url, "UTF8", name, NULL};
     PGconn *connection = allocated(PQconnectdbParams(keys, values, true));
     PQsetNoticeProcessor(connection, ignore_notice, NULL);
     if (PQstatus(connection) != CONNECTION_OK)
-        error = one_line(ERROR_STORE, PQerrorMessage(connection));
+        error = refusals_of_hosts(PQerrorMessage(connection));
     else if (attempt(configure, connection, &error))
         return connection;
     PQfinish(connection);

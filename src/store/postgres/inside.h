@@ -22,6 +22,7 @@ struct postgres_store {
     int64_t retry_ms;   /* on the steady clock: no new connection before this */
     struct error refusal;
     bool is_out_of_step; /* results are outstanding, so the connection is of no more use */
+    bool is_read_only;   /* the server has refused a write, so another host may have taken over */
     struct switches switches[OP_KIND_COUNT];
     struct map variants[OP_KIND_COUNT];
     struct map plain; /* statements by their SQL */
@@ -31,6 +32,7 @@ struct postgres_store {
     struct sent *sent;
     size_t sent_count;
     size_t key_locks, record_locks;
+    bool awaits_standby, is_unconfirmed;
     struct op numbers; /* drawn ahead, as its rows */
     size_t numbers_used, numbers_wanted;
     struct cluster *cluster;

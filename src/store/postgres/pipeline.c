@@ -9,6 +9,8 @@
 enum { PARAMETERS_MAX = 24, COLUMNS_MAX = 24 };
 enum { INT8_TYPE = 20, TEXT_TYPE = 25, INT8_ARRAY_TYPE = 1016, TEXT_ARRAY_TYPE = 1009 };
 
+#define READ_ONLY_CODE "25006"
+
 struct statement {
     const char *name, *sql;
     const struct field *parameters[PARAMETERS_MAX];
@@ -175,6 +177,8 @@ static void clear_result(void *slot) {
 /* Returns false, with the error, if the statement has not done its work. */
 static bool check(struct postgres_store *s, const struct sent *sent, PGresult *result, struct error *error) {
     if (PQresultStatus(result) != PGRES_COMMAND_OK && PQresultStatus(result) != PGRES_TUPLES_OK) {
+        const char *code = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+        s->is_read_only |= code && text_equal(code, READ_ONLY_CODE);
         *error = connection_error(s->connection, result);
         return false;
     }

@@ -1,36 +1,56 @@
 /* Transactions on PostgreSQL. A lost connection is made anew at the start of the next. */
 #include "store/postgres/inside.h"
 
+#include "base/text.h"
 #include "base/timestamp.h"
 
 #include <stdlib.h>
 
 enum { RECONNECT_PAUSE_MS = 200, NUMBERS_MIN = 4, NUMBERS_MAX = 1024 };
 
-/* The format too, which a newer engine may have changed since. */
+/* The format too, which a newer engine may have changed since, and whether commits wait for a standby. */
 #define READ_CLOCK                                                                                           \
     "SELECT (extract(epoch FROM clock_timestamp()) * 1000 - 0.5)::bigint AS now, (SELECT version FROM "      \
-    "format);"
+    "format), (current_setting('synchronous_standby_names') <> '')::int AS flag;"
 #define DRAW_NUMBERS "SELECT nextval('numbers') AS number FROM generate_series(1, :amount);"
+
+/* The server's settings can change during a session. */
+#define STAY_SYNCHRONOUS                                                                                     \
+    "set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), true)"
+
+/* A commit waits for the standby only if it has written. But one that finds its work done, as for a request
+ * that is sent again, may be looking at a commit that the standby lacks. Locking a row counts as writing. */
+static const char write_something[] =
+    "SELECT 1 AS locked FROM format WHERE pg_current_xact_id_if_assigned() IS NULL FOR KEY SHARE;";
 
 /* A lock that is not had soon is taken for a deadlock, which the server would need a second to find. */
 static const char begin_writing[] =
     "BEGIN ISOLATION LEVEL READ COMMITTED;"
     "SELECT pg_advisory_xact_lock_shared(" STORE_LOCK
-    "), set_config('lock_timeout', (60 + floor(90 * random()))::text, true);" READ_CLOCK;
+    "), set_config('lock_timeout', (60 + floor(90 * random()))::text, true), " STAY_SYNCHRONOUS
+    ";" READ_CLOCK;
 static const char begin_alone[] =
-    "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(" STORE_LOCK ");" READ_CLOCK;
+    "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(" STORE_LOCK "), " STAY_SYNCHRONOUS
+    ";" READ_CLOCK;
 static const char begin_reading[] = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;" READ_CLOCK;
 
 static void disconnect(struct postgres_store *s) {
     PQfinish(s->connection);
     s->connection = NULL;
-    s->is_out_of_step = false;
+    s->is_out_of_step = s->is_read_only = false;
+}
+
+/* If someone cancels a commit's wait for the standby, the commit succeeds with a warning that has no code of
+ * its own. */
+static void on_notice(void *context, const PGresult *notice) {
+    const char *source = PQresultErrorField(notice, PG_DIAG_SOURCE_FUNCTION);
+    ((struct postgres_store *)context)->is_unconfirmed |= source && text_starts_with(source, "SyncRep");
 }
 
 static void enter_pipeline(struct postgres_store *s) {
     s->generation++;
     s->session = PQbackendPID(s->connection);
+    PQsetNoticeReceiver(s->connection, on_notice, s);
     if (PQsetnonblocking(s->connection, true) != 0 || !PQenterPipelineMode(s->connection))
         escape(ERROR_STORE, "the connection is lost");
 }
@@ -94,6 +114,8 @@ static void try_to_begin(void *context) {
     s->numbers_wanted = will_write ? 0 : s->numbers_wanted;
     pipeline_finish(s, &s->scratch);
     s->store.now_ms = clock->rows[0].now;
+    s->awaits_standby = will_write && clock->rows[0].flag;
+    s->is_unconfirmed = false;
     postgres_check_format(clock->rows[0].version);
 }
 
@@ -103,7 +125,7 @@ static void begin(struct store *store, bool will_write) {
     struct postgres_store *s = beginning.store;
     struct error error;
     bool has_begun = attempt(try_to_begin, &beginning, &error);
-    if (!has_begun && s->connection && s->is_out_of_step) {
+    if (!has_begun && s->connection && (s->is_out_of_step || s->is_read_only)) {
         disconnect(s);
         has_begun = attempt(try_to_begin, &beginning, &error);
     }
@@ -114,8 +136,12 @@ static void begin(struct store *store, bool will_write) {
 
 static void commit(struct store *store) {
     struct postgres_store *s = (struct postgres_store *)store;
+    if (s->awaits_standby)
+        send_one(s, write_something, NULL);
     send_one(s, "COMMIT;", NULL);
     pipeline_finish(s, &s->scratch);
+    if (s->is_unconfirmed)
+        escape(ERROR_STORE, "the wait for the standby was cancelled");
 }
 
 static void send_rollback(void *context) {
@@ -127,7 +153,7 @@ static void send_rollback(void *context) {
 static void rollback(struct store *store) {
     struct postgres_store *s = (struct postgres_store *)store;
     struct error error;
-    if (s->connection && (s->is_out_of_step || !attempt(send_rollback, s, &error)))
+    if (s->connection && (s->is_out_of_step || s->is_read_only || !attempt(send_rollback, s, &error)))
         disconnect(s);
 }
 
