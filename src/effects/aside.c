@@ -25,6 +25,7 @@ static void *transfer(void *context) {
 void transfer_start_aside(struct job *job, job_step *on_transferred) {
     job->on_transferred = on_transferred;
     curl_easy_setopt(job->transfer, CURLOPT_WRITEFUNCTION, ignore);
+    curl_easy_setopt(job->transfer, CURLOPT_HEADERFUNCTION, ignore); /* it gets a line for each recipient */
     curl_easy_setopt(job->transfer, CURLOPT_XFERINFOFUNCTION, on_progress);
     curl_easy_setopt(job->transfer, CURLOPT_XFERINFODATA, job);
     curl_easy_setopt(job->transfer, CURLOPT_NOPROGRESS, 0L);

@@ -21,6 +21,7 @@ struct job {
     CURL *transfer;
     bool is_transferring;
     job_step *on_transferred;
+    int64_t deadline_ms; /* on the steady clock */
     CURLcode result;
     char complaint[CURL_ERROR_SIZE];
     struct buffer received;

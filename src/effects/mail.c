@@ -4,6 +4,7 @@
 #include "base/mailbox.h"
 #include "base/text.h"
 #include "base/timestamp.h"
+#include "effects/url.h"
 
 #include <sodium.h>
 #include <stdlib.h>
@@ -134,7 +135,7 @@ static void on_sent(struct job *job) {
     const char *problem = transfer_problem(job, MAIL_TIMEOUT_MS, &is_passing);
     curl_easy_getinfo(job->transfer, CURLINFO_RESPONSE_CODE, &code);
     if (problem)
-        job_fail(job, is_passing && code < 500 && job->result != CURLE_USE_SSL_FAILED,
+        job_fail(job, is_passing && code < 500 && (code >= 400 || job->result != CURLE_USE_SSL_FAILED),
                  "the mail was not sent: %s%s%s", problem,
                  code >= 400 ? arena_format(&job->arena, " (the server answered %ld)", code) : "",
                  job->result == CURLE_LOGIN_DENIED || code == SMTP_LOGIN_REQUIRED
@@ -144,14 +145,20 @@ static void on_sent(struct job *job) {
         job_end(job, value_new_object(&job->arena));
 }
 
-/* STARTTLS is used if the server offers it. A password leaves this machine only inside it. */
-static long wanted_security(const char *url) {
-    const char *host = strrchr(url, '@');
-    static const char *const own[] = {"@127.0.0.1", "@localhost", "@[::1]"};
-    for (size_t i = 0; host && i < COUNT_OF(own); i++)
-        if (text_starts_with(host, own[i]) && strchr(":/", host[strlen(own[i])]))
-            host = NULL;
-    return host ? CURLUSESSL_ALL : CURLUSESSL_TRY;
+/* STARTTLS is used if the server offers it. A password leaves this machine only inside it, so a server on
+ * loopback is not reached through a proxy. */
+static void secure(struct job *job, const char *text) {
+    CURLU *url = url_parser(&job->arena);
+    if (curl_url_set(url, CURLUPART_URL, text, 0) != CURLUE_OK)
+        allocated(NULL);
+    const char *host = url_part(&job->arena, url, CURLUPART_HOST, 0);
+    bool is_own =
+        text_equal(host, "127.0.0.1") || keyword_equal(host, "localhost") || text_equal(host, "[::1]");
+    bool has_login = strchr(text, '@');
+    curl_easy_setopt(job->transfer, CURLOPT_USE_SSL,
+                     (long)(has_login && !is_own ? CURLUSESSL_ALL : CURLUSESSL_TRY));
+    if (is_own && curl_easy_setopt(job->transfer, CURLOPT_NOPROXY, "*") != CURLE_OK)
+        allocated(NULL);
 }
 
 void mail_begin(struct job *job) {
@@ -172,7 +179,7 @@ void mail_begin(struct job *job) {
     compose(job, mail, sender);
     CURL *transfer = transfer_prepare(job, options->smtp_url, MAIL_TIMEOUT_MS);
     curl_easy_setopt(transfer, CURLOPT_PROTOCOLS_STR, "smtp,smtps");
-    curl_easy_setopt(transfer, CURLOPT_USE_SSL, wanted_security(options->smtp_url));
+    secure(job, options->smtp_url);
     curl_easy_setopt(transfer, CURLOPT_CONNECTTIMEOUT, 20L);
     curl_easy_setopt(transfer, CURLOPT_MAIL_FROM, arena_format(&job->arena, "<%s>", sender));
     curl_easy_setopt(transfer, CURLOPT_MAIL_RCPT, mail->recipients);

@@ -68,6 +68,7 @@ void transfer_drop(struct job *job) {
 CURL *transfer_prepare(struct job *job, const char *url, int64_t timeout_ms) {
     transfer_drop(job);
     CURL *transfer = job->transfer = allocated(curl_easy_init());
+    job->deadline_ms = steady_clock_ms() + timeout_ms;
     char *system_folder = NULL;
     curl_easy_getinfo(transfer, CURLINFO_CAPATH, &system_folder);
     /* The system's folder has the same certificates as its bundle, and is not read whole for each connection.
@@ -85,6 +86,8 @@ CURL *transfer_prepare(struct job *job, const char *url, int64_t timeout_ms) {
     curl_easy_setopt(transfer, CURLOPT_HEADERDATA, job);
     curl_easy_setopt(transfer, CURLOPT_SOCKOPTFUNCTION, on_socket);
     curl_easy_setopt(transfer, CURLOPT_TIMEOUT_MS, (long)MAX_OF(timeout_ms, 1));
+    /* With HTTP/2 a timeout ends only the stream, and each retry would take the same dead connection. */
+    curl_easy_setopt(transfer, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     curl_easy_setopt(transfer, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(transfer, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(transfer, CURLOPT_QUICK_EXIT, 1L); /* or dropping it would wait for a slow name server */
@@ -123,7 +126,8 @@ const char *transfer_problem(struct job *job, int64_t timeout_ms, bool *is_passi
         return job->excess;
     if (result == CURLE_WRITE_ERROR)
         return "too many large replies are under way at once";
-    if (result == CURLE_OPERATION_TIMEDOUT)
+    /* Connecting has shorter limits of its own, which libcurl's words name. */
+    if (result == CURLE_OPERATION_TIMEDOUT && steady_clock_ms() > job->deadline_ms - SECOND_MS)
         return arena_format(&job->arena, "timed out after %s", duration_format(timeout_ms).text);
     const char *complaint = *job->complaint ? job->complaint : curl_easy_strerror(result);
     bool is_untrusted = result == CURLE_PEER_FAILED_VERIFICATION &&

@@ -2,13 +2,19 @@
 
 #include "base/text.h"
 
-#include <curl/curl.h>
+#include <locale.h>
 
 static void free_parser(void *parser) {
     curl_url_cleanup(parser);
 }
 
-/* People write spaces and umlauts into paths. A host keeps its letters, for libcurl to convert. */
+CURLU *url_parser(struct arena *arena) {
+    CURLU *parser = allocated(curl_url());
+    arena_defer(arena, free_parser, parser);
+    return parser;
+}
+
+/* People write spaces and umlauts into paths. A host's letters are converted in another way. */
 static const char *with_encoded_path(struct arena *arena, const char *text) {
     const char *slashes = strstr(text, "//");
     size_t kept = slashes && slashes == text + strcspn(text, "/?#")
@@ -25,7 +31,7 @@ static const char *with_encoded_path(struct arena *arena, const char *text) {
     return buffer_text(&encoded);
 }
 
-static const char *part_of(struct arena *arena, CURLU *parser, CURLUPart which, unsigned flags) {
+const char *url_part(struct arena *arena, CURLU *parser, CURLUPart which, unsigned flags) {
     char *part = NULL;
     if (curl_url_get(parser, which, &part, flags) == CURLUE_OUT_OF_MEMORY)
         allocated(NULL);
@@ -33,20 +39,42 @@ static const char *part_of(struct arena *arena, CURLU *parser, CURLUPart which, 
     return part ? part : "";
 }
 
+/* libcurl reads a host's letters in the thread's locale, and does not check what it makes of them: a wide
+ * slash becomes a real one. Setting the host again does. */
+static CURLUcode spell_host_in_ascii(struct arena *arena, CURLU *parser) {
+    const char *at = url_part(arena, parser, CURLUPART_HOST, 0);
+    while (*at && (unsigned char)*at < 0x80)
+        at++;
+    if (!*at)
+        return CURLUE_OK;
+    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    if (!utf8)
+        return CURLUE_LACKS_IDN;
+    char *host = NULL;
+    locale_t before = uselocale(utf8);
+    bool is_spelled = curl_url_get(parser, CURLUPART_HOST, &host, CURLU_PUNYCODE) == CURLUE_OK && *host &&
+                      curl_url_set(parser, CURLUPART_HOST, host, 0) == CURLUE_OK;
+    uselocale(before);
+    freelocale(utf8);
+    curl_free(host);
+    return is_spelled ? CURLUE_OK : CURLUE_BAD_HOSTNAME;
+}
+
 bool url_parse(struct arena *arena, const char *text, const struct url *base, struct url *url,
                struct error *error) {
-    CURLU *parser = allocated(curl_url());
-    arena_defer(arena, free_parser, parser);
+    CURLU *parser = url_parser(arena);
     CURLUcode result = base ? curl_url_set(parser, CURLUPART_URL, base->text, 0) : CURLUE_OK;
     if (result == CURLUE_OK)
         result = curl_url_set(parser, CURLUPART_URL, with_encoded_path(arena, text), 0);
+    if (result == CURLUE_OK)
+        result = spell_host_in_ascii(arena, parser);
     if (result != CURLUE_OK)
         return error_set(error, ERROR_INVALID, "the address is not valid (%s)", curl_url_strerror(result));
-    const char *host = part_of(arena, parser, CURLUPART_HOST, 0);
-    *url = (struct url){part_of(arena, parser, CURLUPART_URL, 0), part_of(arena, parser, CURLUPART_SCHEME, 0),
-                        text_change_case(arena, utf8_repair(arena, host, strlen(host)), false),
-                        part_of(arena, parser, CURLUPART_PORT, CURLU_DEFAULT_PORT),
-                        part_of(arena, parser, CURLUPART_PATH, 0)};
+    *url =
+        (struct url){url_part(arena, parser, CURLUPART_URL, 0), url_part(arena, parser, CURLUPART_SCHEME, 0),
+                     text_change_case(arena, url_part(arena, parser, CURLUPART_HOST, 0), false),
+                     url_part(arena, parser, CURLUPART_PORT, CURLU_DEFAULT_PORT),
+                     url_part(arena, parser, CURLUPART_PATH, 0)};
     return text_equal(url->scheme, "http") || text_equal(url->scheme, "https") ||
            error_set(error, ERROR_INVALID,
                      "the address must begin with https:// or http://, not %s:", url->scheme);

@@ -4,10 +4,16 @@
 #include "base/arena.h"
 #include "base/error.h"
 
+#include <curl/curl.h>
+
 struct url {
     const char *text; /* whole and normalised */
     const char *scheme, *host, *port, *path;
 };
+
+/* For addresses of any scheme. The arena owns the results, and a part that is absent is empty. */
+CURLU *url_parser(struct arena *arena);
+const char *url_part(struct arena *arena, CURLU *parser, CURLUPart which, unsigned flags);
 
 /* `base` may be NULL; with one, `text` may be relative. Only http and https are taken. */
 bool url_parse(struct arena *arena, const char *text, const struct url *base, struct url *url,

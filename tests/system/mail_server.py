@@ -22,15 +22,15 @@ class MailServer:
     `mails` are the accepted messages and `offered` all of them. Each has `recipients` and `raw` too.
     `refusals` are the answers to the next ones. Until `open`, the port is taken but refuses connections."""
 
-    def __init__(self, case, certificate=None, login=None, is_open=True):
+    def __init__(self, case, certificate=None, login=None, is_open=True, address="127.0.0.1"):
         self.mails, self.offered, self.refusals = [], [], []
         self._case, self._login, self._context = case, login, None
         if certificate:
             self._context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             self._context.load_cert_chain(certificate, certificate.with_suffix(".key"))
         self._socket = case.enterContext(socket.socket())
-        self._socket.bind(("127.0.0.1", 0))
-        self.host = f"127.0.0.1:{self._socket.getsockname()[1]}"
+        self._socket.bind((address, 0))
+        self.host = f"{address}:{self._socket.getsockname()[1]}"
         if is_open:
             self.open()
 

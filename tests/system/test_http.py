@@ -5,6 +5,7 @@ import json
 import socket
 import threading
 
+from cluster import Relay
 from flows import catch, flow, foreach, log, repeat, retry, task
 from harness import eventually
 from peers import CallCase, Peer, Reply, Silence, caller, in_turn, make_certificate, redirector, via
@@ -35,6 +36,16 @@ class Requests(CallCase):
         self.assertFails(peer.url, "method must be one word", method="GET /")
         self.assertFails(f"file://{self.folder}/a", "must begin with https://", method="GET")
         self.assertEqual(len(peer.requests), 2)
+
+    def test_a_host_is_checked_and_sent_in_ascii(self):
+        proxy = Peer(self)
+        self.engine = self.serve(
+            caller(), arguments=["--allow-hosts", "*.good.invalid"], env={"http_proxy": proxy.url}
+        )
+        self.result_of("http://bücher.good.invalid/")
+        self.assertFails("http://bücher.invalid/", "xn--bcher-kva.invalid:80 is not among the hosts")
+        self.assertFails("http://other.invalid／.good.invalid/", "not valid")
+        self.assertEqual([each.path for each in proxy.requests], ["http://xn--bcher-kva.good.invalid/"])
 
     def test_a_connection_is_reused_and_each_pass_has_its_own_key(self):
         peer = Peer(self)
@@ -176,6 +187,15 @@ class Tls(CallCase):
         self.result_of(good.url)
         self.result_of(good.url)
         self.assertIs(good.requests[0].connection, good.requests[1].connection)
+
+    def test_a_connection_that_has_gone_silent_is_given_up(self):
+        certificate = make_certificate(self.folder / "peer.pem", "IP:127.0.0.1")
+        relay = Relay(self, Peer(self, certificate=certificate).url + "/")
+        self.engine = self.serve(caller(timeout="{{limit}}"), arguments=["--ca-file", certificate])
+        self.result_of(relay.url, limit="20s")
+        relay.cut(0, tells_client=False)
+        self.assertFails(relay.url, "timed out", limit="200ms")
+        self.result_of(relay.url, limit="20s")
 
     def test_a_missing_ca_file_stops_the_start(self):
         failed = self.tarry("serve", "--listen", "127.0.0.1:0", "--ca-file", "none.pem", status=1)

@@ -5,7 +5,7 @@ import socket
 from flows import flow, retry, task
 from harness import PATIENCE_S, Case
 from mail_server import SENDER, MailServer
-from peers import make_certificate
+from peers import Peer, make_certificate
 
 
 def mailer(*children):
@@ -51,6 +51,8 @@ class Messages(MailCase):
         self.assertEqual([each.display_name for each in mail["To"].addresses], ["Doe, Jörg", ""])
         self.assertEqual(len(self.deliver(to=["a@example.org", None, "b@example.org"]).recipients), 2)
         self.assertEqual(self.deliver(to="jörg@example.org").recipients, ["jörg@example.org"])
+        most = [f"{n}@example.org" for n in range(1000)]
+        self.assertEqual(self.deliver(to=most).recipients, most)
 
     def test_line_breaks_make_no_headers(self):
         mail = self.deliver(subject="Hi\r\nBcc: eve@example.org", body="")
@@ -90,6 +92,33 @@ class Servers(MailCase):
                 self.assertFailed(run, problem)
             self.assertEqual(len(server.offered), 0 if problem else 1, run)
             self.assertNotIn(password, str(run) + engine.process.out + engine.process.err)
+
+    def test_a_login_elsewhere_needs_tls(self):
+        server = MailServer(self, address="127.0.0.2")
+        for path in "", "/@localhost":
+            options = ["--smtp", f"smtp://me@{server.host}{path}", "--mail-from", SENDER]
+            engine = self.serve(mailer(), arguments=options, env={"TARRY_SMTP_PASSWORD": "s3cret"})
+            self.assertFailed(self.send(engine), "STARTTLS")
+            engine.stop()
+
+    def test_tls_that_is_out_of_order_is_waited_for(self):
+        listener = self.enterContext(socket.create_server(("127.0.0.2", 0)))
+        listener.settimeout(PATIENCE_S)
+        url = f"smtp://me@127.0.0.2:{listener.getsockname()[1]}"
+        engine = self.serve(mailer(), arguments=["--smtp", url, "--mail-from", SENDER])
+        run = engine.start("mail", {"to": SENDER, "subject": "", "body": ""})
+        with listener.accept()[0] as client:
+            for answer in b"220 Hello\r\n", b"250-mail.test\r\n250 STARTTLS\r\n", b"454 Not now\r\n":
+                client.sendall(answer)
+                client.recv(1000)
+        engine.advance()
+        self.assertHas(engine.run(run), status="waiting")
+        self.assertIn("454", engine.run(run)["executing"][0]["last_error"])
+
+    def test_one_on_loopback_is_not_reached_through_a_proxy(self):
+        server = MailServer(self)
+        engine = self.serve(mailer(), arguments=server.options(), env={"ALL_PROXY": Peer(self).url})
+        self.assertHas(self.send(engine), status="completed")
 
     def test_an_outage_is_waited_out(self):
         server = MailServer(self, is_open=False)

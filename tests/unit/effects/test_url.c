@@ -15,6 +15,7 @@ TEST(addresses_are_resolved_and_encoded) {
         {"c", "https://a.test/b/c"},
         {"../ä ö?x=ü", "https://a.test/%C3%A4%20%C3%B6?x=%C3%BC"},
         {"?next=//z", "https://a.test/b/x?next=//z"},
+        {"//Bücher.test:81/ü", "https://xn--bcher-kva.test:81/%C3%BC"},
         {"//z.test/", "https://z.test/"},
         {"http://z.test:81/a/./b/../c", "http://z.test:81/a/c"},
     };
@@ -28,6 +29,9 @@ TEST(others_are_refused) {
                                        "ftp://a.test/",
                                        "http://",
                                        "http://a b/",
+                                       "http://a.test／.b.test/",
+                                       "http://a.test＠b.test/",
+                                       "http://\xff.test/",
                                        "http://a.test:99999/",
                                        "http://a.test/\r\nb"};
     EACH_ROW(rows) {
