@@ -61,6 +61,12 @@ endif()
 
 add_executable(tarry src/main.c)
 target_link_libraries(tarry PRIVATE tarry_cli)
+# SQLite and Jansson allocate many small blocks, and this malloc makes busy turns about a tenth faster.
+# Sanitizers bring their own, and the library leaves the choice to its host.
+find_library(MIMALLOC mimalloc)
+if(MIMALLOC AND NOT TARRY_SANITIZE)
+  target_link_libraries(tarry PRIVATE ${MIMALLOC})
+endif()
 
 include(GNUInstallDirs)
 include(packaging/library.cmake)

@@ -166,7 +166,9 @@ struct turn {
     size_t landed_count;                     /* the outcomes that it stores */
     struct map throttles;                    /* by key: those that may let someone pass */
     struct map queues;                       /* by name: those with new work */
-    bool rechecks_queues;
+    bool rechecks_queues, has_takers;
+    struct record *offers; /* new work that is not yet in the batch */
+    size_t offer_count;
     struct map record_runs; /* by the record's key: the runs that it has started in this turn */
     struct firing *untaken, *last_untaken; /* signals that may start a run */
     struct agenda agenda;                  /* as it will be after the commit */
@@ -301,8 +303,13 @@ request_handler throttle_join, throttle_leave;
 void throttles_take_due(struct turn *turn, int64_t due_ms);
 bool throttles_settle(struct turn *turn); /* false if there was nothing to do */
 
-/* operations/work.c */
+/* offers.c */
 request_handler work_offer;
+void offers_lease(struct turn *turn, struct op *taken); /* fills up what OP_TAKE_WORK has given */
+void offers_store(struct turn *turn);
+bool offers_must_precede(enum op_kind kind); /* it may touch their rows */
+
+/* operations/work.c */
 void workers_serve(struct turn *turn);
 
 /* schedules.c */

@@ -21,6 +21,8 @@ struct queued_op {
 };
 
 void turn_queue(struct turn *turn, enum op_kind kind, struct record in, op_done *done, void *context) {
+    if (turn->offer_count > 0 && offers_must_precede(kind))
+        offers_store(turn);
     struct queued_op *queued = arena_allocate_raw(turn->arena, sizeof *queued);
     in.now = turn->now_ms;
     *queued = (struct queued_op){{kind, in}, done, context};
@@ -95,6 +97,8 @@ static void transact(void *context) {
         chores_end(turn);
     run_rounds(turn);
     workers_serve(turn);
+    offers_store(turn);
+    run_rounds(turn);
     watches_check(turn);
     const char *news = news_compose(turn);
     int64_t committing_us = steady_clock_us();

@@ -242,10 +242,11 @@ const struct script scripts[OP_KIND_COUNT] = {
     [OP_RELEASE_EFFECT] = {"UPDATE effects SET owner = 0 WHERE number = :number AND owner = :owner;"},
     [OP_QUEUED_LANES] = {"SELECT DISTINCT lane AS name FROM effects WHERE owner = 0 [name: AND lane = :name LIMIT 1];"},
 
-    /* Work is on offer from `due` on, which a lease moves. `version` counts its leases. */
+    /* Work is on offer from `at` on, which a lease moves, and until `due`. `version` counts its leases, `span` is the
+     * length of the last, and `amount` its size. */
     [OP_OFFER_WORK] = {
         "INSERT INTO work (run, activation, part, task, queue, due, deadline, attempt, lease_ms, size, body)"
-        " VALUES (:run, :activation, :part, :task, :name, :now, :due, :version, 0, :span, :body);"},
+        " VALUES (:run, :activation, :part, :task, :name, :at, :due, :version, :span, :amount, :body);"},
     /* Up to `amount` items and about `last` bytes, for a lease of `span`. */
     [OP_TAKE_WORK] = {
         "UPDATE work SET attempt = attempt + 1, lease_ms = :span, due = :due WHERE due + 0 <= :now AND"

@@ -11,17 +11,6 @@
 #define LEASE_MAX_MS (365 * DAY_MS)
 #define LEASE_IS_OVER "the lease %s is over: it has lapsed, or the task has ended"
 
-void work_offer(struct turn *turn, struct live *live, const struct request *request) {
-    struct record in = request_record(live, request);
-    in.name = request->work.queue;
-    in.body = value_to_json(turn->arena, request->work.input);
-    in.span = (int64_t)strlen(in.body);
-    in.version = request->work.attempt - 1;
-    in.due = request->work.deadline_ms;
-    turn_queue(turn, OP_OFFER_WORK, in, NULL, NULL);
-    map_put(&turn->queues, in.name, turn);
-}
-
 static bool read_number(const char *text, int64_t *integer) {
     struct number number;
     if (!text || !number_parse(text, strlen(text), &number) || !number.is_integer)
@@ -106,6 +95,7 @@ static bool serve(struct turn *turn, struct call *call, struct map *dry) {
     if (map_get(dry, in.name) || call->is_abandoned)
         return false;
     struct op *taken = turn_query(turn, OP_TAKE_WORK, in);
+    offers_lease(turn, taken);
     if (taken->row_count > 0) {
         turn->agenda.lease_ms = MIN_OF(turn->agenda.lease_ms, in.due);
         answer_with_items(turn, call, taken);
@@ -159,6 +149,7 @@ static void take(struct turn *turn, struct call *call) {
     json_t *each;
     size_t i;
     refused->arena = &call->arena;
+    turn->has_takers = true;
     call->note = "";
     json_array_foreach(call->arguments[COMPLETE], i, each) {
         if (!value_text_at(each, "id") ||

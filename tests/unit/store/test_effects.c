@@ -83,8 +83,8 @@ TEST(a_dropped_effect_has_no_outcome) {
 }
 
 static void offer(int64_t run, const char *queue, int64_t now_ms, int64_t deadline_ms) {
-    DO(OP_OFFER_WORK, .run = run, .activation = 2, .part = 3, .task = "t", .name = queue, .now = now_ms,
-       .due = deadline_ms, .span = 60, .body = "{}");
+    DO(OP_OFFER_WORK, .run = run, .activation = 2, .part = 3, .task = "t", .name = queue, .at = now_ms,
+       .due = deadline_ms, .amount = 60, .body = "{}");
 }
 
 /* From the queue q, for 10 ms. */
