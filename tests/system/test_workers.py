@@ -3,7 +3,7 @@
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
-from flows import assign, flow, foreach, on, retry, task
+from flows import assign, flow, foreach, on, parallel, retry, task
 from harness import Case
 
 
@@ -60,6 +60,30 @@ class Workers(Case):
         again = self.engine.post("/v1/work/take", {"queue": "q", "complete": [done[0], {"id": "x"}]})
         self.assertCountEqual(again["refused"], [done[0]["id"], "x"])
         self.engine.post("/v1/work/take", {"queue": "q", "complete": [{"id": "x", "outptu": 1}]}, expect=422)
+
+    def test_work_that_a_completion_leads_to_is_leased_like_any_other(self):
+        first = task("worker", "first", queue="q")
+        self.engine.deploy(flow("chain", first, foreach("[1, 2, 3]", worker(), parallel=3)))
+        self.engine.start("chain")
+        (item,) = self.take()
+        self.engine.start("one", {"item": "older"})
+        items = self.take(max=3, lease="10s", complete=[{"id": item["id"]}])
+        self.assertCountEqual([item["input"] for item in items], ["older", 1, 2])
+        self.assertEqual([item["input"] for item in self.take(max=9)], [3])
+        self.engine.advance("5s")
+        self.tell(items[0], "heartbeat")
+        self.engine.advance("5s")
+        self.assertCountEqual(
+            [(item["input"], item["attempt"]) for item in self.take(max=9)], [(2, 2), ("older", 2)]
+        )
+
+    def test_work_that_is_cancelled_in_the_commit_that_offers_it_never_goes_out(self):
+        race = parallel(worker(), assign("quick", n=1), wait="first")
+        self.engine.deploy(flow("race", task("worker", "first", queue="q"), race))
+        run = self.engine.start("race")
+        (item,) = self.take()
+        self.assertEqual(self.take(complete=[{"id": item["id"]}]) + self.take(), [])
+        self.assertHas(self.engine.outcome(run), status="completed")
 
     def test_rivals_never_get_the_same_item(self):
         self.engine.start("wide", {"items": list(range(120))})

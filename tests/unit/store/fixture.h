@@ -1,4 +1,4 @@
-/* Every suite but test_sqlite.c knows only `struct store`, so that it holds for each database. */
+/* Every suite but those of SQLite knows only `struct store`, so that it holds for each database. */
 #pragma once
 
 #include "store/store.h"
