@@ -34,9 +34,7 @@ foreach(source IN LISTS unit_tests)
 endforeach()
 
 file(GLOB simulation CONFIGURE_DEPENDS simulation/*.c)
-if(simulation)
-  add_test_program(simulation tarry_engine ${simulation})
-endif()
+add_test_program(simulation tarry_server ${simulation} faults/disk.c)
 
 # system/test_install.py runs it.
 add_executable(example_host ../examples/host/host.c)

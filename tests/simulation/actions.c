@@ -5,9 +5,15 @@
 
 #include <stdlib.h>
 
-static void set_clock(struct simulation *s, int64_t now_ms) {
-    s->now_ms = MAX_OF(s->now_ms, now_ms);
-    engine_set_clock(s->engine, s->now_ms);
+void set_clock(struct simulation *s, int64_t now_ms) {
+    if (now_ms == s->now_ms)
+        return;
+    if (now_ms < s->now_ms)
+        s->went_back = s->step + 1;
+    s->now_ms = now_ms;
+    s->latest_ms = MAX_OF(s->latest_ms, now_ms);
+    engine_set_clock(s->engine, now_ms);
+    ledger_note("now");
     narrate(s, "the clock has moved");
 }
 
@@ -15,10 +21,18 @@ static void pass_time(struct simulation *s) {
     set_clock(s, s->now_ms + (one_in(s, 10) ? 2 * MINUTE_MS : random_below(s, 4) * SECOND_MS));
 }
 
+/* Some invariants say less once the clock has gone back, so most seeds are spared that. */
+static void jump(struct simulation *s) {
+    if (s->seed % 4 == 0)
+        set_clock(s, s->now_ms - (1 + random_below(s, 1 + random_below(s, 100))) * SECOND_MS);
+    else if (one_in(s, 4))
+        set_clock(s, s->now_ms + 40 * DAY_MS);
+}
+
 static void go_to_deadline(struct simulation *s, int64_t offset_ms) {
-    const char *due = ledger_query(s, "SELECT due FROM deadlines ORDER BY due LIMIT 1");
+    const char *due = ledger_query(s, "SELECT min(due) FROM deadlines HAVING count(*) > 0");
     if (due)
-        set_clock(s, strtoll(due, NULL, 10) + offset_ms);
+        set_clock(s, MAX_OF(s->now_ms, strtoll(due, NULL, 10) + offset_ms));
 }
 
 static void near_deadline(struct simulation *s) {
@@ -34,47 +48,63 @@ static void break_or_mend_tasks(struct simulation *s) {
     narrate(s, "flaky tasks %s", s->is_broken ? "fail" : "work");
 }
 
-static void break_store(struct simulation *s) {
-    static const enum error_kind kinds[] = {ERROR_STORE, ERROR_STORE, ERROR_STORE, ERROR_CONFLICT,
-                                            ERROR_MEMORY};
-    struct faults *faults = &s->faults;
-    faults->spares_operations = one_in(s, 2);
-    faults->countdown = 1 + random_below(s, faults->spares_operations ? 3 : 30);
-    faults->length = one_in(s, 4) ? 1 + random_below(s, 6) : 1;
-    faults->kind = kinds[random_below(s, COUNT_OF(kinds))];
-    faults->commits_anyway = !one_in(s, 3);
-    narrate(s, "the store will fail with error %d in %lld", faults->kind, (long long)faults->countdown);
-}
-
-/* In a crash, the store is out of reach for whatever the engine would do as it stops. */
-static void restart(struct simulation *s) {
-    if (!one_in(s, 4))
-        s->faults = (struct faults){1, INT64_MAX, ERROR_STORE, .false_alarms = s->faults.false_alarms};
-    engine_close(s->engine);
-    s->is_passive = one_in(s, 8);
-    open_engine(s);
-}
+#define ANY(rows) "SELECT 1 FROM " rows " LIMIT 1"
 
 static const struct {
     action *act;
     int weight;
+    const char *object; /* without which it is rarely taken */
 } actions[] = {
-    {deploy_any, 2},    {start_any, 14},     {call_webhook, 5},        {signal_any, 18},
-    {cancel_any, 5},    {pause_any, 4},      {resume_any, 5},          {retry_any, 6},
-    {look_at_any, 3},   {send_any_event, 8}, {patch_any, 4},           {take_any_work, 5},
-    {use_any_lease, 6}, {decide_any, 5},     {write_any_record, 5},    {end_some_effects, 24},
-    {pass_time, 10},    {near_deadline, 8},  {break_or_mend_tasks, 4}, {break_store, 8},
-    {restart, 3},
+    {deploy_any, 2},
+    {remove_any_flow, 1},
+    {start_any, 24},
+    {call_webhook, 8},
+    {signal_any, 14},
+    {signal_any, 24, ANY("waits")},
+    {cancel_any, 12, ANY("seen WHERE ended_at IS NULL")},
+    {pause_any, 10, ANY("seen WHERE status <= 2")},
+    {resume_any, 14, ANY("seen WHERE status = 3")},
+    {retry_any, 20, ANY("seen WHERE status = 5")},
+    {wake_any, 12, ANY("timers")},
+    {migrate_any, 6, ANY("seen WHERE ended_at IS NULL")},
+    {erase_any, 5, ANY("seen WHERE ended_at NOT NULL")},
+    {look_at_any, 4},
+    {list_any, 2},
+    {hang_up, 3, ANY("held")},
+    {create_token, 4},
+    {revoke_any_token, 10, ANY("tokens")},
+    {send_any_event, 24, ANY("listeners")},
+    {patch_any, 10, ANY("listeners")},
+    {take_any_work, 2},
+    {take_any_work, 40, ANY("work")},
+    {use_any_lease, 60, ANY("leases CROSS JOIN work")},
+    {decide_any, 24, ANY("approvals")},
+    {write_any_record, 8},
+    {end_some_effects, 60, ANY("effects")},
+    {pass_time, 14},
+    {near_deadline, 20, ANY("deadlines")},
+    {jump, 6},
+    {advance_clock, 2},
+    {break_or_mend_tasks, 6},
+    {break_store, 10},
+    {break_disk, 4},
+    {restart, 1},
+    {crash, 2},
+    {crash_while_writing, 2},
 };
 
 void act_at_random(struct simulation *s) {
-    int64_t total = 0;
-    size_t i = 0;
-    for (size_t each = 0; each < COUNT_OF(actions); each++)
-        total += biased(s, each, actions[each].weight);
-    for (int64_t draw = random_below(s, total); (draw -= biased(s, i, actions[i].weight)) >= 0;)
-        i++;
-    actions[i].act(s);
+    int64_t weights[COUNT_OF(actions)], total = 0;
+    for (size_t i = 0; i < COUNT_OF(actions); i++)
+        total += weights[i] = biased(s, i, actions[i].weight);
+    for (size_t i = 0;; i = 0) {
+        for (int64_t draw = random_below(s, total); (draw -= weights[i]) >= 0;)
+            i++;
+        if (!actions[i].object || one_in(s, 30) || ledger_query(s, actions[i].object)) {
+            actions[i].act(s);
+            return;
+        }
+    }
 }
 
 static void end_all_effects(struct simulation *s, const char *unused) {
@@ -94,12 +124,11 @@ static const struct {
 } remedies[] = {
     {"SELECT id FROM run_states WHERE state = 'paused'", resume_run},
     {"SELECT id FROM run_states WHERE state = 'failed'", retry_run},
-    {"SELECT name, key FROM waits ORDER BY number", answer_wait},
+    {"SELECT name, key FROM waits ORDER BY number LIMIT 1", answer_wait},
     {"SELECT id FROM listeners WHERE type <> 'condition_wait' AND state = 'waiting'", send_event},
     {"SELECT id FROM listeners WHERE type = 'condition_wait' AND state = 'waiting'", open_gate},
-    {"SELECT queue FROM now CROSS JOIN work WHERE due <= ms", take_work},
-    {"SELECT 'r-' || run || '.' || activation || '.' || attempt FROM now CROSS JOIN work WHERE due > ms",
-     complete_work},
+    {"SELECT queue FROM work WHERE due <= now()", take_work},
+    {"SELECT 'r-' || run || '.' || activation || '.' || attempt FROM work WHERE due > now()", complete_work},
     {"SELECT 'r-' || number FROM approvals WHERE status = 1", decide},
     {"SELECT 1 FROM performed WHERE is_under_way", end_all_effects},
     {"SELECT 1 FROM deadlines", reach_timer},

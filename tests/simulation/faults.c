@@ -1,4 +1,5 @@
-/* A store that fails after a countdown, also in the middle of a batch. */
+/* Bad luck: a store that fails after a countdown, also in the middle of a batch; a disk that does; crashes.
+ */
 #include "simulation.h"
 
 #include <stdlib.h>
@@ -48,7 +49,8 @@ static void commit(struct store *store) {
     bool fails = strikes(faults);
     if (!fails || (faults->commits_anyway && faults->kind == ERROR_STORE)) {
         real_of(store)->methods->commit(real_of(store));
-        faults->false_alarms += fails;
+        if (fails)
+            ledger_note("false_alarm");
     }
     if (fails)
         escape(faults->kind, "a simulated fault");
@@ -74,4 +76,67 @@ struct store *faulty_store(struct store *real, struct faults *faults) {
     *faulty = (struct faulty){*real, real, faults};
     faulty->store.methods = &methods;
     return &faulty->store;
+}
+
+void break_store(struct simulation *s) {
+    static const enum error_kind kinds[] = {ERROR_STORE, ERROR_STORE, ERROR_STORE, ERROR_CONFLICT,
+                                            ERROR_MEMORY};
+    struct faults *faults = &s->faults;
+    faults->spares_operations = one_in(s, 2);
+    faults->countdown = 1 + random_below(s, faults->spares_operations ? 3 : 30);
+    faults->length = one_in(s, 4) ? 1 + random_below(s, 6) : 1;
+    faults->kind = kinds[random_below(s, COUNT_OF(kinds))];
+    faults->commits_anyway = !one_in(s, 3);
+    narrate(s, "the store will fail with error %d in %lld", faults->kind, (long long)faults->countdown);
+}
+
+/* A commit is many writes and one sync, so syncs would rarely be hit unless singled out. */
+void break_disk(struct simulation *s) {
+    disk_faults.spares_writes = one_in(s, 2);
+    disk_faults.countdown = 1 + random_below(s, disk_faults.spares_writes ? 2 : 40);
+    disk_faults.length = one_in(s, 4) ? 1 + random_below(s, 6) : 1;
+    disk_faults.is_full = one_in(s, 2);
+    s->awaits_crash = false;
+    narrate(s, "the disk will fail in %lld", (long long)disk_faults.countdown);
+}
+
+void crash_while_writing(struct simulation *s) {
+    break_disk(s);
+    disk_faults.length = INT64_MAX;
+    s->awaits_crash = true;
+}
+
+static void reopen(struct simulation *s) {
+    s->is_passive = one_in(s, 8);
+    ledger_note("restart");
+    open_engine(s);
+    look(s);
+}
+
+void restart(struct simulation *s) {
+    engine_close(s->engine);
+    reopen(s);
+}
+
+/* The store is out of reach for whatever the engine would do as it stops. Afterwards it is as it was seen
+ * last, except that a commit which the disk had failed may turn out to be there. */
+void crash(struct simulation *s) {
+    static const char *const names[] = {"a crash of the process", "a power cut", "a power cut that tears"};
+    enum crash kind = (enum crash)random_below(s, COUNT_OF(names));
+    narrate(s, "%s", names[kind]);
+    s->faults = (struct faults){1, INT64_MAX, ERROR_STORE};
+    engine_close(s->engine);
+    struct buffer before = ledger_image(s);
+    bool is_in_doubt = disk_faults.failed_count > 0;
+    if (disk_crash(kind, s->random) > 0 && kind != CRASH_OF_PROCESS)
+        ledger_note(kind == CRASH_DROPS ? "writes_dropped" : "writes_torn");
+    disk_faults = (struct disk_faults){0};
+    ledger_forget_cache();
+    struct buffer after = ledger_image(s);
+    bool has_changed = before.length != after.length || memcmp(before.data, after.data, after.length) != 0;
+    if (has_changed && is_in_doubt)
+        ledger_note("late_commit");
+    reopen(s);
+    if (has_changed && !is_in_doubt)
+        violation(s, "%s has changed what was committed", names[kind]);
 }

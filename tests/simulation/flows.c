@@ -3,6 +3,8 @@
  * A step's description is JSON that says what the step was asked to do. It comes back in the history, so the
  * invariants can judge an outcome without believing the engine's own account.
  *
+ * No two steps of a seed have the same id.
+ *
  * Random draws are statements of their own: the order in which arguments are evaluated differs between
  * compilers, and a seed must mean the same everywhere. */
 #include "simulation.h"
@@ -14,7 +16,6 @@ enum { DEPTH_MAX = 3, CROWD = 70 /* more than one signal wakes at once */ };
 struct writer {
     struct simulation *s;
     struct buffer out;
-    int last_id;
     int depth;
     int room; /* for more steps */
     bool may_park;
@@ -24,13 +25,13 @@ struct writer {
 };
 
 const char *const shared_definitions =
-    "<definitions><event name='noted'/><event name='written'/>"
+    "<event name='noted'/><event name='written'/>"
     "<activity type='ticket'><script>function onExecute() {} function onCancel() {}</script></activity>"
     "<rule name='all' table='t' when='insert, update'><fire event='written' parm1='{{record.n}}'/></rule>"
     "<rule name='gate' table='t' when='update'><condition>record.gate ?? false</condition>"
     "<script>log(1)</script></rule>"
     "<notification name='mail' event='noted'><to>a@example.org</to></notification>"
-    "<notification name='post' event='noted'><url>http://peer.invalid/</url></notification></definitions>";
+    "<notification name='post' event='noted'><url>http://peer.invalid/</url></notification>";
 
 #define ADD(w, ...) buffer_format(&(w)->out, __VA_ARGS__)
 
@@ -225,11 +226,9 @@ static void add_subflow(struct writer *w, int id, const char *mode) {
     callee.may_park = !text_equal(mode, "inline");
     callee.is_callee = true;
     if (one_in(w->s, 3))
-        add_flaky(&callee, ++callee.last_id);
+        add_flaky(&callee, ++w->s->last_id);
     add_steps(&callee, "", "\n");
-    if (callee.may_park)
-        add_on_cancel(&callee);
-    w->last_id = callee.last_id;
+    add_on_cancel(&callee);
     w->callees = callee.callees;
     buffer_format(&w->callees, "<flow name='%s'>%s</flow>\n", name, buffer_text(&callee.out));
     ADD(w, "<task type='subflow' id='%s%d'><config><flow>%s</flow><mode>%s</mode></config>", mode, id, name,
@@ -265,7 +264,7 @@ static void add_bystanders(struct writer *w, int id) {
         if (one_in(w->s, 3))
             add_steps(w, "", "");
         else
-            add_wait(w, ++w->last_id);
+            add_wait(w, ++w->s->last_id);
         ADD(w, "</branch>");
     }
     ADD(w, "<branch>");
@@ -359,7 +358,7 @@ static void add_step(struct writer *w) {
         total += weight_here(w, each);
     for (int64_t draw = random_below(w->s, total); (draw -= weight_here(w, i)) >= 0;)
         i++;
-    kinds[i].add(w, ++w->last_id);
+    kinds[i].add(w, ++w->s->last_id);
 }
 
 static void add_steps(struct writer *w, const char *opening, const char *closing) {
@@ -391,8 +390,10 @@ static void add_triggers(struct writer *w) {
         add_trigger(w, "webhook", "<mode>sync</mode><timeout>1h</timeout>");
         w->room = 2;
         add_steps(w, "",
-                  "<task type='respond' id='respond'><config><body>{\"id\": "
-                  "\"{{run_id()}}\"}</body></config></task>");
+                  TEXT(w->s,
+                       "<task type='respond' id='respond%d'><config><body>{\"id\": "
+                       "\"{{run_id()}}\"}</body></config></task>",
+                       ++w->s->last_id));
     }
 }
 
@@ -403,6 +404,6 @@ const char *random_flow(struct simulation *s, int64_t index) {
     w.room = 12;
     add_steps(&w, "", "\n");
     add_on_cancel(&w);
-    return TEXT(s, "<definitions><flow name='f%lld'>%s</flow>\n%s</definitions>", (long long)index,
-                buffer_text(&w.out), buffer_text(&w.callees));
+    return TEXT(s, "<flow name='f%lld'>%s</flow>\n%s", (long long)index, buffer_text(&w.out),
+                buffer_text(&w.callees));
 }

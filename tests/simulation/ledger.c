@@ -1,112 +1,121 @@
 /* The ledger is a second connection to the store, so it sees only what is committed. Its own tables are
- * temporary ones beside the store's, and one query can join both. */
+ * temporary ones beside the store's, and one query can join both.
+ *
+ * Nearly all the time of a seed would go into its queries. So it stays open from seed to seed, and a query is
+ * asked only when its answer can have changed. */
 #include "simulation.h"
 
-#include "base/value.h"
-#include "core/history.h"
+#include "base/text.h"
 
-// clang-format off
-
-static const char *const schema =
-    "PRAGMA temp_store = MEMORY;"
-    "UPDATE store SET tag = 'r';" /* the only thing in a store that is random */
-    "CREATE TEMP TABLE now (step INTEGER, ms INTEGER, is_idle INTEGER, false_alarms INTEGER);"
-    "INSERT INTO now VALUES (0, 0, 0, 0);"
-    /* `sent` is the step before it. `status`, `reply` and `step` are NULL until it is answered. */
-    "CREATE TEMP TABLE calls (number INTEGER PRIMARY KEY, kind, arguments, document, sent INTEGER,"
-    " status INTEGER, reply, step INTEGER);"
-    "CREATE INDEX temp.calls_by_kind ON calls (kind, status);"
-    "CREATE INDEX temp.calls_by_step ON calls (step);"
-    /* History entries. A `place` is a task in one pass. `began` is the time of its last "started", and
-     * `previous` and `previous_until` are of its entry before. `asked` is the description: see flows.c. */
-    "CREATE TEMP TABLE entries (run INTEGER, number INTEGER, step INTEGER, at INTEGER, place, type, event,"
-    " result, asked, variables, payload, until INTEGER, began INTEGER, previous, previous_until INTEGER,"
-    " task TEXT, message TEXT, previous_message TEXT, PRIMARY KEY (run, number));"
-    "CREATE INDEX temp.entries_by_step ON entries (step);"
-    "CREATE INDEX temp.entries_by_place ON entries (run, place, number);"
-    "CREATE INDEX temp.entries_by_payload ON entries (payload) WHERE payload IS NOT NULL;"
-    "CREATE INDEX temp.entries_of_throttles ON entries (began) WHERE type = 'throttle';"
-    /* Tasks that have begun and have no outcome. One whose child has failed counts, as it may go on. */
-    "CREATE TEMP TABLE open_tasks (run INTEGER, place, task TEXT, type, asked, step INTEGER,"
-    " PRIMARY KEY (run, place));"
-    /* Each time that an `effect` was begun, and every effect of no run that there ever was. */
-    "CREATE TEMP TABLE performed (number INTEGER PRIMARY KEY, effect INTEGER, run INTEGER,"
-    " activation INTEGER, task TEXT, lane TEXT, body, outcome, is_under_way INTEGER, is_abandoned INTEGER);"
-    "CREATE INDEX temp.performed_by_run ON performed (run, activation);"
-    "CREATE INDEX temp.performed_under_way ON performed (effect) WHERE is_under_way;"
-    "CREATE TEMP TABLE owed (effect INTEGER PRIMARY KEY);"
-    /* As workers were told. `work` is the id without its attempt. */
-    "CREATE TEMP TABLE leases (id TEXT, work TEXT, run TEXT, task TEXT, step INTEGER, until INTEGER);"
-    /* Every signal that there ever was. Payloads are unique. */
-    "CREATE TEMP TABLE fired (number INTEGER PRIMARY KEY, payload TEXT UNIQUE, name TEXT, key TEXT,"
-    " at INTEGER, due INTEGER, is_broadcast INTEGER, taker INTEGER, was_returned INTEGER);"
-    "CREATE TEMP TABLE endings (run INTEGER PRIMARY KEY, status, revision);"
-    "CREATE TEMP VIEW run_states AS SELECT *, coalesce(label, 'r-' || number) AS id,"
-    " '[0, \"running\", \"waiting\", \"paused\", \"completed\", \"failed\", \"cancelled\"]' ->> status"
-    " AS state FROM runs;"
-    "CREATE TEMP VIEW new_entries AS SELECT * FROM entries WHERE step = (SELECT step FROM now);"
-    "CREATE TEMP VIEW new_answers AS SELECT * FROM calls WHERE step = (SELECT step FROM now);"
-    "CREATE TEMP VIEW listeners AS SELECT o.*, id, state, body FROM open_tasks o CROSS JOIN run_states r"
-    " ON r.number = o.run WHERE type IN ('event_wait', 'condition_wait', 'ticket');"
-    "CREATE TEMP VIEW deadlines AS SELECT due FROM timers UNION ALL SELECT due FROM throttles"
-    " UNION ALL SELECT due FROM schedules UNION ALL SELECT due FROM effects WHERE due > 0;"
-    /* What tasks have outside their run. */
-    "CREATE TEMP VIEW holdings AS SELECT run, task, 'effect' AS what FROM effects WHERE run"
-    " UNION ALL SELECT run, task, 'work' FROM work UNION ALL SELECT run, task, 'place' FROM throttled"
-    " UNION ALL SELECT run, task, 'approval' FROM approvals WHERE status = 1;"
-    /* Commands that wait in a run's queue. */
-    "CREATE TEMP VIEW queued AS SELECT run, body FROM parts WHERE number >= 1 << 60;";
-
-static const char *const bookkeeping[] = {
-    "INSERT INTO fired SELECT number, body, name, key, at, due, is_broadcast, run, 0 FROM signals s"
-    " WHERE NOT EXISTS (SELECT 1 FROM fired WHERE number = s.number)",
-    "UPDATE fired SET taker = coalesce(s.run, taker), was_returned = was_returned OR taker IS NOT NULL"
-    " FROM signals s WHERE s.number = fired.number AND s.run IS NOT taker",
-    "INSERT OR IGNORE INTO endings SELECT number, status, revision FROM runs WHERE ended_at IS NOT NULL",
-    "DELETE FROM open_tasks WHERE (run, place) IN (SELECT run, place FROM new_entries)",
-    "INSERT INTO open_tasks SELECT run, place, task, type, asked, step FROM new_entries e"
-    " WHERE (event IN ('started', 'waiting', 'log') OR (event = 'failed' AND task GLOB 'child*'))"
-    " AND number = (SELECT max(number) FROM entries WHERE run = e.run AND place = e.place)",
-    "INSERT OR IGNORE INTO owed SELECT number FROM effects WHERE run = 0",
-    "DELETE FROM owed WHERE effect IN (SELECT effect FROM performed WHERE run = 0)",
-    "INSERT INTO leases SELECT value ->> 'id', rtrim(value ->> 'id', '0123456789'), value ->> 'run',"
-    " value ->> 'task', a.step, ms + (arguments ->> 'lease')"
-    " FROM now CROSS JOIN new_answers a CROSS JOIN json_each(reply, '$.items') WHERE kind = 'take'",
+struct topic {
+    int64_t round; /* in which it last came up */
+    bool is_named;
 };
 
-static const char *const new_chunks =
-    "SELECT run, first, h.at, h.body FROM runs r CROSS JOIN history h ON run = r.number"
-    " AND last > coalesce((SELECT max(number) FROM entries WHERE run = r.number), 0)";
+struct topics {
+    struct topic **items;
+    size_t count;
+};
 
-static const char *const add_entry =
-    "INSERT INTO entries SELECT ?1, ?2, (SELECT step FROM now), ?3, e.place, ?4 ->> 'type', ?4 ->> 'event',"
-    " ?4 ->> 'result', nullif(?4 ->> 'description', ''), ?4 -> 'variables',"
-    " iif(?4 ->> 'result' = 'received', ?4 ->> '$.variables.got', NULL),"
-    " round((julianday(?4 ->> 'until') - julianday('1970-01-01')) * 86400000),"
-    " iif(?4 ->> 'event' = 'started', ?3, p.began), p.event, p.until,"
-    " ?4 ->> 'task', ?4 ->> 'message', p.message"
-    " FROM (SELECT (?4 ->> 'task') || coalesce(?4 -> 'pass', '') AS place) e LEFT JOIN entries p"
-    " ON p.run = ?1"
-    " AND p.number = (SELECT max(number) FROM entries WHERE run = ?1 AND place = e.place)";
+static struct {
+    struct arena arena;
+    sqlite3 *database;
+    struct simulation *s;
+    struct buffer empty_store;
+    const char *emptying;  /* SQL */
+    struct map statements; /* by their SQL */
+    struct map topics;     /* by name */
+    struct map concerns;   /* the topics of each query */
+    int64_t round, crash_round;
+} ledger = {.round = 1};
 
-// clang-format on
-
-const char *number_text(struct simulation *s, int64_t number) {
-    return arena_format(&s->arena, "%lld", (long long)number);
+static struct topic *topic_named(const char *name) {
+    struct topic *topic = map_get(&ledger.topics, name);
+    if (!topic)
+        map_put(&ledger.topics, arena_text(&ledger.arena, name),
+                topic = ARENA_NEW(&ledger.arena, struct topic));
+    return topic;
 }
 
-static sqlite3_stmt *prepared(struct simulation *s, const char *sql) {
-    sqlite3_stmt *statement = map_get_number(&s->statements, (intptr_t)sql);
+void ledger_note(const char *topic) {
+    topic_named(topic)->round = ledger.round;
+}
+
+void ledger_end_step(void) {
+    ledger.round++;
+}
+
+const char *ledger_unknown_topic(void) {
+    for (size_t i = 0; i < ledger.topics.count; i++) {
+        const struct topic *topic = ledger.topics.entries[i].value;
+        if (topic->is_named && !topic->round)
+            return ledger.topics.entries[i].text;
+    }
+    return NULL;
+}
+
+static struct topic *add_topic(struct topics *topics, const char *name) {
+    struct topic *topic = topic_named(name);
+    for (size_t i = 0; i < topics->count; i++)
+        if (topics->items[i] == topic)
+            return topic;
+    return *ARENA_PUSH(&ledger.arena, topics->items, topics->count) = topic;
+}
+
+static int on_access(void *topics, int kind, const char *table, const char *name, const char *database,
+                     const char *view) {
+    (void)database, (void)view;
+    if (topics && (kind == SQLITE_READ || kind == SQLITE_FUNCTION))
+        add_topic(topics, kind == SQLITE_READ ? table : name);
+    return SQLITE_OK;
+}
+
+static struct topics *find_topics(struct simulation *s, const struct query *query) {
+    struct topics *topics = ARENA_NEW(&ledger.arena, struct topics);
+    for (char *rest = arena_text(&ledger.arena, query->topics); rest;)
+        add_topic(topics, strsep(&rest, " "))->is_named = true;
+    sqlite3_set_authorizer(ledger.database, on_access, query->topics ? NULL : topics);
+    ledger_statement(s, query->sql);
+    sqlite3_set_authorizer(ledger.database, NULL, NULL);
+    if (topics->count == 0)
+        violation(s, "this would never be asked: %s", query->sql);
+    return topics;
+}
+
+/* A crash can change any table. */
+bool ledger_is_due(struct simulation *s, const struct query *query) {
+    struct topics *topics = map_get_number(&ledger.concerns, (intptr_t)query);
+    if (!topics)
+        map_put_number(&ledger.concerns, (intptr_t)query, topics = find_topics(s, query));
+    for (size_t i = 0; i < topics->count; i++)
+        if (topics->items[i]->round == ledger.round)
+            return true;
+    return !query->topics && ledger.crash_round == ledger.round;
+}
+
+void ledger_forget_cache(void) {
+    sqlite3_db_release_memory(ledger.database);
+    ledger.crash_round = ledger.round;
+}
+
+const char *number_text(struct simulation *s, int64_t number) {
+    struct buffer text = {.arena = &s->arena};
+    buffer_add_integer(&text, number);
+    return buffer_text(&text);
+}
+
+sqlite3_stmt *ledger_statement(struct simulation *s, const char *sql) {
+    sqlite3_stmt *statement = map_get_number(&ledger.statements, (intptr_t)sql);
     if (statement)
         return statement;
-    if (sqlite3_prepare_v2(s->ledger, sql, -1, &statement, NULL) != SQLITE_OK)
-        violation(s, "%s: %s", sql, sqlite3_errmsg(s->ledger));
-    map_put_number(&s->statements, (intptr_t)sql, statement);
+    if (sqlite3_prepare_v2(ledger.database, sql, -1, &statement, NULL) != SQLITE_OK)
+        violation(s, "%s: %s", sql, sqlite3_errmsg(ledger.database));
+    map_put_number(&ledger.statements, (intptr_t)sql, statement);
     return statement;
 }
 
 const char *ledger_query(struct simulation *s, const char *sql, ...) {
-    sqlite3_stmt *statement = prepared(s, sql);
+    sqlite3_stmt *statement = ledger_statement(s, sql);
     struct buffer row = {.arena = &s->arena};
     va_list parameters;
     va_start(parameters, sql);
@@ -116,48 +125,106 @@ const char *ledger_query(struct simulation *s, const char *sql, ...) {
     bool has_row = sqlite3_step(statement) == SQLITE_ROW;
     for (int i = 0; has_row && i < sqlite3_column_count(statement); i++) {
         const char *text = (const char *)sqlite3_column_text(statement, i);
-        buffer_format(&row, "%s%s", i ? " " : "", text ? text : "NULL");
+        buffer_add_text(&row, i ? " " : "");
+        buffer_add_text(&row, text ? text : "NULL");
     }
     if (sqlite3_reset(statement) != SQLITE_OK)
-        violation(s, "%s: %s", sql, sqlite3_errmsg(s->ledger));
+        violation(s, "%s: %s", sql, sqlite3_errmsg(ledger.database));
     return has_row ? buffer_text(&row) : NULL;
 }
 
-void ledger_open(struct simulation *s) {
-    s->statements.arena = &s->arena;
-    if (sqlite3_open_v2(s->path, &s->ledger, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) !=
-            SQLITE_OK ||
-        sqlite3_exec(s->ledger, schema, NULL, NULL, NULL) != SQLITE_OK)
-        violation(s, "cannot open the ledger: %s", sqlite3_errmsg(s->ledger));
+struct buffer ledger_image(struct simulation *s) {
+    sqlite3_int64 length;
+    char *pages = (char *)sqlite3_serialize(ledger.database, "main", &length, 0);
+    if (!pages)
+        violation(s, "the store cannot be read: %s", sqlite3_errmsg(ledger.database));
+    arena_defer(&s->arena, sqlite3_free, pages);
+    return (struct buffer){.data = pages, .length = (size_t)length};
 }
 
-void ledger_close(struct simulation *s) {
-    for (size_t i = 0; i < s->statements.count; i++)
-        sqlite3_finalize(s->statements.entries[i].value);
-    sqlite3_close(s->ledger);
+static void on_change(void *owner, sqlite3 *database, int kind, const char *schema, const char *table,
+                      sqlite3_int64 old_key, sqlite3_int64 new_key) {
+    (void)owner, (void)database, (void)kind, (void)schema, (void)old_key, (void)new_key;
+    ledger_note(table);
 }
 
-static void read_chunk(struct simulation *s, sqlite3_stmt *chunk) {
-    struct arena arena = {0};
-    const char *run = number_text(s, sqlite3_column_int64(chunk, 0));
-    json_t *entries = history_decode(&arena, (const char *)sqlite3_column_text(chunk, 3)), *entry;
-    size_t i;
-    json_array_foreach(entries, i, entry) {
-        const char *text = value_as_text(&arena, entry);
-        narrate(s, "run %s: %.300s", run, text);
-        ledger_query(s, add_entry, run, number_text(s, sqlite3_column_int64(chunk, 1) + (int64_t)i),
-                     number_text(s, sqlite3_column_int64(chunk, 2)), text);
+/* The engine would checkpoint too rarely for a seed to see it. */
+static int on_commit(void *owner, sqlite3 *database, const char *schema, int pages) {
+    (void)owner;
+    if (ledger.s && pages > 20 && !ledger.s->is_calm && one_in(ledger.s, 40)) {
+        ledger_note("checkpoint");
+        sqlite3_wal_checkpoint(database, schema);
     }
-    arena_free(&arena);
+    return SQLITE_OK;
 }
 
-void ledger_update(struct simulation *s, bool is_idle) {
-    ledger_query(s, "UPDATE now SET step = ?, ms = ?, is_idle = ?, false_alarms = ?", number_text(s, s->step),
-                 number_text(s, s->now_ms), is_idle ? "1" : "0", number_text(s, s->faults.false_alarms));
-    sqlite3_stmt *chunks = prepared(s, new_chunks);
-    while (sqlite3_step(chunks) == SQLITE_ROW)
-        read_chunk(s, chunks);
-    sqlite3_reset(chunks);
-    for (size_t i = 0; i < COUNT_OF(bookkeeping); i++)
-        ledger_query(s, bookkeeping[i]);
+/* The driver's own setting of checkpoints removes the hook, so it is put in with each change. */
+static void on_engine_change(void *owner, sqlite3 *database, int kind, const char *schema, const char *table,
+                             sqlite3_int64 old_key, sqlite3_int64 new_key) {
+    sqlite3_wal_hook(database, on_commit, NULL);
+    on_change(owner, database, kind, schema, table, old_key, new_key);
+}
+
+static int on_connection(sqlite3 *database, const char **problem, const void *routines) {
+    (void)problem, (void)routines;
+    sqlite3_preupdate_hook(database, on_engine_change, NULL);
+    return SQLITE_OK;
+}
+
+static void give_field(sqlite3_context *context, int count, sqlite3_value **arguments) {
+    (void)count, (void)arguments;
+    const size_t *offset = sqlite3_user_data(context);
+    sqlite3_result_int64(context, *(int64_t *)((char *)ledger.s + *offset));
+}
+
+static void add_functions(void) {
+    static struct {
+        const char *name;
+        size_t offset;
+    } fields[] = {{"step", offsetof(struct simulation, step)},
+                  {"now", offsetof(struct simulation, now_ms)},
+                  {"latest", offsetof(struct simulation, latest_ms)},
+                  {"went_back", offsetof(struct simulation, went_back)},
+                  {"retention", offsetof(struct simulation, retention_ms)}};
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        sqlite3_create_function(ledger.database, fields[i].name, 0, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
+                                &fields[i].offset, give_field, NULL, NULL);
+}
+
+static void run_script(struct simulation *s, const char *sql) {
+    if (sqlite3_exec(ledger.database, sql, NULL, NULL, NULL) != SQLITE_OK)
+        violation(s, "the ledger: %s", sqlite3_errmsg(ledger.database));
+}
+
+void ledger_open(void) {
+    struct simulation *s = &(struct simulation){0};
+    struct error error;
+    ledger.statements.arena = ledger.topics.arena = ledger.concerns.arena = &ledger.arena;
+    struct store *made = store_open_sqlite(STORE_PATH, true, &error);
+    if (!made)
+        violation(s, "%s", error.message);
+    made->methods->close(made);
+    sqlite3_open(STORE_PATH, &ledger.database);
+    add_functions();
+    /* These are all that is random in a store. */
+    run_script(s, "UPDATE store SET tag = 'r', link_key = 'k'; PRAGMA wal_checkpoint(TRUNCATE)");
+    run_script(s, ledger_schema);
+    ledger.empty_store = disk_get(&ledger.arena, STORE_PATH);
+    ledger.emptying =
+        arena_text(&ledger.arena, ledger_query(s, "SELECT group_concat('DELETE FROM ' || name, ';')"
+                                                  " FROM temp.sqlite_schema WHERE type = 'table'"));
+    sqlite3_preupdate_hook(ledger.database, on_change, NULL);
+    sqlite3_auto_extension((void (*)(void))on_connection);
+    arena_free(&s->arena);
+}
+
+void ledger_begin(struct simulation *s) {
+    ledger.s = s;
+    s->places.arena = &s->arena;
+    disk_clear();
+    disk_put(STORE_PATH, &ledger.empty_store);
+    ledger_forget_cache();
+    sqlite3_preupdate_hook(ledger.database, NULL, NULL);
+    run_script(s, ledger.emptying);
+    sqlite3_preupdate_hook(ledger.database, on_change, NULL);
 }

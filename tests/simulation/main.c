@@ -1,6 +1,7 @@
 /* Usage: simulation [FIRST COUNT]. With a COUNT of 1 it tells all that happens. */
 #include "simulation.h"
 
+#include "activities/registry.h"
 #include "base/text.h"
 #include "base/timestamp.h"
 
@@ -10,12 +11,10 @@
 #include <unistd.h>
 
 enum {
-    QUICK_SEEDS = 25,
-    QUICK_SEEDS_MAX = 200, /* it goes on until every situation has been met */
-    STORM_STEPS = 150,
+    QUICK_SEEDS = 100,
+    QUICK_SEEDS_MAX = 2000, /* it goes on until every situation has been met */
     CALM_ROUNDS_MAX = 2000,
     STEPS_TO_SETTLE_MAX = 50000,
-    SITUATIONS_MAX = 64
 };
 
 #define START_MS INT64_C(1798761600000)
@@ -66,7 +65,7 @@ void violation(struct simulation *s, const char *format, ...) {
     va_start(arguments, format);
     fprintf(stderr, "step %lld: ", (long long)s->step);
     vfprintf(stderr, format, arguments);
-    fprintf(stderr, "\nthe store is left in %s\n", s->path);
+    fputc('\n', stderr);
     va_end(arguments);
     abort();
 }
@@ -98,38 +97,51 @@ static void on_log(void *owner, const char *message) {
     narrate(owner, "the engine says: %s", message);
 }
 
-static struct store *open_store(struct simulation *s, bool may_create) {
-    struct error error;
-    struct store *store = store_open_sqlite(s->path, may_create, &error);
-    if (!store)
-        violation(s, "%s", error.message);
-    return store;
-}
-
+/* Checking the syntax of scripts would take a heap for each. */
 void open_engine(struct simulation *s) {
     struct error error;
-    s->faults.countdown = 0;
-    struct engine_options options = {.store = faulty_store(open_store(s, false), &s->faults),
+    s->faults.countdown = disk_faults.countdown = 0;
+    s->awaits_crash = false;
+    struct store *store = store_open_sqlite(STORE_PATH, false, &error);
+    if (!store)
+        violation(s, "%s", error.message);
+    int64_t slice_steps = one_in(s, 3) ? 0 : 1 + random_below(s, 1 + random_below(s, 40));
+    struct engine_options options = {.store = faulty_store(store, &s->faults),
                                      .performer = fake_performer(s),
                                      .has_manual_clock = true,
                                      .clock_ms = s->now_ms,
                                      .is_passive = s->is_passive,
-                                     .slice_steps =
-                                         one_in(s, 4) ? 0 : 1 + random_below(s, 1 + random_below(s, 30)),
+                                     .slice_steps = slice_steps,
+                                     .retention_ms = s->retention_ms,
+                                     .language = &built_in_language,
                                      .setting = read_setting,
                                      .log = on_log,
                                      .owner = s};
-    narrate(s, "opened%s with slices of %lld", s->is_passive ? " passively" : "",
-            (long long)options.slice_steps);
+    narrate(s, "opened%s with slices of %lld", s->is_passive ? " passively" : "", (long long)slice_steps);
     if (!(s->engine = engine_open(&options, &error)))
         violation(s, "%s", error.message);
 }
 
-static bool step(struct simulation *s) {
+void look(struct simulation *s) {
     s->step++;
-    bool was_busy = engine_step(s->engine);
-    ledger_update(s, !was_busy && !s->is_passive);
+    ledger_query(s, "BEGIN");
+    remember(s);
     check_invariants(s);
+    look_for_situations(s);
+    ledger_query(s, "COMMIT");
+    ledger_end_step();
+}
+
+/* If a call has had the engine move its clock, that was after the step's work. */
+static bool step(struct simulation *s) {
+    int64_t failed_count = disk_faults.failed_count;
+    bool was_busy = engine_step(s->engine);
+    if (!was_busy && !s->is_passive)
+        ledger_note("idle");
+    look(s);
+    set_clock(s, engine_now_ms(s->engine));
+    if (s->awaits_crash && disk_faults.failed_count > failed_count)
+        crash(s);
     return was_busy;
 }
 
@@ -139,10 +151,13 @@ static void settle(struct simulation *s) {
             violation(s, "the engine never comes to rest");
 }
 
+/* Most storms are short, so that many kinds of flow get one. */
 static void storm(struct simulation *s) {
+    int64_t length = one_in(s, 100) ? 200 : one_in(s, 8) ? 50 : 6 + random_below(s, 12);
     bool was_busy = false;
-    for (int i = 0; i < STORM_STEPS; i++) {
-        for (int64_t count = !was_busy || one_in(s, 3) ? 1 + random_below(s, 4) : 0; count > 0; count--)
+    start_any(s);
+    for (int64_t i = 0; i < length; i++) {
+        for (int64_t count = !was_busy || one_in(s, 2) ? 1 + random_below(s, 4) : 0; count > 0; count--)
             act_at_random(s);
         was_busy = step(s);
     }
@@ -152,8 +167,8 @@ static void storm(struct simulation *s) {
  */
 static void calm(struct simulation *s) {
     narrate(s, "the calm begins");
-    s->faults.countdown = 0;
-    s->is_broken = false;
+    s->faults.countdown = disk_faults.countdown = 0;
+    s->is_broken = s->awaits_crash = false;
     s->is_calm = true;
     if (s->is_passive) {
         s->is_passive = false;
@@ -174,52 +189,39 @@ static void calm(struct simulation *s) {
     }
 }
 
-/* In memory if possible, as nothing here depends on a sync. */
-static char *new_folder(struct arena *arena) {
-    const char *parent = getenv("TMPDIR");
-    if (!parent)
-        parent = access("/dev/shm", W_OK) == 0 ? "/dev/shm" : "/tmp";
-    return mkdtemp(arena_format(arena, "%s/tarry-simulation-XXXXXX", parent));
-}
-
-static uint64_t simulate(uint64_t seed, bool is_verbose) {
-    struct simulation *s = &(struct simulation){seed, seed, is_verbose, .now_ms = START_MS};
-    const char *folder = new_folder(&s->arena);
+/* Returns the number of its steps. */
+static int64_t simulate(uint64_t seed, bool is_verbose) {
+    struct simulation *s = &(struct simulation){seed, seed, is_verbose, .now_ms = START_MS, START_MS};
     snprintf(replay_advice, sizeof replay_advice, "seed %llu failed; replay it with: simulation %llu 1\n",
              (unsigned long long)seed, (unsigned long long)seed);
-    if (!folder)
-        violation(s, "cannot make a folder");
-    s->path = arena_format(&s->arena, "%s/store", folder);
-    struct store *made = open_store(s, true);
-    made->methods->close(made);
     s->is_broken = !one_in(s, 3);
-    ledger_open(s);
+    s->retention_ms = one_in(s, 3) ? (1 + random_below(s, 30)) * SECOND_MS : 0;
+    ledger_begin(s);
     open_engine(s);
-    deploy_shared(s);
-    settle(s);
-    deploy_flows(s);
+    deploy_all(s);
+    step(s);
     storm(s);
     calm(s);
     engine_close(s->engine);
-    if (ledger_query(s, "SELECT number FROM calls WHERE status IS NULL"))
+    look(s);
+    if (ledger_query(s, "SELECT number FROM held"))
         violation(s, "a call was never answered");
-    ledger_close(s);
-    unlink(s->path);
-    rmdir(folder);
     arena_free(&s->arena);
-    return s->situations_seen;
+    return s->step;
 }
 
-static const char *situation_missed(const uint64_t *seen) {
-    size_t i = 0;
-    while (situation_name(i) && seen[i] > 0)
-        i++;
-    return situation_name(i);
+static bool has_met_all(void) {
+    if (situation_missed())
+        fprintf(stderr, "it never happened that %s; make that likelier\n", situation_missed());
+    else if (ledger_unknown_topic())
+        fprintf(stderr, "a query waits for the topic \"%s\", which never came up\n", ledger_unknown_topic());
+    return !situation_missed() && !ledger_unknown_topic();
 }
 
 int main(int argument_count, char **arguments) {
     bool is_quick = argument_count == 1;
-    uint64_t first = 1, count = QUICK_SEEDS, done = 0, seen[SITUATIONS_MAX] = {0};
+    uint64_t first = 1, count = QUICK_SEEDS, done = 0;
+    int64_t steps = 0;
     if (argument_count == 3) {
         first = strtoull(arguments[1], NULL, 10);
         count = strtoull(arguments[2], NULL, 10);
@@ -229,19 +231,15 @@ int main(int argument_count, char **arguments) {
         return 2;
     }
     setvbuf(stdout, NULL, _IOLBF, 0);
-    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* counting takes a lock */
+    tune_sqlite();
     signal(SIGABRT, on_abort);
-    for (; done < count || (is_quick && situation_missed(seen) && done < QUICK_SEEDS_MAX); done++) {
-        uint64_t situations = simulate(first + done, count == 1);
-        for (size_t i = 0; i < SITUATIONS_MAX; i++)
-            seen[i] += situations >> i & 1;
-    }
+    disk_install();
+    ledger_open();
+    for (; done < count || (is_quick && situation_missed() && done < QUICK_SEEDS_MAX); done++)
+        steps += simulate(first + done, count == 1);
     signal(SIGABRT, SIG_DFL);
-    printf("%llu seed%s passed. Those that met each situation:\n", (unsigned long long)done, PLURAL(done));
-    for (size_t i = 0; situation_name(i); i++)
-        printf("%7llu  %s\n", (unsigned long long)seen[i], situation_name(i));
-    if (!is_quick || !situation_missed(seen))
-        return 0;
-    fprintf(stderr, "it never happened that %s; make that likelier\n", situation_missed(seen));
-    return 1;
+    printf("%llu seed%s passed, in %lld steps.\n", (unsigned long long)done, PLURAL(done), (long long)steps);
+    if (count > 1)
+        list_situations();
+    return is_quick && !has_met_all();
 }

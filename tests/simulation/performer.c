@@ -24,16 +24,20 @@ static void perform(struct performer *performer, struct effect *effect) {
     struct outside *outside = (struct outside *)performer;
     struct simulation *s = outside->s;
     /* Equal orders can only be told apart by which of them is not under way yet. */
-    const char *row = ledger_query(
+    const char *stored = ledger_query(
         s,
-        "INSERT INTO performed (effect, run, activation, task, lane, body, is_under_way)"
-        " SELECT number, run, activation, task, lane, body, 1 FROM effects WHERE kind = ? AND body = ?"
-        " ORDER BY owner <= 0, number IN (SELECT effect FROM performed WHERE is_under_way), number LIMIT 1"
-        " RETURNING number",
+        "SELECT number FROM effects e WHERE kind = ? AND body = ? ORDER BY owner <= 0,"
+        " EXISTS (SELECT 1 FROM performed WHERE is_under_way AND effect = e.number), number LIMIT 1",
         effect->kind, effect->order);
-    narrate(s, "effect %s begins: %s %.300s", row ? row : "?", effect->kind, effect->order);
-    if (!row)
+    if (!stored)
         violation(s, "an effect begins that is not committed: %s", effect->order);
+    const char *row = number_text(s, ++s->last_number);
+    ledger_query(
+        s,
+        "INSERT INTO performed SELECT ?, step() + 1, number, run, activation, rtrim(task, '_'), lane, 1, 0,"
+        " NULL, body FROM effects WHERE number = ?",
+        row, stored);
+    narrate(s, "effect %s begins: %s %.300s", row, effect->kind, effect->order);
     *ARENA_PUSH(&s->arena, outside->begun, outside->count) = (struct begun){effect, row};
 }
 
@@ -56,10 +60,13 @@ static void end(struct outside *outside, size_t index, const char *outcome) {
     begun.effect->done(begun.effect);
 }
 
+static const char *outcome_of(struct simulation *s, const struct begun *begun);
+
+/* An outcome that comes too late to be stored is followed by another for the same effect. */
 static void close_outside(struct performer *performer) {
     struct outside *outside = (struct outside *)performer;
     while (outside->count > 0)
-        end(outside, 0, NULL);
+        end(outside, 0, one_in(outside->s, 2) ? outcome_of(outside->s, outside->begun) : NULL);
 }
 
 struct performer *fake_performer(struct simulation *s) {

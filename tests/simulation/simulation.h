@@ -1,24 +1,31 @@
-/* Drives the real engine, without a thread, through what one seed makes up.
+/* Drives the real engine, without a thread and on a disk in memory, through what one seed makes up.
  *
- * In the *storm*, random actions are taken between the engine's steps: calls, moves of the clock, crashes and
- * store faults. In the *calm* that follows, nothing goes wrong and every run must finish. After each step the
- * committed database is compared with the *ledger*, which remembers what callers were told and what was seen.
+ * In the *storm*, random actions are taken between the engine's steps: calls, jumps of the clock, crashes and
+ * faults of the store or the disk. In the *calm* that follows, nothing goes wrong and every run must finish.
+ * After each step the committed database is compared with the *ledger*, which remembers what callers were
+ * told and what was seen.
  *
  * A new feature adds entries to tables:
  *
  *     flows.c       `kinds`        a task type or other step
- *     actions.c     `actions`      a call from calls.c, or a stroke of luck
+ *     actions.c     `actions`      a call from calls.c or operators.c, or a stroke of luck
  *                   `remedies`     what lets a run go on that waits for the outside
  *     performer.c   `outcome_of`   how an effect ends
- *     ledger.c      `bookkeeping`  what must be remembered after the store has forgotten it
+ *     schema.c      `bookkeeping`  what must be remembered after the store has forgotten it
  *     invariants.c  `invariants`   a query that must find nothing
- *                   `situations`   one that must find something in some seed, lest the others hold idly */
+ *     situations.c  `situations`   one that must find something in some seed, lest the others hold idly */
 #pragma once
 
+#include "../faults/disk.h"
 #include "base/map.h"
 #include "engine/engine.h"
 
+#define SQLITE_ENABLE_PREUPDATE_HOOK
 #include <sqlite3.h>
+
+#define STORE_PATH "/store"
+
+enum { FLOW_COUNT = 3 };
 
 struct faults {
     int64_t countdown; /* of the store's operations, begins and commits until it fails; 0 for never */
@@ -26,24 +33,35 @@ struct faults {
     enum error_kind kind;
     bool spares_operations;
     bool commits_anyway;
-    int64_t false_alarms; /* commits that succeeded and reported failure */
+};
+
+/* A flow with its callees. In every other edition, its ids end with an underscore. */
+struct edition {
+    const char *source;
+    int64_t number;
 };
 
 struct simulation {
     uint64_t seed, random;
     bool is_verbose;
     struct arena arena;
-    const char *path;
     struct engine *engine;
     struct faults faults;
     struct outside *outside;
-    int64_t now_ms, step;
+    int64_t step;
+    int64_t now_ms, latest_ms; /* the clock, and the furthest that it has got */
+    int64_t went_back;         /* the step before which it last did so, or 0 */
+    int64_t retention_ms;
     int64_t last_number; /* for names that must be unique */
+    int last_id;         /* of steps */
     bool is_passive, is_calm;
-    bool is_broken; /* flaky tasks fail, and effects may */
-    sqlite3 *ledger;
-    struct map statements; /* by their SQL */
-    uint64_t situations_seen;
+    bool is_broken;    /* flaky tasks fail, and effects may */
+    bool awaits_crash; /* which comes with the disk's next fault */
+    struct edition flows[FLOW_COUNT];
+    struct sender *senders; /* newest first */
+    const char *token_hash; /* of the token made last */
+    enum role token_role;
+    struct map places; /* see entries.c */
 };
 
 #define TEXT(s, ...) arena_format(&(s)->arena, __VA_ARGS__)
@@ -59,9 +77,9 @@ int64_t biased(const struct simulation *s, size_t entry, int64_t weight);
 void narrate(struct simulation *s, const char *format, ...) PRINTF_LIKE(2);
 _Noreturn void violation(struct simulation *s, const char *format, ...) PRINTF_LIKE(2);
 void open_engine(struct simulation *s);
+void look(struct simulation *s); /* ends a step: updates the ledger, and checks */
 
 /* flows.c */
-enum { FLOW_COUNT = 3 };
 #define SIGNAL_NAMES "s", "s", "t"
 #define SIGNAL_KEYS "a", "b"
 #define EVENT_NAMES "ping", "ping", "pong"
@@ -70,11 +88,34 @@ enum { FLOW_COUNT = 3 };
 extern const char *const shared_definitions;
 const char *random_flow(struct simulation *s, int64_t index);
 
-/* calls.c. Those without more arguments choose their own. */
+/* editions.c */
+const char *edition_source(struct simulation *s, const struct edition *edition);
+const char *edition_renames(struct simulation *s); /* a map for migrating to the newest editions */
+
+/* senders.c */
+struct order {
+    const char *kind; /* how the ledger knows it */
+    const struct operation *operation;
+    const char *arguments;
+    const char *document, *request;
+    const char *lease; /* that it hands back */
+};
+void send_order(struct simulation *s, struct order order);
+#define SUBMIT(s, ...) send_order(s, (struct order){__VA_ARGS__})
+void call_for(struct simulation *s, const char *kind, const struct operation *operation, const char *id);
+/* Mostly one with one of these statuses, and sometimes any. NULL if there is none. */
+const char *some_run(struct simulation *s, const char *statuses);
+const char *some_row(struct simulation *s, const char *query); /* which orders by a hash of its parameter */
 typedef void action(struct simulation *s);
-action deploy_shared, deploy_flows, deploy_any, remove_triggers, start_any, call_webhook, signal_any,
-    cancel_any, pause_any, resume_any, retry_any, look_at_any, send_any_event, patch_any, take_any_work,
-    use_any_lease, decide_any, write_any_record;
+action hang_up;
+
+/* calls.c and operators.c. Those without more arguments choose their own. */
+action start_any, call_webhook, signal_any, send_any_event, take_any_work, use_any_lease, decide_any,
+    write_any_record;
+action deploy_all, deploy_any, remove_any_flow, remove_triggers, cancel_any, pause_any, resume_any, retry_any,
+    patch_any, wake_any, migrate_any, erase_any, look_at_any, list_any, create_token, revoke_any_token,
+    advance_clock;
+const char *some_listener(struct simulation *s);
 typedef void remedy(struct simulation *s, const char *row);
 remedy resume_run, retry_run, answer_wait, send_event, open_gate, take_work, complete_work, decide;
 
@@ -85,19 +126,49 @@ void end_effects(struct simulation *s, int64_t most);
 /* actions.c */
 void act_at_random(struct simulation *s);
 void apply_remedies(struct simulation *s);
+void set_clock(struct simulation *s, int64_t now_ms);
 
 /* faults.c */
 struct store *faulty_store(struct store *real, struct faults *faults);
+action break_store, break_disk, restart, crash, crash_while_writing;
 
-/* ledger.c */
-void ledger_open(struct simulation *s);
-void ledger_close(struct simulation *s);
-void ledger_update(struct simulation *s, bool is_idle);
+/* ledger.c. A *topic* is a word for something that has come up in a step: a table or `now` that has changed,
+ * the type or event of a history entry, the kind of an answer, or what was passed to ledger_note. */
+struct query {
+    const char *name;
+    /* It is asked only after steps with one of these topics. Without any, they are what it reads. */
+    const char *topics;
+    const char *sql;
+};
+void ledger_open(void); /* once, for all seeds */
+void ledger_begin(struct simulation *s);
+void ledger_note(const char *topic);
+bool ledger_is_due(struct simulation *s, const struct query *query);
+void ledger_end_step(void);
+void ledger_forget_cache(void);
+const char *ledger_unknown_topic(void); /* one that a query names and that has never come up, or NULL */
+struct buffer ledger_image(struct simulation *s); /* all pages of the store, as committed */
 /* `sql` must be a constant, and its parameters texts. Gives the first row, with a space between its columns,
  * or NULL. */
 const char *ledger_query(struct simulation *s, const char *sql, ...);
+sqlite3_stmt *ledger_statement(struct simulation *s, const char *sql);
 const char *number_text(struct simulation *s, int64_t number);
 
+/* heap.c */
+void tune_sqlite(void);
+
+/* schema.c */
+extern const char *const ledger_schema;
+void remember(struct simulation *s);
+
+/* entries.c */
+void read_new_entries(struct simulation *s);
+
 /* invariants.c */
+#define IS_TASK "type NOT IN ('parallel', 'foreach', 'end')"
 void check_invariants(struct simulation *s);
-const char *situation_name(size_t index); /* NULL past the last */
+
+/* situations.c */
+void look_for_situations(struct simulation *s);
+const char *situation_missed(void); /* NULL once all have been met */
+void list_situations(void);

@@ -1,0 +1,180 @@
+/* Copies new history into the ledger, adding to each entry what came before it at its *place*: the same task
+ * in the same pass. A task is known by its id without the underscore of its edition. */
+#include "simulation.h"
+
+#include "base/text.h"
+#include "base/timestamp.h"
+#include "base/value.h"
+#include "core/history.h"
+
+#include <stdlib.h>
+
+struct place {
+    const char *name;
+    const char *event, *message;  /* of its last entry */
+    int64_t began_ms, began_step; /* of its last start or retry */
+    /* When it is to time out or be tried again, and the extremes to which operators have moved that. */
+    int64_t deadline_ms, earliest_deadline_ms, latest_deadline_ms;
+    bool is_listed; /* in open_tasks */
+};
+
+struct entry {
+    int64_t run, number, at_ms, until_ms;
+    const char *id, *task, *type, *event, *result, *message, *asked;
+    const json_t *variables;
+    struct place *place;
+};
+
+static struct place *place_of(struct simulation *s, const struct entry *e, const json_t *pass) {
+    const char *name = pass ? TEXT(s, "%s%s", e->task, value_to_json(&s->arena, pass)) : e->task;
+    const char *key = TEXT(s, "%lld %s", (long long)e->run, name);
+    struct place *place = map_get(&s->places, key);
+    if (!place)
+        map_put(&s->places, key, place = ARENA_NEW(&s->arena, struct place));
+    place->name = name;
+    return place;
+}
+
+static void begin(struct simulation *s, const struct entry *e, int64_t deadline_ms) {
+    struct place *place = e->place;
+    place->began_ms = e->at_ms;
+    place->began_step = s->step;
+    place->deadline_ms = place->earliest_deadline_ms = place->latest_deadline_ms = deadline_ms;
+}
+
+static int64_t asked_deadline_ms(const struct entry *e) {
+    const char *span = e->asked ? strstr(e->asked, "\"ms\":") : NULL;
+    int64_t span_ms = span ? strtoll(span + strlen("\"ms\":"), NULL, 10) : 0;
+    return span_ms ? e->at_ms + span_ms : TIME_NEVER;
+}
+
+static void insert(struct simulation *s, struct arena *arena, const struct entry *e) {
+    const struct place *p = e->place ? e->place : &(struct place){0};
+    bool has_received = e->result && text_equal(e->result, "received");
+    /* A timer that came due stays so, though the clock may go back before its run gets to it. */
+    int64_t reached_ms = s->went_back > p->began_step ? s->latest_ms : e->at_ms;
+    const int64_t integers[] = {s->step,
+                                e->run,
+                                e->number,
+                                e->at_ms,
+                                reached_ms,
+                                e->until_ms,
+                                p->began_ms,
+                                p->began_step,
+                                p->deadline_ms,
+                                p->earliest_deadline_ms,
+                                p->latest_deadline_ms};
+    const char *const texts[] = {p->name,    e->task,
+                                 e->id,      e->type,
+                                 e->event,   e->result,
+                                 e->message, p->event,
+                                 p->message, has_received ? value_text_at(e->variables, "got") : NULL,
+                                 e->asked,   value_to_json(arena, e->variables)};
+    sqlite3_stmt *adding = ledger_statement(
+        s,
+        "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+    int column = 0;
+    for (size_t i = 0; i < COUNT_OF(integers); i++)
+        sqlite3_bind_int64(adding, ++column, integers[i]);
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        sqlite3_bind_text(adding, ++column, texts[i], -1, SQLITE_STATIC);
+    sqlite3_step(adding);
+    if (sqlite3_reset(adding) != SQLITE_OK)
+        violation(s, "run %lld has two entries numbered %lld", (long long)e->run, (long long)e->number);
+}
+
+/* `is_last`: no other entry of its place follows at once. */
+static void list_if_open(struct simulation *s, const struct entry *e, bool is_last) {
+    bool is_open = !text_equal(e->event, "finished") && !text_equal(e->event, "cancelled") &&
+                   (!text_equal(e->event, "failed") || text_starts_with(e->task, "child"));
+    if (!is_last)
+        return;
+    if (is_open)
+        ledger_query(s, "REPLACE INTO open_tasks VALUES (?, ?, ?, ?, ?, ?, step())", number_text(s, e->run),
+                     e->place->name, e->task, e->type, e->event, e->asked);
+    else if (e->place->is_listed)
+        ledger_query(s, "DELETE FROM open_tasks WHERE run = ? AND place = ?", number_text(s, e->run),
+                     e->place->name);
+    e->place->is_listed = is_open;
+}
+
+static void add_move(struct simulation *s, struct arena *arena, struct entry *e) {
+    struct place *place = e->place;
+    e->event = "moved";
+    insert(s, arena, e);
+    if (place->deadline_ms == TIME_NEVER) /* then it is a reminder, or a script's timer */
+        return;
+    place->deadline_ms = e->until_ms;
+    place->earliest_deadline_ms = MIN_OF(place->earliest_deadline_ms, e->until_ms);
+    place->latest_deadline_ms = MAX_OF(place->latest_deadline_ms, e->until_ms);
+}
+
+/* The row of a start still has the deadline of the retry before it. */
+static void add_step(struct simulation *s, struct arena *arena, struct entry *e, bool is_last) {
+    insert(s, arena, e);
+    if (text_equal(e->event, "started"))
+        begin(s, e, asked_deadline_ms(e));
+    else if (text_equal(e->event, "retrying"))
+        begin(s, e, e->until_ms);
+    e->place->event = arena_text(&s->arena, e->event);
+    e->place->message = arena_text(&s->arena, e->message);
+    list_if_open(s, e, is_last);
+}
+
+static bool is_same(const json_t *one, const json_t *other, const char *key) {
+    json_t *first = json_object_get(one, key), *second = json_object_get(other, key);
+    return first == second || json_equal(first, second);
+}
+
+static void add(struct simulation *s, struct arena *arena, struct entry e, const json_t *shown,
+                const json_t *next) {
+    const char *until = value_text_at(shown, "until"), *asked = value_text_at(shown, "description");
+    struct error error;
+    if (s->is_verbose)
+        narrate(s, "run %lld: %.300s", (long long)e.run, value_as_text(arena, shown));
+    if (until && !timestamp_parse(until, &e.until_ms, &error))
+        violation(s, "%s", error.message);
+    e.id = value_text_at(shown, "task");
+    e.type = value_text_at(shown, "type");
+    e.event = value_text_at(shown, "event");
+    e.result = value_text_at(shown, "result");
+    e.message = value_text_at(shown, "message");
+    e.asked = *asked ? asked : NULL;
+    e.variables = json_object_get(shown, "variables");
+    if (e.id) {
+        e.task = arena_copy(&s->arena, e.id, strlen(e.id) - text_ends_with(e.id, "_"));
+        e.place = place_of(s, &e, json_object_get(shown, "pass"));
+        ledger_note(e.type);
+    }
+    if (!e.id)
+        insert(s, arena, &e);
+    else if (e.message && text_starts_with(e.message, "an operator has moved"))
+        add_move(s, arena, &e);
+    else
+        add_step(s, arena, &e,
+                 !is_same(shown, next, "task") || !is_same(shown, next, "pass") ||
+                     value_text_at(next, "message"));
+    ledger_note(e.event);
+    if (e.result)
+        ledger_note(e.result);
+}
+
+void read_new_entries(struct simulation *s) {
+    static const struct query new_chunks = {
+        "new history", "seen",
+        "SELECT run, first, h.at, h.body FROM changed_runs r CROSS JOIN history h ON run = r.number"
+        " AND last > coalesce((SELECT max(number) FROM entries WHERE run = r.number), 0)"};
+    if (!ledger_is_due(s, &new_chunks))
+        return;
+    sqlite3_stmt *chunks = ledger_statement(s, new_chunks.sql);
+    struct arena arena = {0};
+    while (sqlite3_step(chunks) == SQLITE_ROW) {
+        struct entry e = {sqlite3_column_int64(chunks, 0), sqlite3_column_int64(chunks, 1),
+                          sqlite3_column_int64(chunks, 2)};
+        json_t *all = history_decode(&arena, (const char *)sqlite3_column_text(chunks, 3));
+        for (size_t i = 0; i < json_array_size(all); i++, e.number++)
+            add(s, &arena, e, json_array_get(all, i), json_array_get(all, i + 1));
+    }
+    sqlite3_reset(chunks);
+    arena_free(&arena);
+}

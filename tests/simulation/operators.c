@@ -1,0 +1,180 @@
+/* What operators and administrators ask of the engine. */
+#include "simulation.h"
+
+#include "base/timestamp.h"
+#include "engine/operations.h"
+#include "server/routes.h"
+
+#define UNFINISHED "running waiting paused failed"
+
+static void deploy(struct simulation *s, const char *definitions, bool is_trial) {
+    SUBMIT(s, is_trial ? "list" : "deploy", &deploy_operation, is_trial ? "{\"dry_run\":true}" : "{}",
+           TEXT(s, "<definitions>%s</definitions>", definitions));
+}
+
+void deploy_all(struct simulation *s) {
+    struct buffer all = {.arena = &s->arena};
+    buffer_add_text(&all, shared_definitions);
+    for (int64_t i = 0; i < FLOW_COUNT; i++)
+        buffer_add_text(&all, s->flows[i].source = random_flow(s, i));
+    deploy(s, buffer_text(&all), false);
+}
+
+static void deploy_edition(struct simulation *s, struct edition *edition) {
+    edition->number++;
+    deploy(s, edition_source(s, edition), false);
+}
+
+void deploy_any(struct simulation *s) {
+    int64_t index = random_below(s, FLOW_COUNT);
+    if (one_in(s, 8))
+        deploy(s, random_flow(s, index), true);
+    else if (one_in(s, 2))
+        deploy_edition(s, &s->flows[index]);
+    else
+        deploy(s, (s->flows[index] = (struct edition){random_flow(s, index)}).source, false);
+}
+
+void remove_any_flow(struct simulation *s) {
+    SUBMIT(s, "remove", &remove_flow_operation,
+           TEXT(s, "{\"name\":\"f%d\"}", (int)random_below(s, FLOW_COUNT)));
+}
+
+void remove_triggers(struct simulation *s) {
+    struct buffer all = {.arena = &s->arena};
+    for (int i = 0; i < FLOW_COUNT; i++)
+        buffer_format(&all, "<flow name='f%d'><end/></flow>", i);
+    deploy(s, buffer_text(&all), false);
+}
+
+void cancel_any(struct simulation *s) {
+    call_for(s, "cancel", &cancel_run_operation, some_run(s, UNFINISHED));
+}
+
+void pause_any(struct simulation *s) {
+    call_for(s, "pause", &pause_run_operation, some_run(s, "running waiting"));
+}
+
+void resume_run(struct simulation *s, const char *id) {
+    call_for(s, "resume", &resume_run_operation, id);
+}
+
+void resume_any(struct simulation *s) {
+    resume_run(s, some_run(s, "paused"));
+}
+
+void retry_run(struct simulation *s, const char *id) {
+    call_for(s, "retry", &retry_run_operation, id);
+}
+
+void retry_any(struct simulation *s) {
+    retry_run(s, some_run(s, "failed"));
+}
+
+void erase_any(struct simulation *s) {
+    call_for(s, "erase", &erase_run_operation, some_run(s, "completed cancelled"));
+}
+
+static void patch(struct simulation *s, const char *id, const char *document) {
+    if (id)
+        SUBMIT(s, "patch", &patch_variables_operation, TEXT(s, "{\"id\":\"%s\"}", id), document);
+}
+
+void open_gate(struct simulation *s, const char *id) {
+    patch(s, id, "{\"gate\":true}");
+}
+
+void patch_any(struct simulation *s) {
+    const char *id = some_listener(s);
+    patch(s, id, PICK(s, "{\"gate\":true}", "{\"gate\":null,\"u\":null}", "{\"v\":{\"a\":1}}"));
+}
+
+/* The ledger has the time as the call's document. */
+void wake_any(struct simulation *s) {
+    const char *timer =
+        some_row(s, "SELECT id, task FROM timers CROSS JOIN seen ON number = run WHERE task NOT NULL"
+                    " ORDER BY (run + timers.activation) * ? % 1009, run, timers.activation LIMIT 1");
+    if (!timer || one_in(s, 6)) {
+        call_for(s, "wake", &wake_run_operation, some_run(s, UNFINISHED));
+        return;
+    }
+    const char *task = strchr(timer, ' ') + 1;
+    int64_t at_ms = s->now_ms + (random_below(s, 6) - 1) * 3 * SECOND_MS;
+    SUBMIT(s, "wake", &wake_run_operation,
+           TEXT(s, "{\"id\":\"%.*s\",\"task\":\"%s\",\"at\":\"%s\"}", (int)(task - timer - 1), timer, task,
+                timestamp_format(at_ms).text),
+           number_text(s, at_ms));
+}
+
+/* The ledger has the release that the run must have reached as the call's document, unless it is a trial. */
+void migrate_any(struct simulation *s) {
+    const char *id = some_run(s, UNFINISHED);
+    if (!id)
+        return;
+    const char *flow = ledger_query(s, "SELECT flow FROM seen WHERE id = ? ORDER BY number DESC", id);
+    if (*flow == 'f' && !one_in(s, 3))
+        deploy_edition(s, &s->flows[flow[1] - '0']);
+    bool is_trial = one_in(s, 8);
+    SUBMIT(s, "migrate", &migrate_run_operation,
+           TEXT(s, "{\"id\":\"%s\",\"dry_run\":%s,\"map\":%s}", id, is_trial ? "true" : "false",
+                edition_renames(s)),
+           is_trial ? NULL : ledger_query(s, "SELECT max(number) FROM releases"));
+}
+
+void look_at_any(struct simulation *s) {
+    static const struct operation *const operations[] = {&list_history_operation, &list_commands_operation,
+                                                         &explain_run_operation, &get_run_flow_operation};
+    const char *id = some_run(s, UNFINISHED);
+    if (id)
+        SUBMIT(s, "get", &get_run_operation,
+               TEXT(s, "{\"id\":\"%s\",\"wait\":\"%s\"}", id, PICK(s, "0s", "1h")));
+    id = some_run(s, UNFINISHED);
+    call_for(s, "list", operations[random_below(s, COUNT_OF(operations))], id);
+}
+
+void list_any(struct simulation *s) {
+    static const struct {
+        const struct operation *operation;
+        const char *kind, *arguments;
+    } reads[] = {
+        {&list_runs_operation, "list", "{}"},
+        {&list_signals_operation, "list", "{}"},
+        {&list_jobs_operation, "list", "{}"},
+        {&list_approvals_operation, "list", "{}"},
+        {&list_events_operation, "list", "{}"},
+        {&list_flows_operation, "list", "{}"},
+        {&list_activities_operation, "list", "{}"},
+        {&list_triggers_operation, "list", "{}"},
+        {&list_tokens_operation, "list", "{}"},
+        {&describe_caller_operation, "list", "{}"},
+        {&metrics_operation, "list", "{}"},
+        {&health_operation, "list", "{}"},
+        {&openapi_operation, "list", "{}"},
+        {&get_flow_operation, "fetch", "{\"name\":\"f0\"}"},
+        {&get_record_operation, "fetch", "{\"table\":\"t\",\"id\":\"1\"}"},
+    };
+    for (size_t i = 0; i < COUNT_OF(reads); i++)
+        if (one_in(s, 4))
+            SUBMIT(s, reads[i].kind, reads[i].operation, reads[i].arguments);
+}
+
+/* The ledger has its hash as the call's document. */
+void create_token(struct simulation *s) {
+    const char *secret = TEXT(s, TOKEN_PREFIX "%048lld", (long long)++s->last_number);
+    const char *hash = token_hash(&s->arena, secret);
+    enum role role = one_in(s, 2) ? ROLE_WORKER : (enum role)random_below(s, ROLE_NONE);
+    SUBMIT(s, "token", &create_token_operation,
+           TEXT(s, "{\"name\":\"ann\",\"role\":\"%s\",\"token\":\"%s\"}", role_choices[role].name, secret),
+           hash);
+    s->token_hash = hash;
+    s->token_role = role;
+}
+
+void revoke_any_token(struct simulation *s) {
+    call_for(s, "revoke", &revoke_token_operation,
+             ledger_query(s, "SELECT 'r-' || number FROM issued ORDER BY number DESC LIMIT 1"));
+}
+
+void advance_clock(struct simulation *s) {
+    SUBMIT(s, "clock", &advance_clock_operation, TEXT(s, "{\"advance\":\"%s\"}", PICK(s, "0s", "2s", "12s")));
+}

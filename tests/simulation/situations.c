@@ -1,0 +1,140 @@
+/* What must have happened in some seed: each of these, and something with every task type, trigger and route.
+ */
+#include "simulation.h"
+
+#include "activities/registry.h"
+#include "server/routes.h"
+
+#include <stdio.h>
+
+enum { SEEDS_COUNTED_MAX = 20 }; /* looking takes time */
+
+// clang-format off
+
+#define ENTRY(condition) "SELECT 1 FROM new_entries WHERE " condition
+#define ANSWER(condition) "SELECT 1 FROM new_answers WHERE " condition
+
+static const struct query situations[] = {
+    {"a commit succeeded and reported failure", "false_alarm", "SELECT 1"},
+    {"a power cut dropped writes", "writes_dropped", "SELECT 1"},
+    {"a power cut tore writes", "writes_torn", "SELECT 1"},
+    {"a commit that had failed was there after a crash", "late_commit", "SELECT 1"},
+    {"there was a checkpoint", "checkpoint", "SELECT 1"},
+    {"the clock went back past a timer that had fired", "finished", ENTRY("type = 'sleep' AND at < deadline")},
+    {"a start was answered 503", "start", ANSWER("kind = 'start' AND status = 503")},
+    {"an id was repeated", "start signal", ANSWER("kind IN ('start', 'signal') AND status = 200")},
+    {"a run was on an older release", NULL,
+     "SELECT 1 FROM runs WHERE status = 2 AND release < (SELECT max(number) FROM releases)"},
+    {"a run was migrated with a task that was renamed", "run_migrated",
+     "SELECT 1 FROM new_entries CROSS JOIN holdings h USING (run) WHERE event = 'run_migrated' AND h.task GLOB '*_'"},
+    {"a migration was refused", "migrate", ANSWER("kind = 'migrate' AND status = 422")},
+    {"a task that was woken ended at its new time", "finished",
+     ENTRY("event = 'finished' AND earliest_deadline < latest_deadline AND (type = 'sleep' OR result = 'timeout')")},
+    {"retention removed a run", NULL,
+     "SELECT 1 FROM seen WHERE gone AND NOT EXISTS (SELECT 1 FROM calls WHERE kind = 'erase' AND id = seen.id)"},
+    {"a token lacked the role", "token_used", ANSWER("status = 403")},
+    {"a token had been revoked", "token_used",
+     "SELECT 1 FROM new_answers CROSS JOIN issued ON hash = token WHERE gone AND status = 401"},
+    {"a run was cancelled", "run_cancelled", "SELECT 1"},
+    {"a failed run was retried", "run_retried", "SELECT 1"},
+    {"a task was tried again", "started", ENTRY("event = 'started' AND previous = 'retrying'")},
+    {"a block caught a failure", "failed", ENTRY("event = 'failed' AND NOT " IS_TASK)},
+    {"a wait timed out", "timeout", "SELECT 1"},
+    {"a signal won after the deadline had passed", "received", ENTRY("result = 'received' AND at >= deadline")},
+    {"a signal was given back", NULL, "SELECT 1 FROM fired WHERE was_returned"},
+    {"a fan-out outlasted its commit", NULL, "SELECT 1 FROM fanouts"},
+    {"a wait was suspended", NULL, "SELECT 1 FROM waits WHERE mode >= 2"},
+    {"a receipt was kept", NULL, "SELECT 1 FROM receipts"},
+    {"a command was queued", NULL, "SELECT 1 FROM queued"},
+    {"a large variable was stored", NULL, "SELECT 1 FROM parts WHERE length(body) > 4096"},
+    {"an effect had two outcomes", NULL,
+     "SELECT 1 FROM performed WHERE run AND outcome NOT NULL AND task NOT GLOB 'approval*' GROUP BY effect"
+     " HAVING count(*) > 1"},
+    {"an effect was abandoned, and still had an outcome", NULL,
+     "SELECT 1 FROM performed WHERE is_abandoned AND outcome NOT NULL"},
+    {"an effect was queued", NULL, "SELECT 1 FROM effects WHERE owner = 0"},
+    {"an effect was put off", NULL, "SELECT 1 FROM effects WHERE owner = -1"},
+    {"an activity was cancelled", "ticket", ENTRY("message GLOB 'onCancel *'")},
+    {"a timer and an event were queued behind a script", "parts",
+     "SELECT 1 FROM effects e CROSS JOIN queued q USING (run) WHERE kind = 'script' GROUP BY run"
+     " HAVING max(q.body ->> 'k' = 1) AND max(q.body ->> 'k' >= 3)"},
+    {"an event was received", "event_wait", ENTRY("type = 'event_wait' AND result = 'received'")},
+    {"a condition came to hold", "met", ENTRY("result = 'met' AND previous = 'waiting'")},
+    {"an inline subflow failed", "subflow", ENTRY("task GLOB 'inline*' AND message NOT NULL")},
+    {"a child was cancelled with its caller", "subflow", ENTRY("task GLOB 'child*' AND event = 'cancelled'")},
+    {"a caller went on after its child had failed", "subflow",
+     ENTRY("task GLOB 'child*' AND event = 'finished' AND previous = 'failed'")},
+    {"a synchronous webhook was answered", "webhook", ANSWER("kind = 'webhook' AND status = 200")},
+    {"a record's run was updated", "run_updated", ENTRY("variables -> 'record' NOT NULL")},
+    {"a rule's script ran", NULL, "SELECT 1 FROM performed WHERE run = 0 AND lane GLOB 'rule *'"},
+    {"work was leased again", NULL, "SELECT 1 FROM leases GROUP BY work HAVING count(*) > 1"},
+    {"work was handed back and taken in one call", "take",
+     "SELECT 1 FROM handed_back WHERE kind = 'take' AND is_accepted"},
+    {"a completion was too late", "complete", ANSWER("kind = 'complete' AND status = 409")},
+    {"a throttle held a task back", NULL, "SELECT 1 FROM throttled"},
+    {"a decision was too late", "decide", ANSWER("kind = 'decide' AND status = 409")},
+    {"an approver was reminded", NULL, "SELECT 1 FROM effects WHERE body ->> 'subject' GLOB 'Reminder*'"},
+};
+
+// clang-format on
+
+struct situation {
+    struct query query;
+    const char *parameter;
+    uint64_t last_seed, seed_count;
+};
+
+static struct {
+    struct arena arena;
+    struct situation *items;
+    size_t count;
+} all;
+
+static void add(const char *name, const char *topics, const char *sql, const char *parameter) {
+    *ARENA_PUSH(&all.arena, all.items, all.count) = (struct situation){{name, topics, sql}, parameter};
+}
+
+static void gather(void) {
+    struct arena *arena = &all.arena;
+    for (size_t i = 0; i < COUNT_OF(situations); i++)
+        add(situations[i].name, situations[i].topics, situations[i].sql, NULL);
+    for (size_t i = 0; i < built_in_language.activity_count; i++) {
+        const char *name = built_in_language.activities[i]->name;
+        add(arena_format(arena, "a %s task came to its end", name), name,
+            ENTRY("type = ? AND event = iif(type = 'fail', 'failed', 'finished')"), name);
+    }
+    for (size_t i = 0; i < built_in_language.trigger_count; i++) {
+        const char *name = built_in_language.triggers[i]->name;
+        add(arena_format(arena, "a %s trigger started a run", name), "run_started",
+            "SELECT 1 FROM changed_runs WHERE origin = ?", name);
+    }
+    for (size_t i = 0; i < route_count; i++)
+        add(arena_format(arena, "%s %s succeeded", routes[i].method, routes[i].path), "answer",
+            ANSWER("route = ? AND status < 300"), arena_format(arena, "%zu", i));
+}
+
+void look_for_situations(struct simulation *s) {
+    if (all.count == 0)
+        gather();
+    for (struct situation *each = all.items; each < all.items + all.count; each++) {
+        if (each->seed_count < SEEDS_COUNTED_MAX && (!each->seed_count || each->last_seed != s->seed) &&
+            ledger_is_due(s, &each->query) && ledger_query(s, each->query.sql, each->parameter)) {
+            each->last_seed = s->seed;
+            each->seed_count++;
+        }
+    }
+}
+
+const char *situation_missed(void) {
+    for (size_t i = 0; i < all.count; i++)
+        if (all.items[i].seed_count == 0)
+            return all.items[i].query.name;
+    return NULL;
+}
+
+void list_situations(void) {
+    printf("Of %zu situations, these were met by fewer than %d seeds:\n", all.count, SEEDS_COUNTED_MAX);
+    for (size_t i = 0; i < all.count; i++)
+        if (all.items[i].seed_count < SEEDS_COUNTED_MAX)
+            printf("%4llu  %s\n", (unsigned long long)all.items[i].seed_count, all.items[i].query.name);
+}
