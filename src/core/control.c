@@ -76,7 +76,7 @@ static void block_continue(struct activation *block) {
     else if (block->live_count == 0)
         block_finish(block);
     else
-        block->thread->run->cursor = thread_parent(block->thread);
+        thread_yield(block->thread);
 }
 
 static void thread_end(struct thread *thread) {
@@ -85,6 +85,10 @@ static void thread_end(struct thread *thread) {
     struct error error;
     if (!block) {
         run->root = run->cursor = NULL;
+    } else if (thread_is_winding_up(thread)) {
+        thread_remove(thread);
+        block->is_cancelled = false; /* its handler is still to be told */
+        run->cursor = block->thread;
     } else if (block->step->kind == STEP_TASK) {
         json_t *reply = value_new_object(run->arena);
         value_put(reply, "output", scope_values(run, thread->scope));
@@ -129,7 +133,7 @@ void control_advance(struct run *run) {
     else if (thread->activation && thread->step->kind != STEP_TASK)
         block_continue(thread->activation);
     else if (thread->activation)
-        run->cursor = thread_parent(thread);
+        thread_yield(thread);
     else if (thread->step)
         step_begin(thread);
     else

@@ -121,7 +121,7 @@ void event_advance(struct run *run) {
     delivery->place = place;
     if (!task)
         run->delivery = NULL;
-    else if (task->step->type->handlers->on_event && !task->is_delayed &&
+    else if (task->step->type->handlers->on_event && !task->is_delayed && !thread_is_doomed(task->thread) &&
              (delivery->command.kind == COMMAND_BROADCAST ||
               json_object_get(task->events, delivery->command.event)))
         task_handle(task, &delivery->command);

@@ -1,5 +1,8 @@
 /* Failures, and taking down what a catch, a join, an end or a cancel cuts short. That goes one activation
- * at a time, innermost first, so it can be spread over commits like any other work. */
+ * at a time, innermost first, so it can be spread over commits like any other work.
+ *
+ * An inline subflow with an on-cancel *winds up* first, which can take time. Until then, what is left of the
+ * doomed threads stands still, and gets no commands. */
 #include "core/state.h"
 
 #include "base/limits.h"
@@ -8,6 +11,41 @@
 void thread_doom(struct thread *thread, enum fate fate) {
     thread->fate = fate;
     thread->run->cursor = thread;
+}
+
+bool thread_is_winding_up(const struct thread *thread) {
+    return thread->parent && thread->parent->is_cancelled;
+}
+
+bool thread_is_doomed(const struct thread *thread) {
+    while (thread && !thread->fate && !thread_is_winding_up(thread))
+        thread = thread_parent(thread);
+    return thread && thread->fate;
+}
+
+void thread_yield(struct thread *thread) {
+    struct run *run = thread->run;
+    do
+        thread = thread_parent(thread);
+    while (thread && thread->fate);
+    run->cursor = thread;
+}
+
+/* For a cancel of the run. If a subflow is at work on winding up, it keeps the cursor, and the threads around
+ * it are doomed from where it is. One that has failed at that is given up. */
+bool spare_winding_up(struct run *run) {
+    struct thread *innermost = NULL, *outermost = NULL;
+    for (struct thread *thread = run->cursor; thread; thread = thread_parent(thread)) {
+        outermost = thread_is_winding_up(thread) ? thread : outermost;
+        innermost = innermost ? innermost : outermost;
+    }
+    if (!outermost)
+        return false;
+    for (struct thread *thread = outermost; !run->is_cancelling && (thread = thread_parent(thread));)
+        thread->fate = thread->parent ? FATE_DISCARD : FATE_CANCEL;
+    if (run->facts.status == RUN_FAILED)
+        thread_doom(innermost, FATE_END);
+    return true;
 }
 
 /* The cursor stays where it is, so that a retry does again what has failed. */
@@ -36,7 +74,7 @@ void step_fail(struct thread *thread, const struct step *step, const char *messa
     message = arena_text(run->arena, text_shorten(run->arena, message, MESSAGE_MAX_BYTES));
     struct thread *catcher = thread;
     while (catcher && !catcher->step->catch && !tries_again(catcher->activation))
-        catcher = thread_parent(catcher);
+        catcher = thread_is_winding_up(catcher) ? NULL : thread_parent(catcher);
     if (catcher != thread)
         journal_step(thread->activation, (struct history_entry){HISTORY_FAILED, .message = message});
     if (!catcher) {
@@ -77,14 +115,25 @@ static void meet_fate(struct thread *thread, enum fate fate) {
     }
 }
 
+static void unwind_inside(struct activation *activation) {
+    while (!activation->first_child)
+        if (!activation->passes || !foreach_load_more(activation))
+            run_damaged("a branch or pass is missing");
+    struct thread *child = activation->first_child;
+    if (activation->is_cancelled) {
+        thread_yield(child);
+        return;
+    }
+    activation->is_cancelled =
+        activation->step->kind == STEP_TASK && !activation->error && child->flow->on_cancel;
+    thread_doom(child, activation->is_cancelled ? FATE_CANCEL : FATE_DISCARD);
+}
+
 void thread_unwind(struct thread *thread) {
     struct activation *activation = thread->activation;
     enum fate fate = thread->fate;
     if (activation && activation->live_count > 0) {
-        while (!activation->first_child)
-            if (!activation->passes || !foreach_load_more(activation))
-                run_damaged("a branch or pass is missing");
-        thread_doom(activation->first_child, FATE_DISCARD);
+        unwind_inside(activation);
         return;
     }
     if (activation && activation->step->kind == STEP_TASK && !activation->error &&

@@ -132,7 +132,7 @@ static void handle(struct run *run, struct command command) {
         return;
     }
     struct activation *task = activation_find(run, command.to);
-    if (task && task->step->kind == STEP_TASK &&
+    if (task && task->step->kind == STEP_TASK && !thread_is_doomed(task->thread) &&
         (command.kind == COMMAND_TIMER ? command.at_ms == task->until_ms : !task->is_delayed))
         task_handle(task, &command);
     else if (command.consumed_signal)
@@ -196,7 +196,7 @@ bool run_cancel(struct run *run, struct error *error) {
         return true;
     /* A second cancel gives up on an on-cancel that has got stuck. */
     enum fate fate = run->is_cancelling && run->facts.status == RUN_FAILED ? FATE_END : FATE_CANCEL;
-    if (run->root && (!run->is_cancelling || fate == FATE_END)) {
+    if (run->root && (!run->is_cancelling || fate == FATE_END) && !spare_winding_up(run)) {
         if (run->is_held_by_effect && !run->holder->is_cancelled) {
             run_request(run, (struct request){REQUEST_DROP_EFFECT, activation_address(run->holder)});
             let_go(run);

@@ -89,10 +89,10 @@ struct activation {
     json_t *events; /* those that it has registered, as the keys of an object */
     int64_t until_ms, stored_until_ms;
     bool is_parked;
-    bool is_busy;    /* counted in the run's busy_count */
-    bool has_waited; /* the history says so already */
-    bool is_delayed; /* it has failed, and its timer begins the next try */
-    bool is_cancelled;
+    bool is_busy;      /* counted in the run's busy_count */
+    bool has_waited;   /* the history says so already */
+    bool is_delayed;   /* it has failed, and its timer begins the next try */
+    bool is_cancelled; /* and at its last handler, or if it is an inline subflow, at its on-cancel */
     /* What its last handler decided. */
     enum outcome outcome;
     const char *result;
@@ -228,6 +228,10 @@ const char *task_output_name(const struct activation *task, size_t output);
 void step_fail(struct thread *thread, const struct step *step, const char *message);
 void thread_doom(struct thread *thread, enum fate fate);
 void thread_unwind(struct thread *thread);
+void thread_yield(struct thread *thread); /* it waits, so the cursor goes outwards */
+bool thread_is_doomed(const struct thread *thread);
+bool thread_is_winding_up(const struct thread *thread); /* it is that of a cancelled inline subflow */
+bool spare_winding_up(struct run *run);
 
 /* foreach.c */
 bool foreach_begin(struct activation *foreach, struct error *error);

@@ -61,6 +61,8 @@ static const struct query situations[] = {
     {"an event was received", "event_wait", ENTRY("type = 'event_wait' AND result = 'received'")},
     {"a condition came to hold", "met", ENTRY("result = 'met' AND previous = 'waiting'")},
     {"an inline subflow failed", "subflow", ENTRY("task GLOB 'inline*' AND message NOT NULL")},
+    {"an inline subflow wound up over several commits", "seen",
+     "SELECT 1 FROM changed_runs WHERE instr(body, '\"l\":\"p') AND instr(body, '\"f\":16,')"},
     {"a child was cancelled with its caller", "subflow", ENTRY("task GLOB 'child*' AND event = 'cancelled'")},
     {"a caller went on after its child had failed", "subflow",
      ENTRY("task GLOB 'child*' AND event = 'finished' AND previous = 'failed'")},

@@ -45,7 +45,7 @@ class Inline(Case):
         engine.advance("365d")
         self.assertHas(engine.steer(run, "retry"), status="completed")
 
-    def test_it_survives_a_crash_on_its_release_and_has_no_clean_up(self):
+    def test_it_survives_a_crash_on_its_release_and_cleans_up(self):
         inner = flow(
             "inner", sleep("nap", 500, "ms"), assign("a", v="old"), element("on-cancel", log("tidy", "x"))
         )
@@ -54,7 +54,10 @@ class Inline(Case):
         engine.deploy(flow("inner", assign("a", v="new")))
         engine.crash_and_restart()
         engine.steer(cancelled, "cancel")
-        self.assertEqual(engine.trace(cancelled)[-3:], ["nap cancelled", "sub cancelled", "run_cancelled"])
+        self.assertEqual(
+            engine.trace(cancelled)[-5:],
+            ["nap cancelled", "tidy log", "tidy finished", "sub cancelled", "run_cancelled"],
+        )
         engine.advance("1s")
         self.assertEqual(engine.run(kept)["variables"], {"sub_output": {"v": "old"}})
 

@@ -84,7 +84,7 @@ TEST(a_cancel_between_any_two_steps_leaves_nothing_behind) {
         WITH(FLOW(CALL("c", "g", "{\"big\": {{big}}}", "<retry attempts='2'/>") ON_CANCEL(STEP("last"))),
              CALLEE("g", EACH("e", "in='[1, 2]' as='i'",
                               FIRST("p", BRANCH(NAP("n", "5")) BRANCH(CALL("d", "h", "", "")))) FAIL("x", "")
-                             ON_CANCEL(STEP("never"))) CALLEE("h", "<end/>"));
+                             ON_CANCEL(STEP("own"))) CALLEE("h", "<end/>"));
     const char *trace = "";
     for (int steps = 1; !strstr(trace, "c retrying"); steps++) {
         struct test_world *w = world_new(xml, 1);
@@ -92,7 +92,65 @@ TEST(a_cancel_between_any_two_steps_leaves_nothing_behind) {
             make_move(w, arena_format(scratch, "start {'big':'%s'} & step %d & patch {'big':null} & cancel",
                                       repeated("x", 5000), steps));
         assert_contains(trace, "last done; run_cancelled");
-        assert_null(strstr(trace, "never"));
+        assert_int_equal(strstr(trace, "own done; c cancelled") != NULL,
+                         strstr(trace, "c cancelled") && !strstr(trace, "x failed"));
+        assert_int_equal(count_present(&w->timers) + count_present(&w->parts), 0);
+    }
+}
+
+#define TIDY(steps) CALLEE("g", NAP("n", "50") ON_CANCEL(steps))
+
+TEST(a_cancelled_callee_winds_up_with_its_own_variables_before_its_caller) {
+    PLAY(WITH(FLOW(CALL("c", "g", "{\"ms\": 5}", "") ON_CANCEL(STEP("last"))), TIDY(NAP("t", "{{ms}}"))),
+         {"start", "c started; n waiting until 50ms => running, ~n@50ms"},
+         {"cancel", "run_cancelling; n cancelled; t waiting until 5ms => running, ~t@5ms"},
+         {"clock 5ms", "t done; c cancelled; last done; run_cancelled => cancelled"});
+}
+
+TEST(a_doomed_branch_stands_still_meanwhile_and_others_go_on) {
+    PLAY(WITH(FLOW(ALL("o", BRANCH(FIRST("p", BRANCH(CALL("c", "g", "", "")) BRANCH(NAP("m", "6") STEP(
+                                                  "never")) BRANCH(HEAR("h", "", "") STEP("deaf")) BRANCH(""))
+                                       STEP("after")) BRANCH(NAP("k", "7")))),
+              TIDY(TASK("email", "t", "<to>a@example.org</to>", ""))),
+         {"start", "o started; p started; c started; n waiting until 50ms; m waiting until 6ms; h waiting; "
+                   "n cancelled; t waiting; k waiting until 7ms | mail t => running, ~m@6ms, ~k@7ms"},
+         {"event e & clock 7ms", "k done => running"},
+         {"reply t {}", "t done; c cancelled; m cancelled; h cancelled; p done; after done; o done; "
+                        "run_completed => completed"});
+}
+
+TEST(a_failure_in_winding_up_fails_the_run_until_it_is_retried_or_given_up) {
+    static const struct move ways[] = {
+        {"setting 1 & retry", "run_retried; y 1; z done; c cancelled; p done; run_completed => completed"},
+        {"cancel", "run_cancelling; c cancelled; p cancelled; last done; run_cancelled => cancelled"}};
+    EACH_ROW(ways) {
+        struct test_world *w = world_new(WITH(FLOW(FIRST("p", BRANCH(CALL("c", "g", "", CATCH(STEP("never"))))
+                                                                  BRANCH("")) ON_CANCEL(STEP("last"))),
+                                              TIDY(FLAKY("y", "") STEP("z"))),
+                                         1);
+        assert_contains(make_move(w, "setting 0 & start"), "=> failed");
+        assert_string_equal(make_move(w, row->action), row->trace);
+    }
+}
+
+TEST(a_cancel_of_the_run_at_any_step_lets_each_callee_wind_up_once) {
+    const char *xml =
+        WITH(FLOW(FIRST("p", BRANCH(EACH("e", "in='[1, 2]' as='i' parallel='2'", CALL("c", "g", "", "")))
+                                 BRANCH("")) SLEEP("rest", "9") ON_CANCEL(STEP("last"))),
+             TIDY(STEP("a") NAP("t", "5") STEP("z")));
+    for (int steps = 1; steps < 40; steps++) {
+        struct test_world *w = world_new(xml, 1);
+        const char *trace = make_move(w, arena_format(scratch, "start & step %d & cancel", steps));
+        trace = arena_format(scratch, "%s; %s", trace, make_move(w, "clock 5ms"));
+        trace = arena_format(scratch, "%s; %s", trace, make_move(w, "clock 10ms"));
+        assert_contains(trace, "last done; run_cancelled");
+        for (int pass = 0; pass < 2; pass++) {
+            const char *first = arena_format(scratch, "a[%d] done", pass), *began = strstr(trace, first);
+            assert_int_equal(began != NULL,
+                             strstr(trace, arena_format(scratch, "c[%d] started", pass)) != NULL);
+            assert_true(!began || (strstr(began, arena_format(scratch, "z[%d] done", pass)) &&
+                                   !strstr(began + 1, first)));
+        }
         assert_int_equal(count_present(&w->timers) + count_present(&w->parts), 0);
     }
 }
@@ -109,6 +167,10 @@ int main(void) {
         UNIT(a_callee_may_not_park_even_where_only_the_run_can_tell),
         UNIT(subflows_nest_32_deep_and_no_deeper),
         UNIT(a_cancel_between_any_two_steps_leaves_nothing_behind),
+        UNIT(a_cancelled_callee_winds_up_with_its_own_variables_before_its_caller),
+        UNIT(a_doomed_branch_stands_still_meanwhile_and_others_go_on),
+        UNIT(a_failure_in_winding_up_fails_the_run_until_it_is_retried_or_given_up),
+        UNIT(a_cancel_of_the_run_at_any_step_lets_each_callee_wind_up_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
