@@ -28,8 +28,12 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 set(packages jansson expat sqlite3 libsodium libmicrohttpd libcurl duktape libpq)
+set(jansson_least >=2.14)
+set(sqlite3_least >=3.39)
+set(libcurl_least >=7.88)
+set(libpq_least >=14)
 foreach(package IN LISTS packages)
-  pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
+  pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package}${${package}_least})
 endforeach()
 
 # Each folder of src/ is a library that links only with those before it.

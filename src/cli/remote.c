@@ -62,6 +62,8 @@ struct answer remote_send(struct client *client, struct arena *arena, const char
     curl_easy_setopt(curl, CURLOPT_URL, arena_format(arena, "%s%s", client->url, target));
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, &reply);
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, method);
+    /* If a connection that it has used before closes without a reply, libcurl sends the request again. */
+    curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, (long)!text_equal(method, "GET"));
     if (text_equal(method, "GET")) {
         curl_easy_setopt(curl, CURLOPT_HTTPGET, 1L);
     } else {

@@ -209,6 +209,7 @@ static void take_queued(struct turn *turn, struct lane *lane) {
                         .span = LANE_BYTES_MAX / 4,
                         .amount = MIN_OF(room_in(turn->engine, lane), TAKEOFFS_PER_QUERY)};
     struct op *op = turn_query(turn, OP_TAKE_EFFECTS, in);
+    rows_sort_by_number(op);
     for (size_t i = 0; i < op->row_count; i++)
         plan_takeoff(turn, lane, &op->rows[i]);
     lane->has_queued = turn_query(turn, OP_QUEUED_LANES, in)->row_count > 0;

@@ -107,6 +107,7 @@ struct engine {
     int64_t circling_minute, circling_count;
     struct agenda agenda;
     struct release *releases;
+    int64_t store_generation;
     int64_t newest_release; /* -1 if it is not known */
     bool is_failing;        /* the last write did */
     struct error failure;
@@ -187,6 +188,7 @@ void turn_take(struct engine *engine, struct call_list calls, bool will_write, b
 void turn_queue(struct turn *turn, enum op_kind kind, struct record in, op_done *done, void *context);
 struct op *turn_query(struct turn *turn, enum op_kind kind,
                       struct record in); /* at once, ahead of the batch */
+void rows_sort_by_number(struct op *op); /* RETURNING promises no order */
 /* False if another call of this turn has claimed the same, in which case this one waits for the next. */
 bool turn_claim(struct turn *turn, struct call *call, const char *what, const char *name);
 

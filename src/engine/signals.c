@@ -4,8 +4,6 @@
 
 #include "base/limits.h"
 
-#include <stdlib.h>
-
 enum { WAKES_AT_ONCE = 64, WAKES_PER_SLICE = 512, FANOUTS_PER_TURN = 4 };
 
 /* Each woken run gets its own copy of the payload. */
@@ -34,16 +32,10 @@ static void wake(struct turn *turn, const struct record *wait, json_t *reply, bo
                                   has_consumed ? value_integer_at(reply, "signal") : 0});
 }
 
-static int by_number(const void *a, const void *b) {
-    int64_t first = ((const struct record *)a)->number, second = ((const struct record *)b)->number;
-    return (first > second) - (first < second);
-}
-
 /* Wakes the rows that are waits, oldest first, and counts them. */
 static int64_t wake_all(struct turn *turn, struct op *op, json_t *reply) {
     int64_t count = 0;
-    if (op->row_count > 1)
-        qsort(op->rows, op->row_count, sizeof *op->rows, by_number);
+    rows_sort_by_number(op);
     for (size_t i = 0; i < op->row_count; i++) {
         if (op->rows[i].run) {
             wake(turn, &op->rows[i], reply, op->rows[i].flag);
@@ -150,8 +142,7 @@ static void on_reopened(struct turn *turn, struct op *op, void *context) {
 /* Whatever the run asks for from now on is queued behind these, so its timers come after them. */
 static void on_suspended_taken(struct turn *turn, struct op *op, void *context) {
     struct live *live = context;
-    if (op->row_count > 1)
-        qsort(op->rows, op->row_count, sizeof *op->rows, by_number);
+    rows_sort_by_number(op);
     for (size_t i = 0; i < op->row_count; i++)
         turn_queue(turn, OP_LOOK_BACK, op->rows[i], on_reopened, NULL);
     live->is_blocked = false;

@@ -38,6 +38,16 @@ struct op *turn_query(struct turn *turn, enum op_kind kind, struct record in) {
     return op;
 }
 
+static int by_number(const void *a, const void *b) {
+    int64_t first = ((const struct record *)a)->number, second = ((const struct record *)b)->number;
+    return (first > second) - (first < second);
+}
+
+void rows_sort_by_number(struct op *op) {
+    if (op->row_count > 1)
+        qsort(op->rows, op->row_count, sizeof *op->rows, by_number);
+}
+
 bool turn_claim(struct turn *turn, struct call *call, const char *what, const char *name) {
     const char *claim = arena_format(turn->arena, "%s %s", what, name);
     if (map_get(&turn->claims, claim)) {
@@ -78,6 +88,12 @@ static void transact(void *context) {
     struct store *store = turn->engine->store;
     int64_t began_us = steady_clock_us();
     store->methods->begin(store, turn->will_write);
+    /* A new connection may lead to a standby that was behind, and gives out the same numbers again. */
+    if (turn->engine->store_generation != store->generation) {
+        turn->engine->store_generation = store->generation;
+        turn->engine->agenda.is_known = turn->agenda.is_known = false;
+        releases_trim(turn->engine, 0);
+    }
     turn->now_ms = turn->world.now_ms = clock_begin_turn(turn->engine);
     if (turn->does_chores)
         chores_begin(turn);

@@ -10,7 +10,7 @@
 
 /* A refused body is read to its end, as most clients look for no answer before they have sent it all. */
 #define DRAINED_MAX_BYTES (128 * MIB)
-#define BUFFERED_MAX_BYTES (256 * MIB)
+#define NO_ROOM "too many large requests or answers are under way; try again shortly"
 
 struct visit {
     struct exchange *exchange;
@@ -27,29 +27,35 @@ static void make_exchange(void *context) {
         (struct exchange){.call = visit->call, .target = arena_text(arena, visit->text), .body.arena = arena};
 }
 
+void exchange_release(struct link *link) {
+    if (!link || !link->exchange)
+        return;
+    link->server->exchange_count--;
+    link_free_bytes(link);
+    call_free(link->exchange->call);
+    link->exchange = NULL;
+}
+
 void *exchange_begin(void *server, const char *target, struct MHD_Connection *connection) {
     struct visit visit = {.call = call_new(), .text = target ? target : ""};
     struct error error;
-    if (!visit.call || !attempt(make_exchange, &visit, &error)) {
+    struct link *link = link_of(connection);
+    if (!link || !visit.call || !attempt(make_exchange, &visit, &error)) {
         call_free(visit.call);
         return NULL;
     }
     visit.exchange->server = server;
     visit.exchange->connection = connection;
     visit.exchange->server->exchange_count++;
-    return visit.exchange;
+    visit.exchange->link = link;
+    link_go_to_back(link);
+    return link->exchange = visit.exchange;
 }
 
 void exchange_end(void *context, struct MHD_Connection *connection, void **slot,
                   enum MHD_RequestTerminationCode reason) {
-    (void)connection, (void)reason;
-    struct server *server = context;
-    struct exchange *exchange = *slot;
-    if (!exchange)
-        return;
-    server->exchange_count--;
-    server->buffered_bytes -= exchange->body.length;
-    call_free(exchange->call);
+    (void)context, (void)reason;
+    exchange_release(link_of(connection));
     *slot = NULL;
 }
 
@@ -84,6 +90,10 @@ static void read_headers(void *context) {
     bool needs_token =
         text_starts_with(exchange->target, "/v1") || text_starts_with(exchange->target, "/metrics");
     exchange->call->role = problem || exchange->call->token_hash ? ROLE_NONE : ROLE_ADMIN;
+    if (exchange->call->role == ROLE_ADMIN && !exchange->link->is_known) {
+        exchange->link->is_known = true;
+        link_go_to_back(exchange->link);
+    }
     if (problem && needs_token) {
         call_refuse(exchange->call, 401, "%s", problem);
         return;
@@ -101,11 +111,10 @@ static void read_body(void *context) {
     struct exchange *exchange = visit->exchange;
     if (exchange->received_bytes > DOCUMENT_MAX_BYTES) {
         call_refuse(exchange->call, 413, "the request is over the limit of 8 MiB");
-    } else if (exchange->server->buffered_bytes + visit->length > BUFFERED_MAX_BYTES) {
-        call_refuse(exchange->call, 503, "too many large requests are under way; try again shortly");
+    } else if (!link_add_bytes(exchange->link, visit->length)) {
+        call_refuse(exchange->call, 503, NO_ROOM);
     } else if (!text_equal(exchange->route->method, "GET")) {
         buffer_add(&exchange->body, visit->text, visit->length);
-        exchange->server->buffered_bytes += visit->length;
     }
 }
 
@@ -144,9 +153,21 @@ static json_t *describe_request(struct exchange *exchange, const char *method) {
     return request;
 }
 
+/* Roughly what the body takes once it is read as JSON, beyond its text. That can be eighty times its size. */
+static size_t parsed_bytes(const struct buffer *body) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < body->length; i++)
+        bytes += body->data[i] == '{' || body->data[i] == '[' ? 200 : body->data[i] == ',' ? 64 : 0;
+    return bytes;
+}
+
 static void prepare(void *context) {
     struct visit *visit = context;
     struct exchange *exchange = visit->exchange;
+    if (!link_add_bytes(exchange->link, parsed_bytes(&exchange->body))) {
+        call_refuse(exchange->call, 503, NO_ROOM);
+        return;
+    }
     if (exchange->route->operation->takes_request)
         exchange->call->request = describe_request(exchange, visit->text);
     route_prepare(exchange->route, exchange->call, exchange->target, buffer_text(&exchange->body),
@@ -184,6 +205,12 @@ static void add_own_headers(struct MHD_Response *response, const struct exchange
 
 static enum MHD_Result respond(struct exchange *exchange) {
     struct call *call = exchange->call;
+    /* Only a read can be refused now: the answer to a write may be all that tells of a new run. */
+    if (!link_add_bytes(exchange->link, call->reply.length) && call->operation &&
+        call->operation->access == ACCESS_READ) {
+        link_free_bytes(exchange->link);
+        call_refuse(call, 503, NO_ROOM);
+    }
     struct MHD_Response *response =
         MHD_create_response_from_buffer(call->reply.length, call->reply.data, MHD_RESPMEM_PERSISTENT);
     if (!response)

@@ -8,9 +8,39 @@
 #include <microhttpd.h>
 #include <pthread.h>
 
+/* Where a connection stands when room runs short. */
+enum standing {
+    STANDING_STRANGER,
+    STANDING_KNOWN,     /* it has shown a valid token */
+    STANDING_HELD,      /* the engine has its request */
+    STANDING_ABANDONED, /* likewise, and has been told to answer now */
+    STANDING_DROPPED,
+    STANDING_COUNT
+};
+
+/* A connection. */
+struct link {
+    struct server *server;
+    struct MHD_Connection *connection;
+    int socket;
+    struct exchange *exchange; /* or NULL between requests */
+    enum standing standing;
+    int64_t since_ms; /* when it joined its line */
+    bool is_known;
+    size_t buffered_bytes; /* of its body or its answer */
+    struct link *previous, *next;
+};
+
+/* The connections of one standing, oldest first. */
+struct line {
+    struct link *first, *last;
+    size_t count;
+};
+
 struct exchange {
     struct server *server;
     struct MHD_Connection *connection;
+    struct link *link;
     struct call *call; /* its arena holds the exchange */
     const char *target;
     const char *allowed_methods;
@@ -19,7 +49,6 @@ struct exchange {
     struct buffer body;
     size_t received_bytes;
     bool has_headers, is_answered;
-    struct exchange *previous, *next; /* among those that the engine has */
 };
 
 struct server {
@@ -27,9 +56,10 @@ struct server {
     struct MHD_Daemon *daemon;
     pthread_t thread;
     int wake_file;
-    struct exchange *submitted;
-    size_t exchange_count;
-    size_t buffered_bytes; /* of all bodies */
+    int64_t now_ms; /* on the steady clock */
+    struct line lines[STANDING_COUNT];
+    bool has_closed_any; /* in the last round */
+    size_t connections_max, exchange_count, submitted_count, buffered_bytes;
     /* Shared with other threads, under the lock. */
     pthread_mutex_t lock;
     struct call_list answered;
@@ -37,6 +67,8 @@ struct server {
 };
 
 /* libmicrohttpd's callbacks. */
+void connections_note(void *server, struct MHD_Connection *connection, void **link,
+                      enum MHD_ConnectionNotificationCode change);
 void *exchange_begin(void *server, const char *target, struct MHD_Connection *connection);
 enum MHD_Result exchange_handle(void *server, struct MHD_Connection *connection, const char *path,
                                 const char *method, const char *version, const char *data, size_t *length,
@@ -46,3 +78,14 @@ void exchange_end(void *server, struct MHD_Connection *connection, void **exchan
 
 /* Suspends the connection until the engine has answered. */
 void server_submit(struct server *server, struct exchange *exchange);
+void exchange_release(struct link *link); /* frees its exchange, if it has one */
+
+/* connections.c */
+unsigned connections_limit(void);
+void connections_make_room(struct server *server);
+struct link *link_of(struct MHD_Connection *connection); /* NULL if there was no memory */
+void link_set_standing(struct link *link, enum standing standing);
+void link_go_to_back(struct link *link);              /* of the strangers or the known */
+void link_abandon(struct link *link);                 /* one that is held */
+bool link_add_bytes(struct link *link, size_t bytes); /* counts them, and tells if there is room */
+void link_free_bytes(struct link *link);

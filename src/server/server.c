@@ -8,15 +8,13 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 enum {
     IDLE_TIMEOUT_S = 120,
     HANG_UP_CHECK_MS = 1000,
     FAREWELL_MS = 2000,
-    FILES_FOR_OTHER_USES = 64,
-    CONNECTIONS_MAX = 20000,
+
 };
 
 static void wake(struct server *server) {
@@ -34,14 +32,13 @@ static void on_answered(struct call *call) {
 }
 
 void server_submit(struct server *server, struct exchange *exchange) {
-    exchange->next = server->submitted;
-    if (exchange->next)
-        exchange->next->previous = exchange;
-    server->submitted = exchange;
+    server->submitted_count++;
     exchange->call->owner = exchange;
     exchange->call->answered = on_answered;
     MHD_suspend_connection(exchange->connection);
+    exchange->call->is_abandoned = exchange->link->standing == STANDING_DROPPED;
     engine_submit(server->options.engine, exchange->call);
+    link_set_standing(exchange->link, STANDING_HELD);
 }
 
 /* Returns whether the server is to stop. */
@@ -55,9 +52,9 @@ static bool resume_answered(struct server *server) {
     pthread_mutex_unlock(&server->lock);
     for (struct call *call; (call = call_list_take(&answered));) {
         struct exchange *exchange = call->owner;
-        *(exchange->previous ? &exchange->previous->next : &server->submitted) = exchange->next;
-        if (exchange->next)
-            exchange->next->previous = exchange->previous;
+        server->submitted_count--;
+        exchange->link->is_known |= call->token_hash && call->role != ROLE_NONE;
+        link_go_to_back(exchange->link);
         MHD_resume_connection(exchange->connection);
     }
     return is_stopping;
@@ -65,16 +62,18 @@ static bool resume_answered(struct server *server) {
 
 /* libmicrohttpd does not look at a suspended connection, so it would stay until its wait is over. */
 static void notice_hang_ups(struct server *server) {
-    for (struct exchange *exchange = server->submitted; exchange; exchange = exchange->next) {
-        const union MHD_ConnectionInfo *info =
-            MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_CONNECTION_FD);
-        struct pollfd socket = {info ? info->connect_fd : -1, POLLRDHUP};
-        if (poll(&socket, 1, 0) > 0)
-            engine_abandon(server->options.engine, exchange->call);
+    for (struct link *link = server->lines[STANDING_HELD].first, *next; link; link = next) {
+        next = link->next;
+        if (poll(&(struct pollfd){link->socket, POLLRDHUP}, 1, 0) > 0)
+            link_abandon(link);
     }
 }
 
 static int timeout_ms(struct server *server) {
+    /* At its limit libmicrohttpd stops listening, and only a further run makes it notice that there is room.
+     */
+    if (server->has_closed_any)
+        return 0;
     MHD_UNSIGNED_LONG_LONG wanted_ms;
     int most_ms = server->exchange_count > 0 ? HANG_UP_CHECK_MS : 1000 * IDLE_TIMEOUT_S;
     if (MHD_get_timeout(server->daemon, &wanted_ms) != MHD_YES)
@@ -90,25 +89,20 @@ static void *serve(void *context) {
     int64_t check_ms = 0, end_ms = TIME_NEVER;
     for (;;) {
         poll(files, COUNT_OF(files), timeout_ms(server));
-        int64_t now_ms = steady_clock_ms();
+        int64_t now_ms = server->now_ms = steady_clock_ms();
         if (files[1].revents && resume_answered(server) && end_ms == TIME_NEVER)
             end_ms = now_ms + FAREWELL_MS;
+        server->has_closed_any = false;
         MHD_run(server->daemon);
-        if (end_ms != TIME_NEVER && !server->submitted && (server->exchange_count == 0 || now_ms >= end_ms))
+        connections_make_room(server);
+        if (end_ms != TIME_NEVER && !server->submitted_count &&
+            (server->exchange_count == 0 || now_ms >= end_ms))
             return NULL;
         if (now_ms >= check_ms) {
             notice_hang_ups(server);
             check_ms = now_ms + HANG_UP_CHECK_MS;
         }
     }
-}
-
-/* Connections may take half the descriptors, so that the store and outgoing calls always get theirs. */
-static unsigned connection_limit(void) {
-    struct rlimit files = {1024, 1024};
-    getrlimit(RLIMIT_NOFILE, &files);
-    return (unsigned)MIN_OF((MAX_OF(files.rlim_cur, 2 * FILES_FOR_OTHER_USES) - FILES_FOR_OTHER_USES) / 2,
-                            CONNECTIONS_MAX);
 }
 
 static void server_free(struct server *server) {
@@ -127,17 +121,20 @@ struct server *server_start(const struct server_options *options, struct error *
         return error_null(error, ERROR_MEMORY, "out of memory");
     }
     server->options = *options;
+    server->connections_max = connections_limit();
     pthread_mutex_init(&server->lock, NULL);
     server->wake_file = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
     struct MHD_OptionItem tls[] = {{MHD_OPTION_HTTPS_MEM_CERT, 0, (void *)options->tls_certificate},
                                    {MHD_OPTION_HTTPS_MEM_KEY, 0, (void *)options->tls_key},
+                                   {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"},
                                    {MHD_OPTION_END}};
     server->daemon = MHD_start_daemon(
         MHD_USE_EPOLL | MHD_USE_TURBO | MHD_ALLOW_SUSPEND_RESUME | (options->tls_key ? MHD_USE_TLS : 0), 0,
         NULL, NULL, exchange_handle, server, MHD_OPTION_LISTEN_SOCKET, options->socket,
-        MHD_OPTION_URI_LOG_CALLBACK, exchange_begin, server, MHD_OPTION_NOTIFY_COMPLETED, exchange_end,
-        server, MHD_OPTION_CONNECTION_LIMIT, connection_limit(), MHD_OPTION_CONNECTION_TIMEOUT,
-        (unsigned)IDLE_TIMEOUT_S, MHD_OPTION_ARRAY, options->tls_key ? tls : &tls[2], MHD_OPTION_END);
+        MHD_OPTION_NOTIFY_CONNECTION, connections_note, server, MHD_OPTION_URI_LOG_CALLBACK, exchange_begin,
+        server, MHD_OPTION_NOTIFY_COMPLETED, exchange_end, server, MHD_OPTION_CONNECTION_LIMIT,
+        (unsigned)server->connections_max, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_TIMEOUT_S,
+        MHD_OPTION_ARRAY, options->tls_key ? tls : &tls[COUNT_OF(tls) - 1], MHD_OPTION_END);
     int problem = server->wake_file < 0 || !server->daemon ? (errno ? errno : EINVAL)
                                                            : thread_start(&server->thread, serve, server);
     if (!problem)

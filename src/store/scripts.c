@@ -187,7 +187,7 @@ const struct script scripts[OP_KIND_COUNT] = {
         "  [!name: [status: AND status + 0 = :status]]]" PAGE ";"},
     [OP_NEXT_FANOUTS] = {
         "SELECT number AS signal, body FROM signals WHERE number IN"
-        " (SELECT signal FROM fanouts GROUP BY signal ORDER BY signal LIMIT :amount)" UNCLAIMED ";"},
+        " (SELECT signal FROM fanouts GROUP BY signal ORDER BY signal LIMIT :amount) ORDER BY number" UNCLAIMED ";"},
     [OP_DRAIN_FANOUT] = {DRAIN(":signal")},
 
     /* `key` is NULL for any, and `due` is the deadline. */

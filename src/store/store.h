@@ -166,6 +166,7 @@ struct store {
     bool is_shared;      /* other engines write to it too */
     int64_t epoch;       /* marks the effects that this engine owns */
     int64_t now_ms;      /* of a shared store: its clock when the last transaction began */
+    int64_t generation;  /* counts its connections */
     bool wants_solitude; /* set before `begin`: no other engine is to write meanwhile */
 };
 

@@ -4,6 +4,7 @@ import re
 import select
 
 from cluster import Server, psql
+from flows import assign, flow
 from harness import eventually
 from peers import Peer
 from test_cluster_faults import FaultCase, Load, order
@@ -59,6 +60,24 @@ class Failover(OwnServer):
         self.database = address(self.database, standby)
         self.assertEqual(self.sql("DELETE FROM signals WHERE name = 'doubtful' RETURNING 1"), "1\n1")
         self.assertAllHappenedOnce(b, sorted(load.done), peer)
+
+
+class LaggingStandby(OwnServer):
+    def test_a_lost_release_is_forgotten(self):
+        standby = Server(self.addCleanup)
+        self.join().stop()
+        standby.follow(self.primary)
+        standby.control("stop")
+        engine = self.join(
+            flow("f", assign("a", v="lost")), url=address(self.database, self.primary, standby)
+        )
+        self.assertHas(engine.start("f")["variables"], v="lost")
+        self.primary.control("stop", "-m", "immediate")
+        standby.control("start")
+        standby.control("promote")
+        self.await_health(engine)
+        engine.deploy(flow("f", assign("a", v="new")))
+        self.assertHas(engine.start("f")["variables"], v="new")
 
 
 class Settings(OwnServer):

@@ -17,7 +17,6 @@ struct postgres_store {
     struct arena arena;
     char *url;
     PGconn *connection; /* in pipeline mode, or NULL */
-    int64_t generation; /* counts connections */
     int session;        /* the server's process for the last one */
     int64_t retry_ms;   /* on the steady clock: no new connection before this */
     struct error refusal;

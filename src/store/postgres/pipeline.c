@@ -105,7 +105,7 @@ static void prepare(struct postgres_store *s, struct statement *statement) {
     expect_sent(
         s, PQsendPrepare(s->connection, statement->name, statement->sql, statement->parameter_count, types),
         (struct sent){statement});
-    statement->generation = s->generation;
+    statement->generation = s->store.generation;
 }
 
 void pipeline_send(struct postgres_store *s, struct statement *statement, struct op **ops, size_t count) {
@@ -114,7 +114,7 @@ void pipeline_send(struct postgres_store *s, struct statement *statement, struct
         const char *values[PARAMETERS_MAX];
         int lengths[PARAMETERS_MAX], formats[PARAMETERS_MAX];
         uint64_t integers[PARAMETERS_MAX];
-        if (statement->generation != s->generation)
+        if (statement->generation != s->store.generation)
             prepare(s, statement);
         for (int i = 0; i < statement->parameter_count; i++) {
             const struct field *field = statement->parameters[i];

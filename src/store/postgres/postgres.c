@@ -48,7 +48,7 @@ static void on_notice(void *context, const PGresult *notice) {
 }
 
 static void enter_pipeline(struct postgres_store *s) {
-    s->generation++;
+    s->store.generation++;
     s->session = PQbackendPID(s->connection);
     PQsetNoticeReceiver(s->connection, on_notice, s);
     if (PQsetnonblocking(s->connection, true) != 0 || !PQenterPipelineMode(s->connection))

@@ -11,11 +11,22 @@ const char *sqlite_plain_path(struct arena *arena, const char *path) {
     return *path == '/' ? path : arena_format(arena, "./%s", path);
 }
 
+/* SQLite does not pass on why a commit could not write to the WAL, but the file remembers. */
+static int system_error_of(sqlite3 *database) {
+    int cause = sqlite3_system_errno(database);
+    sqlite3_file *log = NULL;
+    if (!cause && sqlite3_file_control(database, "main", SQLITE_FCNTL_JOURNAL_POINTER, &log) == SQLITE_OK &&
+        log && log->pMethods)
+        log->pMethods->xFileControl(log, SQLITE_FCNTL_LAST_ERRNO, &cause);
+    return cause;
+}
+
 void sqlite_escape(sqlite3 *database) {
-    int code = sqlite3_errcode(database) & 0xff, cause = sqlite3_system_errno(database);
-    bool has_cause = cause && (code == SQLITE_IOERR || code == SQLITE_CANTOPEN);
+    int code = sqlite3_errcode(database) & 0xff;
+    int cause = code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? system_error_of(database) : 0;
+
     escape(code == SQLITE_NOMEM ? ERROR_MEMORY : ERROR_STORE, "%s%s%s", sqlite3_errmsg(database),
-           has_cause ? ": " : "", has_cause ? strerror(cause) : "");
+           cause ? ": " : "", cause ? strerror(cause) : "");
 }
 
 void sqlite_run(sqlite3 *database, const char *sql) {

@@ -75,6 +75,9 @@ static void open_database(void *context) {
     if (sqlite3_open_v2(path, &s->database, flags, vfs) != SQLITE_OK)
         sqlite_escape(s->database);
     sqlite3_busy_timeout(s->database, 5000);
+    /* It is the default. Without it SQLite writes to the WAL after a sync, which log_file.c does not expect.
+     */
+    sqlite3_file_control(s->database, "main", SQLITE_FCNTL_POWERSAFE_OVERWRITE, &(int){1});
     sqlite_prepare_schema(s->database, "it", opening->may_create);
     sqlite_run(s->database,
                "PRAGMA cache_size = -8192; PRAGMA temp_store = MEMORY; PRAGMA secure_delete = FAST;"
