@@ -39,6 +39,7 @@ class Engine:
 
     def __init__(self, pid: int, connection: http.client.HTTPConnection) -> None:
         self.pid, self._connection = pid, connection
+        self.address = connection.host, connection.port
 
     def call(self, method: str, path: str, body: object = None) -> Any:
         text = body if isinstance(body, str) else json.dumps(body)
@@ -49,6 +50,9 @@ class Engine:
         if response.status >= 300:
             raise RuntimeError(f"{method} {path}: {answer}")
         return answer
+
+    def deploy(self, definitions: str) -> None:
+        self.call("POST", "/v1/definitions", f"<definitions>{definitions}</definitions>")
 
     def start(self, flow: str, **variables: object) -> str:
         return str(self.call("POST", "/v1/runs", {"flow": flow, "input": variables})["id"])
@@ -69,8 +73,12 @@ class Engine:
             while self.call("GET", f"/v1/runs?status={status}&limit=1&brief=true")["items"]:
                 time.sleep(0.005)
 
+    def check_none_failed(self) -> None:
+        if failed := self.call("GET", "/v1/runs?status=failed&limit=1")["items"]:
+            raise RuntimeError(f"a run has failed: {failed[0]['error']}")
+
     def another_caller(self) -> "Engine":
-        return Engine(self.pid, http.client.HTTPConnection(self._connection.host, self._connection.port))
+        return Engine(self.pid, http.client.HTTPConnection(*self.address))
 
     def runs_per_second(self, flow: str, clients: int, seconds: int) -> float:
         """Each client starts a run, and the next when that has ended. Python is too slow to do this."""
@@ -82,8 +90,7 @@ class Engine:
             sys.exit("wrk is missing; install it with: scripts/setup test")
         if "Non-2xx" in report or "Socket errors" in report:
             raise RuntimeError(report)
-        if failed := self.call("GET", "/v1/runs?status=failed&limit=1")["items"]:
-            raise RuntimeError(f"a run has failed: {failed[0]['error']}")
+        self.check_none_failed()
         return float(report.split("Requests/sec:")[1].split()[0])
 
     def processor_seconds(self) -> float:
@@ -95,13 +102,13 @@ class Engine:
 
 
 @contextmanager
-def serve(definitions: str, data: str | None = None) -> Iterator[Engine]:
+def serve(definitions: str, data: str | None = None, *options: str) -> Iterator[Engine]:
     """On the data folder given, or else on one of its own."""
     if not PROGRAM.exists():
         sys.exit(f"{PROGRAM} is missing; build it with: cmake -S . -B build && cmake --build build")
     env = {name: value for name, value in os.environ.items() if not name.startswith("TARRY_")}
     with tempfile.TemporaryDirectory(prefix="tarry-bench-") as folder, subprocess.Popen(
-        [str(PROGRAM), "serve", "--data", data or folder, "--listen", "127.0.0.1:0"],
+        [str(PROGRAM), "serve", "--data", data or folder, "--listen", "127.0.0.1:0", *options],
         env={**env, "TARRY_TOKEN": TOKEN},
         stdout=subprocess.PIPE,
         text=True,
@@ -110,7 +117,7 @@ def serve(definitions: str, data: str | None = None) -> Iterator[Engine]:
             greetings = (re.search(r"ready at http://(\S+)", line) for line in process.stdout or [])
             with closing(http.client.HTTPConnection(next(filter(None, greetings))[1])) as connection:
                 engine = Engine(process.pid, connection)
-                engine.call("POST", "/v1/definitions", f"<definitions>{definitions}</definitions>")
+                engine.deploy(definitions)
                 yield engine
         finally:
             process.terminate()

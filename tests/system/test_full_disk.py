@@ -10,7 +10,9 @@ from flows import GATE, flow, repeat, sleep, task
 from harness import TARRY, Case, eventually
 from peers import Peer, Reply
 
-TICKS = flow("ticks", task("signal_wait", "first", signal="tick"), repeat(40, sleep("nap", 50, "milliseconds")))
+TICKS = flow(
+    "ticks", task("signal_wait", "first", signal="tick"), repeat(40, sleep("nap", 50, "milliseconds"))
+)
 
 
 class Shortage:
@@ -31,14 +33,18 @@ class Shortage:
         """Down to the last page, so that the smallest write fails too."""
         self.run_short()
         acknowledged = self.write_until_refused()
-        eventually(lambda: self.engine.request("POST", "/v1/signals", {"name": "x"}).status == 503, "a refusal")
+        eventually(
+            lambda: self.engine.request("POST", "/v1/signals", {"name": "x"}).status == 503, "a refusal"
+        )
         return acknowledged
 
     def check_resumed(self, acknowledged):
         eventually(lambda: self.engine.request("POST", "/v1/signals", {"name": "x"}).status == 201, "a write")
         self.engine.get("/healthz")
         self.engine.crash_and_restart()
-        self.assertLessEqual(set(acknowledged), {run["id"] for run in self.engine.items("/v1/runs", brief=True)})
+        self.assertLessEqual(
+            set(acknowledged), {run["id"] for run in self.engine.items("/v1/runs", brief=True)}
+        )
         self.assertEqual(self.engine.items("/v1/runs", status="failed"), [])
 
     def test_timers_and_replies_wait_for_room(self):

@@ -89,8 +89,8 @@ static const struct statement *statements_for(struct sqlite_store *s, const char
     return first;
 }
 
-static const struct statement *bind(struct sqlite_store *s, const struct statement *statement,
-                                    struct record *in) {
+static const struct statement *bind_record(struct sqlite_store *s, const struct statement *statement,
+                                           struct record *in) {
     for (int i = 0; i < statement->parameter_count; i++) {
         const struct field *field = statement->parameters[i];
         if ((field->is_text
@@ -103,7 +103,7 @@ static const struct statement *bind(struct sqlite_store *s, const struct stateme
 
 const struct statement *sqlite_begin_rows(struct sqlite_store *s, const char *script, struct record *in,
                                           struct arena *arena) {
-    return bind(s, statements_for(s, script, in, arena), in);
+    return bind_record(s, statements_for(s, script, in, arena), in);
 }
 
 bool sqlite_add_row(struct sqlite_store *s, const struct statement *statement, struct op *out,
@@ -128,7 +128,7 @@ void sqlite_run_script(struct sqlite_store *s, const char *script, struct record
         if (each->needs_rows && out->row_count == rows_before)
             break;
         rows_before = out->row_count;
-        bind(s, each, in);
+        bind_record(s, each, in);
         while (sqlite_add_row(s, each, out, arena))
             continue;
         sqlite_end_rows(s, each);

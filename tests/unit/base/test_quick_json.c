@@ -7,7 +7,8 @@
 static bool check_like_jansson(const char *text, size_t length) {
     const char *bare = memcpy(arena_allocate_raw(scratch, length), text, length);
     json_t *ours = quick_json_parse(bare, length), *theirs = json_loadb(text, length, JSON_DECODE_ANY, NULL);
-    if (!ours != !theirs || (ours && (!json_equal(ours, theirs) || !text_equal(written_json(ours), written_json(theirs)))))
+    if (!ours != !theirs ||
+        (ours && (!json_equal(ours, theirs) || !text_equal(written_json(ours), written_json(theirs)))))
         fail_msg("%.*s is read as %s", (int)length, text, ours ? written_json(ours) : "nothing");
     json_decref(ours);
     json_decref(theirs);
@@ -15,16 +16,50 @@ static bool check_like_jansson(const char *text, size_t length) {
 }
 
 TEST(edge_cases_are_read_as_jansson_does) {
-    static const char *const texts[] = {"", " ", "-", "-0", "00", "-01", "1.", "1e5", "1E+2", "+1", "999999999999999999",
-        "9223372036854775807", "9223372036854775808", "-9223372036854775808", "1e999", "nul", "nulll", "true false", "[1,]",
-        "[,1]", "{\"a\":1,\"b\":2,\"a\":3}", "{\"a\"}", "{1:2}", "\"\\", "\"\\\"", "\"\\u0000\"", "{\"\\u0000\":1}",
-        "\"\\ud83d\\ude00\"", "\"\\ud83d\"", "\"\t\"", "\"\xc3\"", "\"\xed\xa0\x80\"", "\"\xc0\x80\"", "\"\xf4\x90\x80\x80\"",
-        "\"\x7f\"", " [ ] ", "\f1"};
-    EACH_ROW(texts) check_like_jansson(*row, strlen(*row));
+    static const char *const texts[] = {"",
+                                        " ",
+                                        "-",
+                                        "-0",
+                                        "00",
+                                        "-01",
+                                        "1.",
+                                        "1e5",
+                                        "1E+2",
+                                        "+1",
+                                        "999999999999999999",
+                                        "9223372036854775807",
+                                        "9223372036854775808",
+                                        "-9223372036854775808",
+                                        "1e999",
+                                        "nul",
+                                        "nulll",
+                                        "true false",
+                                        "[1,]",
+                                        "[,1]",
+                                        "{\"a\":1,\"b\":2,\"a\":3}",
+                                        "{\"a\"}",
+                                        "{1:2}",
+                                        "\"\\",
+                                        "\"\\\"",
+                                        "\"\\u0000\"",
+                                        "{\"\\u0000\":1}",
+                                        "\"\\ud83d\\ude00\"",
+                                        "\"\\ud83d\"",
+                                        "\"\t\"",
+                                        "\"\xc3\"",
+                                        "\"\xed\xa0\x80\"",
+                                        "\"\xc0\x80\"",
+                                        "\"\xf4\x90\x80\x80\"",
+                                        "\"\x7f\"",
+                                        " [ ] ",
+                                        "\f1"};
+    EACH_ROW(texts)
+        check_like_jansson(*row, strlen(*row));
 }
 
 TEST(so_are_damaged_documents) {
-    static const char whole[] = "{\"a\": [1, -20, 3.5e2, true, null], \"b\\n\": {\"\xc3\xa4\": \"x\\\"y\", \"c\": [[], {}, false]}}";
+    static const char whole[] =
+        "{\"a\": [1, -20, 3.5e2, true, null], \"b\\n\": {\"\xc3\xa4\": \"x\\\"y\", \"c\": [[], {}, false]}}";
     static const char others[] = "{}[]\",:\\ \n-+.e019ux\xa4";
     uint64_t seed = 1;
     int valid_count = 0;
@@ -45,6 +80,7 @@ TEST(so_are_damaged_documents) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {UNIT(edge_cases_are_read_as_jansson_does), UNIT(so_are_damaged_documents)};
+    const struct CMUnitTest tests[] = {UNIT(edge_cases_are_read_as_jansson_does),
+                                       UNIT(so_are_damaged_documents)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -33,10 +33,18 @@ static const char *selected(struct sqlite_store *s, const char *sql) {
 }
 
 static struct op random_op(uint64_t *seed, int64_t number) {
-    static const enum op_kind kinds[] = {OP_FIRE_SIGNAL, OP_FIRE_SIGNAL, OP_LOOK_BACK, OP_OPEN_WAIT, OP_OFFER_WORK, OP_TAKE_WORK, OP_FINISH_WORK, OP_DRAIN_FANOUT};
+    static const enum op_kind kinds[] = {OP_FIRE_SIGNAL, OP_FIRE_SIGNAL, OP_LOOK_BACK,   OP_OPEN_WAIT,
+                                         OP_OFFER_WORK,  OP_TAKE_WORK,   OP_FINISH_WORK, OP_DRAIN_FANOUT};
     static const char *const keys[] = {NULL, "a", "a", "b", "b", "c"};
 #define BELOW(limit) ((int64_t)seeded_below(seed, limit))
-    struct op op = {kinds[BELOW(COUNT_OF(kinds))], {.number = number, .run = number, .activation = 2, .task = "t", .body = "1", .now = number, .at = number}};
+    struct op op = {kinds[BELOW(COUNT_OF(kinds))],
+                    {.number = number,
+                     .run = number,
+                     .activation = 2,
+                     .task = "t",
+                     .body = "1",
+                     .now = number,
+                     .at = number}};
     op.in.name = BELOW(2) ? "x" : "y";
     op.in.key = keys[BELOW(COUNT_OF(keys))];
     op.in.due = number + 1 + BELOW(30);
@@ -62,7 +70,8 @@ static const char *rows_of(struct op *op) {
 }
 
 TEST(a_shortcut_gives_and_leaves_what_its_script_does) {
-    static const char everything[] = "SELECT * FROM signals; SELECT * FROM waits; SELECT * FROM fanouts; SELECT * FROM work";
+    static const char everything[] =
+        "SELECT * FROM signals; SELECT * FROM waits; SELECT * FROM fanouts; SELECT * FROM work";
     int with_rows[OP_KIND_COUNT] = {0};
     for (uint64_t round = 1; round <= 30; round++) {
         struct sqlite_store *quick = opened(NULL), *plain = opened(NULL);
@@ -78,12 +87,14 @@ TEST(a_shortcut_gives_and_leaves_what_its_script_does) {
         }
         assert_string_equal(selected(quick, everything), selected(plain, everything));
     }
-    assert_true(with_rows[OP_FIRE_SIGNAL] && with_rows[OP_LOOK_BACK] && with_rows[OP_TAKE_WORK] && with_rows[OP_FINISH_WORK]);
+    assert_true(with_rows[OP_FIRE_SIGNAL] && with_rows[OP_LOOK_BACK] && with_rows[OP_TAKE_WORK] &&
+                with_rows[OP_FINISH_WORK]);
 }
 
 static void put_record(struct sqlite_store *s, const char *key, size_t bytes) {
     s->store.methods->begin(&s->store, true);
-    s->store.methods->execute(&s->store, &(struct op){OP_PUT_RECORD, {.key = key, .body = repeated("x", bytes)}}, scratch);
+    s->store.methods->execute(
+        &s->store, &(struct op){OP_PUT_RECORD, {.key = key, .body = repeated("x", bytes)}}, scratch);
 }
 
 /* A transaction that outgrows the cache writes to the WAL before it commits. */
@@ -94,7 +105,9 @@ TEST(what_was_rolled_back_is_never_written_over_another_connections_commit) {
     first->store.methods->rollback(&first->store);
     put_record(second, "kept", 3 * MIB);
     second->store.methods->commit(&second->store);
-    assert_string_equal(selected(first, "SELECT key FROM records WHERE body NOT GLOB '*[^x]*'; PRAGMA integrity_check"), "kept\nok\n");
+    assert_string_equal(
+        selected(first, "SELECT key FROM records WHERE body NOT GLOB '*[^x]*'; PRAGMA integrity_check"),
+        "kept\nok\n");
 }
 
 TEST(most_commits_leave_the_size_of_the_wal_alone) {
