@@ -1,0 +1,116 @@
+"""The stores that released formats have left in tests/formats/N/.
+
+After a new format has been settled, and only then, this makes its stores from N/flows.xml:
+
+    TARRY=../../build/tarry python3 -m unittest frozen
+"""
+
+import gzip
+import json
+import re
+import sqlite3
+import subprocess
+from contextlib import closing
+from urllib.parse import urlsplit
+
+from cluster import ClusterCase
+from flows import assign, flow
+from harness import ROOT, START, eventually, run_path
+from mail_server import MailServer
+from peers import Peer, Reply, Silence
+
+FORMATS = ROOT / "tests/formats"
+LISTS = "/v1/flows", "/v1/runs", "/v1/signals", "/v1/jobs", "/v1/approvals", "/v1/events", "/v1/tokens"
+
+
+def surroundings(peer):
+    """The stored calls go to a name that does not exist, so that any peer can answer them as a proxy."""
+    return {"http_proxy": peer.url, "no_proxy": "127.0.0.1", "TARRY_SECRET_ERP": "s3cret"}
+
+
+def dump(url, *options):
+    """Without the commands for psql, which hold a random key."""
+    return re.sub(
+        r"(?m)^\\(un)?restrict .*", "", subprocess.check_output(["pg_dump", *options, url], text=True)
+    )
+
+
+def snapshot(engine):
+    shown = {path: engine.items(path) for path in LISTS}
+    for run in shown["/v1/runs"]:
+        for path in run_path(run, "/history"), run_path(run, "/commands"):
+            shown[path] = engine.items(path)
+    return shown
+
+
+class Freeze(ClusterCase):
+    def start_waits(self, engine):
+        for name in "sleep", "blink", "inline", "child", "observer", "approval", "cancelling":
+            engine.start(name, id=name)
+        for name in "signalled", "timed-out", "paused", "ended":
+            engine.start("signal", {"case": name, "exact": [2**63 - 1, 19.99, "ä\n"]}, id=name)
+        for name, variables, id in [
+            ("crowd", {"items": list(range(100))}, "crowd"),
+            ("batches", {"items": [1, 2, 3, 4, 5]}, "batches"),
+            ("race", {}, "event"),
+            ("race", {}, "condition"),
+            ("ticket", {"team": "support"}, "ticket"),
+            ("throttle", {}, "passed"),
+            ("throttle", {}, "throttled"),
+            ("call", {"path": "busy"}, "retrying"),
+            ("failing", {"n": 0}, "failed"),
+        ]:
+            engine.start(name, variables, id=id)
+        engine.call("PUT", "/v1/records/order/17", {"total": 1500, "owner": "ann"})
+        engine.advance()
+
+    def move_them_on(self, engine):
+        """Returns what callers have been told."""
+        engine.steer("paused", "pause")
+        for name in "paused", "ended", "failed":
+            engine.signal("go", name, payload=f"for {name}", id=f"to-{name}")
+        engine.signal("news", payload="old")
+        first, second = engine.post("/v1/work/take", {"queue": "batches", "max": 2, "lease": "1h"})["items"]
+        engine.post(f"/v1/work/{first['id']}/complete", {"output": -1})
+        (request,) = engine.items("/v1/approvals", approver="ann")
+        engine.post(f"/v1/approvals/{request['id']}", {"decision": "approved", "comment": "fine"})
+        link = engine.items("/v1/events", name="approval.requested")[-1]["parm2"]
+        engine.deploy(flow("sleep", assign("note", got="the newer release")))
+        token = engine.post("/v1/tokens", {"name": "reader", "role": "viewer"})["token"]
+        return {"lease": second["id"], "link": urlsplit(link).path, "token": token}
+
+    def fill(self, *store):
+        silence = Silence()
+        peer = Peer(self, lambda request: Reply(503) if request.path.endswith("busy") else silence(request))
+        engine = self.serve(arguments=[*store, *MailServer(self).options()], env=surroundings(peer))
+        engine.post("/v1/definitions", (self.target / "flows.xml").read_bytes())
+        self.start_waits(engine)
+        told = self.move_them_on(engine)
+        engine.start("call", {"path": "silent"}, id="calling")
+        engine.steer("cancelling", "cancel")
+        engine.request("POST", "/hooks/hook", "", {"Idempotency-Key": "once"}, q="asked")
+        eventually(lambda: sum(each.path.endswith("silent") for each in peer.requests) == 3, "the calls")
+        told["keys"] = sorted(filter(None, peer.seen("Idempotency-Key")))
+        told["shown"] = snapshot(engine)
+        engine.kill()
+
+        # A command that opens the store itself leaves its effects and most of a broadcast to the next engine.
+        alone = {"env": {"TARRY_CLOCK": START}}
+        self.tarry("start", "mail", "--id", "mail", *store, **alone)
+        self.tarry("start", "script", "word=hey", "large=" + "x" * 5000, "--id", "script", *store, **alone)
+        self.tarry("signal", "all", "--broadcast", "--payload", "!", *store, **alone)
+        return told
+
+    def keep(self, name, content):
+        with open(self.target / f"{name}.gz", "xb") as file:
+            file.write(gzip.compress(content, mtime=0))
+
+    def test_freeze(self):
+        self.write("f.xml", flow("f"))
+        self.tarry("deploy", "f.xml", "--data", "probe")
+        with closing(sqlite3.connect(self.folder / "probe/tarry.db")) as database:
+            self.target = FORMATS / str(database.execute("PRAGMA user_version").fetchone()[0])
+        self.keep("sqlite.json", json.dumps(self.fill()).encode())
+        self.keep("sqlite.db", (self.folder / "tarry-data/tarry.db").read_bytes())
+        self.keep("postgres.json", json.dumps(self.fill("--database", self.database)).encode())
+        self.keep("postgres.sql", dump(self.database, "--no-owner").encode())

@@ -1,0 +1,157 @@
+"""A store of each released format opens whole, and its runs finish. Never change tests/formats/ to make this
+pass: write a migration, or keep reading the old form."""
+
+import gzip
+import json
+import sqlite3
+from contextlib import closing
+
+from cluster import ClusterCase, psql
+from flows import flow
+from frozen import FORMATS, dump, snapshot, surroundings
+from harness import Case
+from mail_server import MailServer
+from peers import Peer, Reply
+
+ANSWER = {"ok": 1}
+
+# What each run has in `got` at its end: by its id, or by its flow if the engine has started it.
+OUTCOMES = {
+    "sleep": "2030-01-02T00:00:00.000Z",
+    "blink": "2030-01-01T00:00:00.500Z",
+    "inline": "2030-01-01T00:00:00.500Z",
+    "child": "for child",
+    "signal": "for child",
+    "observer": ["old", "new"],
+    "approval": ["fine", "bob@example.org"],
+    "cancelling": ANSWER,
+    "signalled": "for signalled",
+    "timed-out": "2030-01-03T00:00:00.000Z",
+    "paused": "for paused",
+    "ended": "for ended",
+    "crowd": "!" * 100,
+    "batches": [-1, -2, -3, -4, -5],
+    "event": "pong",
+    "condition": True,
+    "ticket": ["support", 1, "thanks"],
+    "passed": "2030-01-01T00:00:00.000Z",
+    "throttled": "2030-01-01T01:00:00.000Z",
+    "retrying": ANSWER,
+    "failed": "for failed",
+    "order": 1500,
+    "calling": ANSWER,
+    "hook": "asked",
+    "mail": "sent",
+    "script": "HEY5000",
+    "weekly": "2030-01-02T05:00:00.000Z",
+    "summoned": "here",
+}
+MOVING = "calling", "cancelling", "hook", "crowd"  # an engine goes on with these as soon as it starts
+
+
+def thawed(name):
+    return gzip.decompress((FORMATS / "1" / f"{name}.gz").read_bytes())
+
+
+class FormatOne:
+    """The tests of a class that has `kind`, `thaw`, `store` and `schema`."""
+
+    def setUp(self):
+        super().setUp()
+        self.thaw()
+        self.told = json.loads(thawed(f"{self.kind}.json"))
+        self.peer, self.mail = Peer(self, lambda _: Reply(body=ANSWER)), MailServer(self)
+        self.engine = self.serve(arguments=[*self.store(), *self.mail.options()], env=surroundings(self.peer))
+        for run in self.engine.items("/v1/runs", status="running"):
+            if run["flow"] in ("call", "cancelling", "hook") and run["id"] != "retrying":
+                self.engine.outcome(run)  # on PostgreSQL, taking over a call takes real time
+        self.engine.advance()
+
+    def test_it_shows_what_it_showed_then(self):
+        """A later release may show more members, and the runs that move have more history."""
+        then, now = self.told["shown"], snapshot(self.engine)
+        self.assertGreater(len(then), 50)
+        for path, items in then.items():
+            self.assertGreaterEqual(len(now[path]), len(items), path)
+            for item, same in zip(items, now[path]):
+                if path != "/v1/runs" or not {item["id"], item["flow"]} & set(MOVING):
+                    self.assertHas(same, **item)
+        reader = {"Authorization": f"Bearer {self.told['token']}"}
+        self.assertHas(self.engine.request("GET", "/v1/me", None, reader).body, role="viewer")
+        self.assertEqual(self.engine.get("/v1/records/order/17"), {"total": 1500, "owner": "ann"})
+        self.engine.post("/v1/signals", {"name": "go", "id": "to-ended"}, expect=200)
+
+    def do_the_work(self):
+        self.engine.post(f"/v1/work/{self.told['lease']}/complete", {"output": -2})
+        done = []
+        while items := self.engine.post("/v1/work/take", {"queue": "batches", "complete": done})["items"]:
+            done = [{"id": item["id"], "output": -item["input"]} for item in items]
+
+    def test_its_runs_finish(self):
+        engine = self.engine
+        for name in "child", "signalled":
+            engine.signal("go", name, payload=f"for {name}")
+        engine.signal("news", payload="new")
+        engine.signal("summon", payload="here")
+        engine.steer("paused", "resume")
+        engine.call("PATCH", "/v1/runs/failed/variables", {"n": 1})
+        engine.steer("failed", "retry")
+        engine.call("PATCH", "/v1/runs/condition/variables", {"got": True})
+        engine.call("PATCH", "/v1/records/order/17", {"paid": True})
+        engine.post("/v1/runs/event/events", {"name": "ping", "data": "pong"})
+        self.do_the_work()
+        engine.advance("3d")
+        engine.post("/v1/runs/ticket/events", {"name": "solved", "data": "thanks"})
+        form = {"Content-Type": "application/x-www-form-urlencoded", "Authorization": None}
+        self.assertLess(engine.request("POST", self.told["link"], "decision=approved", form).status, 400)
+        engine.request("POST", "/hooks/hook", "", {"Idempotency-Key": "once"}, q="again")
+        engine.advance()
+
+        runs = engine.items("/v1/runs")
+        named = {run["id"] if run["id"] in OUTCOMES else run["flow"]: run for run in runs}
+        self.assertEqual(len(named), len(runs))
+        self.assertEqual({name: run["variables"].get("got") for name, run in named.items()}, OUTCOMES)
+        unusual = {name: run["status"] for name, run in named.items() if run["status"] != "completed"}
+        self.assertEqual(unusual, {"cancelling": "cancelled"})
+        self.assertEqual(named["signalled"]["variables"]["exact"], [2**63 - 1, 19.99, "ä\n"])
+        self.assertEqual(sorted(filter(None, self.peer.seen("Idempotency-Key"))), self.told["keys"])
+        self.assertEqual(self.peer.seen("Authorization").count("Bearer s3cret"), 2)
+        self.assertEqual([mail["Subject"] for mail in self.mail.mails].count("Grüße"), 1)
+        self.assertIn(["bob@example.org"], [mail.recipients for mail in self.mail.mails])
+        self.assertHas(engine.items("/v1/events", name="order.large")[0], state="processed")
+        self.assertEqual(engine.items("/v1/jobs"), [])
+
+    def test_it_has_the_tables_of_a_new_store(self):
+        self.engine.stop()
+        self.assertEqual(self.schema(is_new=False), self.schema(is_new=True))
+
+
+class OnSqlite(FormatOne, Case):
+    kind = "sqlite"
+
+    def thaw(self):
+        self.write("tarry-data/tarry.db", thawed("sqlite.db"))
+
+    def store(self):
+        return []
+
+    def schema(self, is_new):
+        folder = "new" if is_new else "tarry-data"
+        self.tarry("deploy", self.write("f.xml", flow("f")), "--data", folder)
+        with closing(sqlite3.connect(self.folder / folder / "tarry.db")) as database:
+            return database.execute("SELECT name, sql FROM sqlite_schema ORDER BY name").fetchall()
+
+
+class OnPostgres(FormatOne, ClusterCase):
+    kind = "postgres"
+
+    def thaw(self):
+        psql(self.database, thawed("postgres.sql").decode() + "UPDATE tarry.engines SET seen_at = 'epoch'")
+
+    def store(self):
+        return ["--database", self.database]
+
+    def schema(self, is_new):
+        url = self.create_database() if is_new else self.database
+        self.tarry("deploy", self.write("f.xml", flow("f")), "--database", url)
+        return dump(url, "--schema-only")
