@@ -6,6 +6,7 @@ import socket
 import tempfile
 import threading
 import time
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -27,6 +28,10 @@ class Erp(BaseHTTPRequestHandler):
             )
         else:
             self.close_connection = True
+
+    def handle(self) -> None:
+        with suppress(ConnectionError):  # a cancelled run hangs up
+            super().handle()
 
     def log_message(self, format: str, *arguments: object) -> None:
         pass

@@ -87,18 +87,31 @@ void connections_make_room(struct server *server) {
         drop(strangers->count > 2 * spare ? strangers->first : known->first);
 }
 
-bool link_add_bytes(struct link *link, size_t bytes) {
-    struct server *server = link->server;
+/* Oldest first, until they hold `wanted` bytes. Returns whether they do. */
+static bool find_slow_transfers(struct link *spared, size_t wanted, bool drops_them) {
+    struct server *server = spared->server;
+    size_t found = 0;
     for (size_t line = STANDING_STRANGER; line <= STANDING_KNOWN; line++) {
-        for (struct link *other = server->lines[line].first, *next;
-             other && server->buffered_bytes + bytes > BUFFERED_MAX_BYTES &&
-             other->since_ms + SLOW_TRANSFER_MS <= server->now_ms;
-             other = next) {
-            next = other->next;
-            if (other->buffered_bytes > SMALL_BYTES && other != link)
-                drop(other);
+        for (struct link *link = server->lines[line].first, *next;
+             link && found < wanted && link->since_ms + SLOW_TRANSFER_MS <= server->now_ms; link = next) {
+            next = link->next;
+            if (link->buffered_bytes <= SMALL_BYTES || link == spared)
+                continue;
+            found += link->buffered_bytes;
+            if (drops_them)
+                drop(link);
         }
     }
+    return found >= wanted;
+}
+
+bool link_add_bytes(struct link *link, size_t bytes) {
+    struct server *server = link->server;
+    size_t lacking = MAX_OF(server->buffered_bytes + bytes, BUFFERED_MAX_BYTES) - BUFFERED_MAX_BYTES;
+    if (lacking > 0 && link->buffered_bytes + bytes > SMALL_BYTES &&
+        find_slow_transfers(link, lacking, false))
+        find_slow_transfers(link, lacking, true);
+    /* One that needs more than all the room has to get through at some time too. */
     bool is_alone = server->buffered_bytes - link->buffered_bytes <= BUFFERED_MAX_BYTES / 4;
     link->buffered_bytes += bytes;
     server->buffered_bytes += bytes;

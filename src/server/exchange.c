@@ -165,6 +165,7 @@ static void prepare(void *context) {
     struct visit *visit = context;
     struct exchange *exchange = visit->exchange;
     if (!link_add_bytes(exchange->link, parsed_bytes(&exchange->body))) {
+        link_free_bytes(exchange->link);
         call_refuse(exchange->call, 503, NO_ROOM);
         return;
     }

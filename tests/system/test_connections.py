@@ -100,6 +100,17 @@ class Crowds(Case):
         body = b'{"name": "large"}'.ljust(8 * MIB)
         eventually(lambda: self.engine.request("POST", "/v1/signals", body).status == 201, "room")
 
+    def test_a_body_counts_with_the_memory_that_reading_it_takes(self):
+        """Each is 2 MiB, with 170 MiB of values. The first is held, as its run waits."""
+        body = '{"flow": "gate", "id": "%s", "input": {"case": "d", "all": [' + "{}," * 700000 + "{}]}}"
+        first = self.engine.send("POST", "/v1/runs", body % "first", wait="1h")
+        self.addCleanup(first.close)
+        eventually(
+            lambda: self.engine.request("GET", "/v1/runs/first", brief=True).status == 200, "the start"
+        )
+        self.assertIn("too many large", self.engine.post("/v1/runs", body % "second", expect=503)["detail"])
+        self.check_served()
+
     def test_answers_that_nobody_reads_give_up_theirs(self):
         self.engine.start("gate", {"case": "c", "text": "x" * (7 * MIB)}, id="large")
         clients = self.crowd(f"GET /v1/runs/large {self.signed}\r\n", 45)
