@@ -3,8 +3,6 @@
 #include "base/text.h"
 #include "base/timestamp.h"
 
-#define SPACE " \t\r\n"
-
 /* The 29th of February on a given weekday can be 40 years away. */
 enum { SEARCH_DAYS = 41 * 366 };
 
@@ -75,6 +73,13 @@ static bool ever_fires(const struct cron *cron) {
     return cron->either_day;
 }
 
+static size_t word_length(const char *text) {
+    size_t length = 0;
+    while (text[length] && !text_leading_space(text + length))
+        length++;
+    return length;
+}
+
 bool cron_parse(const char *text, struct cron *cron, struct error *error) {
     for (size_t i = 0; i < COUNT_OF(shorthands); i++)
         if (keyword_equal(text, shorthands[i][0]))
@@ -83,23 +88,23 @@ bool cron_parse(const char *text, struct cron *cron, struct error *error) {
     uint64_t *bits[] = {&cron->minutes, &cron->hours, &cron->days, &cron->months, &cron->weekdays};
     bool has_star[COUNT_OF(fields)] = {0};
     size_t count = 0;
-    for (const char *at = text; *(at += strspn(at, SPACE)); at += strcspn(at, SPACE))
+    for (const char *at = text; *(at += text_leading_space(at)); at += word_length(at))
         count++;
     if (count != COUNT_OF(fields))
         return error_set(error, ERROR_INVALID,
                          "a schedule has five fields (minute, hour, day, month, weekday), not %zu", count);
     const char *at = text;
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
-        const char *begin = at += strspn(at, SPACE);
+        const char *begin = at += text_leading_space(at);
         bool is_valid = read_range(&fields[i], &at, bits[i]);
         while (is_valid && *at == ',')
             at++, is_valid = read_range(&fields[i], &at, bits[i]);
-        if (!is_valid || !strchr(SPACE, *at))
+        if (!is_valid || word_length(at) > 0)
             return error_set(error, ERROR_INVALID,
                              "the %s must be *, or values or ranges from %d to %d, with a /step of at most "
                              "%d, not \"%.*s\"",
                              fields[i].name, fields[i].min, fields[i].max, fields[i].max + 1,
-                             (int)MIN_OF(strcspn(begin, SPACE), 40), begin);
+                             (int)MIN_OF(word_length(begin), 40), begin);
         has_star[i] = *begin == '*';
     }
     cron->weekdays |= has(cron->weekdays, 7);

@@ -1,5 +1,6 @@
 #include "base/duration.h"
 
+#include "base/number.h"
 #include "base/text.h"
 
 #include <stdio.h>
@@ -21,26 +22,25 @@ static int64_t capped(int64_t ms) {
     return MIN_OF(ms, DURATION_MAX_MS + 1);
 }
 
+/* Long multiplication from the last digit, so that it is exact however many there are. Rounds up. */
+static int64_t fraction_ms(const char *digits, size_t count, int64_t unit_ms) {
+    int64_t carry = 0;
+    while (count-- > 0)
+        carry = ((digits[count] - '0') * unit_ms + carry + 9) / 10;
+    return carry;
+}
+
 /* Reads a number and its unit, and adds them to `total_ms`. Returns the unit, or NULL. */
 static const struct unit *read_term(const char **cursor, const struct unit *units, int64_t *total_ms) {
-    int64_t whole = 0, fraction = 0, scale = 1;
-    bool has_rest = false; /* digits too fine to keep, which still round up */
+    int64_t whole = 0;
     const char *at = *cursor;
     if (!is_digit(*at))
         return NULL;
     for (; is_digit(*at); at++)
         whole = capped(whole * 10 + (*at - '0'));
-    if ((*at == '.' || *at == ',') && is_digit(at[1])) {
-        for (at++; is_digit(*at); at++) {
-            if (scale < 1000000000) {
-                fraction = fraction * 10 + (*at - '0');
-                scale *= 10;
-            } else if (*at != '0') {
-                has_rest = true;
-            }
-        }
-    }
-    at += text_leading_space(at);
+    const char *fraction = at + ((*at == '.' || *at == ',') && is_digit(at[1]));
+    size_t places = strspn(fraction, "0123456789");
+    at = fraction + places + text_leading_space(fraction + places);
     while (units->name && !keyword_starts_with(at, units->name))
         units++;
     if (!units->name)
@@ -48,7 +48,7 @@ static const struct unit *read_term(const char **cursor, const struct unit *unit
     at += strlen(units->name);
     *cursor = at + text_leading_space(at);
     int64_t whole_ms = whole > DURATION_MAX_MS / units->ms ? DURATION_MAX_MS + 1 : whole * units->ms;
-    *total_ms = capped(*total_ms + whole_ms + (fraction * units->ms + has_rest + scale - 1) / scale);
+    *total_ms = capped(*total_ms + whole_ms + fraction_ms(fraction, places, units->ms));
     return units;
 }
 
@@ -77,6 +77,9 @@ bool duration_parse(const char *text, int64_t *duration_ms, struct error *error)
     bool is_iso = ascii_lower(*cursor) == 'p';
     cursor += is_iso;
     *duration_ms = 0;
+    if (!is_iso && (number_may_be_grouped(cursor, ',') ||
+                    (number_may_be_grouped(cursor, '.') && strcasestr(cursor, "ms"))))
+        return error_set(error, ERROR_INVALID, "\"%.60s\" " GROUPED_ADVICE, text);
     bool read = is_iso ? read_iso(&cursor, duration_ms) : read_terms(&cursor, SHORT_UNITS, duration_ms) > 0;
     if (!read || *cursor)
         return error_set(error, ERROR_INVALID, "\"%.60s\" is not a duration; %s", text,

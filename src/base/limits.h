@@ -9,6 +9,7 @@
 
 #define DOCUMENT_MAX_BYTES (8 * MIB) /* a request, definition, payload or HTTP reply */
 #define VARIABLES_MAX_BYTES (32 * MIB)
+#define EVALUATION_MAX_BYTES (256 * MIB) /* read and made by the expressions of one step */
 #define SCRIPT_MAX_BYTES (64 * MIB)
 #define NAME_MAX_BYTES ((size_t)256)
 #define KEY_MAX_BYTES KIB

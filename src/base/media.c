@@ -1,11 +1,7 @@
 #include "base/media.h"
 
+#include "base/charset.h"
 #include "base/text.h"
-
-#include <errno.h>
-#include <iconv.h>
-
-#define REPLACEMENT 0xFFFD
 
 bool media_is(const char *content_type, const char *type) {
     if (!content_type)
@@ -35,57 +31,33 @@ const char *media_parameter(struct arena *arena, const char *header, const char 
     return NULL;
 }
 
-static const char *declared_in_xml(struct arena *arena, const char *bytes, size_t length) {
-    char *head = arena_copy(arena, bytes, MIN_OF(length, 128)), *name = strstr(head, "encoding=");
-    if (!text_starts_with(head, "<?xml") || !name || !name[9] || !strchr("\"'", name[9]))
-        return NULL;
-    return arena_copy(arena, name + 10, strcspn(name + 10, "\"'"));
+/* NULL if nothing names one. Moves past a byte-order mark. */
+static const char *charset_of(struct arena *arena, const char *content_type, const char **bytes,
+                              size_t *length) {
+    const char *charset = media_is(content_type, "application/json") ? charset_of_document(bytes, length)
+                                                                     : charset_take_mark(bytes, length);
+    charset = charset ? charset : media_parameter(arena, content_type, "charset");
+    return charset ? charset : charset_declared_in_xml(arena, *bytes, *length);
 }
 
-static void close_converter(void *converter) {
-    iconv_close(converter);
-}
-
-/* NULL if the system does not know the character set. */
-static const char *convert(struct arena *arena, const char *charset, const char *bytes, size_t length) {
-    iconv_t converter = strpbrk(charset, "/,") || !*charset ? NULL : iconv_open("UTF-8", charset);
-    if (!converter || (intptr_t)converter == -1)
-        return NULL;
-    arena_defer(arena, close_converter, converter);
-    struct buffer text = {.arena = arena};
-    size_t unit_bytes = keyword_starts_with(charset, "UTF-16") ? 2 : 1;
-    char *input = (char *)bytes;
-    /* A last call without input gives the letter that some converters hold back in case an accent follows. */
-    for (bool is_over = false; !is_over;) {
-        size_t room = length + 16;
-        char *begin = buffer_reserve(&text, room), *output = begin;
-        is_over = length == 0;
-        bool is_stuck = iconv(converter, is_over ? NULL : &input, &length, &output, &room) == (size_t)-1 &&
-                        errno != E2BIG;
-        text.length += (size_t)(output - begin);
-        if (is_stuck && length > 0) {
-            utf8_add(&text, REPLACEMENT);
-            input += MIN_OF(unit_bytes, length);
-            length -= MIN_OF(unit_bytes, length);
-        }
-    }
-    return utf8_repair(arena, buffer_text(&text), text.length);
+/* Returns false where it has stopped, which with `repairs` it never does. */
+static bool decode(struct buffer *text, const char *charset, const char *bytes, size_t length, bool repairs) {
+    enum decoding outcome = charset_decode(text, charset ? charset : "UTF-8", bytes, length, repairs);
+    if (outcome == DECODING_UNKNOWN_CHARSET)
+        outcome = charset_decode(text, "UTF-8", bytes, length, repairs);
+    return outcome == DECODING_DONE;
 }
 
 const char *media_decode(struct arena *arena, const char *content_type, const char *bytes, size_t length) {
-    if (length >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0)
-        return utf8_repair(arena, bytes + 3, length - 3);
-    const char *charset = media_parameter(arena, content_type, "charset");
-    if (length >= 2 && (memcmp(bytes, "\xFF\xFE", 2) == 0 || memcmp(bytes, "\xFE\xFF", 2) == 0))
-        charset = "UTF-16";
-    if (!charset)
-        charset = declared_in_xml(arena, bytes, length);
-    /* As in browsers: what is labelled Latin-1 often has the euro sign and curly quotes of Windows. */
-    if (charset && (keyword_equal(charset, "iso-8859-1") || keyword_equal(charset, "latin1")))
-        charset = "WINDOWS-1252";
-    bool is_utf8 = !charset || keyword_equal(charset, "utf-8") || keyword_equal(charset, "us-ascii");
-    const char *text = is_utf8 ? NULL : convert(arena, charset, bytes, length);
-    return text ? text : utf8_repair(arena, bytes, length);
+    struct buffer text = {.arena = arena};
+    const char *charset = charset_of(arena, content_type, &bytes, &length);
+    decode(&text, charset, bytes, length, true);
+    return buffer_text(&text);
+}
+
+bool media_is_text(struct arena *arena, const char *content_type, const char *bytes, size_t length) {
+    const char *charset = charset_of(arena, content_type, &bytes, &length);
+    return decode(&(struct buffer){.arena = arena}, charset, bytes, length, false);
 }
 
 static void add_field(struct arena *arena, json_t *fields, const char *name, const char *text) {
@@ -101,22 +73,31 @@ static void add_field(struct arena *arena, json_t *fields, const char *name, con
         value_put(fields, name, value);
 }
 
-/* A field that is not UTF-8 stays encoded, so that nothing of it is lost. */
-static const char *decode_field(struct arena *arena, const char *text, size_t length) {
+/* A field that is not text stays encoded, so that nothing of it is lost. */
+static const char *decode_field(struct arena *arena, const char *charset, const char *text, size_t length) {
     const char *decoded = text_percent_decode(arena, text, length, true);
-    return decoded ? decoded : utf8_repair(arena, text, length);
+    struct buffer bytes = {.arena = arena}, converted = {.arena = arena};
+    if (decoded || !charset)
+        return decoded ? decoded : utf8_repair(arena, text, length);
+    text_add_percent_decoded(&bytes, text, length, true);
+    return decode(&converted, charset, bytes.data, bytes.length, false) ? buffer_text(&converted)
+                                                                        : utf8_repair(arena, text, length);
 }
 
-json_t *media_read_query(struct arena *arena, const char *text) {
+static json_t *read_fields(struct arena *arena, const char *charset, const char *text) {
     json_t *fields = value_new_object(arena);
     while (*(text += strspn(text, "&"))) {
         size_t length = strcspn(text, "&"), name_length = strcspn(text, "=&"),
                offset = MIN_OF(name_length + 1, length);
-        add_field(arena, fields, decode_field(arena, text, name_length),
-                  decode_field(arena, text + offset, length - offset));
+        add_field(arena, fields, decode_field(arena, charset, text, name_length),
+                  decode_field(arena, charset, text + offset, length - offset));
         text += length;
     }
     return fields;
+}
+
+json_t *media_read_query(struct arena *arena, const char *text) {
+    return read_fields(arena, NULL, text);
 }
 
 static void add_part(struct arena *arena, json_t *fields, const char *part, size_t length) {
@@ -134,7 +115,8 @@ static void add_part(struct arena *arena, json_t *fields, const char *part, size
 
 json_t *media_read_form(struct arena *arena, const char *content_type, const char *bytes, size_t length) {
     if (media_is(content_type, "application/x-www-form-urlencoded"))
-        return media_read_query(arena, utf8_repair(arena, bytes, length));
+        return read_fields(arena, media_parameter(arena, content_type, "charset"),
+                           media_decode(arena, content_type, bytes, length));
     const char *boundary = media_parameter(arena, content_type, "boundary");
     if (!media_is(content_type, "multipart/form-data") || !boundary)
         return NULL;

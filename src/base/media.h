@@ -13,6 +13,9 @@ const char *media_parameter(struct arena *arena, const char *header, const char 
  * UTF-8 is the default. What is not text in that set becomes U+FFFD. */
 const char *media_decode(struct arena *arena, const char *content_type, const char *bytes, size_t length);
 
+/* Whether media_decode would have nothing to replace. */
+bool media_is_text(struct arena *arena, const char *content_type, const char *bytes, size_t length);
+
 /* The fields of `a=1&b=2`. A name that repeats gives a list. */
 json_t *media_read_query(struct arena *arena, const char *text);
 

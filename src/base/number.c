@@ -59,6 +59,13 @@ bool number_parse(const char *text, size_t length, struct number *number) {
     return true;
 }
 
+bool number_may_be_grouped(const char *text, char mark) {
+    text += *text == '-';
+    size_t whole = count_digits(text);
+    return whole >= 1 && whole <= 3 && *text != '0' && text[whole] == mark &&
+           count_digits(text + whole + 1) == 3;
+}
+
 static struct decimal shortest_decimal(double magnitude) {
     char text[40];
     for (int precision = isnormal(magnitude) ? 14 : 0; precision <= 16; precision++) {

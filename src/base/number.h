@@ -23,6 +23,12 @@ size_t number_scan(const char *text);
 /* False unless the `length` bytes are one JSON number within range. */
 bool number_parse(const char *text, size_t length, struct number *number);
 
+/* Whether `text` begins like 1,500 or 1.500, whose mark sets off thousands in one country and a fraction in
+ * the next. */
+bool number_may_be_grouped(const char *text, char mark);
+
+#define GROUPED_ADVICE "could have thousands or a fraction; write it like 1500 or 1.5"
+
 /* Writes the shortest form that reads back as the same number. */
 void number_write(struct buffer *buffer, struct number number);
 

@@ -6,8 +6,6 @@
 #include <pthread.h>
 #include <wctype.h>
 
-static const char NO_BREAK_SPACE[] = "\xc2\xa0";
-
 bool text_starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
@@ -32,33 +30,57 @@ static bool is_ascii_space(char c) {
     return c == ' ' || c == '\t' || c == '\n' || c == '\r';
 }
 
+static bool is_continuation(char c) {
+    return ((unsigned char)c & 0xc0) == 0x80;
+}
+
+/* The length of the white space character at `text`, or 0. The text need not be valid. */
+static size_t space_length(const char *text) {
+    if ((unsigned char)*text < 0x80)
+        return is_ascii_space(*text);
+    const char *end = text;
+    uint32_t c = utf8_valid_prefix(text, strnlen(text, 3)) > 0 ? utf8_next(&end) : 0;
+    bool is_space = c == 0xa0 || (c >= 0x2000 && c <= 0x200b) || c == 0x2028 || c == 0x2029 || c == 0x202f ||
+                    c == 0x205f || c == 0x2060 || c == 0x3000 || c == 0xfeff;
+    return is_space ? (size_t)(end - text) : 0;
+}
+
 size_t text_leading_space(const char *text) {
-    const char *cursor = text;
-    for (;;) {
-        if (is_ascii_space(*cursor))
-            cursor++;
-        else if (cursor[0] == NO_BREAK_SPACE[0] && cursor[1] == NO_BREAK_SPACE[1])
-            cursor += 2;
-        else
-            return (size_t)(cursor - text);
-    }
+    size_t length = 0;
+    for (size_t step; (step = space_length(text + length)) > 0;)
+        length += step;
+    return length;
 }
 
 char *text_trim(struct arena *arena, const char *text) {
     text += text_leading_space(text);
     size_t length = strlen(text);
-    for (;;) {
-        if (length >= 1 && is_ascii_space(text[length - 1]))
-            length--;
-        else if (length >= 2 && memcmp(text + length - 2, NO_BREAK_SPACE, 2) == 0)
-            length -= 2;
-        else
-            return arena_copy(arena, text, length);
+    while (length > 0) {
+        size_t last = length - 1;
+        while (last > 0 && is_continuation(text[last]))
+            last--;
+        if (space_length(text + last) != length - last)
+            break;
+        length = last;
     }
+    return arena_copy(arena, text, length);
 }
 
-static bool is_continuation(char c) {
-    return ((unsigned char)c & 0xc0) == 0x80;
+const char *text_lookalike(struct arena *arena, const char *text) {
+    const char *end = text;
+    uint32_t c = utf8_valid_prefix(text, strnlen(text, 3)) > 0 ? utf8_next(&end) : ' ';
+    if (c == 0xab || c == 0xb4 || c == 0xbb || (c >= 0x2010 && c <= 0x201f) || c == 0x2032 || c == 0x2033 ||
+        c == 0x2039 || c == 0x203a || c == 0x2212)
+        return arena_format(arena, "%.*s is a typographic character; write a plain \", ' or -",
+                            (int)(end - text), text);
+    if (c > 0x7f && space_length(text) > 0)
+        return arena_format(arena, "U+%04X is a %s; write a plain space", c,
+                            c == 0xa0     ? "no-break space"
+                            : c == 0xfeff ? "byte-order mark"
+                                          : "special space");
+    bool is_invisible = (c < ' ' && !is_ascii_space((char)c)) || (c >= 0x7f && c < 0xa0) || c == 0xad ||
+                        c == 0x200e || c == 0x200f || (c >= 0x202a && c <= 0x202e);
+    return is_invisible ? arena_format(arena, "U+%04X is an invisible character; remove it", c) : NULL;
 }
 
 const char *text_shorten(struct arena *arena, const char *text, size_t max_bytes) {
@@ -183,8 +205,8 @@ static int hex_value(char c) {
     return ascii_lower(c) >= 'a' && ascii_lower(c) <= 'f' ? ascii_lower(c) - 'a' + 10 : -1;
 }
 
-char *text_percent_decode(struct arena *arena, const char *text, size_t length, bool plus_is_space) {
-    char *decoded = arena_allocate_raw(arena, length + 1);
+void text_add_percent_decoded(struct buffer *buffer, const char *text, size_t length, bool plus_is_space) {
+    char *decoded = buffer_reserve(buffer, length);
     size_t used = 0;
     for (size_t i = 0; i < length; i++) {
         unsigned char byte = plus_is_space && text[i] == '+' ? ' ' : (unsigned char)text[i];
@@ -194,8 +216,13 @@ char *text_percent_decode(struct arena *arena, const char *text, size_t length, 
         }
         decoded[used++] = (char)byte;
     }
-    decoded[used] = '\0';
-    return utf8_valid_prefix(decoded, used) == used ? decoded : NULL;
+    buffer->length += used;
+}
+
+char *text_percent_decode(struct arena *arena, const char *text, size_t length, bool plus_is_space) {
+    struct buffer decoded = {arena, arena_allocate_raw(arena, length + 1), .capacity = length + 1};
+    text_add_percent_decoded(&decoded, text, length, plus_is_space);
+    return utf8_valid_prefix(decoded.data, decoded.length) == decoded.length ? buffer_text(&decoded) : NULL;
 }
 
 void text_add_base64(struct buffer *buffer, const void *bytes, size_t length) {

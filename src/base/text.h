@@ -28,9 +28,14 @@ bool text_ends_with(const char *text, const char *suffix);
 bool keyword_equal(const char *a, const char *b);
 bool keyword_starts_with(const char *text, const char *prefix);
 
-/* The bytes of white space that `text` begins with. No-break spaces count, as pasted text has them. */
+/* The bytes of white space that `text` begins with. Pasted text has no-break, thin and zero-width spaces
+ * and byte-order marks, so those count. */
 size_t text_leading_space(const char *text);
 char *text_trim(struct arena *arena, const char *text);
+
+/* If `text` begins with a character that passes for a plain one or cannot be seen: what it is, and what to do
+ * about it. Else NULL. */
+const char *text_lookalike(struct arena *arena, const char *text);
 
 /* `text` itself, or its first `max_bytes` or so and an ellipsis. */
 const char *text_shorten(struct arena *arena, const char *text, size_t max_bytes);
@@ -47,6 +52,7 @@ void utf8_add(struct buffer *buffer, uint32_t code_point);
 char *utf8_repair(struct arena *arena, const char *bytes, size_t length); /* U+FFFD for each bad byte */
 
 void text_add_percent_encoded(struct buffer *buffer, const char *text);
+void text_add_percent_decoded(struct buffer *buffer, const char *text, size_t length, bool plus_is_space);
 /* NULL unless the result is valid text. */
 char *text_percent_decode(struct arena *arena, const char *text, size_t length, bool plus_is_space);
 void text_add_base64(struct buffer *buffer, const void *bytes, size_t length);

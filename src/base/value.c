@@ -1,6 +1,8 @@
 #include "base/value.h"
 
+#include "base/charset.h"
 #include "base/emit.h"
+#include "base/json_advice.h"
 #include "base/limits.h"
 #include "base/quick_json.h"
 #include "base/text.h"
@@ -64,7 +66,9 @@ static bool nests_deeper(const char *text, size_t length, int depth_max) {
     return false;
 }
 
-static const char *explain_problem(const json_error_t *problem) {
+static const char *explain_problem(struct arena *arena, const json_error_t *problem, const char *text,
+                                   size_t length) {
+    const char *advice = json_advice(arena, text, length, (size_t)problem->position);
     switch (json_error_code(problem)) {
     case json_error_invalid_utf8:
         return "it is not UTF-8; save or send it in that encoding";
@@ -74,21 +78,30 @@ static const char *explain_problem(const json_error_t *problem) {
     case json_error_numeric_overflow:
         return "a number is too large (integers have 64 bits); put it in quotes";
     default:
-        return problem->text;
+        return advice ? advice : problem->text;
     }
+}
+
+/* PowerShell saves and sends UTF-16. Jansson would overlook a zero byte that follows a number. */
+static json_t *parse_wide(struct arena *arena, const char *bytes, size_t length, int depth_max,
+                          struct error *error) {
+    struct buffer text = {.arena = arena};
+    const char *charset = charset_of_document(&bytes, &length);
+    if (charset && charset_decode(&text, charset, bytes, length, false) == DECODING_DONE)
+        return value_parse(arena, buffer_text(&text), text.length, depth_max, error);
+    return error_null(error, ERROR_INVALID, "invalid JSON: it holds a zero byte; save or send it as UTF-8");
 }
 
 json_t *value_parse(struct arena *arena, const char *text, size_t length, int depth_max,
                     struct error *error) {
+    if (length > 0 && memchr(text, 0, length))
+        return parse_wide(arena, text, length, depth_max, error);
     if (length >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0) {
         text += 3;
         length -= 3;
     }
     if (length > (size_t)depth_max && nests_deeper(text, length, depth_max))
         return error_null(error, ERROR_LIMIT, "JSON may nest at most %d deep", VALUE_NESTING_MAX);
-    if (length > 0 && memchr(text, 0, length)) /* Jansson overlooks one that follows a number */
-        return error_null(error, ERROR_INVALID,
-                          "invalid JSON: it holds a zero byte; save or send it as UTF-8");
     json_t *value = quick_json_parse(text, length);
     if (value)
         return value_keep(arena, value);
@@ -98,7 +111,7 @@ json_t *value_parse(struct arena *arena, const char *text, size_t length, int de
     if (value || !problem.text[0] || json_error_code(&problem) == json_error_out_of_memory)
         return value_keep(arena, value);
     return error_null(error, ERROR_INVALID, "invalid JSON at line %d, column %d: %s", problem.line,
-                      problem.column, explain_problem(&problem));
+                      problem.column, explain_problem(arena, &problem, text, length));
 }
 
 json_t *value_try_parse(struct arena *arena, const char *text, size_t length) {

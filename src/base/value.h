@@ -28,7 +28,8 @@ void value_put_integer(json_t *object, const char *key, int64_t integer);
 /* Compact JSON. */
 const char *value_to_json(struct arena *arena, const json_t *value);
 
-/* Reads any JSON value that nests at most `depth_max` deep. A byte-order mark is skipped. */
+/* Reads any JSON value that nests at most `depth_max` deep. A byte-order mark is skipped, and UTF-16
+ * converted. */
 json_t *value_parse(struct arena *arena, const char *text, size_t length, int depth_max, struct error *error);
 
 /* The value that `text` spells, or NULL if it is not JSON. */

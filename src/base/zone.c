@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum { HEADER_BYTES = 44, TYPE_BYTES = 6 };
+enum { HEADER_BYTES = 44, TYPE_BYTES = 6, ABBREVIATION_MAX_BYTES = 32 };
 
 /* A yearly change: the `week`-th (5 is the last) `weekday` of `month`, at a local time. */
 struct change {
@@ -108,6 +108,17 @@ static void read_rule(struct arena *arena, struct zone *zone, const char *cursor
     zone->has_rule = read_change(&cursor, &zone->summer_begin) && read_change(&cursor, &zone->summer_end);
 }
 
+static struct zone_offset type_at(const struct zone *zone, size_t index) {
+    const unsigned char *type = zone->types + TYPE_BYTES * index;
+    return (struct zone_offset){(int32_t)read_big_endian(type, 4) * SECOND_MS, zone->abbreviations + type[5]};
+}
+
+static bool is_sound(struct zone_offset offset) {
+    size_t length = strnlen(offset.abbreviation, ABBREVIATION_MAX_BYTES + 1);
+    return llabs(offset.offset_ms) <= 26 * HOUR_MS && length <= ABBREVIATION_MAX_BYTES &&
+           utf8_valid_prefix(offset.abbreviation, length) == length;
+}
+
 /* `data` has a NUL after its end. The first block, of 32-bit times, is skipped. */
 static bool read_zone(struct arena *arena, struct zone *zone, const unsigned char *data, size_t length) {
     struct counts counts;
@@ -124,13 +135,13 @@ static bool read_zone(struct arena *arena, struct zone *zone, const unsigned cha
         if (zone->type_indexes[i] >= counts.type)
             return false;
     for (size_t i = 0; i < counts.type; i++)
-        if (zone->types[TYPE_BYTES * i + 5] >= counts.character)
+        if (zone->types[TYPE_BYTES * i + 5] >= counts.character || !is_sound(type_at(zone, i)))
             return false;
     const char *footer = (const char *)data + old_bytes + bytes;
     if (footer[0] != '\n' || !strchr(footer + 1, '\n'))
         return false;
     read_rule(arena, zone, footer + 1);
-    return true;
+    return !zone->has_rule || (is_sound(zone->standard) && is_sound(zone->summer));
 }
 
 static bool is_zone_name(const char *name) {
@@ -186,7 +197,5 @@ struct zone_offset zone_at(const struct zone *zone, int64_t time_ms) {
     }
     if (passed == zone->transition_count && zone->has_rule)
         return by_rule(zone, time_ms);
-    const unsigned char *type =
-        zone->types + (size_t)TYPE_BYTES * (passed ? zone->type_indexes[passed - 1] : 0);
-    return (struct zone_offset){(int32_t)read_big_endian(type, 4) * SECOND_MS, zone->abbreviations + type[5]};
+    return type_at(zone, passed ? zone->type_indexes[passed - 1] : 0);
 }

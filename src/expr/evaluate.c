@@ -1,6 +1,7 @@
 /* Walks the tree: variables, paths, literals, calls, and the operators that may skip an operand. */
 #include "expr/tree.h"
 
+#include "base/limits.h"
 #include "base/text.h"
 
 enum { SOURCE_SHOWN_MAX_BYTES = 120 };
@@ -144,6 +145,11 @@ static json_t *evaluate_operator(const struct expression *node, struct evaluatio
 }
 
 json_t *expression_evaluate(const struct expression *expression, struct evaluation *evaluation) {
+    /* Each value is within its limit, but none is freed until all are done. */
+    if (evaluation->work_bytes > EVALUATION_MAX_BYTES)
+        return error_null(
+            &evaluation->error, ERROR_LIMIT,
+            "the expressions of one step may handle at most 256 MiB together; use several steps");
     switch (expression->kind) {
     case NODE_CONSTANT:
         return expression->constant;

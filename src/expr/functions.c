@@ -7,6 +7,8 @@
 
 #include <math.h>
 
+enum { ITEM_BYTES = 64 }; /* about what a new value takes in memory, however short it is as text */
+
 static json_t *wrong_argument(struct call *call, size_t index, const char *wanted) {
     return evaluation_fail(call->evaluation, "%s needs %s, not %s", call->node->function->name, wanted,
                            value_describe(call->evaluation->arena, call->arguments[index]));
@@ -93,6 +95,7 @@ static json_t *split(struct call *call) {
         if ((more = found != NULL))
             text = found + strlen(separator);
     }
+    call->evaluation->work_bytes += ITEM_BYTES * json_array_size(pieces);
     return evaluation_result(call->evaluation, pieces);
 }
 
@@ -184,6 +187,8 @@ static json_t *from_json(struct call *call) {
     const char *text = text_argument(call, 0);
     if (!text)
         return NULL;
+    for (const char *at = text; (at = strpbrk(at, ",[{")); at++)
+        e->work_bytes += ITEM_BYTES;
     json_t *value = value_parse(e->arena, text, strlen(text), VALUE_NESTING_MAX, &e->error);
     return value ? value : error_null(&e->error, e->error.kind, "from_json: %s", e->error.message);
 }

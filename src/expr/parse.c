@@ -57,28 +57,28 @@ static void *PRINTF_LIKE(3) refuse(struct parser *p, enum error_kind kind, const
     return NULL;
 }
 
-/* Word processors put these where a person typed a quote or a minus. */
-static bool is_typographic(const char *at) {
-    return text_starts_with(at, "\xe2\x80");
-}
-
-static size_t name_length(const char *at) {
+/* Any letters make a name, but not the punctuation and spaces that word processors put in. */
+static size_t name_length(const struct parser *p, const char *at) {
     size_t length = 0;
     while (is_ascii_letter(at[length]) || is_digit(at[length]) || at[length] == '_' ||
-           ((unsigned char)at[length] >= 0x80 && !is_typographic(at + length) &&
-            !text_leading_space(at + length)))
+           ((unsigned char)at[length] >= 0x80 && !text_starts_with(at + length, "\xe2\x80") &&
+            !text_lookalike(p->arena, at + length)))
         length++;
     return length;
 }
 
 static void *unexpected(struct parser *p, const char *wanted) {
+    const char *lookalike = text_lookalike(p->arena, p->at), *next = p->at;
     if (!*p->at)
         return refuse(p, ERROR_INVALID, "expected %s, but the text ends here", wanted);
-    if (is_typographic(p->at))
-        return refuse(p, ERROR_INVALID, "%.3s is a typographic character; write a plain \", ' or -", p->at);
+    if (lookalike)
+        return refuse(p, ERROR_INVALID, "%s", lookalike);
+    if (p->at[0] == ',' && p->at > p->text && is_digit(p->at[-1]) && is_digit(p->at[1]))
+        return refuse(p, ERROR_INVALID, "a number has no comma; write it like 1500 or 1.5");
+    utf8_next(&next);
     if (p->at[0] == '=')
         return refuse(p, ERROR_INVALID, "write == to compare two values");
-    size_t length = text_starts_with(p->at, "}}") ? 2 : MAX_OF(name_length(p->at), 1);
+    size_t length = text_starts_with(p->at, "}}") ? 2 : MAX_OF(name_length(p, p->at), (size_t)(next - p->at));
     return refuse(p, ERROR_INVALID, "expected %s, but found \"%.*s\"", wanted, (int)MIN_OF(length, 40),
                   p->at);
 }
@@ -90,7 +90,7 @@ static void advance(struct parser *p, size_t length) {
 
 static bool sees(const struct parser *p, const char *token) {
     return keyword_starts_with(p->at, token) &&
-           (!is_ascii_letter(*token) || name_length(p->at) == strlen(token));
+           (!is_ascii_letter(*token) || name_length(p, p->at) == strlen(token));
 }
 
 static bool take(struct parser *p, const char *token) {
@@ -144,7 +144,10 @@ static struct expression *parse_string(struct parser *p) {
     buffer_add_char(&json, '"');
     for (; *c != *begin; c++) {
         if (!*c)
-            return refuse(p, ERROR_INVALID, "this text has no closing quote");
+            return refuse(p, ERROR_INVALID, "this text has no closing quote%s",
+                          strstr(begin, "”") || strstr(begin, "“") || strstr(begin, "’")
+                              ? "; a typographic one does not count"
+                              : "");
         if (p->is_bare && text_starts_with(c, "{{"))
             return refuse(p, ERROR_INVALID,
                           "a placeholder cannot stand inside quotes here; write the "
@@ -222,9 +225,9 @@ static struct expression *parse_name(struct parser *p) {
         return constant(p, begin, json_false());
     if (take(p, "null"))
         return constant(p, begin, json_null());
-    if (name_length(begin) == 0 || sees(p, "and") || sees(p, "or") || sees(p, "in"))
+    if (name_length(p, begin) == 0 || sees(p, "and") || sees(p, "or") || sees(p, "in"))
         return unexpected(p, "a value");
-    const char *name = arena_copy(p->arena, begin, name_length(begin));
+    const char *name = arena_copy(p->arena, begin, name_length(p, begin));
     advance(p, strlen(name));
     if (take(p, "("))
         return parse_call(p, begin, name);
@@ -262,7 +265,7 @@ static struct expression *parse_primary(struct parser *p) {
 
 static struct expression *parse_field(struct parser *p) {
     const char *begin = p->at;
-    size_t length = name_length(begin);
+    size_t length = name_length(p, begin);
     if (length == 0)
         return unexpected(p, "a field's name");
     advance(p, length);

@@ -46,6 +46,16 @@ static const char *json_outline(struct arena *arena, struct template *template) 
     return buffer_text(&outline);
 }
 
+/* Not every text in brackets does, such as "[urgent] Call back". */
+static bool resembles_json(const char *text) {
+    const char *first = text + 1 + text_leading_space(text + 1);
+    if (text[0] == '{')
+        return strchr(text, ':');
+    bool has_item =
+        (*first && strchr("\"'{", *first)) || text_starts_with(first, "“") || text_starts_with(first, "„");
+    return has_item && text_ends_with(text, "]");
+}
+
 static bool recognise_json(struct parsing *parsing, struct template *template) {
     const struct piece *first = &template->pieces[0];
     template->style = TEMPLATE_TEXT;
@@ -59,7 +69,7 @@ static bool recognise_json(struct parsing *parsing, struct template *template) {
     } else if (parsing->error.kind == ERROR_LIMIT) {
         parsing->error_offset = 0;
         return false;
-    } else if (outline[0] == '{' && strchr(outline, ':')) {
+    } else if (resembles_json(outline)) {
         template->json_problem = arena_text(parsing->arena, parsing->error.message);
     }
     return true;

@@ -18,7 +18,8 @@ const struct template *template_parse(struct parsing *parsing, const char *text,
 /* The value of a template without placeholders, else NULL. */
 json_t *template_constant(const struct template *template);
 
-/* If the text begins like a JSON object but is none, and so is taken as text: what is wrong. Else NULL. */
+/* If the text begins like a JSON object or list but is none, and so is taken as text: what is wrong. Else
+ * NULL. */
 const char *template_json_problem(const struct template *template);
 
 /* A lone placeholder keeps its value's type, a JSON template gives an object or list, and all others

@@ -135,7 +135,19 @@ static json_t *to_time(const struct conversion *c) {
                                                            : with_name(c);
 }
 
+/* A point is a decimal point wherever a fraction can be meant. */
+static bool may_be_grouped(const struct conversion *c) {
+    enum param_type type = c->spec->type;
+    const char *text = json_string_value(c->value);
+    if (!text || (type != PARAM_COUNT && type != PARAM_NUMBER && type != PARAM_DAYS))
+        return false;
+    return number_may_be_grouped(text + text_leading_space(text), type == PARAM_COUNT ? '.' : ',');
+}
+
 static json_t *convert(const struct conversion *c) {
+    if (may_be_grouped(c))
+        return error_null(c->error, ERROR_INVALID, "%s: \"%.60s\" " GROUPED_ADVICE, c->spec->name,
+                          trimmed(c));
     switch (c->spec->type) {
     case PARAM_TEXT:
     case PARAM_URL:

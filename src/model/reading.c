@@ -53,9 +53,9 @@ static enum template_style style_of(const struct param_spec *spec) {
     return spec->type == PARAM_KEY ? TEMPLATE_KEY : spec->type == PARAM_URL ? TEMPLATE_URL : TEMPLATE_TEXT;
 }
 
-/* `is_exact` says that `at` is where the text begins, so that a position within it can be named. */
+/* `holder` is the element whose text it is, or NULL for an attribute. */
 static struct argument *read_argument(struct reading *r, const struct param_spec *spec, const char *written,
-                                      struct position at, bool is_exact) {
+                                      struct position at, const struct xml_element *holder) {
     const char *text = text_trim(r->arena, written);
     if (!*text && !spec->keeps_empty)
         return NULL;
@@ -71,7 +71,7 @@ static struct argument *read_argument(struct reading *r, const struct param_spec
         argument->template = template_parse(&parsing, text, style_of(spec));
     if (!argument->constant && !argument->expression && !argument->template) {
         size_t offset = text_leading_space(written) + parsing.error_offset;
-        report_error(r->found, is_exact ? position_within(at, written, offset) : at,
+        report_error(r->found, holder ? xml_text_position(holder, offset) : at,
                      parsing.error.kind == ERROR_LIMIT ? "limit" : "bad-expression", "%s: %s", spec->name,
                      parsing.error.message);
         return NULL;
@@ -91,7 +91,7 @@ static struct argument *read_argument(struct reading *r, const struct param_spec
 struct argument *read_attribute_argument(struct reading *r, const struct xml_element *element,
                                          const char *name, const struct param_spec *spec) {
     const struct xml_attribute *attribute = xml_attribute(element, name);
-    return attribute ? read_argument(r, spec, attribute->value, attribute->position, false) : NULL;
+    return attribute ? read_argument(r, spec, attribute->value, attribute->position, NULL) : NULL;
 }
 
 struct argument *read_element_argument(struct reading *r, const struct xml_element *element,
@@ -108,7 +108,7 @@ struct argument *read_element_argument(struct reading *r, const struct xml_eleme
     if (name && strstr(json_string_value(name), "{{"))
         report_error(r->found, element->position, "bad-value", "the name of a <%s> cannot hold a placeholder",
                      element->name);
-    struct argument *argument = read_argument(r, spec, element->text, element->text_position, true);
+    struct argument *argument = read_argument(r, spec, element->text, element->text_position, element);
     bool uses_alias = spec->alias && keyword_equal(element->name, spec->alias);
     if (argument)
         argument->name = uses_alias && !spec->is_named ? spec->alias : json_string_value(name);

@@ -13,6 +13,7 @@ struct open_element {
     struct xml_element *element;
     struct xml_element **link; /* where its next child goes */
     struct buffer text;
+    const char *tag; /* in the document, after its < */
 };
 
 struct parser {
@@ -26,7 +27,7 @@ struct parser {
     struct open_element open[XML_DEPTH_MAX + 1];
     int depth;
     size_t comments_begin, comments_end; /* the latest comments with only white space between them */
-    bool is_stopped;
+    bool is_in_cdata, is_stopped;
 };
 
 static struct position position_of(struct parser *p, size_t offset) {
@@ -57,14 +58,22 @@ static size_t with_comments(const struct parser *p, size_t offset) {
     return is_adjacent ? p->comments_begin : offset;
 }
 
+/* With its colon. Namespaces tell nothing here, and a stored definition lacks those declared around it. */
+static size_t prefix_length(const char *name) {
+    const char *colon = strchr(name, ':');
+    return colon && colon[1] ? (size_t)(colon + 1 - name) : 0;
+}
+
 /* Expat does not say where attributes stand, but it has checked the tag, so a plain scan finds them. */
-static void read_attributes(struct parser *p, struct xml_element *element, const char **pairs,
-                            size_t offset) {
-    offset += 1 + strlen(element->name);
+static void read_attributes(struct parser *p, struct xml_element *element, const char *tag,
+                            const char **pairs, size_t offset) {
+    size_t prefix = prefix_length(tag);
+    offset += 1 + strlen(tag);
     for (; *pairs; pairs += 2) {
+        const char *name = pairs[0] + (strncmp(pairs[0], tag, prefix) == 0 ? prefix : 0);
         offset += strspn(p->text + offset, " \t\n");
         *ARENA_PUSH(p->arena, element->attributes, element->attribute_count) = (struct xml_attribute){
-            arena_text(p->arena, pairs[0]), arena_text(p->arena, pairs[1]), position_of(p, offset)};
+            arena_text(p->arena, name), arena_text(p->arena, pairs[1]), position_of(p, offset)};
         offset += strcspn(p->text + offset, "\"'");
         offset = (size_t)(strchr(p->text + offset + 1, p->text[offset]) - p->text) + 1;
     }
@@ -79,15 +88,17 @@ static void on_start(void *context, const char *name, const char **attributes) {
     struct open_element *parent = &p->open[p->depth];
     struct xml_element *element = ARENA_NEW(p->arena, struct xml_element);
     size_t offset = current_offset(p);
-    element->name = arena_text(p->arena, name);
+    element->name = arena_text(p->arena, name + prefix_length(name));
+    element->text_source = p->text + offset;
     element->position = element->text_position = position_of(p, offset);
     element->begin = with_comments(p, offset);
     element->end = offset + (size_t)XML_GetCurrentByteCount(p->expat);
-    read_attributes(p, element, attributes, offset);
+    read_attributes(p, element, name, attributes, offset);
     p->comments_end = 0;
     *parent->link = element;
     parent->link = &element->next;
-    p->open[++p->depth] = (struct open_element){element, &element->children, {.arena = p->arena}};
+    p->open[++p->depth] =
+        (struct open_element){element, &element->children, {.arena = p->arena}, p->text + offset + 1};
 }
 
 static void on_end(void *context, const char *name) {
@@ -111,6 +122,8 @@ static void on_text(void *context, const char *text, int length) {
         if (space == length)
             return;
         open->element->text_position = position_of(p, current_offset(p) + (size_t)space);
+        open->element->text_source = p->text + p->offset;
+        open->element->text_begins_in_cdata = p->is_in_cdata;
     }
     buffer_add(&open->text, text + space, (size_t)(length - space));
 }
@@ -122,6 +135,11 @@ static void on_comment(void *context, const char *text) {
     p->comments_end = current_offset(p) + (size_t)XML_GetCurrentByteCount(p->expat);
 }
 
+static void on_cdata_edge(void *context) {
+    struct parser *p = context;
+    p->is_in_cdata = !p->is_in_cdata;
+}
+
 static void on_doctype(void *context, const char *name, const char *system, const char *public, int subset) {
     (void)name, (void)system, (void)public, (void)subset;
     stop(context, "xml", "a DOCTYPE is not allowed; remove it");
@@ -129,23 +147,24 @@ static void on_doctype(void *context, const char *name, const char *system, cons
 
 static const char *explain(struct parser *p, enum XML_Error code, size_t offset) {
     const struct xml_element *open = p->open[p->depth].element;
+    const char *tag = p->open[p->depth].tag, *lookalike = text_lookalike(p->arena, p->text + offset);
+    if (lookalike)
+        return lookalike;
     if (code == XML_ERROR_NO_ELEMENTS && !open)
         return "the document is empty; it needs a <flow>";
     if ((code == XML_ERROR_NO_ELEMENTS || code == XML_ERROR_TAG_MISMATCH) && open)
-        return arena_format(p->arena, "<%s> of line %d is still open; close it with </%s>", open->name,
-                            open->position.line, open->name);
+        return arena_format(p->arena, "<%s> of line %d is still open; close it with </%.*s>", open->name,
+                            open->position.line, (int)strcspn(tag, " \t\n>"), tag);
     if (code == XML_ERROR_JUNK_AFTER_DOC_ELEMENT)
         return "a document has one outermost element; put several definitions inside <definitions>";
+    if (code == XML_ERROR_MISPLACED_XML_PI)
+        return "the <?xml ...?> declaration must come first in the file; move or remove it";
     if (code == XML_ERROR_UNDEFINED_ENTITY)
         return "XML knows only the entities &amp; &lt; &gt; &quot; and &apos;; write the character itself";
     if (!open && (code == XML_ERROR_SYNTAX || code == XML_ERROR_INVALID_TOKEN) && p->text[p->skipped] != '<')
         return "this is not XML; a flow begins with <flow name=\"...\">";
     if (code != XML_ERROR_INVALID_TOKEN)
         return arena_format(p->arena, "this is not well-formed XML: %s", XML_ErrorString(code));
-    if (text_starts_with(p->text + offset, "\xE2\x80"))
-        return "a typographic quote or dash cannot stand here; use the plain character";
-    if (text_starts_with(p->text + offset, "\xC2\xA0"))
-        return "a no-break space cannot stand here; use a plain space";
     return "this is not well-formed XML; put attribute values in quotes, and in text write & as &amp; and "
            "< as &lt;";
 }
@@ -170,6 +189,7 @@ const struct xml_element *xml_parse(struct arena *arena, const char *text, struc
     XML_SetElementHandler(p->expat, on_start, on_end);
     XML_SetCharacterDataHandler(p->expat, on_text);
     XML_SetCommentHandler(p->expat, on_comment);
+    XML_SetCdataSectionHandler(p->expat, on_cdata_edge, on_cdata_edge);
     XML_SetStartDoctypeDeclHandler(p->expat, on_doctype);
     if (XML_Parse(p->expat, text + p->skipped, (int)(length - p->skipped), XML_TRUE) == XML_STATUS_OK)
         return *root;
@@ -180,6 +200,41 @@ const struct xml_element *xml_parse(struct arena *arena, const char *text, struc
         report_error(found, position_of(p, offset), "xml", "%s",
                      explain(p, XML_GetErrorCode(p->expat), offset));
     return NULL;
+}
+
+/* The length of what stands at `source` and adds nothing to the text, or 0. Expat has checked that it ends.
+ */
+static size_t markup_length(const char *source, bool *is_in_cdata) {
+    const char *edge = *is_in_cdata ? "]]>" : "<![CDATA[";
+    if (text_starts_with(source, edge)) {
+        *is_in_cdata = !*is_in_cdata;
+        return strlen(edge);
+    }
+    if (!*is_in_cdata && text_starts_with(source, "<!--"))
+        return (size_t)(strstr(source + strlen("<!--"), "-->") - source) + strlen("-->");
+    if (!*is_in_cdata && text_starts_with(source, "<?"))
+        return (size_t)(strstr(source, "?>") - source) + strlen("?>");
+    return 0;
+}
+
+struct position xml_text_position(const struct xml_element *element, size_t offset) {
+    const char *source = element->text_source;
+    bool is_in_cdata = element->text_begins_in_cdata;
+    for (const char *text = element->text; *text;) {
+        size_t skipped = markup_length(source, &is_in_cdata);
+        if (skipped > 0) {
+            source += skipped;
+        } else if (text >= element->text + offset) {
+            break;
+        } else if (*source == '&' && !is_in_cdata) {
+            source = strchr(source, ';') + 1;
+            utf8_next(&text);
+        } else {
+            source++, text++;
+        }
+    }
+    return position_within(element->text_position, element->text_source,
+                           (size_t)(source - element->text_source));
 }
 
 bool xml_is(const struct xml_element *element, const char *name) {

@@ -10,12 +10,14 @@ struct xml_attribute {
 };
 
 struct xml_element {
-    const char *name;
+    const char *name; /* without a namespace prefix, like those of its attributes that have the same */
     struct position position;
     struct xml_attribute *attributes;
     size_t attribute_count;
     const char *text;              /* all of its own character data, from the first that is not space */
     struct position text_position; /* of that first character */
+    const char *text_source;       /* that character in the document */
+    bool text_begins_in_cdata;
     struct xml_element *children;
     struct xml_element *next;
     size_t begin, end; /* its bytes in the document, with the comments just before it */
@@ -23,6 +25,9 @@ struct xml_element {
 
 /* `text` is UTF-8 from encoding_decode. Reports the cause and returns NULL unless it is well-formed. */
 const struct xml_element *xml_parse(struct arena *arena, const char *text, struct diagnostics *found);
+
+/* Where the byte `offset` of its text was written. Only for an element without children. */
+struct position xml_text_position(const struct xml_element *element, size_t offset);
 
 /* Names are matched in any letter case. */
 bool xml_is(const struct xml_element *element, const char *name);

@@ -45,6 +45,13 @@ TEST(character_sets) {
                         repeated("€", 9999));
 }
 
+TEST(bytes_that_would_be_replaced_are_noticed) {
+    assert_true(media_is_text(scratch, "application/json", BYTES("\xFF\xFE[\0\xE4\0")));
+    assert_true(media_is_text(scratch, "a; charset=latin1", BYTES("\xE4")));
+    assert_false(media_is_text(scratch, "application/json", BYTES("\xE4")));
+    assert_false(media_is_text(scratch, "a; charset=nonsense", BYTES("\xE4")));
+}
+
 TEST(queries) {
     assert_string_equal(written_json(media_read_query(scratch, "&a=1&&b&a=x+y%21&c=d=e&a=&f=%E4&g=%00")),
                         "{\"a\":[\"1\",\"x y!\",\"\"],\"b\":\"\",\"c\":\"d=e\",\"f\":\"%E4\",\"g\":\"%00\"}");
@@ -85,6 +92,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         UNIT(types_and_parameters),
         UNIT(character_sets),
+        UNIT(bytes_that_would_be_replaced_are_noticed),
         UNIT(queries),
         UNIT(multipart_forms_whole_and_cut_anywhere),
         UNIT(headers),

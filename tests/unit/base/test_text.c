@@ -19,7 +19,11 @@ TEST(prefixes_suffixes_and_keywords) {
 
 TEST(trimming_takes_no_break_spaces) {
     static const struct pair rows[] = {
-        {"", ""},           {" \t\r\n", ""}, {" a b ", "a b"}, {NBSP " a" NBSP "\n", "a"},
+        {"", ""},
+        {" \t\r\n", ""},
+        {" a b ", "a b"},
+        {NBSP " a" NBSP "\n", "a"},
+        {"\uFEFF\u3000a\u200Bb\u202F\u200B", "a\u200Bb"},
         {"voilà", "voilà"}, /* its last byte is that of a no-break space */
     };
     EACH_ROW(rows)

@@ -25,6 +25,9 @@ TEST(durations_are_read) {
         {"0.1ms", 1},
         {"0.0000000001s", 1},
         {"1.0000000000s", 1000},
+        {"1.0000000039w", 7 * DAY_MS + 3},
+        {"0,500s", 500},
+        {"1.500s", 1500},
         {"2w", 14 * DAY_MS},
         {"36525d", DURATION_MAX_MS},
         {"PT10S", 10 * SECOND_MS},
@@ -49,6 +52,7 @@ TEST(bad_durations_are_explained) {
         {"5months", "with a unit"}, {".5s", "with a unit"},
         {"P", "like PT10S"},        {"P1DT", "like PT10S"},
         {"P1M", "without months"},  {"P1Y", "without months"},
+        {"1,500s", "thousands"},    {"1.500ms", "thousands"},
         {"36525d1ms", "100 years"}, {"99999999999999999999999999w", "100 years"},
     };
     EACH_ROW(rows) {

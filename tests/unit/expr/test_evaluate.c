@@ -187,6 +187,15 @@ TEST(integer_arithmetic_is_exact_or_fails) {
     }
 }
 
+TEST(one_evaluation_cannot_use_any_amount_of_memory) {
+    struct error error;
+    fixture_set("wide", value_from_text(scratch, repeated("0123456789abcdef", 512 * 1024)));
+    assert_non_null(fixture_evaluate(nested("", "0", " + size(text(wide))", 10), &error));
+    assert_null(fixture_evaluate(nested("", "0", " + size(text(wide))", 1000), &error));
+    assert_int_equal(error.kind, ERROR_LIMIT);
+    assert_contains(error.message, "256 MiB");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         UNIT(paths),
@@ -197,6 +206,7 @@ int main(void) {
         UNIT(conditions_take_few_spellings),
         UNIT(results_stay_within_the_limits_on_values),
         UNIT(work_grows_with_the_data),
+        UNIT(one_evaluation_cannot_use_any_amount_of_memory),
         UNIT(integer_arithmetic_is_exact_or_fails),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

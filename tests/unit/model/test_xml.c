@@ -31,6 +31,7 @@ TEST(encodings_are_read) {
         {BYTES("<a>1\r\n2\r3\n4</a>"), "1\n2\n3\n4"},
         {BYTES(DECLARED("ISO-8859-1") "<a>\xE4</a>"), "ä"},
         {BYTES("\r\n" DECLARED("Windows-1252") "<a>\x80\x84\x9F</a>"), "€„Ÿ"},
+        {BYTES(DECLARED("windows-1251") "<a>\xE4</a>"), "д"},
         {BYTES(DECLARED("latin1") "<a>ä</a>"), "ä"},
         {BYTES(DECLARED("UTF-16") "<a>ä</a>"), "ä"},
         {BYTES("\xFF\xFE<\0a\0>\0\xAC\x20\x3D\xD8\x00\xDE<\0/\0a\0>\0"), "€😀"},
@@ -51,7 +52,8 @@ TEST(unreadable_bytes_are_located) {
         {BYTES("<a>\nä\xE4</a>"), "2:2 error xml: the byte 0xE4 is not UTF-8"},
         {BYTES("<a>\r\n\r\xE4</a>"), "3:1 error xml: the byte 0xE4 is not UTF-8"},
         {BYTES(DECLARED("UTF-8") "\n<a>\xFC</a>"), "2:4 error xml: the byte 0xFC is not UTF-8"},
-        {BYTES(DECLARED("KOI8-R") "<a>\xE4</a>"), "1:1 error xml: the encoding \"KOI8-R\" cannot be read"},
+        {BYTES(DECLARED("ANSI") "<a>\xE4</a>"), "1:1 error xml: the encoding \"ANSI\" cannot be read"},
+        {BYTES(DECLARED("cp1252") "\n<a>\x81</a>"), "2:4 error xml: the file is not valid cp1252 here"},
         {BYTES("PK\0\0"), "1:3 error xml: this is not a text file"},
         {BYTES("\xFF\xFE<\0a"), "1:2 error xml: the file is not valid UTF-16"},
         {BYTES("\xFF\xFE<\0\x3D\xD8"), "1:2 error xml: the file is not valid UTF-16"},
@@ -120,7 +122,8 @@ TEST(bad_xml_is_explained) {
         {"<flow>^&nbsp;</flow>", "error xml", "only the entities"},
         {"<flow>ä <^ 3</flow>", "error xml", "< as &lt;"},
         {"<flow name=^f/>", "error xml", "attribute values in quotes"},
-        {"<flow name=^“f”/>", "error xml", "typographic quote"},
+        {"<flow name=^“f”/>", "error xml", "“ is a typographic character"},
+        {"<t:flow>\n</^flow>", "error xml", "close it with </t:flow>"},
         {"<flow^\xC2\xA0name='f'/>", "error xml", "no-break space"},
         {"<flow a='1' ^a='2'/>", "error xml", "duplicate attribute"},
         {"<!DOCTYPE flow ^[<!ENTITY a 'b'>]><flow>&a;</flow>", "error xml", "a DOCTYPE is not allowed"},
@@ -130,6 +133,24 @@ TEST(bad_xml_is_explained) {
     check_mistake(&(struct mistake){nested("<a>", "^<a/>", "</a>", 144), "error limit", "nest too deep"});
 }
 
+TEST(a_bad_expression_is_located_in_the_text_as_written) {
+    static const char *const rows[] = {
+        "1 &lt; 2 &amp;&amp; ^= 3",
+        "'&#xE4;&#128512;' &gt;&#10;^)",
+        "&#32;&quot;a&quot; &lt;^",
+        "1 <!-- &amp;\n--> + <?p ?>^)",
+        "\n <![CDATA[ '&lt;<!--' < ^)]]>",
+        "1 <![CDATA[<]]> 2 &amp;&amp; <![CDATA[]]>^)",
+        "<![CDATA[1 +^]]>",
+        "\xC2\xA0 1 &lt; ^)",
+    };
+    EACH_ROW(rows)
+        check_mistake(&(struct mistake){arena_format(scratch, FLOW(CALL("<when>%s</when>")), *row),
+                                        "error bad-expression", "when: "});
+    check_mistake(
+        &(struct mistake){FLOW(CALL("<body>&lt;a&gt;{{1 ^2}}</body>")), "error bad-expression", "body: "});
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         UNIT(encodings_are_read),
@@ -137,6 +158,7 @@ int main(void) {
         UNIT(the_tree_knows_where_everything_stood),
         UNIT(an_element_spans_the_comments_just_before_it),
         UNIT(bad_xml_is_explained),
+        UNIT(a_bad_expression_is_located_in_the_text_as_written),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
