@@ -53,20 +53,52 @@ const char *client_remote_url(const struct invocation *invocation) {
     return names_folder ? NULL : option_text(invocation, &url_option);
 }
 
+bool client_has_store(const struct invocation *invocation) {
+    return client_remote_url(invocation) || option_text(invocation, &database_option) ||
+           folder_has_store(invocation->arena, option_text(invocation, &data_option));
+}
+
+/* Another process is the engine, and keeps its own options. A run on the wrong clock would really wait. */
+static void check_engine_options(struct client *client) {
+    struct invocation *invocation = client->invocation;
+    const char *clock = option_text(invocation, &clock_option);
+    int64_t clock_ms = 0;
+    struct error error;
+    if (clock && !timestamp_parse(clock, &clock_ms, &error))
+        escape(ERROR_INVALID, "--clock: %s", error.message);
+    bool has_other_time = clock && client_now_ms(client) != clock_ms;
+    if (client->engine) /* the other has gone meanwhile */
+        return;
+    if (has_other_time && option_is_given(invocation, &clock_option))
+        escape(ERROR_INVALID,
+               "--clock cannot set the time of the engine that is running at %s; leave it out, or choose "
+               "another folder with --data",
+               client->url);
+    if (has_other_time)
+        print_line(stderr, STYLE_WAITING, "TARRY_CLOCK has no effect on the engine that is running at %s.",
+                   client->url);
+    for (const struct option *const *each =
+             OPTIONS(ENGINE_OPTIONS, client->is_remote ? NULL : &ca_file_option);
+         *each; each++)
+        if (*each != &clock_option && option_is_given(invocation, *each))
+            print_line(stderr, STYLE_WAITING, "--%s has no effect on the engine that is running at %s.",
+                       (*each)->name, client->url);
+}
+
 struct client *client_open(struct invocation *invocation, enum client_mode mode) {
     struct client *client = client_of_engine(invocation, NULL);
     char *url = arena_text(invocation->arena, client_remote_url(invocation));
     client->mode = mode;
     client->is_remote = url != NULL;
-    if (!url) {
-        connect_to_folder(client);
-        return client;
-    }
-    while (text_ends_with(url, "/"))
+    while (url && text_ends_with(url, "/"))
         url[strlen(url) - 1] = '\0';
     client->url = url;
-    if (!(client->token = option_text(invocation, &token_option)))
+    if (!url)
+        connect_to_folder(client);
+    else if (!(client->token = option_text(invocation, &token_option)))
         misuse(invocation, "--url needs a token: set TARRY_TOKEN");
+    if (!client->engine && mode & CLIENT_HOSTS)
+        check_engine_options(client);
     return client;
 }
 

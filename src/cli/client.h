@@ -31,6 +31,9 @@ struct answer {
 /* NULL if the command uses a data folder. --data on the command line beats TARRY_URL. */
 const char *client_remote_url(const struct invocation *invocation);
 
+/* False if the command would have to create its data folder's store. */
+bool client_has_store(const struct invocation *invocation);
+
 struct client *client_open(struct invocation *invocation, enum client_mode mode);
 struct client *client_of_engine(struct invocation *invocation, struct engine *engine);
 

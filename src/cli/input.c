@@ -2,10 +2,22 @@
 
 #include "base/file.h"
 #include "base/limits.h"
+#include "base/text.h"
 #include "cli/client.h"
 
+#include <unistd.h>
+
 const struct option input_option = {"input", "JSON",
-                                    "Variables of any type, as an object; @FILE reads them from a file"};
+                                    "Variables of any type, as an object; @FILE reads a file, and @- stdin"};
+
+static const char *advice_on(const char *given) {
+    if (!given || *given == '@')
+        return "";
+    if (text_equal(given, "-") || access(given, F_OK) == 0)
+        return "; to read a file, put @ before its name";
+    return strchr(given, ':') && !strchr(given, '"') ? "; if the shell has removed the quotes, use @FILE"
+                                                     : "";
+}
 
 json_t *input_read(struct invocation *invocation) {
     const char *given = option_text(invocation, &input_option);
@@ -13,11 +25,13 @@ json_t *input_read(struct invocation *invocation) {
     struct error error;
     if (!given || *given != '@')
         buffer_add_text(&text, given ? given : "{}");
-    else if (!file_read(given + 1, DOCUMENT_MAX_BYTES, &text, &error))
+    else if (text_equal(given, "@-")
+                 ? !file_read_open(STDIN_FILENO, "stdin", DOCUMENT_MAX_BYTES, &text, &error)
+                 : !file_read(given + 1, DOCUMENT_MAX_BYTES, &text, &error))
         escape_with(&error);
     json_t *input = value_parse(text.arena, buffer_text(&text), text.length, VALUE_NESTING_MAX, &error);
     if (!input)
-        escape(ERROR_INVALID, "--input: %s", error.message);
+        escape(ERROR_INVALID, "--input: %s%s", error.message, advice_on(given));
     if (!json_is_object(input))
         escape(ERROR_INVALID, "--input must be a JSON object, not %s", value_describe(text.arena, input));
     return input;

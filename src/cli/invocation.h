@@ -54,9 +54,8 @@ extern const struct option data_option, url_option, token_option, listen_option,
     allow_hosts_option, ca_file_option, smtp_option, mail_from_option, public_url_option, database_option,
     retention_option, log_format_option, tls_cert_option, tls_key_option;
 #define ENGINE_OPTIONS                                                                                       \
-    &retention_option, &allow_hosts_option, &ca_file_option, &smtp_option, &mail_from_option,                \
-        &public_url_option, &clock_option
-#define CLIENT_OPTIONS &data_option, &database_option, &url_option, &token_option
+    &retention_option, &allow_hosts_option, &smtp_option, &mail_from_option, &public_url_option, &clock_option
+#define CLIENT_OPTIONS &data_option, &database_option, &url_option, &token_option, &ca_file_option
 
 /* help.c */
 void help_overview(struct arena *arena, bool to_stderr);

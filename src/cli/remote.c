@@ -54,6 +54,17 @@ static CURL *open_handle(struct client *client) {
     return curl;
 }
 
+static const char *explain(const struct client *client, struct arena *arena, CURLcode outcome) {
+    const char *ca_file = option_text(client->invocation, &ca_file_option);
+    if (outcome == CURLE_SSL_CACERT_BADFILE && ca_file)
+        return arena_format(arena, "cannot read any certificates (PEM) in %s", ca_file);
+    return arena_format(arena, "no answer from the engine at %s: %s%s", client->url,
+                        curl_easy_strerror(outcome),
+                        outcome == CURLE_PEER_FAILED_VERIFICATION && !ca_file
+                            ? "; name a private authority's certificate with --ca-file"
+                            : "");
+}
+
 struct answer remote_send(struct client *client, struct arena *arena, const char *method, const char *target,
                           struct buffer *body, bool *was_sent) {
     CURL *curl = client->curl = client->curl ? client->curl : open_handle(client);
@@ -74,7 +85,6 @@ struct answer remote_send(struct client *client, struct arena *arena, const char
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
     *was_sent = outcome != CURLE_COULDNT_CONNECT;
     if (outcome != CURLE_OK)
-        return (struct answer){.problem = arena_format(arena, "no answer from the engine at %s: %s",
-                                                       client->url, curl_easy_strerror(outcome))};
+        return (struct answer){.problem = explain(client, arena, outcome)};
     return answer_read(arena, (int)status, reply.data, reply.length);
 }

@@ -4,7 +4,6 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "cli/folder.h"
 #include "cli/terminal.h"
 #include "model/encoding.h"
 
@@ -28,7 +27,8 @@ static void add_file(struct sources *sources, const char *path) {
     sources->found.arena = arena;
     sources->found.file = name;
     const char *text = encoding_decode(arena, buffer_text(&bytes), bytes.length, &sources->found);
-    *ARENA_PUSH(arena, sources->files, sources->count) = (struct source){name, text};
+    *ARENA_PUSH(arena, sources->files, sources->count) = (struct source){
+        name, text, text ? (struct diagnostic){0} : sources->found.items[sources->found.count - 1]};
 }
 
 static bool is_folder(const char *path) {
@@ -101,17 +101,22 @@ static void free_catalogue(void *catalogue) {
     arena_free(&((struct catalogue *)catalogue)->arena);
 }
 
-json_t *sources_check(struct sources *sources) {
-    struct catalogue *catalogue = sources->catalogue = ARENA_NEW(sources->arena, struct catalogue);
+struct catalogue *sources_gather(const struct sources *sources, struct diagnostics *found) {
+    struct catalogue *catalogue = ARENA_NEW(sources->arena, struct catalogue);
     struct language *language = ARENA_NEW(sources->arena, struct language);
     *language = engine_language();
     catalogue_init(catalogue, language);
     arena_defer(sources->arena, free_catalogue, catalogue);
-    sources->found.arena = sources->arena;
     for (const struct source *file = sources->files; file < sources->files + sources->count; file++)
         if (file->text)
-            catalogue_add_document(catalogue, file->name, file->text, strlen(file->text), &sources->found);
-    catalogue_validate(catalogue, &sources->found);
+            catalogue_add_document(catalogue, file->name, file->text, strlen(file->text), found);
+    return catalogue;
+}
+
+json_t *sources_check(struct sources *sources) {
+    sources->found.arena = sources->arena;
+    sources->catalogue = sources_gather(sources, &sources->found);
+    catalogue_validate(sources->catalogue, &sources->found);
     return report_of(sources);
 }
 
@@ -130,8 +135,7 @@ static _Noreturn void refuse(const struct sources *sources, const json_t *report
 }
 
 void sources_check_before_creating(struct sources *sources, const struct invocation *invocation) {
-    if (sources->count == 0 || client_remote_url(invocation) || option_text(invocation, &database_option) ||
-        folder_has_store(sources->arena, option_text(invocation, &data_option)))
+    if (sources->count == 0 || client_has_store(invocation))
         return;
     json_t *report = sources_check(sources);
     if (sources->found.error_count > 0)

@@ -8,7 +8,8 @@
 
 struct source {
     const char *name;
-    const char *text; /* NULL if it cannot be decoded */
+    const char *text;          /* NULL if it cannot be decoded */
+    struct diagnostic problem; /* and then, why */
 };
 
 /* Begin with `struct sources sources = {arena}`. */
@@ -27,6 +28,9 @@ bool is_scenario_file(const char *name);
 /* Adds a file, or the *.xml files under a folder. Escapes if it cannot be read. */
 void sources_add(struct sources *sources, const char *path);
 struct sources sources_of_operands(const struct invocation *invocation);
+
+/* Their definitions, of which only the kinds and names have been read. */
+struct catalogue *sources_gather(const struct sources *sources, struct diagnostics *found);
 
 /* Checks them on their own. Returns {"diagnostics": [...]}; `found.error_count` tells the outcome. */
 json_t *sources_check(struct sources *sources);

@@ -18,15 +18,21 @@ static const struct option id_option = {"id", "ID",
                                         "An id of your own; if that run exists, no other is started"};
 static const struct option flow_option = {"flow", "NAME", "The flow to start, instead of the first"};
 
-static struct answer start(struct client *client, const char *flow, json_t *input) {
-    struct arena *arena = client->invocation->arena;
-    const char *id = option_text(client->invocation, &id_option);
-    json_t *body = value_new_object(arena);
-    if (id && !*id)
-        escape(ERROR_INVALID, "--id is empty");
-    body_add(arena, body, "flow", flow);
-    body_add(arena, body, "id", id);
+/* The request, but for its flow. */
+static json_t *start_body(struct invocation *invocation, json_t *input) {
+    static const struct param_spec id_spec = {"--id", PARAM_NAME, .is_required = true};
+    json_t *body = value_new_object(invocation->arena), *id;
+    struct error error;
+    body_add(invocation->arena, body, "id", option_text(invocation, &id_option));
+    if ((id = json_object_get(body, "id")) && !param_convert(invocation->arena, &id_spec, id, &id, &error))
+        escape_with(&error);
     value_put(body, "input", input);
+    return body;
+}
+
+static struct answer start(struct client *client, const char *flow, json_t *body) {
+    struct arena *arena = client->invocation->arena;
+    body_add(arena, body, "flow", flow);
     struct answer answer = client_try(client, arena, "POST", "/v1/runs", body);
     if (answer.problem)
         escape(ERROR_INVALID, "%s", answer.problem);
@@ -57,6 +63,31 @@ static void point_out_older_runs(struct client *client, const char *flow) {
     }
 }
 
+/* A refusal if the files lack that flow, or with NULL any flow. NULL too if a deployment will refuse them. */
+static const char *absence_of(const struct sources *sources, const char *flow) {
+    struct diagnostics found = {.arena = sources->arena};
+    const struct catalogue *own = sources_gather(sources, &found);
+    const char *files = sources->count == 1 ? sources->files[0].name : "these files";
+    if (found.error_count + sources->found.error_count > 0 ||
+        (flow ? catalogue_find(own, DEFINITION_FLOW, flow) != NULL
+              : own->definitions[DEFINITION_FLOW].count > 0))
+        return NULL;
+    if (!flow)
+        return arena_format(sources->arena, "there is no flow in %s", files);
+    return arena_format(sources->arena, "there is no flow \"%s\" in %s or among those deployed%s", flow,
+                        files, catalogue_suggest(own, DEFINITION_FLOW, flow, sources->arena));
+}
+
+static bool is_deployed(struct client *client, const char *flow) {
+    struct buffer target = {.arena = client->invocation->arena};
+    buffer_add_text(&target, "/v1/flows/");
+    text_add_percent_encoded(&target, flow);
+    struct answer answer = client_try(client, target.arena, "GET", buffer_text(&target), NULL);
+    if (answer.problem && answer.status != 404)
+        escape(ERROR_INVALID, "%s", answer.problem);
+    return !answer.problem;
+}
+
 static int run(struct invocation *invocation) {
     struct sources sources = {invocation->arena};
     json_t *input = input_read(invocation);
@@ -69,17 +100,19 @@ static int run(struct invocation *invocation) {
     }
     if (sources.count == 0)
         misuse(invocation, "name a file with a flow");
+    json_t *body = start_body(invocation, input);
     sources_check_before_creating(&sources, invocation);
+    const char *flow = option_text(invocation, &flow_option), *absence = absence_of(&sources, flow);
+    if (absence && (!flow || !*flow || !client_has_store(invocation)))
+        escape(ERROR_INVALID, "%s", absence);
     host_catch_interrupts();
     struct client *client = client_open(invocation, CLIENT_CREATES | CLIENT_HOSTS);
-    const char *flow = value_text_at(sources_deploy(&sources, client, false, false), "first_flow");
-    if (option_text(invocation, &flow_option))
-        flow = option_text(invocation, &flow_option);
-    if (!flow)
-        escape(ERROR_INVALID, "there is no flow in %s",
-               sources.count == 1 ? sources.files[0].name : "these files");
+    if (absence && !is_deployed(client, flow))
+        escape(ERROR_INVALID, "%s", absence);
+    json_t *deployed = sources_deploy(&sources, client, false, false);
+    flow = flow ? flow : value_text_or_empty(deployed, "first_flow");
     point_out_older_runs(client, flow);
-    struct answer started = start(client, flow, input);
+    struct answer started = start(client, flow, body);
     print_line(stderr, STYLE_BOLD, "Run %s of %s%s", value_text_or_empty(started.body, "id"),
                value_text_or_empty(started.body, "flow"), started.status == 201 ? "" : " exists already");
     return follow_run(client, value_text_or_empty(started.body, "id"));
@@ -116,8 +149,9 @@ static int start_deployed(struct invocation *invocation) {
     json_t *input = input_read(invocation);
     for (size_t i = 1; i < invocation->operand_count; i++)
         input_add(invocation, input, invocation->operands[i]);
+    json_t *body = start_body(invocation, input);
     struct client *client = client_open(invocation, CLIENT_VISITS);
-    struct answer answer = start(client, invocation->operands[0], input);
+    struct answer answer = start(client, invocation->operands[0], body);
     const char *status = value_text_or_empty(answer.body, "status");
     if (option_flag(invocation, &json_option)) {
         print_json(invocation->arena, answer.body);

@@ -86,6 +86,6 @@ const struct command_spec serve_command = {
     0,
     ANY_NUMBER,
     OPTIONS(&data_option, &database_option, &listen_option, &tls_cert_option, &tls_key_option,
-            &log_format_option, ENGINE_OPTIONS),
+            &log_format_option, &ca_file_option, ENGINE_OPTIONS),
     "The admin token is TARRY_TOKEN, or else is made at the first start and kept in the data folder.\n"
     "SIGTERM or Ctrl-C stops it. No way of stopping it loses anything that it has acknowledged."};

@@ -207,7 +207,7 @@ struct suite suite_read(struct arena *arena, struct source file) {
     if (root)
         read_root(&(struct reading){arena, .found = &own.found}, root, &suite);
     else if (!file.text)
-        report_error(&own.found, (struct position){1, 1}, "xml", "this is not text; save it as UTF-8");
+        report_error(&own.found, file.problem.position, "xml", "%s", file.problem.message);
     if ((suite.mistakes = tell_mistakes(&own)))
         return suite;
     /* Warnings are for `validate`. Here they would be repeated for each suite. */
