@@ -1,7 +1,9 @@
 /* Reads what save.c wrote. Nothing read is trusted: whatever the core relies on is checked here. */
 #include "core/state.h"
 
+#include "base/duration.h"
 #include "base/limits.h"
+#include "base/text.h"
 
 #define STORED_NUMBER_MAX (INT64_C(1) << 56)
 
@@ -46,6 +48,36 @@ static void load_scope(struct run *run, struct scope *scope, json_t *stored) {
     }
 }
 
+static bool is_between(const json_t *value, int64_t min, int64_t max) {
+    return json_is_integer(value) && json_integer_value(value) >= min && json_integer_value(value) <= max;
+}
+
+/* Whether it is what param_convert could have given. */
+static bool is_converted(const struct param_spec *spec, const json_t *value) {
+    switch (spec->type) {
+    case PARAM_COUNT:
+        return is_between(value, 1, spec->maximum ? spec->maximum : INT64_MAX);
+    case PARAM_DURATION:
+    case PARAM_DAYS:
+        return is_between(value, spec->is_positive, DURATION_MAX_MS);
+    case PARAM_TIME:
+        return is_between(value, TIME_MIN_MS, TIME_MAX_MS);
+    case PARAM_OBJECT:
+        return json_is_object(value);
+    default:
+        return spec->type > PARAM_CHOICE || json_is_string(value);
+    }
+}
+
+static void check_argument(const struct param_spec *spec, json_t *value) {
+    const char *name;
+    json_t *each;
+    expect(spec->is_named ? json_is_object(value) : is_converted(spec, value),
+           "a parameter has the wrong type");
+    json_object_foreach(spec->is_named ? value : NULL, name, each)
+        expect(is_converted(spec, each), "a parameter has the wrong type");
+}
+
 static void load_config(struct activation *task, json_t *stored) {
     struct param_list params = task->step->type->params;
     task->config = ARENA_ARRAY(task_arena(task), json_t *, params.count);
@@ -56,13 +88,16 @@ static void load_config(struct activation *task, json_t *stored) {
             value = config_constant(&task->step->config, i);
         else if (json_is_null(value) && !spec->keeps_empty)
             value = NULL;
-        expect(!value || spec->is_named || spec->type > PARAM_CHOICE || json_is_string(value),
-               "a parameter has the wrong type");
-        expect(value || !spec->is_required || spec->is_deferred, "a parameter is missing");
+        else
+            check_argument(spec, value);
+        /* A run that was migrated may have begun a user's activity before that had a default. */
+        bool is_needed = spec->is_required || (spec->fallback && !task->step->type->source);
+        expect(value || !is_needed || spec->is_deferred, "a parameter is missing");
         task->config[i] = value;
     }
 }
 
+/* Under the negative of a foreach's number, `passes_seen` counts the passes that are still to be loaded. */
 static void load_block(struct activation *block, json_t *stored) {
     struct arena *arena = block->thread->run->arena;
     block->total = count_at(stored, "x");
@@ -70,6 +105,7 @@ static void load_block(struct activation *block, json_t *stored) {
     block->live_count = count_at(stored, "z");
     expect(block->live_count <= block->spawned && block->spawned <= block->total,
            "its branches do not add up");
+    expect(block->until_ms == TIME_NEVER && !block->is_delayed, "a step has a timer that cannot");
     if (block->step->kind == STEP_PARALLEL) {
         int64_t index = 0;
         for (const struct step_list *branch = block->step->lists; branch; branch = branch->next)
@@ -85,9 +121,38 @@ static void load_block(struct activation *block, json_t *stored) {
                                          .collected = {.arena = arena}};
         expect(block->step->kind == STEP_FOREACH && block->passes->chunk_length > 0,
                "a foreach has no items");
+        int64_t *unloaded_count = ARENA_NEW(arena, int64_t);
+        *unloaded_count = block->live_count;
+        map_put_number(&block->thread->run->passes_seen, -block->number, unloaded_count);
     } else {
         expect(block->error && block->total == 0, "a step has begun that cannot");
     }
+}
+
+static void check_approval(const json_t *memory) {
+    const json_t *decisions = json_object_get(memory, "decisions"),
+                 *deadline = json_object_get(memory, "deadline");
+    expect((!decisions || json_is_array(decisions)) &&
+               (!deadline || is_between(deadline, TIME_MIN_MS, TIME_MAX_MS)),
+           "an approval remembers nonsense");
+}
+
+static void load_task(struct activation *task, json_t *stored) {
+    json_t *config = json_object_get(stored, "c"), *events = json_object_get(stored, "v"),
+           *memory = json_object_get(stored, "m");
+    expect(config || task->is_delayed, "a task has no parameters");
+    expect(!task->is_delayed || task->error, "a retry has no cause");
+    if (config)
+        load_config(task, config);
+    task->total = task->spawned = count_at(stored, "y");
+    task->live_count = count_at(stored, "z");
+    expect(task->live_count == 0 || (task->live_count == 1 && task->step->type->inline_flow &&
+                                     !task->is_delayed && task->until_ms == TIME_NEVER),
+           "a task has a subflow that cannot");
+    task->events = json_is_object(events) ? events : NULL;
+    task->memory = json_is_object(memory) ? memory : NULL;
+    if (task->memory && text_equal(task->step->type->name, "approval"))
+        check_approval(task->memory);
 }
 
 static void load_activation(struct thread *thread, json_t *stored) {
@@ -114,20 +179,11 @@ static void load_activation(struct thread *thread, json_t *stored) {
     map_put_number(&run->activations, activation->number, activation);
     expect(thread->fate != FATE_CATCH || (activation->error && thread->step->catch), "a catch has no cause");
     expect(!activation->error || activation->is_delayed || thread->fate, "a failure leads nowhere");
-    if (thread->step->kind != STEP_TASK)
-        load_block(activation, stored);
-    else if (json_object_get(stored, "c"))
-        load_config(activation, json_object_get(stored, "c"));
+    if (thread->step->kind == STEP_TASK)
+        load_task(activation, stored);
     else
-        expect(activation->error, "a task has no parameters");
-    if (thread->step->kind == STEP_TASK) {
-        activation->total = activation->spawned = count_at(stored, "y");
-        activation->live_count = count_at(stored, "z");
-        activation->events =
-            json_is_object(json_object_get(stored, "v")) ? json_object_get(stored, "v") : NULL;
-        activation->memory =
-            json_is_object(json_object_get(stored, "m")) ? json_object_get(stored, "m") : NULL;
-    }
+        load_block(activation, stored);
+    expect(activation->number > 0 && activation->number <= run->last_number, "a number is out of range");
     expect(thread->fate != FATE_RETRY || (activation->error && thread->step->kind == STEP_TASK),
            "a retry has no cause");
 }
@@ -150,8 +206,10 @@ static struct thread *load_thread(struct run *run, struct activation *parent, js
     thread->steps_since_wait = count_at(stored, "k");
     thread->origin = count_at(stored, "o");
     thread->chain = count_at(stored, "h");
-    if (value_flag_at(stored, "c"))
+    if (value_flag_at(stored, "c")) {
+        expect(!run->cursor, "two branches are at work");
         run->cursor = thread;
+    }
     if (parent && thread->scope != parent->thread->scope)
         load_scope(run, thread->scope, stored);
     if (json_object_get(stored, "a"))
@@ -183,6 +241,7 @@ static struct thread *load_threads(struct run *run, struct activation *parent, j
 }
 
 void pass_decode(struct run *run, struct part part) {
+    expect(part.number > 0, "a pass is out of place");
     if (map_get_number(&run->passes_seen, part.number))
         return;
     map_put_number(&run->passes_seen, part.number, run);
@@ -190,6 +249,8 @@ void pass_decode(struct run *run, struct part part) {
     struct activation *foreach = activation_find(
         run, (struct address){count_at(stored, "p"), count_at(json_array_get(threads, 0), "p")});
     expect(foreach && foreach->passes, "a pass has no foreach");
+    int64_t *unloaded_count = map_get_number(&run->passes_seen, -foreach->number);
+    expect(unloaded_count && (*unloaded_count)-- > 0, "a foreach has too many passes");
     struct thread *pass = load_threads(run, foreach, threads);
     expect(pass->part == part.number, "a pass is out of place");
     pass->stored_text = part.text;
@@ -209,7 +270,7 @@ static void load_unfinished(struct run *run, json_t *stored) {
         run->holder = activation_find(run, reply.to);
         run->held_reply = reply.data;
         run->is_held_by_effect = true;
-        expect(run->holder && run->holder->config && !run->holder->is_delayed,
+        expect(run->holder && run->holder->config && !run->holder->is_delayed && run->holder->live_count == 0,
                "the script at work has no task");
     }
     if (json_object_get(stored, "l")) {
@@ -219,6 +280,9 @@ static void load_unfinished(struct run *run, json_t *stored) {
         expect(run->delivery->command.event && run->delivery->command.kind >= COMMAND_EVENT &&
                    run->delivery->place,
                "an event has no name");
+        for (size_t i = 0; i < json_array_size(run->delivery->place); i++)
+            expect(is_between(json_array_get(run->delivery->place, i), 0, STORED_NUMBER_MAX),
+                   "a number is out of range");
     }
 }
 
@@ -244,6 +308,8 @@ struct run *run_load(const struct world *world, struct catalogue *catalogue, str
     expect(run->queue.head <= run->queue.tail, "its queue runs backwards");
     run->failed_task = value_text_at(stored, "s");
     run->failure = value_text_at(stored, "e");
+    expect(!run_status_is_final(facts.status) || !json_object_get(stored, "t"),
+           "it has ended, yet is at work");
     if (json_object_get(stored, "t"))
         run->root = load_threads(run, NULL, json_object_get(stored, "t"));
     if (run->root && count_at(stored, "c")) {
