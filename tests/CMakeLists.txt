@@ -36,6 +36,8 @@ endforeach()
 file(GLOB simulation CONFIGURE_DEPENDS simulation/*.c)
 add_test_program(simulation tarry_server ${simulation} faults/disk.c)
 
+add_subdirectory(fuzz)
+
 # system/test_install.py runs it.
 add_executable(example_host ../examples/host/host.c)
 target_compile_options(example_host PRIVATE -Wpedantic -Wconversion $<$<BOOL:${TARRY_WERROR}>:-Werror>)

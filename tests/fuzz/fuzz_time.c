@@ -1,0 +1,73 @@
+/* A time is what the C library makes of it, in UTC and in a zone, and reads back from how it is written. */
+#include "fuzz.h"
+
+#include "base/timestamp.h"
+#include "base/zone.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+static int field_at(const char *text, int digits) {
+    int field = 0;
+    for (; digits > 0; digits--, text++) {
+        REQUIRE(is_digit(*text));
+        field = 10 * field + *text - '0';
+    }
+    return field;
+}
+
+static int64_t seconds_by_libc(const char *text) {
+    struct tm day = {.tm_year = field_at(text, 4) - 1900,
+                     .tm_mon = field_at(text + 5, 2) - 1,
+                     .tm_mday = field_at(text + 8, 2)};
+    int64_t seconds = timegm(&day);
+    REQUIRE(day.tm_mon == field_at(text + 5, 2) - 1); /* it carries a day too many into the next month */
+    seconds += 3600 * field_at(text + 11, 2) + 60 * field_at(text + 14, 2) + field_at(text + 17, 2);
+    const char *sign = strpbrk(text + 19, "+-");
+    if (sign)
+        seconds -=
+            (*sign == '+' ? 60 : -60) * (60 * field_at(sign + 1, 2) + field_at(text + strlen(text) - 2, 2));
+    return seconds;
+}
+
+static void check_in_zone(struct arena *arena, const char *name, int64_t time_ms, time_t seconds) {
+    struct error error;
+    struct tm local;
+    const struct zone *zone = zone_load(arena, name, &error);
+    REQUIRE(zone && setenv("TZ", name, 1) == 0);
+    tzset();
+    REQUIRE(localtime_r(&seconds, &local));
+    struct zone_offset offset = zone_at(zone, time_ms);
+    struct civil_time civil = civil_from_time(time_ms + offset.offset_ms);
+    REQUIRE(offset.offset_ms == local.tm_gmtoff * SECOND_MS);
+    REQUIRE_SAME(offset.abbreviation, local.tm_zone);
+    REQUIRE(civil.year == local.tm_year + 1900 && civil.month == local.tm_mon + 1 &&
+            civil.day == local.tm_mday && civil.weekday == local.tm_wday);
+    REQUIRE(civil.hour == local.tm_hour && civil.minute == local.tm_min && civil.second == local.tm_sec);
+}
+
+void fuzz(struct arena *arena, const char *text, size_t length) {
+    static const char *const zones[] = {"UTC",
+                                        "Europe/Berlin",
+                                        "Europe/Dublin",
+                                        "America/Nuuk",
+                                        "America/Santiago",
+                                        "Africa/Casablanca",
+                                        "Pacific/Apia",
+                                        "Australia/Lord_Howe",
+                                        "Asia/Jerusalem",
+                                        "Pacific/Chatham"};
+    int64_t time_ms, again_ms;
+    struct error error;
+    if (!is_text(text, length))
+        return;
+    if (!timestamp_parse(text, &time_ms, &error)) {
+        REQUIRE(is_message(error.message));
+        return;
+    }
+    int64_t seconds = seconds_by_libc(text);
+    REQUIRE(time_ms >= TIME_MIN_MS && time_ms <= TIME_MAX_MS);
+    REQUIRE(time_ms >= seconds * SECOND_MS && time_ms < (seconds + 1) * SECOND_MS);
+    REQUIRE(timestamp_parse(timestamp_format(time_ms).text, &again_ms, &error) && again_ms == time_ms);
+    check_in_zone(arena, zones[fuzz_hash(text) % COUNT_OF(zones)], time_ms, seconds);
+}
