@@ -3,29 +3,20 @@
 
 #include "base/duration.h"
 #include "base/emit.h"
+#include "base/media.h"
 #include "base/text.h"
 #include "server/routes.h"
 
 /* What a webhook would have seen of an HTTP request. */
 static json_t *describe_request(struct arena *arena, const char *method, const char *target, const char *body,
                                 size_t length) {
-    json_t *request = value_new_object(arena), *headers = value_new_object(arena),
-           *query = value_new_object(arena);
-    for (const char *at = strchr(target, '?'); at && *at; at += strcspn(at, "&")) {
-        size_t whole = strcspn(++at, "&"), name_length = strcspn(at, "=&");
-        size_t offset = MIN_OF(name_length + 1, whole);
-        const char *name = text_percent_decode(arena, at, name_length, true);
-        const char *value = text_percent_decode(arena, at + offset, whole - offset, true);
-        if (!name || !value)
-            escape(ERROR_INVALID, "the address is not valid UTF-8");
-        if (whole > 0)
-            value_put_text(query, name, value);
-    }
+    json_t *request = value_new_object(arena), *headers = value_new_object(arena);
+    const char *query = strchr(target, '?');
     if (length > 0 && value_try_parse(arena, body, length))
         value_put_text(headers, "content-type", "application/json");
     value_put_text(request, "method", host_text(arena, "the method", method));
     value_put(request, "headers", headers);
-    value_put(request, "query", query);
+    value_put(request, "query", media_read_query(arena, query ? query + 1 : ""));
     return request;
 }
 

@@ -151,6 +151,8 @@ TEST(a_webhook_is_called_without_a_socket) {
                  "</config></task>");
     assert_ok(tarry_request(engine, "POST", "/hooks/f?x&q=a+b", "{\"n\": 1}", &reply));
     assert_string_equal(tarry_reply_body(reply), "a b 1");
+    assert_ok(tarry_request(engine, "POST", "/hooks/f?q=a&q=%E4", "{\"n\": 2}", &reply));
+    assert_string_equal(tarry_reply_body(reply), "[\"a\",\"%E4\"] 2");
 }
 
 TEST(scripts_run_in_the_named_program) {
