@@ -40,5 +40,8 @@ struct performer *performer_open(const struct performer_options *options, struct
 /* The first line of TARRY_SECRET_NAME, or NULL if that is unset or empty. */
 const char *secret_read(struct arena *arena, const char *name);
 
+/* Whether another try may help after an answer with this status. */
+bool http_status_is_passing(int64_t status);
+
 /* How many effects of a lane should be under way at once. */
 int64_t lane_width(const char *lane);

@@ -126,6 +126,10 @@ static const char *without_secrets(struct job *job, const char *text) {
     return without(&job->arena, without(&job->arena, text, space ? space + 1 : NULL), call->wish.refused);
 }
 
+bool http_status_is_passing(int64_t status) {
+    return status == 408 || status == 429 || status >= 500;
+}
+
 static void conclude(struct job *job, long status) {
     struct arena *arena = &job->arena;
     json_t *outcome = value_new_object(arena), *headers = value_new_object(arena);
@@ -137,7 +141,7 @@ static void conclude(struct job *job, long status) {
     value_put_integer(outcome, "status", status);
     value_put(outcome, "headers", headers);
     value_put_text(outcome, "body", without_secrets(job, body));
-    value_put(outcome, "is_passing", json_boolean(status == 408 || status == 429 || status >= 500));
+    value_put(outcome, "is_passing", json_boolean(http_status_is_passing(status)));
     value_put_integer(outcome, "retry_after_ms", transfer_retry_after_ms(job));
     job_end(job, outcome);
 }

@@ -104,7 +104,7 @@ static void on_fetched(struct job *job) {
         keep(wish->cached, reply);
     } else if (!problem) {
         bool shows_code = code && strlen(code) < 40 && !strstr(code, wish->secret);
-        is_passing = status == 408 || status == 429 || status >= 500;
+        is_passing = http_status_is_passing(status);
         problem = arena_format(&job->arena, "token_url answered %ld%s%s", status, shows_code ? ", " : "",
                                shows_code          ? code
                                : status / 100 == 2 ? " without an access_token"

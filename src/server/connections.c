@@ -126,9 +126,8 @@ void connections_note(void *server, struct MHD_Connection *connection, void **sl
                       enum MHD_ConnectionNotificationCode change) {
     struct link *link = *slot;
     if (change == MHD_CONNECTION_NOTIFY_STARTED && (link = *slot = malloc(sizeof *link))) {
-        *link =
-            (struct link){server, connection,
-                          MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd};
+        *link = (struct link){
+            server, MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd};
         join_line(link, STANDING_STRANGER);
     } else if (link) {
         exchange_release(link); /* libmicrohttpd does not report the end of every request */

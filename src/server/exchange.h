@@ -21,7 +21,6 @@ enum standing {
 /* A connection. */
 struct link {
     struct server *server;
-    struct MHD_Connection *connection;
     int socket;
     struct exchange *exchange; /* or NULL between requests */
     enum standing standing;
