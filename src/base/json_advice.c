@@ -11,6 +11,10 @@ static const char *advice_at(struct arena *arena, const char *at, char previous)
         return "JSON has double quotes, not single ones";
     if (text_starts_with(at, "//") || text_starts_with(at, "/*") || *at == '#')
         return "JSON has no comments";
+    if (text_starts_with(at, "```"))
+        return "remove the ``` lines around it";
+    if (text_starts_with(at, "NaN") || text_starts_with(at, "Infinity"))
+        return "JSON has no NaN or Infinity; write null";
     if (previous == ',' && (*at == '}' || *at == ']'))
         return "remove the comma after the last item";
     for (size_t i = 0; i < COUNT_OF(foreign); i++)
@@ -39,6 +43,8 @@ const char *json_advice(struct arena *arena, const char *text, size_t length, si
         if (!strchr(" \t\r\n", *at))
             previous = *at;
     }
+    if (!previous && stop == length)
+        return "it is empty";
     /* In a list it would have been read as two numbers. */
     return advice || !follows_digit_comma || stop == length
                ? advice

@@ -193,6 +193,8 @@ NOT_JSON = [
     ("{'text': 1}", "double quotes"),
     ('{"price": 1,5}', "a number has no comma"),
     ('{"price": 1,\r\n}', "remove the comma"),
+    ('{"price": NaN}', "no NaN"),
+    ("```json\n{}\n```", "remove the ``` lines"),
     ('{"paid": True}', "lower case"),
     ('{"path": "C:\\Data"}', "write a backslash as"),
     ('{"a": 1 // one\n}', "no comments"),
@@ -230,6 +232,7 @@ class JsonOnTheCommandLine(Case):
     def test_the_rest_are_refused_for_their_cause(self):
         for content, cause in NOT_JSON:
             self.assertIn(cause, self.start("@" + self.write("in.json", content), status=1).err)
+        self.assertIn("it is empty", self.start("@" + self.write("in.json", "\r\n"), status=1).err)
         self.assertIn("put @ before its name", self.start("in.json", status=1).err)
         self.assertIn("the shell has removed the quotes", self.start("{text:hello}", status=1).err)
 
