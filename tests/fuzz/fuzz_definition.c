@@ -33,7 +33,11 @@ static void check_diagnostics(struct diagnostics *found, const char *text) {
     for (size_t i = 0; i < found->count; i++) {
         const struct diagnostic *each = &found->items[i];
         REQUIRE(is_message(each->message) && each->position.line >= 1 && each->position.column >= 1);
-        REQUIRE(!text || is_within(text, each->position));
+        /* A script's lines are counted as Duktape has them, which takes more than a line feed to end one. */
+        bool has_other_lines =
+            text && (strstr(text, "&#") || strstr(text, "\u2028") || strstr(text, "\u2029"));
+        REQUIRE(!text || is_within(text, each->position) ||
+                (has_other_lines && text_equal(each->code, "bad-script")));
     }
     emit_object(&out, NULL);
     diagnostics_emit(found, &out);

@@ -9,7 +9,7 @@
 
 #include "activities/registry.h"
 #include "base/file.h"
-#include "core/history.h"
+#include "core/state.h"
 
 #include <stdlib.h>
 
@@ -151,6 +151,23 @@ static const char *change_member(struct mutation *m, const char *text) {
     return value_to_json(m->arena, whole);
 }
 
+/* To any activation, be it one that would never get such a command. */
+static void queue_command(struct mutation *m, struct player *player) {
+    json_t *state = value_try_parse(m->arena, player->state, strlen(player->state));
+    json_t *threads = json_object_get(state, "t");
+    int64_t tail = value_integer_at(state, "r");
+    if (json_array_size(threads) == 0 || tail < 0 || tail > MOVES_MAX)
+        return;
+    json_t *to = json_object_get(json_array_get(threads, below(m, json_array_size(threads))), "a");
+    gather(m, state);
+    map_put_number(&player->parts, COMMAND_PARTS + tail,
+                   arena_format(m->arena, "{\"k\":%zu,\"a\":%lld,\"t\":%lld,\"e\":\"e\",\"d\":%s}",
+                                1 + below(m, COMMAND_RECORD), (long long)value_integer_at(to, "n"),
+                                (long long)value_integer_at(to, "u"), value_to_json(m->arena, any_value(m))));
+    value_put_integer(state, "r", tail + 1);
+    player->state = value_to_json(m->arena, state);
+}
+
 static void mutate(struct mutation *m, struct game *game) {
     struct player *player = game->player;
     struct map_entry *part =
@@ -160,6 +177,8 @@ static void mutate(struct mutation *m, struct game *game) {
         for (size_t i = below(m, MOVES_MAX) + 1; i-- > 0;)
             moves[i] = "......ssssttwfexprrcm0001234"[below(m, 28)];
         game->moves = moves;
+    } else if (below(m, 12) == 0) {
+        queue_command(m, player);
     } else if (part && part->value && below(m, 3) == 0) {
         part->value = (void *)change_member(m, part->value);
     } else {
