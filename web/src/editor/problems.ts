@@ -10,7 +10,7 @@ const TYPING_PAUSE_MS = 300;
 /** `step` is the key of the element whose card shows it, and `param` the name of the field. */
 export type Problem = Diagnostic & { step?: number; param?: string };
 
-export const hasCard = (element: Element) =>
+const hasCard = (element: Element) =>
   isStep(element) || ["flow", "trigger", "on-cancel"].includes(element.name);
 
 function locate(diagnostic: Diagnostic, document: Element | null, text: string): Problem {

@@ -78,7 +78,6 @@ export interface Run {
   status: (typeof RUN_STATUSES)[number];
   parent: string | null;
   started_at: string;
-  ended_at: string | null;
   revision: number;
   variables?: JsonObject;
   error: { task: string | null; message: string } | null;
