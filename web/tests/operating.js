@@ -24,6 +24,15 @@ export const operatorStories = {
     await page.locator(".timeline .finished").getByText("9007199254740995").waitFor();
   },
 
+  async "writes times as the browser's region does"(page, engine) {
+    await engine.api("/v1/definitions", '<flow name="timed"><end/></flow>');
+    await engine.api("/v1/runs", { flow: "timed", id: "timed" });
+    await page.open("/runs/timed");
+    const time = page.locator(".timeline time").first();
+    assert.match(await time.textContent(), /^\d\d:\d\d:\d\d$/);
+    assert.match(await time.getAttribute("title"), /^\d+ \w+ \d{4}, \d\d:\d\d:\d\d$/);
+  },
+
   async "shows a near miss, and sends the right signal"(page, engine) {
     await engine.api(
       "/v1/definitions",

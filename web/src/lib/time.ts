@@ -43,5 +43,12 @@ export function formatDistance(ms: number): string {
   return new Intl.RelativeTimeFormat(language.get(), { numeric }).format(Math.round(ms / size), unit);
 }
 
+const browserLocale = new Intl.DateTimeFormat().resolvedOptions().locale;
+
+/** The order of a date and the clock of 12 or 24 hours go by the region, which only the browser knows. */
+const locale = () => (browserLocale.startsWith(language.get()) ? browserLocale : language.get());
+
 export const formatTime = (time: string) =>
-  new Date(time).toLocaleString(language.get(), { dateStyle: "medium", timeStyle: "medium" });
+  new Date(time).toLocaleString(locale(), { dateStyle: "medium", timeStyle: "medium" });
+
+export const formatTimeOfDay = (time: string) => new Date(time).toLocaleTimeString(locale());

@@ -1,8 +1,8 @@
 import { useMemo, useState } from "react";
 import { type JsonObject, writeJson } from "../lib/json";
-import { formatDuration, formatTime } from "../lib/time";
+import { formatDuration, formatTime, formatTimeOfDay } from "../lib/time";
 import type { HistoryEntry } from "../lib/types";
-import { language, t, term } from "../text/language";
+import { t, term } from "../text/language";
 import { Button } from "../ui/controls";
 
 const SHOWN = 100;
@@ -86,7 +86,7 @@ export function Timeline({ history, task }: { history: HistoryEntry[]; task?: st
               )}
               {!!row.durationMs && <small>{formatDuration(row.durationMs)}</small>}
               <time dateTime={row.at} title={formatTime(row.at)}>
-                {new Date(row.at).toLocaleTimeString(language.get())}
+                {formatTimeOfDay(row.at)}
               </time>
             </div>
             {row.type && (
