@@ -38,6 +38,15 @@ add_test_program(simulation tarry_server ${simulation} faults/disk.c)
 
 add_subdirectory(fuzz)
 
+# faults/test_TOPIC.c becomes the program faults_test_TOPIC, which can make allocations fail.
+file(GLOB fault_tests CONFIGURE_DEPENDS faults/test_*.c)
+foreach(source IN LISTS fault_tests)
+  cmake_path(GET source STEM topic)
+  add_test_program(faults_${topic} tarry_server ${source} faults/disk.c faults/heap.c faults/order.c faults/rig.c ${support})
+  target_link_libraries(faults_${topic} PRIVATE PkgConfig::expat)
+  target_link_options(faults_${topic} PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=XML_ParserCreate)
+endforeach()
+
 # system/test_install.py runs it.
 add_executable(example_host ../examples/host/host.c)
 target_compile_options(example_host PRIVATE -Wpedantic -Wconversion $<$<BOOL:${TARRY_WERROR}>:-Werror>)

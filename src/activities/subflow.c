@@ -63,16 +63,20 @@ static void on_execute(struct activation *task) {
         task_start_run(task, flow, task_value(task, INPUT), text_equal(mode, "child"));
 }
 
+/* The news of a child's failure can wait in the queue while the child is retried, so it is checked first. */
 static void on_reply(struct activation *task, json_t *reply) {
     json_t *run = json_object_get(reply, "run");
-    if (value_text_at(reply, "error")) {
+    if (value_flag_at(reply, "can_retry") && !value_flag_at(reply, "is_checked")) {
+        task_request(task, (struct request){REQUEST_CHECK_RUN, .wants_answer = true,
+                                            .other_run = json_integer_value(task_recall(task, "number"))});
+    } else if (value_text_at(reply, "error")) {
         task_fail(task, "%s", value_text_at(reply, "error"));
         if (value_flag_at(reply, "can_retry"))
             task_fail_in_place(task);
     } else if (run && text_equal(task_text(task, MODE), "child")) {
         value_put(task_memory(task), "run", run);
         value_put_integer(task_memory(task), "number", value_integer_at(reply, "number"));
-    } else if (task_output(task, run ? RUN : OUTPUT, run ? run : json_object_get(reply, "output"))) {
+    } else if (reply && task_output(task, run ? RUN : OUTPUT, run ? run : json_object_get(reply, "output"))) {
         task_finish(task, NULL);
     }
 }

@@ -59,8 +59,14 @@ bool run_wake(struct run *run, const char *id, int64_t due_ms, struct error *err
     if (chosen.count == 0 || (!id && timed.count > 1))
         return error_set(error, ERROR_INVALID, "name a task of run %s that has a timer: %s", run->facts.id,
                          buffer_text(&names));
-    for (size_t i = 0; i < chosen.count; i++)
-        move_timer(chosen.items[i]->activation, MAX_OF(due_ms, run->world->now_ms));
+    bool reprieves = false;
+    for (size_t i = 0; i < chosen.count; i++) {
+        struct activation *task = chosen.items[i]->activation;
+        reprieves |= task->until_ms <= run->world->now_ms && due_ms > run->world->now_ms;
+        move_timer(task, MAX_OF(due_ms, run->world->now_ms));
+    }
+    if (reprieves && run->facts.status != RUN_FAILED)
+        run_request(run, (struct request){REQUEST_RESUME_WAITS});
     return true;
 }
 

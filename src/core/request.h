@@ -77,6 +77,7 @@ enum request_kind {
     REQUEST_START_RUN,  /* start; answered with {"run": id, "number": ...} or {"error": ...} */
     REQUEST_CANCEL_RUN, /* other_run */
     REQUEST_RETRY_RUN,  /* other_run */
+    REQUEST_CHECK_RUN,  /* other_run; answered with its failure and {"is_checked": true}, or nothing */
     /* Work for other programs, which reply with {"output": ...} or {"error": ...}. */
     REQUEST_OFFER_WORK,  /* work */
     REQUEST_EXPIRE_WORK, /* answered like REQUEST_EXPIRE_WAIT */

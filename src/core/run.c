@@ -48,7 +48,7 @@ struct run *run_start(const struct world *world, struct catalogue *catalogue, st
     facts.ended_ms = TIME_NEVER;
     struct run *run = run_new(world, catalogue, facts);
     struct thread *root = run->root = run->cursor = thread_new(run, NULL, 0);
-    root->flow = catalogue_flow(catalogue, facts.flow);
+    root->flow = beginning.outline ? beginning.outline : catalogue_flow(catalogue, facts.flow);
     assert(root->flow);
     root->step = root->flow->body.first;
     const char *name;
@@ -127,6 +127,10 @@ int64_t run_history_length(const struct run *run) {
 }
 
 static void handle(struct run *run, struct command command) {
+    if (command.kind == COMMAND_BROADCAST && event_is_cancel(command.event)) {
+        run->is_told_to_cancel = !run_status_is_final(run->facts.status);
+        return;
+    }
     if (command.kind >= COMMAND_EVENT) {
         event_begin(run, command);
         return;
@@ -150,7 +154,7 @@ static void end(struct run *run) {
 
 void run_work(struct run *run, struct budget *budget) {
     /* An ended run only has stale commands left, and must not be stored with any. */
-    while (run_has_work(run) &&
+    while (!run->sealed && run_has_work(run) &&
            ((budget->steps > 0 && budget->bytes > 0) || run_status_is_final(run->facts.status))) {
         if (run->holder)
             run_answer(run, run->held_reply);
@@ -194,6 +198,10 @@ bool run_cancel(struct run *run, struct error *error) {
         return refuse(run, "a run that has ended cannot be cancelled", error);
     if (run->is_cancelling && !is_stopped(run))
         return true;
+    if (run->sealed) {
+        run_deliver(run, (struct command){COMMAND_BROADCAST, .at_ms = run->world->now_ms, .event = "cancel"});
+        return true;
+    }
     /* A second cancel gives up on an on-cancel that has got stuck. */
     enum fate fate = run->is_cancelling && run->facts.status == RUN_FAILED ? FATE_END : FATE_CANCEL;
     if (run->root && (!run->is_cancelling || fate == FATE_END) && !spare_winding_up(run)) {
@@ -234,7 +242,7 @@ static void recover(struct run *run) {
 }
 
 bool run_retry(struct run *run, struct error *error) {
-    if (run->facts.status != RUN_FAILED)
+    if (run->facts.status != RUN_FAILED || run->sealed)
         return refuse(run, "only a failed run can be retried", error);
     recover(run);
     struct activation *task = run->cursor ? run->cursor->activation : NULL;

@@ -61,11 +61,12 @@ struct budget {
 struct run;
 
 struct beginning {
-    const char *flow; /* it must exist */
-    json_t *input;    /* an object, or NULL */
-    int64_t depth;    /* of the subflows around it */
-    bool owes_answer; /* to a synchronous webhook */
-    int64_t chain;    /* as of a command */
+    const char *flow;           /* it must exist */
+    json_t *input;              /* an object, or NULL */
+    int64_t depth;              /* of the subflows around it */
+    bool owes_answer;           /* to a synchronous webhook */
+    int64_t chain;              /* as of a command */
+    const struct flow *outline; /* in place of a flow that cannot be read; the run must then not work */
 };
 
 /* `facts` gives the number and id. Fails if the input is over the limit. */
@@ -73,6 +74,10 @@ struct run *run_start(const struct world *world, struct catalogue *catalogue, st
                       struct beginning beginning, struct error *error);
 struct run *run_load(const struct world *world, struct catalogue *catalogue, struct run_facts facts,
                      const char *state);
+
+/* For a run whose flow this program cannot read. It takes commands, and queues a cancel, but never works. */
+struct run *run_load_sealed(const struct world *world, struct run_facts facts, const char *state,
+                            const char *reason);
 
 /* Returns the state, and leaves requests for all other rows. Call it once, and not while an answer is owed.
  * The run can still be viewed afterwards. */

@@ -140,12 +140,13 @@ static void save_pass(struct thread *pass) {
     map_put_number(&pass->run->passes_seen, pass->part, pass);
 }
 
+/* A sealed run would come straight back. */
 static void save_continuation(struct run *run) {
     if (run_has_work(run) == run->has_continuation)
         return;
     run->has_continuation = !run->has_continuation;
     run_request(run, (struct request){run->has_continuation ? REQUEST_PUT_TIMER : REQUEST_DROP_TIMER,
-                                      .timer = {run->world->now_ms}});
+                                      .timer = {run->world->now_ms + (run->sealed ? MINUTE_MS : 0)}});
 }
 
 static void save_unfinished(struct run *run, struct buffer *out) {
@@ -188,6 +189,7 @@ const char *run_save(struct run *run) {
         emit_text_if_set(&out, "s", run->failed_task);
         emit_text_if_set(&out, "e", run->failure);
         save_unfinished(run, &out);
+        sealed_save(run, &out);
     }
     emit_object_end(&out);
     return buffer_text(&out);

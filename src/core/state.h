@@ -160,6 +160,8 @@ struct run {
     struct history history;
     /* These are not stored. */
     struct map activations; /* by number: those that are loaded and outlived their first handler */
+    json_t *sealed;         /* the members of its state that cannot be read: see sealed.c */
+    const char *seal_reason;
     struct map passes_seen; /* by part: loaded at some time, though maybe over by now */
     bool is_told_to_cancel; /* by the step at work */
     struct undo *undo;
@@ -258,6 +260,10 @@ void event_advance(struct run *run);
 /* load.c */
 void pass_load(struct run *run, int64_t part);
 void pass_decode(struct run *run, struct part part);
+
+/* sealed.c */
+bool sealed_take_reply(struct run *run, const struct command *command); /* false unless it holds the run */
+void sealed_save(struct run *run, struct buffer *out);
 
 /* journal.c */
 void journal_step(const struct activation *activation, struct history_entry entry);

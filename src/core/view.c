@@ -4,13 +4,13 @@
 #include "base/emit.h"
 
 void run_emit_error(const struct run *run, struct buffer *out) {
-    if (!run->failure) {
+    if (!run->failure && !run->sealed) {
         emit_value(out, "error", NULL);
         return;
     }
     emit_object(out, "error");
     emit_text(out, "task", run->failed_task);
-    emit_text(out, "message", run->failure);
+    emit_text(out, "message", run->failure ? run->failure : run->seal_reason);
     emit_object_end(out);
 }
 

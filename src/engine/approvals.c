@@ -90,8 +90,10 @@ void approvals_remind(struct turn *turn, struct live *live, const struct request
     in.amount = APPROVERS_MAX;
     effect_drop(turn, live, request);
     struct op *open = turn_query(turn, OP_LIST_APPROVALS, in);
-    for (size_t i = 0; i < open->row_count; i++)
+    for (size_t i = 0; i < open->row_count; i++) {
+        open->rows[i].task = in.task; /* a migration's renaming may still be in the batch */
         send_mail(turn, &open->rows[i], true);
+    }
 }
 
 void approvals_close(struct turn *turn, struct live *live, const struct request *request) {

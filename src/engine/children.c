@@ -78,25 +78,49 @@ static void on_child_retried(struct turn *turn, struct live *parent, void *conte
             run_revive(parent->run, (struct address){child->row.part, child->row.activation});
 }
 
+static const char *name_of(struct turn *turn, const struct live *child) {
+    return arena_format(turn->arena, "the child run %s of %s", id_text(turn, child->number, NULL),
+                        child->row.flow);
+}
+
+static json_t *failure_reply(struct turn *turn, struct live *child) {
+    const char *failure = live_run(turn, child) ? run_failure(child->run) : child->row.message;
+    return error_reply(
+        turn, arena_format(turn->arena, "%s failed: %s", name_of(turn, child), failure ? failure : ""),
+        !child->row.message);
+}
+
+/* If it has ended meanwhile, that is the next news in its parent's queue. */
+static void on_checked(struct turn *turn, struct live *child, void *parent) {
+    json_t *reply = live_status(child) == RUN_FAILED ? failure_reply(turn, child) : NULL;
+    if (reply)
+        value_put(reply, "is_checked", json_true());
+    live_answer(turn, parent, reply);
+}
+
+void child_check(struct turn *turn, struct live *live, const struct request *request) {
+    if (request->other_run != live->number)
+        live_visit(turn, request->other_run, on_checked, live);
+    else
+        escape(ERROR_DAMAGED, "the stored run is damaged: it is its own child");
+}
+
 void child_report(struct turn *turn, struct live *live, enum run_status before) {
     const struct record *row = &live->row;
     enum run_status status = live_status(live);
     if (!row->activation)
         return;
     struct record task = {.run = row->parent, .part = row->part, .activation = row->activation};
-    const char *child =
-        arena_format(turn->arena, "the child run %s of %s", id_text(turn, live->number, NULL), row->flow);
     if (status == RUN_COMPLETED) {
         json_t *reply = value_new_object(turn->arena);
         value_put(reply, "output", run_variables(live->run));
         reply_to(turn, &task, reply);
     } else if (status == RUN_FAILED) {
-        const char *failure = row->message ? row->message : run_failure(live->run);
+        reply_to(turn, &task, failure_reply(turn, live));
+    } else if (status == RUN_CANCELLED) {
         reply_to(
             turn, &task,
-            error_reply(turn, arena_format(turn->arena, "%s failed: %s", child, failure), !row->message));
-    } else if (status == RUN_CANCELLED) {
-        reply_to(turn, &task, error_reply(turn, arena_format(turn->arena, "%s was cancelled", child), false));
+            error_reply(turn, arena_format(turn->arena, "%s was cancelled", name_of(turn, live)), false));
     } else if (before == RUN_FAILED) {
         live_visit(turn, row->parent, on_child_retried, live);
     }

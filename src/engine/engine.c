@@ -196,8 +196,13 @@ void engine_stop(struct engine *engine) {
     if (engine->has_thread)
         pthread_join(engine->thread, NULL);
     /* Held calls get the run as it is now: a start that is on disk must not look as if it had failed. */
-    struct call_list unserved = engine->reads;
-    engine->reads.first = NULL;
+    struct call_list unserved = {0};
+    for (struct call *call; (call = call_list_take(&engine->reads));) {
+        if (call->watch.has_begun) /* it was to be looked at again */
+            watch_hold(engine, call);
+        else
+            call_list_add(&unserved, call);
+    }
     watches_sweep(engine, TIME_NEVER);
     while (engine->reads.first)
         turn_take(engine, take_batch(&engine->reads), false, false);

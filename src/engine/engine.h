@@ -28,6 +28,9 @@ struct engine_options {
 /* The detail of a 503 to a call that has certainly had no effect. */
 #define ENGINE_IS_STOPPING "the engine is stopping"
 
+/* The kind of a host's own effects. Their lane is this, a space and the task type. */
+#define HOST_EFFECT "host"
+
 struct engine;
 
 /* The built-in task types and triggers, with the check of scripts. */

@@ -22,7 +22,7 @@ enum { PATIENT_TRIES = 300, FIRST_PAUSE_MS = 10 * 1000, LONGEST_PAUSE_MS = 15 * 
 struct lane {
     struct lane *next;
     int64_t count, bytes; /* under way, or to be after this turn */
-    bool has_queued;
+    bool has_queued, is_foreign;
     char name[];
 };
 
@@ -56,13 +56,14 @@ static struct lane *lane_named(struct engine *engine, const char *name) {
     if (!*link) {
         *link = allocated(calloc(1, sizeof **link + strlen(name) + 1));
         memcpy((*link)->name, name, strlen(name) + 1);
+        (*link)->is_foreign = lane_is_foreign(engine, name);
     }
     return *link;
 }
 
 static int64_t room_in(const struct engine *engine, const struct lane *lane) {
     const struct flights *flights = &engine->flights;
-    if (!engine->options.performer || engine->options.is_passive || engine->is_draining ||
+    if (!engine->options.performer || engine->options.is_passive || engine->is_draining || lane->is_foreign ||
         lane->bytes >= LANE_BYTES_MAX || flights->bytes >= FLIGHT_BYTES_MAX)
         return 0;
     int64_t share = MIN_OF(lane_width(lane->name), flights->count_max / 2);
@@ -107,7 +108,7 @@ static void plan_takeoff(struct turn *turn, struct lane *lane, const struct reco
     struct flight *flight = takeoff->flight = allocated(calloc(1, sizeof *flight));
     flight->engine = turn->engine;
     flight->number = row->number;
-    flight->bytes = row->span;
+    flight->bytes = (int64_t)strlen(row->body);
     flight->attempt = row->version;
     flight->effect.lane = lane->name;
     flight->lane = lane;

@@ -28,6 +28,7 @@ struct release {
     struct catalogue catalogue;
     bool knows_triggers;
     struct map signal_triggers; /* by the signal's name */
+    struct map outlines;        /* of foreign flows, by name */
     struct release *next;       /* less recently used */
 };
 
@@ -105,6 +106,7 @@ struct engine {
     int64_t clock_offset_ms; /* of a shared store: its clock less the steady one */
     int polls;
     int64_t circling_minute, circling_count;
+    int64_t next_foreign_note_ms;
     struct agenda agenda;
     struct release *releases;
     int64_t store_generation;
@@ -130,6 +132,7 @@ struct live {
     int64_t number;
     struct record row; /* as loaded; `number` is 0 if there is no such run, and `message` tells of damage */
     struct run *run;   /* NULL until live_run has been called */
+    const char *lack;  /* why this program cannot work on it, or NULL */
     bool is_loaded, is_migrated, is_new, is_changed, is_stirred;
     bool is_blocked;              /* until the store has answered */
     bool is_answered;             /* by `answer` */
@@ -140,7 +143,7 @@ struct live {
     struct live *next_stirred;
 };
 
-/* A run that an earlier try of this turn found to be damaged. */
+/* A run that an earlier try of this turn found to be damaged, or to need a foreign flow. */
 struct damage {
     int64_t run;
     struct error error;
@@ -167,7 +170,7 @@ struct turn {
     size_t landed_count;                     /* the outcomes that it stores */
     struct map throttles;                    /* by key: those that may let someone pass */
     struct map queues;                       /* by name: those with new work */
-    bool rechecks_queues, has_takers;
+    bool rechecks_queues, has_takers, has_revoked;
     struct record *offers; /* new work that is not yet in the batch */
     size_t offer_count;
     struct map record_runs; /* by the record's key: the runs that it has started in this turn */
@@ -181,6 +184,7 @@ struct turn {
     size_t notice_count;
     int64_t current_run; /* to blame for damage */
     struct damage *damages;
+    bool defers_new_runs; /* one was to blame, and has another number in each try */
 };
 
 /* turn.c */
@@ -192,10 +196,14 @@ void rows_sort_by_number(struct op *op); /* RETURNING promises no order */
 /* False if another call of this turn has claimed the same, in which case this one waits for the next. */
 bool turn_claim(struct turn *turn, struct call *call, const char *what, const char *name);
 
+/* Has the turn repeated with that run marked as damaged, unless this is the repeat. */
+void turn_blame_once(struct turn *turn, int64_t run, const char *message);
+
 json_t *turn_notice(struct turn *turn, const char *event); /* returns its facts, to be filled in */
 
 /* operations/tokens.c. False if it has refused the call. */
 bool caller_check(struct turn *turn, struct call *call);
+bool caller_recheck(struct turn *turn, struct call *call); /* of a held call */
 
 /* operations/explain.c */
 int64_t key_likeness(struct arena *arena, const char *key);
@@ -208,6 +216,13 @@ void engine_log(struct engine *engine, const char *format, ...) PRINTF_LIKE(2);
 void crowding_note_commit(struct turn *turn, int64_t began_us, int64_t committing_us);
 void crowding_linger(struct engine *engine); /* under the lock, after a step that did something */
 
+/* foreign.c. A catalogue must be that of a release or a draft. */
+const char *foreign_lack(struct turn *turn, struct catalogue *catalogue, const char *flow); /* or NULL */
+/* Of a foreign flow, only the name, key and triggers can be used. */
+const struct flow *flow_or_outline(struct turn *turn, struct catalogue *catalogue, const char *name);
+bool lane_is_foreign(const struct engine *engine, const char *lane);
+void foreign_note(struct turn *turn, const struct live *live); /* in the log, now and then */
+
 /* ids.c */
 const char *id_text(struct turn *turn, int64_t number, const char *label);
 int64_t id_number(const struct engine *engine, const char *id); /* 0 unless the store made it up */
@@ -215,7 +230,7 @@ int64_t id_find_run(struct turn *turn, const char *id);         /* 0 for an unkn
 bool id_check_label(struct turn *turn, struct call *call, const char *label);
 
 /* live.c */
-void live_visit(struct turn *turn, int64_t run, visitor *visit, void *context);
+void live_visit(struct turn *turn, int64_t run, visitor *visit, void *context); /* or only loads it */
 void live_visit_id(struct turn *turn, struct call *call, const char *id, visitor *visit); /* or answers 404 */
 void live_deliver(struct turn *turn, int64_t run, struct command command);
 struct run *live_run(struct turn *turn, struct live *live); /* NULL if it is missing or damaged */
@@ -238,7 +253,7 @@ void reply_to(struct turn *turn, const struct record *task,
               json_t *reply); /* run, part, activation and task */
 
 /* children.c */
-request_handler child_start, child_cancel, child_retry;
+request_handler child_start, child_cancel, child_retry, child_check;
 void child_report(struct turn *turn, struct live *live,
                   enum run_status before); /* tells its parent of a new status */
 visitor visit_to_cancel;

@@ -49,9 +49,12 @@ static void on_loaded(struct turn *turn, struct op *op, void *context) {
     if (op->row_count > 0)
         live->row = op->rows[0];
     live->known_status = (enum run_status)live->row.status;
-    for (const struct damage *damage = turn->damages; damage && live->row.number; damage = damage->next)
-        if (damage->run == live->number)
+    for (const struct damage *damage = turn->damages; damage && live->row.number; damage = damage->next) {
+        if (damage->run == live->number && damage->error.kind == ERROR_MISSING)
+            live->lack = damage->error.message;
+        else if (damage->run == live->number)
             mark_damaged(turn, live, damage->error.message);
+    }
     live->is_loaded = true;
     live_stir(turn, live);
 }
@@ -63,11 +66,21 @@ void live_visit(struct turn *turn, int64_t run, visitor *visit, void *context) {
         turn_queue(turn, turn->will_write ? OP_LOCK_RUN : OP_GET_RUN, (struct record){.number = run},
                    on_loaded, live);
     }
+    if (!visit)
+        return;
     struct visit *added = ARENA_NEW(turn->arena, struct visit);
     *added = (struct visit){visit, context};
     *(live->visits ? &live->last_visit->next : &live->visits) = added;
     live->last_visit = added;
     live_stir(turn, live);
+}
+
+static const char *find_lack(struct turn *turn, struct live *live) {
+    const struct record *row = &live->row;
+    if (!live->lack && !live->run && !row->message && row->flow &&
+        !run_status_is_final((enum run_status)row->status))
+        live->lack = foreign_lack(turn, release_get(turn, row->release), row->flow);
+    return live->lack;
 }
 
 struct lookup {
@@ -78,10 +91,13 @@ struct lookup {
 
 static void visit_found(struct turn *turn, struct live *live, void *context) {
     struct lookup *lookup = context;
-    if (live && live->row.number)
-        lookup->visit(turn, live, lookup->call);
-    else
+    turn->current_run = live ? live->number : 0;
+    if (!live || !live->row.number)
         call_refuse(lookup->call, 404, "there is no run \"%s\"", lookup->id);
+    else if (find_lack(turn, live))
+        call_refuse(lookup->call, 503, "%s", live->lack);
+    else
+        lookup->visit(turn, live, lookup->call);
 }
 
 static void on_label_found(struct turn *turn, struct op *op, void *context) {
@@ -109,6 +125,8 @@ struct run *live_run(struct turn *turn, struct live *live) {
     if (!live->run) {
         if (!row->flow || !row->body)
             escape(ERROR_DAMAGED, "the stored run is damaged: it has no state");
+        if (row->revision < 1 || row->revision > INT64_MAX / 2)
+            escape(ERROR_DAMAGED, "the stored run is damaged: its revision is out of range");
         bool has_ended = run_status_is_final((enum run_status)row->status);
         struct run_facts facts = {live->number,
                                   id_text(turn, live->number, row->label),
@@ -117,7 +135,10 @@ struct run *live_run(struct turn *turn, struct live *live) {
                                   (enum run_status)row->status,
                                   row->at,
                                   has_ended ? row->ended_at : TIME_NEVER};
-        live->run = run_load(&turn->world, release_get(turn, has_ended ? 0 : row->release), facts, row->body);
+        live->run =
+            find_lack(turn, live)
+                ? run_load_sealed(&turn->world, facts, row->body, live->lack)
+                : run_load(&turn->world, release_get(turn, has_ended ? 0 : row->release), facts, row->body);
     }
     return live->run;
 }
@@ -135,7 +156,8 @@ enum run_status live_status(struct live *live) {
 
 struct live *live_start(struct turn *turn, struct catalogue *catalogue, const char *label,
                         struct beginning beginning, struct error *error) {
-    const char *flow = beginning.flow;
+    const char *flow = beginning.flow, *lack = foreign_lack(turn, catalogue, flow);
+    beginning.outline = lack ? flow_or_outline(turn, catalogue, flow) : NULL;
     int64_t number = turn->engine->store->methods->next_number(turn->engine->store);
     struct run *run = run_start(&turn->world, catalogue,
                                 (struct run_facts){number, id_text(turn, number, label)}, beginning, error);
@@ -143,6 +165,7 @@ struct live *live_start(struct turn *turn, struct catalogue *catalogue, const ch
         return NULL;
     struct live *live = add_live(turn, number);
     live->run = run;
+    live->lack = lack;
     live->row = (struct record){.number = number,
                                 .label = label,
                                 .flow = flow,
@@ -181,7 +204,10 @@ void live_answer(struct turn *turn, struct live *live, json_t *answer) {
 }
 
 static void spend(struct turn *turn, struct live *live) {
-    if (turn->rounds > ROUNDS_MAX || turn->lives.count > LIVES_MAX || turn->budget.bytes <= 0)
+    if (live->lack)
+        foreign_note(turn, live);
+    if (live->lack || (live->is_new && turn->defers_new_runs) || turn->rounds > ROUNDS_MAX ||
+        turn->lives.count > LIVES_MAX || turn->budget.bytes <= 0)
         live->budget.steps = 0;
     else if (turn->budget.steps <= 0)
         live->budget.steps = MIN_OF(live->budget.steps, STEPS_IN_A_FULL_TURN);

@@ -49,7 +49,7 @@ const char *news_compose(struct turn *turn) {
     struct buffer words = {.arena = turn->arena};
     if (!turn->engine->store->is_shared || !turn->will_write)
         return NULL;
-    buffer_add_text(&words, turn->queues.count > 0 ? "w " : "");
+    buffer_add_text(&words, turn->queues.count > 0 || turn->has_revoked ? "w " : "");
     buffer_add_text(&words, turn->dropped_effects.count > 0 || turn->engine->options.is_passive ? "c " : "");
     for (size_t i = 0; i < turn->lives.count; i++) {
         const struct live *live = turn->lives.entries[i].value;

@@ -99,7 +99,7 @@ static void on_run_of_updated(struct turn *turn, struct live *live, void *contex
     struct run *run = live_run(turn, live);
     if (!run || run_status_is_final(live_status(live)))
         return;
-    const struct flow *flow = catalogue_flow(release_get(turn, live->row.release), live->row.flow);
+    const struct flow *flow = flow_or_outline(turn, release_get(turn, live->row.release), live->row.flow);
     bool cancels = false;
     for (const struct trigger *trigger = flow ? flow->triggers : NULL; trigger && !cancels;
          trigger = trigger->next)

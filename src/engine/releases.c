@@ -72,7 +72,7 @@ static void free_draft(void *draft) {
 }
 
 struct catalogue *release_draft(struct turn *turn) {
-    struct catalogue *draft = ARENA_NEW(turn->arena, struct catalogue);
+    struct catalogue *draft = &ARENA_NEW(turn->arena, struct release)->catalogue;
     catalogue_init(draft, &turn->engine->language);
     arena_defer(turn->arena, free_draft, draft);
     fill(turn, draft, newest_number(turn));
@@ -122,7 +122,10 @@ struct meaning_reading {
 
 static void read_meaning(void *context) {
     struct meaning_reading *reading = context;
-    reading->meaning = catalogue_meaning(reading->catalogue, reading->kind, reading->name);
+    const struct engine *engine = reading->catalogue->owner;
+    reading->meaning = reading->kind == DEFINITION_FLOW
+                           ? flow_or_outline(engine->turn, reading->catalogue, reading->name)
+                           : catalogue_meaning(reading->catalogue, reading->kind, reading->name);
 }
 
 const void *release_next(struct catalogue *catalogue, enum definition_kind kind, size_t *index) {

@@ -80,6 +80,7 @@ static const struct {
     [REQUEST_START_RUN] = {child_start},
     [REQUEST_CANCEL_RUN] = {child_cancel},
     [REQUEST_RETRY_RUN] = {child_retry},
+    [REQUEST_CHECK_RUN] = {child_check},
     [REQUEST_OFFER_WORK] = {work_offer},
     [REQUEST_EXPIRE_WORK] = {.op = OP_DROP_WORK, answer_expired},
     [REQUEST_DROP_WORK] = {.op = OP_DROP_WORK},

@@ -3,6 +3,8 @@
  * does not end in a burst. */
 #include "engine/internal.h"
 
+#include "base/duration.h"
+
 enum { PASSES_AT_ONCE = 64, THROTTLES_PER_TURN = 64 };
 
 static void attend_to(struct turn *turn, const char *key) {
@@ -47,6 +49,14 @@ static bool stands_still(struct turn *turn, const struct record *waiter) {
     return status == RUN_PAUSED || status == RUN_FAILED;
 }
 
+static bool is_sound(struct turn *turn, const struct record *waiter) {
+    if (waiter->amount >= 1 && waiter->amount <= INT32_MAX && waiter->span >= 1 &&
+        waiter->span <= DURATION_MAX_MS)
+        return true;
+    turn_blame_once(turn, waiter->run, "the stored run is damaged: its place in a throttle makes no sense");
+    return false;
+}
+
 static void let_pass(struct turn *turn, const char *key) {
     struct op *op = turn_query(turn, OP_LOCK_THROTTLE, (struct record){.key = key, .amount = PASSES_AT_ONCE});
     struct record throttle = op->rows[0];
@@ -55,6 +65,10 @@ static void let_pass(struct turn *turn, const char *key) {
     throttle.key = key;
     for (; next < op->row_count; next++) {
         const struct record *waiter = &op->rows[next];
+        if (!is_sound(turn, waiter)) {
+            turn_queue(turn, OP_LEAVE_THROTTLE, *waiter, NULL, NULL);
+            continue;
+        }
         bool passes = !stands_still(turn, waiter);
         throttle.amount = MAX_OF(throttle.amount, waiter->amount);
         throttle.span = MAX_OF(throttle.span, waiter->span);

@@ -58,6 +58,15 @@ bool turn_claim(struct turn *turn, struct call *call, const char *what, const ch
     return true;
 }
 
+void turn_blame_once(struct turn *turn, int64_t run, const char *message) {
+    for (const struct damage *damage = turn->damages; damage; damage = damage->next)
+        if (damage->run == run)
+            return;
+    turn->current_run = run;
+    if (run > 0)
+        escape(ERROR_DAMAGED, "%s", message);
+}
+
 json_t *turn_notice(struct turn *turn, const char *event) {
     json_t *facts = value_new_object(turn->arena);
     *ARENA_PUSH(turn->arena, turn->notices, turn->notice_count) = (struct notice){event, facts};
@@ -95,6 +104,11 @@ static void transact(void *context) {
         releases_trim(turn->engine, 0);
     }
     turn->now_ms = turn->world.now_ms = clock_begin_turn(turn->engine);
+    /* A commit that writes nothing would succeed on a full disk. */
+    if (turn->will_write && turn->engine->is_failing)
+        turn_query(turn, OP_PROBE, (struct record){0});
+    for (const struct damage *damage = turn->damages; damage; damage = damage->next)
+        live_visit(turn, damage->run, NULL, NULL);
     if (turn->does_chores)
         chores_begin(turn);
     for (struct call *call = turn->calls; call; call = call->next) {
@@ -161,8 +175,9 @@ static void announce(struct turn *turn) {
         engine_log(engine, "the store is working again");
     }
     for (struct damage *damage = turn->damages; damage && turn->will_write; damage = damage->next)
-        engine_log(engine, "run %s-%lld has failed: %s", engine->tag, (long long)damage->run,
-                   damage->error.message);
+        if (damage->error.kind == ERROR_DAMAGED)
+            engine_log(engine, "run %s-%lld has failed: %s", engine->tag, (long long)damage->run,
+                       damage->error.message);
     for (size_t i = 0; i < turn->woken_count; i++) {
         watch_release(engine, turn->woken[i]);
         turn->woken[i]->answered(turn->woken[i]);
@@ -176,7 +191,18 @@ static void announce(struct turn *turn) {
         watches_look_again(engine, i);
 }
 
-/* Returns the run to blame, 0 if there is none, or -1 on success. */
+enum { BLAMES_NOBODY = 0, COMMITTED = -1, BLAMES_A_NEW_RUN = -2 };
+
+static int64_t blame(const struct turn *turn, const struct error *error) {
+    const struct live *live = map_get_number(&turn->lives, turn->current_run);
+    if (turn->current_run <= 0 || (error->kind != ERROR_DAMAGED && error->kind != ERROR_MISSING))
+        return BLAMES_NOBODY;
+    return !live || !live->is_new  ? turn->current_run
+           : turn->defers_new_runs ? BLAMES_NOBODY
+                                   : BLAMES_A_NEW_RUN;
+}
+
+/* Returns one of the above, or the run to blame. */
 static int64_t try_turn(struct turn plan, struct error *error) {
     struct engine *engine = plan.engine;
     struct turn *turn = engine->turn = &plan;
@@ -188,6 +214,7 @@ static int64_t try_turn(struct turn plan, struct error *error) {
     turn->agenda = engine->agenda;
 
     bool is_committed = attempt(transact, turn, error);
+    int64_t blamed = is_committed ? COMMITTED : blame(turn, error);
     if (is_committed) {
         announce(turn);
     } else {
@@ -201,7 +228,7 @@ static int64_t try_turn(struct turn plan, struct error *error) {
     /* Each try at a flow with a missing task type takes more of its release's memory. */
     bool frees_releases = !is_committed && (error->kind == ERROR_MEMORY || error->kind == ERROR_MISSING);
     releases_trim(engine, frees_releases ? 0 : RELEASES_KEPT);
-    return is_committed ? -1 : error->kind == ERROR_DAMAGED ? turn->current_run : 0;
+    return blamed;
 }
 
 static bool note_damage(struct turn *plan, int64_t run, const struct error *error) {
@@ -222,9 +249,11 @@ static bool try_until_sure(struct turn plan, struct error *error) {
     for (int conflicts = 0;;) {
         /* A turn that keeps losing to other engines has them wait for it. */
         plan.engine->store->wants_solitude = is_alone || conflicts >= CONFLICTS_BEFORE_SOLITUDE;
-        if ((blamed = try_turn(plan, error)) < 0 ||
-            (blamed ? !note_damage(&plan, blamed, error)
-                    : error->kind != ERROR_CONFLICT || ++conflicts == CONFLICT_TRIES_MAX))
+        if ((blamed = try_turn(plan, error)) == BLAMES_A_NEW_RUN)
+            plan.defers_new_runs = true;
+        else if (blamed == COMMITTED ||
+                 (blamed ? !note_damage(&plan, blamed, error)
+                         : error->kind != ERROR_CONFLICT || ++conflicts == CONFLICT_TRIES_MAX))
             break;
     }
     while (plan.damages) {
@@ -232,7 +261,7 @@ static bool try_until_sure(struct turn plan, struct error *error) {
         plan.damages = damage->next;
         free(damage);
     }
-    return blamed < 0;
+    return blamed == COMMITTED;
 }
 
 static void give_up(struct engine *engine, struct call_list calls, bool will_write,
@@ -251,6 +280,8 @@ static void give_up(struct engine *engine, struct call_list calls, bool will_wri
         }
         if (error->kind == ERROR_DAMAGED)
             call_refuse(call, 500, "%s", error->message);
+        else if (error->kind == ERROR_MISSING)
+            call_refuse(call, 503, "%s", error->message);
         else if (will_write)
             call_refuse(call, 503, "the store cannot be written (%s); this may or may not have taken effect",
                         error->message);

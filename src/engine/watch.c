@@ -39,10 +39,12 @@ static bool is_met(struct turn *turn, struct live *live, const struct watch *wat
         return live->row.revision != watch->revision;
     if (watch->condition == WATCH_ENDED)
         return status == RUN_FAILED;
-    return status != RUN_RUNNING || !live_run(turn, live) || !run_has_work(live->run);
+    return status != RUN_RUNNING || !live_run(turn, live) || live->lack || !run_has_work(live->run);
 }
 
 static bool answer_if_met(struct turn *turn, struct live *live, struct call *call) {
+    if (!caller_recheck(turn, call))
+        return true;
     if (call->watch.try_to_answer)
         return call->watch.try_to_answer(turn, live, call);
     if (!is_met(turn, live, &call->watch))

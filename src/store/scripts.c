@@ -46,6 +46,7 @@
     "INSERT INTO waits (run, activation, part, task, name, key, mode, number, since, due, reader)" \
     " SELECT :run, :activation, :part, :task, :name, coalesce(:key, ''), :mode, :number, " since ", :due, :reader"
 
+#define SIZE "size % 1000000000 AS size" /* so that a damaged one cannot overflow a sum */
 #define RENAME_IN(table) "UPDATE " table " SET task = :task WHERE " OF_TASK ";"
 
 #define DUE_TIMERS "FROM timers WHERE due <= :due ORDER BY due, run, activation LIMIT :amount" UNCLAIMED
@@ -60,6 +61,8 @@
 
 const struct script scripts[OP_KIND_COUNT] = {
     [OP_GET_TAG] = {"SELECT tag AS name, link_key AS key FROM store;"},
+    /* A write that harms nothing, and that no database can skip. */
+    [OP_PROBE] = {"UPDATE store SET numbers_used = numbers_used + 1;"},
 
     /* The newest release, unless `number` is set. `flag`: with its manifest. */
     [OP_GET_RELEASE] = {
@@ -84,7 +87,7 @@ const struct script scripts[OP_KIND_COUNT] = {
     [OP_UPDATE_RUN] = {
         "UPDATE runs SET revision = revision + 1, body = :body [status: , status = :status]"
         " [flag: , ended_at = :ended_at] [release: , release = :release, version = :version]"
-        " WHERE number = :number AND revision = :revision;"},
+        " WHERE number = :number AND CAST(revision AS bigint) = :revision;"},
     [OP_MARK_DAMAGED] = {
         "UPDATE runs SET revision = revision + 1, message = :message, status = :status"
         " [flag: , ended_at = :ended_at] WHERE number = :number;"},
@@ -207,9 +210,10 @@ const struct script scripts[OP_KIND_COUNT] = {
     [OP_TAKE_SUSPENDED_WAITS] = {
         "DELETE FROM waits WHERE run = :run AND mode >= 2 RETURNING number, run, activation, part, task, name,"
         " nullif(key, '') AS key, mode - 2 AS mode, since, due, reader;"},
+    /* Never backwards: a second migration with the same map copies a stale receipt. */
     [OP_NOTE_SIGNAL] = {
         "INSERT INTO receipts (run, reader, signal) VALUES (:run, :reader, :signal)"
-        " ON CONFLICT (run, reader) DO UPDATE SET signal = excluded.signal;"},
+        " ON CONFLICT (run, reader) DO UPDATE SET signal = excluded.signal WHERE excluded.signal > receipts.signal;"},
     [OP_GET_RECEIPTS] = {"SELECT reader, signal FROM receipts WHERE run = :run;"},
     [OP_DROP_RECEIPTS] = {"DELETE FROM receipts WHERE run = :run;"},
     /* For a trigger. Gives a row unless a wait has consumed the signal meanwhile; with `run`, notes who took it. */
@@ -226,8 +230,8 @@ const struct script scripts[OP_KIND_COUNT] = {
     [OP_TAKE_EFFECTS] = {
         "UPDATE effects SET owner = :owner WHERE owner + 0 = 0 AND number IN (SELECT number FROM"
         " (SELECT number, sum(size) OVER (ORDER BY number) - size AS ahead FROM"
-        "  (SELECT number, size FROM effects WHERE owner = 0 AND lane = :name ORDER BY number LIMIT :amount" UNCLAIMED ")"
-        "  AS oldest) AS sized WHERE ahead < :span) RETURNING number, kind AS label, attempt AS version, size AS span, body;"},
+        "  (SELECT number, " SIZE " FROM effects WHERE owner = 0 AND lane = :name ORDER BY number LIMIT :amount" UNCLAIMED ")"
+        "  AS oldest) AS sized WHERE ahead < :span) RETURNING number, kind AS label, attempt AS version, body;"},
     [OP_FINISH_EFFECT] = {
         "DELETE FROM effects WHERE number = :number AND owner = :owner RETURNING run, activation, part, task;"},
     [OP_DROP_EFFECTS] = {"DELETE FROM effects WHERE run = :run AND activation = :activation RETURNING number;"},
@@ -252,7 +256,7 @@ const struct script scripts[OP_KIND_COUNT] = {
         "UPDATE work SET attempt = attempt + 1, lease_ms = :span, due = :due WHERE due + 0 <= :now AND"
         " (run, activation) IN (SELECT run, activation FROM"
         " (SELECT run, activation, sum(size) OVER (ORDER BY due, run, activation) - size AS ahead FROM"
-        "  (SELECT run, activation, due, size FROM work WHERE queue = :name AND due <= :now AND deadline > :now"
+        "  (SELECT run, activation, due, " SIZE " FROM work WHERE queue = :name AND due <= :now AND deadline > :now"
         "   ORDER BY due, run, activation LIMIT :amount" UNCLAIMED ") AS oldest) AS sized WHERE ahead < :last)"
         " RETURNING run, activation, task, attempt AS version, body,"
         " (SELECT label FROM runs WHERE runs.number = work.run) AS run_label;"},
@@ -331,8 +335,10 @@ const struct script scripts[OP_KIND_COUNT] = {
         "SELECT number, name, at, status, source AS label, message, parm1, parm2 FROM events WHERE true"
         " [name: AND name = :name [!status: AND status IN (1, 2, 3)]] [status: AND status = :status]" PAGE ";"},
 
+    /* A wait that was overdue and gets more time is suspended, so that it looks back at what it has missed. */
     [OP_MOVE_DEADLINE] = {
-        "UPDATE waits SET due = :due WHERE " OF_TASK " AND NOT " IS_OWED ";"
+        "UPDATE waits SET due = :due, mode = CASE WHEN mode < 2 AND due <= :now AND :due > :now THEN mode + 2"
+        " ELSE mode END WHERE " OF_TASK " AND NOT " IS_OWED ";"
         "UPDATE work SET deadline = :due WHERE " OF_TASK ";"
         "UPDATE approvals SET deadline = :due WHERE " OF_TASK ";"},
     [OP_RENAME_TASK] = {

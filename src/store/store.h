@@ -49,6 +49,7 @@ enum { EVENT_READY = 1, EVENT_PROCESSED, EVENT_ERROR };
 
 enum op_kind {
     OP_GET_TAG,
+    OP_PROBE,
     /* Definitions. */
     OP_GET_RELEASE,
     OP_ADD_RELEASE,

@@ -81,6 +81,11 @@ static const struct query invariants[] = {
      " AND CASE WHEN status = 401 THEN i.step <= sent AND NOT gone"
      " ELSE i.step IS NULL OR gone BETWEEN 1 AND sent"
      " OR iif(status = 403, is_allowed AND kind <> 'decide', NOT is_allowed) END"},
+    {"nobody is given work or a run once their token is revoked", "token_used",
+     "SELECT a.* FROM new_answers a CROSS JOIN issued ON hash = token WHERE (kind = 'take' OR kind = 'get')"
+     " AND status = 200 AND gone BETWEEN 1 AND step() - 1"},
+    {"nor is a worker held then", "idle",
+     "SELECT h.* FROM held h CROSS JOIN issued ON hash = token WHERE kind = 'take' AND gone"},
 
     /* Runs. */
     {"no run is damaged", "seen",
@@ -171,6 +176,7 @@ static const struct query invariants[] = {
      "SELECT s.number, s.body, w.run, w.task FROM signals s CROSS JOIN waits w ON w.name = s.name"
      " AND (+w.key = '' OR +w.key = s.key) AND mode = 1 WHERE s.status + 0 = 1 AND s.number > since"
      " AND s.due > latest() AND w.due > latest()"
+     " AND NOT (went_back() AND EXISTS (SELECT 1 FROM entries WHERE run = w.run AND event = 'moved'))"
      " AND NOT EXISTS (SELECT 1 FROM fanouts WHERE name = w.name AND signal > w.number)"},
     {"no wait times out past a signal that came in time and that nobody took", "timeout",
      "SELECT * FROM new_entries e CROSS JOIN fired f WHERE result = 'timeout' AND name = asked ->> 'name'"
@@ -228,11 +234,13 @@ static const struct query invariants[] = {
      "SELECT * FROM new_entries e WHERE type = 'event_wait' AND result = 'received'"
      " AND (instr(variables ->> 'heard', asked ->> 'event') IS NOT 1 OR (SELECT count(*) FROM entries"
      " WHERE run = e.run AND place = e.place AND variables ->> 'heard' = e.variables ->> 'heard') > 1)"},
+    /* A branch that is doomed hears nothing while an inline subflow winds up. */
     {"no run waits on for an event that it was sent, or for a condition that holds", "seen event",
      "SELECT l.* FROM listeners l WHERE state = 'waiting' AND CASE type"
      " WHEN 'condition_wait' THEN body ->> '$.v.gate' OR body ->> '$.v.record.gate'"
      " WHEN 'event_wait' THEN EXISTS (SELECT 1 FROM calls WHERE kind = 'event' AND status = 202 AND sent >= l.step"
-     " AND id = l.id AND arguments ->> 'name' = asked ->> 'event') END"},
+     " AND id = l.id AND arguments ->> 'name' = asked ->> 'event') END"
+     " AND NOT EXISTS (SELECT 1 FROM open_tasks WHERE run = l.run AND task GLOB 'inline*')"},
 
     /* Other runs. */
     {"a parent that has ended leaves no child at work, but for one that has failed before",
@@ -244,6 +252,9 @@ static const struct query invariants[] = {
      "SELECT * FROM new_entries e WHERE task GLOB 'child*' AND event = 'finished'"
      " AND (SELECT count(*) FROM entries WHERE run = e.run AND task GLOB 'child*' AND event = 'finished')"
      " > (SELECT count(*) FROM seen WHERE parent = e.run AND activation AND status = 4)"},
+    {"a caller fails by its child's failure only while that child is failed", "failed retrying",
+     "SELECT e.* FROM new_entries e CROSS JOIN seen c ON instr(message, 'the child run ' || c.id || ' of ') = 1"
+     " WHERE task GLOB 'child*' AND message NOT GLOB '* was cancelled' AND c.status <> 5 AND c.step < step()"},
     {"a webhook's key has one run, which is stored when it is answered", "webhook",
      "SELECT a.* FROM new_answers a WHERE kind = 'webhook' AND status IN (200, 202, 500) AND reply ->> 'id' IS NOT"
      " (SELECT iif(total(NOT gone) > 1, 'several', max(id)) FROM seen WHERE origin = 'webhook' AND cause = document"

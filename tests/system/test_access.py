@@ -104,6 +104,17 @@ class Tokens(Case):
         self.assertEqual(self.status(token, "GET", "/v1/me"), 401)
         self.engine.call("DELETE", f"/v1/tokens/{made['id']}", expect=404)
 
+    def test_an_open_long_poll_ends_with_its_token(self):
+        made, run = self.create("operator"), self.engine.start("ask")
+        poll = {"queue": "q", "wait": "1h"}
+        taking = self.engine.send("POST", "/v1/work/take", poll, bearer(made["token"]))
+        watching = self.engine.send("GET", run_path(run), headers=bearer(made["token"]), wait="1h")
+        self.engine.advance()
+        self.engine.call("DELETE", f"/v1/tokens/{made['id']}")
+        self.assertEqual(self.engine.receive(taking).status, 401)
+        self.engine.steer(run, "cancel")
+        self.assertEqual(self.engine.receive(watching).status, 401)
+
     def test_an_approver_has_only_their_own_requests(self):
         self.engine.start("ask")
         token = self.create("approver", "ann")["token"]

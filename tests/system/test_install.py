@@ -52,12 +52,15 @@ class Library(Case):
         self.host("open", "T-1", "Fire").wait()
         for command in ["event", "T-1", "solved"], ["cancel", "T-1"], ["show", "T-1"]:
             self.assertIn('no task type "ticket"', self.tarry(*command, "--data", "data", status=1).err)
+        self.assertIn("T-1 is completed", self.host("solve", "T-1", "Water").wait().out)
+        self.host("open", "T-2", "Flood").wait()
         late = self.spawn(
             "serve", "--data", "data", "--listen", "127.0.0.1:0", "--clock", "2999-01-01T00:00:00Z"
         )
         late.expect("needs the program that deployed it")
         late.stop()
-        self.assertIn("T-1 is completed", self.host("solve", "T-1", "Water").wait().out)
+        # The timeout has been kept for the host, and comes before the solution.
+        self.assertIn("T-2 is failed", self.host("solve", "T-2", "Sand").wait().out)
 
     def test_a_host_is_refused_a_folder_that_the_program_holds(self):
         self.spawn("serve", "--data", "data", "--listen", "127.0.0.1:0").expect("ready")

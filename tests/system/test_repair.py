@@ -66,6 +66,20 @@ class Wake(RepairCase):
         for run in runs:
             self.assertCompletes(run, late="(absent)")
 
+    def test_more_time_for_an_overdue_wait_lets_in_a_signal_that_came_late(self):
+        self.engine = self.serve(flow("f", wait("t", "go", timeout="1d", payload_var="got")))
+        spared, ended = self.engine.start("f"), self.engine.start("f")
+        for run in spared, ended:
+            self.act(run, "pause")
+        self.engine.advance("2d")
+        for payload in "late", "later":
+            self.engine.signal("go", payload=payload)
+        self.act(spared, "wake", at="2030-01-09T00:00:00Z")
+        self.act(ended, "wake")
+        self.assertEqual(
+            [self.act(run, "resume")["variables"]["got"] for run in (spared, ended)], ["late", ""]
+        )
+
     def test_the_delay_before_a_retry(self):
         self.engine = self.serve(flow("f", task("worker", "w", retry(2, delay="1d"), queue="q")))
         run = self.engine.start("f")
@@ -179,6 +193,22 @@ class Migrate(RepairCase):
 
         run = self.begin(version("old"), version("new"))
         self.engine.signal("go", payload="first")
+        self.act(run, "migrate", map={"old": "new"})
+        self.engine.advance("1m")
+        self.assertEqual(self.tasks(run), ["new"])
+
+    def test_nor_when_the_same_map_is_given_again(self):
+        def version(id, seconds):
+            return [
+                flow("f", repeat(3, wait(id, "go", consume="false", ab_start="run"), sleep("nap", seconds)))
+            ]
+
+        run = self.begin(version("old", 1), version("new", 1))
+        self.engine.signal("go")
+        self.act(run, "migrate", map={"old": "new"})
+        self.engine.advance("1m")
+        self.engine.signal("go")
+        self.engine.deploy(*version("new", 2))
         self.act(run, "migrate", map={"old": "new"})
         self.engine.advance("1m")
         self.assertEqual(self.tasks(run), ["new"])

@@ -123,6 +123,25 @@ class Runs(Case):
         self.engine.steer(second_child, "retry")
         self.assertEqual(self.statuses(), ["completed"] * 4)
 
+    def test_a_child_that_is_retried_while_its_parent_is_paused_does_not_fail_it(self):
+        self.engine = self.serve(
+            flow("late", wait("hold", "go"), assign("check", n="{{mended}}"), wait("rest", "end")),
+            flow("f", subflow("late", "child")),
+        )
+        for retries, ends, expected in (0, False, "failed"), (1, False, "waiting"), (2, True, "completed"):
+            with self.subTest(retries=retries):
+                parent = self.engine.start("f")
+                child = self.engine.run(parent["executing"][0]["child"])
+                self.engine.steer(parent, "pause")
+                self.engine.signal("go")
+                for left in range(retries, 0, -1):
+                    if left == 1:
+                        self.engine.call("PATCH", f"/v1/runs/{child['id']}/variables", {"mended": 1})
+                    self.engine.steer(child, "retry")
+                if ends:
+                    self.engine.signal("end", broadcast=True)
+                self.assertHas(self.engine.steer(parent, "resume"), status=expected)
+
     def test_cancelling_a_failed_parent_cancels_its_failed_child(self):
         parent, _ = self.family("early")
         self.engine.steer(parent, "cancel")

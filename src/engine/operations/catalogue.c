@@ -7,7 +7,8 @@
 static const struct param_spec list_params[] = {PAGE_PARAMS};
 
 static void emit_flow(struct catalogue *catalogue, struct definition *definition, struct buffer *out) {
-    const struct flow *flow = catalogue_flow(catalogue, definition->name);
+    const struct engine *engine = catalogue->owner;
+    const struct flow *flow = flow_or_outline(engine->turn, catalogue, definition->name);
     emit_object(out, NULL);
     emit_text(out, "name", definition->name);
     emit_integer(out, "version", definition->version);

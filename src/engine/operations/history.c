@@ -23,7 +23,7 @@ struct reading {
 
 static const struct record *chunk_among(const struct op *chunks, int64_t number) {
     for (size_t i = 0; chunks && i < chunks->row_count; i++)
-        if (chunks->rows[i].first <= number && number <= chunks->rows[i].last)
+        if (chunks->rows[i].first >= 1 && chunks->rows[i].first <= number && number <= chunks->rows[i].last)
             return &chunks->rows[i];
     return NULL;
 }
@@ -99,7 +99,7 @@ static void on_run(struct turn *turn, struct live *live, void *call) {
     } else {
         struct record newest = {.run = live->number, .last = INT64_MAX, .descending = true, .amount = 1};
         struct op *op = turn_query(turn, OP_GET_HISTORY, newest);
-        r.length = op->row_count > 0 ? op->rows[0].last : 0;
+        r.length = op->row_count > 0 ? MIN_OF(MAX_OF(op->rows[0].last, 0), INT64_MAX / 2) : 0;
     }
     r.gap_last = r.length - HISTORY_NEWEST_KEPT;
     for (int64_t number = number_after(&r, r.page->cursor[0]);

@@ -26,6 +26,11 @@ static void start_new(struct turn *turn, struct call *call) {
     const struct definition *flow = release_find_flow(turn, call, call_text(call, FLOW));
     if (!flow)
         return;
+    const char *lack = foreign_lack(turn, release_newest(turn), flow->name);
+    if (lack) {
+        call_refuse(call, 503, "%s", lack);
+        return;
+    }
     struct error error;
     struct live *live = live_start(turn, release_newest(turn), call_text(call, ID),
                                    (struct beginning){flow->name, call->arguments[INPUT]}, &error);

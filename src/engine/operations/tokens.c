@@ -57,6 +57,12 @@ bool caller_check(struct turn *turn, struct call *call) {
                        buffer_text(&roles), role_choices[call->role].name);
 }
 
+/* A write that was let in has happened, and its caller is to learn how. A take is yet to get its work. */
+bool caller_recheck(struct turn *turn, struct call *call) {
+    bool is_owed = call->operation->access != ACCESS_READ && call->operation != &take_work_operation;
+    return is_owed || caller_check(turn, call);
+}
+
 static void relay_refusal(struct turn *turn, struct call *call) {
     (void)turn;
     buffer_add_text(call_reply(call, call->watch.status), call->note);
@@ -137,6 +143,8 @@ static void revoke(struct turn *turn, struct call *call) {
         call_refuse(call, 404, "no token has that id; the list of tokens has the ids");
         return;
     }
+    turn->callers = (struct map){.arena = turn->arena};
+    turn->has_revoked = turn->rechecks_queues = true;
     notice_token(turn, "token_revoked", op->rows);
     emit_token(turn, op->rows, NULL, call_reply(call, 200));
 }

@@ -85,16 +85,35 @@ static bool answer_if_time_is_up(struct turn *turn, struct live *live, struct ca
     return call->watch.condition == WATCH_NOTHING;
 }
 
-/* `dry` has the queues that this turn has found empty. */
+/* An input goes out as it was stored, so a damaged one would spoil the answer for all the others. */
+static void drop_damaged(struct turn *turn, struct op *taken) {
+    size_t kept = 0;
+    for (size_t i = 0; i < taken->row_count; i++) {
+        const struct record *item = &taken->rows[i];
+        struct error error;
+        if (value_parse(turn->arena, item->body, strlen(item->body), 2 * VALUE_NESTING_MAX, &error)) {
+            taken->rows[kept++] = *item;
+            continue;
+        }
+        turn_blame_once(turn, item->run, "the stored run is damaged: the input of its work cannot be read");
+        turn_query(turn, OP_DROP_WORK, *item);
+    }
+    taken->row_count = kept;
+}
+
+/* Returns true if it has answered the call. `dry` has the queues that this turn has found empty. */
 static bool serve(struct turn *turn, struct call *call, struct map *dry) {
     struct record in = {.name = call_text(call, QUEUE),
                         .amount = call_integer(call, MAX),
                         .last = DOCUMENT_MAX_BYTES,
                         .span = call_integer(call, LEASE),
                         .due = turn->now_ms + call_integer(call, LEASE)};
+    if (!caller_recheck(turn, call))
+        return true;
     if (map_get(dry, in.name) || call->is_abandoned)
         return false;
     struct op *taken = turn_query(turn, OP_TAKE_WORK, in);
+    drop_damaged(turn, taken);
     offers_lease(turn, taken);
     if (taken->row_count > 0) {
         turn->agenda.lease_ms = MIN_OF(turn->agenda.lease_ms, in.due);

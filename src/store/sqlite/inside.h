@@ -18,7 +18,8 @@ struct sqlite_store {
     struct arena arena;
     struct log_vfs vfs;
     sqlite3 *database;
-    struct map scripts; /* those prepared so far, by the address of their text */
+    sqlite3_stmt *rollback; /* prepared ahead, as it must work without memory */
+    struct map scripts;     /* those prepared so far, by the address of their text */
     int64_t last_number, reserved_through;
 };
 

@@ -1,5 +1,6 @@
 #include "store/sqlite/schema.h"
 
+#include "base/text.h"
 #include "store/script.h"
 
 #include <stdio.h>
@@ -47,6 +48,59 @@ sqlite3_int64 sqlite_integer(sqlite3 *database, const char *sql) {
     return value;
 }
 
+/* The write-ahead log, once something has been read. NULL if there is none. */
+static sqlite3_file *log_of(sqlite3 *database) {
+    sqlite3_file *log = NULL;
+    sqlite3_file_control(database, "main", SQLITE_FCNTL_JOURNAL_POINTER, &log);
+    return log && log->pMethods ? log : NULL;
+}
+
+static bool log_has_bytes(sqlite3 *database) {
+    sqlite3_file *log = log_of(database);
+    sqlite3_int64 bytes = 0;
+    return log && (log->pMethods->xFileSize(log, &bytes) != SQLITE_OK || bytes > 0);
+}
+
+void sqlite_close_untouched(sqlite3 *database) {
+    if (database && log_has_bytes(database))
+        sqlite3_db_config(database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    sqlite3_close(database);
+}
+
+/* A process that was killed may have written a commit and not synced it. SQLite takes that as committed, so
+ * an answer could rest on it. */
+static void sync_log(sqlite3 *database) {
+    sqlite3_file *log = log_of(database);
+    if (log_has_bytes(database) && log->pMethods->xSync(log, SQLITE_SYNC_NORMAL) != SQLITE_OK)
+        escape(ERROR_STORE, "its write-ahead log cannot be synced");
+}
+
+/* Only what can be seen without reading the whole store. A table for PostgreSQL alone is in a comment. */
+static void check_tables(sqlite3 *database, sqlite3_int64 version) {
+    for (sqlite3_int64 i = 0; i < version; i++) {
+        for (const char *at = migrations[i]; *at; at++) {
+            char table[64];
+            if (text_starts_with(at, "/*"))
+                at = strstr(at, "*/");
+            if (*at != 'C' || sscanf(at, "CREATE TABLE %63s", table) != 1)
+                continue;
+            int found =
+                sqlite3_table_column_metadata(database, "main", table, NULL, NULL, NULL, NULL, NULL, NULL);
+            if (found == SQLITE_ERROR)
+                escape(ERROR_DAMAGED, "the store is damaged: it has no table %s", table);
+            if (found != SQLITE_OK)
+                sqlite_escape(database);
+        }
+    }
+    if (version > 0 && !sqlite_integer(database, "SELECT count(*) = 1 AND length(tag) BETWEEN 1 AND 15"
+                                                 " AND typeof(numbers_used) = 'integer'"
+                                                 " AND numbers_used BETWEEN 0 AND 1 << 56 FROM store"))
+        escape(ERROR_DAMAGED, "the store is damaged: its tag or counter makes no sense");
+    if (version > 0 &&
+        sqlite_integer(database, "SELECT numbers_used < (SELECT max(number) FROM runs) FROM store"))
+        escape(ERROR_DAMAGED, "the store is damaged: its counter is behind its runs");
+}
+
 void sqlite_prepare_schema(sqlite3 *database, const char *name, bool may_create) {
     sqlite3_int64 version = sqlite_integer(database, "PRAGMA user_version");
     sqlite3_int64 application = sqlite_integer(database, "PRAGMA application_id");
@@ -57,6 +111,8 @@ void sqlite_prepare_schema(sqlite3 *database, const char *name, bool may_create)
     if (version > STORE_FORMAT_VERSION)
         escape(ERROR_INVALID, "%s has format %lld, and this tarry knows formats up to %d; use a newer tarry",
                name, version, STORE_FORMAT_VERSION);
+    check_tables(database, version);
+    sync_log(database);
     sqlite_run(database, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
     if (version == STORE_FORMAT_VERSION)
         return;

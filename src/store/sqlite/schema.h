@@ -16,3 +16,6 @@ _Noreturn void sqlite_escape(sqlite3 *database);
 
 /* A relative path gets "./", or SQLite might take it for a URI. */
 const char *sqlite_plain_path(struct arena *arena, const char *path);
+
+/* Closes a store that has been refused, without moving its write-ahead log into it. */
+void sqlite_close_untouched(sqlite3 *database);

@@ -46,8 +46,10 @@ static void rollback(struct store *store) {
     struct sqlite_store *s = (struct sqlite_store *)store;
     for (sqlite3_stmt *each = NULL; (each = sqlite3_next_stmt(s->database, each));)
         sqlite3_reset(each);
-    if (!sqlite3_get_autocommit(s->database))
-        sqlite3_exec(s->database, "ROLLBACK", NULL, NULL, NULL);
+    if (!sqlite3_get_autocommit(s->database)) {
+        sqlite3_step(s->rollback);
+        sqlite3_reset(s->rollback);
+    }
     log_vfs_forget(&s->vfs);
     s->reserved_through = 0;
 }
@@ -55,6 +57,7 @@ static void rollback(struct store *store) {
 static void close_store(struct store *store) {
     struct sqlite_store *s = (struct sqlite_store *)store;
     arena_free(&s->arena);
+    sqlite3_finalize(s->rollback);
     sqlite3_close(s->database);
     log_vfs_unregister(&s->vfs);
     free(s);
@@ -83,6 +86,8 @@ static void open_database(void *context) {
                "PRAGMA cache_size = -8192; PRAGMA temp_store = MEMORY; PRAGMA secure_delete = FAST;"
                "PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432");
     s->last_number = sqlite_integer(s->database, "SELECT numbers_used FROM store");
+    if (sqlite3_prepare_v2(s->database, "ROLLBACK", -1, &s->rollback, NULL) != SQLITE_OK)
+        sqlite_escape(s->database);
 }
 
 struct store *store_open_sqlite(const char *path, bool may_create, struct error *error) {
@@ -95,6 +100,8 @@ struct store *store_open_sqlite(const char *path, bool may_create, struct error 
     s->scripts.arena = &s->arena;
     if (attempt(open_database, &(struct opening){s, path, may_create}, error))
         return &s->store;
+    sqlite_close_untouched(s->database);
+    s->database = NULL;
     close_store(&s->store);
     return error_null(error, error->kind, "cannot open the store %s: %s", path ? path : "in memory",
                       error->message);

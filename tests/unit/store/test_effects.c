@@ -31,7 +31,7 @@ TEST(queued_effects_are_taken_once_oldest_first_from_their_lane) {
     for (int64_t number = 5; number > 2; number--)
         add_effect(number, "a", 0, 1);
     assert_int_equal(DO(OP_QUEUED_LANES, 0)->row_count, 2);
-    assert_rows(take_effects("a", 2, 99), "number label version span body", "3 http 1 1 {}, 4 http 1 1 {}");
+    assert_rows(take_effects("a", 2, 99), "number label version body", "3 http 1 {}, 4 http 1 {}");
     assert_rows(DO(OP_QUEUED_LANES, .name = "a"), "name", "a");
     assert_rows(take_effects("a", 2, 99), "number", "5");
     assert_rows(DO(OP_QUEUED_LANES, .name = "a"), "name", "");

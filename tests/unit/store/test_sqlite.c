@@ -78,6 +78,7 @@ static const struct {
     const char *unless; /* the statement has this */
 } harmless_scans[] = {
     {OP_GET_TAG, "SCAN store"},
+    {OP_PROBE, "SCAN store"},
     {OP_GET_RELEASE, "SCAN releases", "WHERE"},
     {OP_LIST_RUNS, "SCAN runs", " = :"},
     {OP_LIST_JOBS, "SCAN timers USING INDEX timers_by_due", ":run"},

@@ -7,6 +7,7 @@ static const char *run_numbers(void) {
 TEST(only_what_was_committed_is_there_after_reopening) {
     open_store();
     const char *tag = shown(DO(OP_GET_TAG, 0), "name");
+    store->methods->next_number(store); /* a counter behind the runs would be damage */
     add_run(1, NULL, "f", NULL, 1);
     commit_store();
     begin_writing();
