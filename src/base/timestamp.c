@@ -136,7 +136,7 @@ int64_t steady_clock_us(void) {
     return read_clock_us(CLOCK_MONOTONIC);
 }
 
-struct timespec wall_clock_after_us(int64_t span_us) {
-    int64_t time_us = read_clock_us(CLOCK_REALTIME) + span_us;
+struct timespec clock_after_us(clockid_t clock, int64_t span_us) {
+    int64_t time_us = read_clock_us(clock) + span_us;
     return (struct timespec){time_us / 1000000, time_us % 1000000 * 1000};
 }

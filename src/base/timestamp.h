@@ -40,4 +40,4 @@ struct timestamp_text timestamp_format(int64_t time_ms);
 int64_t wall_clock_ms(void);
 int64_t steady_clock_ms(void); /* for time-outs: it never jumps */
 int64_t steady_clock_us(void);
-struct timespec wall_clock_after_us(int64_t span_us); /* for pthread_cond_timedwait */
+struct timespec clock_after_us(clockid_t clock, int64_t span_us); /* for waits on a condition */

@@ -25,9 +25,10 @@ void crowding_linger(struct engine *engine) {
     if (crowding->streak < CROWDED_AFTER_COMMITS)
         return;
     struct timespec until =
-        wall_clock_after_us(MIN_OF(LINGER_MAX_COMMITS * crowding->commit_us, LINGER_MAX_US));
+        clock_after_us(CLOCK_MONOTONIC, MIN_OF(LINGER_MAX_COMMITS * crowding->commit_us, LINGER_MAX_US));
     engine->awaited_calls = callers;
-    while (engine->awaited_calls > 0 && pthread_cond_timedwait(&engine->stirred, &engine->lock, &until) == 0)
+    while (engine->awaited_calls > 0 &&
+           pthread_cond_clockwait(&engine->stirred, &engine->lock, CLOCK_MONOTONIC, &until) == 0)
         continue;
     engine->awaited_calls = 0;
 }

@@ -151,7 +151,7 @@ static void wait_for_work(struct engine *engine, int64_t most_ms) {
         wait_ms = MIN_OF(wait_ms, engine->watch_deadline_ms - steady_clock_ms());
     if (wait_ms <= 0)
         return;
-    struct timespec until = wall_clock_after_us(wait_ms * 1000);
+    struct timespec until = clock_after_us(CLOCK_REALTIME, wait_ms * 1000);
     until.tv_nsec -= until.tv_nsec % 1000000; /* deadlines are whole milliseconds */
     pthread_cond_timedwait(&engine->stirred, &engine->lock, &until);
 }
