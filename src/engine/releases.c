@@ -27,7 +27,7 @@ static void fill(struct turn *turn, struct catalogue *catalogue, int64_t number)
         struct op *op = turn_query(turn, OP_GET_RELEASE, (struct record){.number = number, .flag = true});
         if (op->row_count == 0 || !op->rows[0].body)
             escape(ERROR_DAMAGED, "the store is damaged: release %lld is missing", (long long)number);
-        catalogue_read_manifest(catalogue, op->rows[0].body);
+        catalogue_read_manifest(catalogue, number, op->rows[0].body);
     }
     catalogue->release = number;
 }

@@ -62,10 +62,10 @@ void catalogue_write_manifest(const struct catalogue *catalogue, struct buffer *
     emit_object_end(out);
 }
 
-void catalogue_read_manifest(struct catalogue *catalogue, const char *manifest) {
+void catalogue_read_manifest(struct catalogue *catalogue, int64_t release, const char *manifest) {
     json_t *all = value_try_parse(&catalogue->arena, manifest, strlen(manifest)), *entry;
     if (!json_is_object(all))
-        escape(ERROR_DAMAGED, "release %lld is damaged", (long long)catalogue->release);
+        escape(ERROR_DAMAGED, "release %lld is damaged", (long long)release);
     const char *name;
     for (size_t kind = 0; kind < DEFINITION_KIND_COUNT; kind++)
         json_object_foreach(json_object_get(all, kinds[kind].element), name, entry)

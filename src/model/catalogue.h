@@ -41,7 +41,7 @@ void catalogue_init(struct catalogue *catalogue, const struct language *language
 
 /* The list of names, versions and numbers, which is all that a stored release is. */
 void catalogue_write_manifest(const struct catalogue *catalogue, struct buffer *out);
-void catalogue_read_manifest(struct catalogue *catalogue, const char *manifest);
+void catalogue_read_manifest(struct catalogue *catalogue, int64_t release, const char *manifest);
 
 struct definition *catalogue_find(const struct catalogue *catalogue, enum definition_kind kind,
                                   const char *name);

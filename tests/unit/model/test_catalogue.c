@@ -18,10 +18,10 @@ static const char *load_source(void *owner, int64_t number) {
 
 static struct catalogue *open_release(struct shelf *shelf) {
     struct catalogue *catalogue = new_catalogue();
-    catalogue->release = 7;
     catalogue->load_source = load_source;
     catalogue->owner = shelf;
-    catalogue_read_manifest(catalogue, shelf->manifest ? shelf->manifest : "{}");
+    catalogue_read_manifest(catalogue, 7, shelf->manifest ? shelf->manifest : "{}");
+    catalogue->release = 7;
     return catalogue;
 }
 
