@@ -199,34 +199,34 @@ static void emit_task(struct explaining *e, json_t *task) {
     emit_object_end(e->out);
 }
 
-static const char *run_summary(struct turn *turn, struct live *live, const json_t *view) {
-    const json_t *error = json_object_get(view, "error");
+static const char *run_summary(struct turn *turn, struct live *live, const json_t *error) {
     if (live->row.status == RUN_PAUSED)
         return "The run is paused: what arrives for it is kept until it is resumed.";
     if (live->row.status == RUN_FAILED)
         return arena_format(turn->arena, "The run has failed%s%s, and stands still until it is retried: %s",
                             *value_text_or_empty(error, "task") ? " at " : "",
-                            value_text_or_empty(error, "task"), value_text_or_empty(error, "message"));
-    return arena_format(turn->arena, "The run is %s.", value_text_or_empty(view, "status"));
+                            value_text_or_empty(error, "task"),
+                            live->row.message ? live->row.message : value_text_or_empty(error, "message"));
+    return arena_format(turn->arena, "The run is %s.", run_status_name((enum run_status)live->row.status));
 }
 
 static void on_run(struct turn *turn, struct live *live, void *call) {
     struct buffer text = {.arena = turn->arena};
-    view_run(turn, live, true, &text);
-    const json_t *view = allocated(value_try_parse(turn->arena, text.data, text.length));
-    text.length = 0;
     emit_object(&text, NULL);
-    if (live_run(turn, live))
+    if (live_run(turn, live)) {
+        run_emit_error(live->run, &text);
         run_emit_executing(live->run, EXECUTING_SHOWN_MAX, &text);
+    }
     emit_object_end(&text);
-    const json_t *tasks = json_object_get(value_try_parse(turn->arena, text.data, text.length), "executing");
+    const json_t *view = allocated(value_try_parse(turn->arena, text.data, text.length));
+    const json_t *tasks = json_object_get(view, "executing");
     struct page *page = page_begin(turn, call, 1);
     if (!page)
         return;
     struct explaining e = {turn, live, page->out};
     for (size_t i; page_next_index(page, json_array_size(tasks), &i);)
         emit_task(&e, json_array_get(tasks, i));
-    page->summary = run_summary(turn, live, view);
+    page->summary = run_summary(turn, live, json_object_get(view, "error"));
     page_end(page);
 }
 
