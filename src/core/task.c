@@ -120,9 +120,6 @@ const char *task_place(const struct activation *task) {
     struct buffer place = {.arena = task_arena(task)};
     thread_add_passes(task->thread, &place);
     buffer_add_text(&place, task->step->id);
-    for (const struct activation *caller = caller_of(task->thread); caller;
-         caller = caller_of(caller->thread))
-        buffer_format(&place, "\t%s", caller->step->id);
     return buffer_text(&place);
 }
 

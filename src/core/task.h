@@ -57,7 +57,7 @@ int64_t task_timer_ms(const struct activation *task);
 /* With `wants_answer`, nothing else happens in the run until on_reply has had it. */
 void task_request(struct activation *task, struct request request);
 
-/* Text that is the same whenever this task runs again in the same foreach pass. */
+/* For a task that has parked: text that is the same whenever it runs again in the same foreach pass. */
 const char *task_place(const struct activation *task);
 
 int64_t task_attempt(const struct activation *task); /* from 1 */

@@ -22,25 +22,21 @@ static void refuse(struct turn *turn, struct call *call, const json_t *problems)
     emit_object_end(out);
 }
 
-/* A receipt is filed under the place of its task: "[passes]id", a tab and an id for each inline caller, and a
- * line break. The old one stays, as a suspended wait still names it. */
+/* A receipt is filed under the place of its task, "[passes]id", and a line break. The old one stays, as a
+ * suspended wait still names it. */
 static void copy_receipts(struct turn *turn, int64_t run, const json_t *map) {
     struct op *op = turn_query(turn, OP_GET_RECEIPTS, (struct record){.run = run});
     for (size_t i = 0; i < op->row_count; i++) {
-        const char *old = op->rows[i].reader, *at = old + strcspn(old, "]");
-        struct buffer reader = {.arena = turn->arena};
-        buffer_add(&reader, old, (size_t)(at - old));
-        while (*at == ']' || *at == '\t') {
-            const char *id = arena_copy(turn->arena, at + 1, strcspn(at + 1, "\t\n"));
-            buffer_format(&reader, "%c%s", *at, value_text_at(map, id) ? value_text_at(map, id) : id);
-            at += 1 + strlen(id);
-        }
-        buffer_add_text(&reader, at);
-        if (!text_equal(old, buffer_text(&reader)))
-            turn_queue(
-                turn, OP_NOTE_SIGNAL,
-                (struct record){.run = run, .reader = buffer_text(&reader), .signal = op->rows[i].signal},
-                NULL, NULL);
+        const char *old = op->rows[i].reader, *bracket = strchr(old, ']');
+        const char *rest = bracket ? strchr(bracket, '\n') : NULL;
+        const char *id =
+            rest ? value_text_at(map, arena_copy(turn->arena, bracket + 1, (size_t)(rest - bracket - 1)))
+                 : NULL;
+        if (!id)
+            continue;
+        const char *reader = arena_format(turn->arena, "%.*s]%s%s", (int)(bracket - old), old, id, rest);
+        turn_queue(turn, OP_NOTE_SIGNAL,
+                   (struct record){.run = run, .reader = reader, .signal = op->rows[i].signal}, NULL, NULL);
     }
 }
 
