@@ -44,7 +44,6 @@ struct run *run_start(const struct world *world, struct catalogue *catalogue, st
                       struct beginning beginning, struct error *error) {
     facts.flow = beginning.flow;
     facts.status = RUN_RUNNING;
-    facts.started_ms = world->now_ms;
     facts.ended_ms = TIME_NEVER;
     struct run *run = run_new(world, catalogue, facts);
     struct thread *root = run->root = run->cursor = thread_new(run, NULL, 0);

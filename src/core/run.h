@@ -49,7 +49,7 @@ struct run_facts {
     const char *flow;
     const char *key;
     enum run_status status;
-    int64_t started_ms, ended_ms; /* TIME_NEVER until it has ended */
+    int64_t ended_ms; /* TIME_NEVER until it has ended */
 };
 
 /* How much a run may still do before others get their turn. */

@@ -181,7 +181,6 @@ _Noreturn void run_damaged(const char *what);
 /* tree.c */
 struct thread *thread_new(struct run *run, struct activation *parent, int64_t index);
 void thread_remove(struct thread *thread);
-bool thread_is_pass(const struct thread *thread);
 struct thread *thread_parent(const struct thread *thread);
 struct thread *thread_flow_root(struct thread *thread); /* the root, or the thread of the subflow around it */
 void thread_add_passes(const struct thread *thread, struct buffer *out); /* its indexes, outermost first */

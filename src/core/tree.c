@@ -5,7 +5,7 @@
 
 #include <assert.h>
 
-bool thread_is_pass(const struct thread *thread) {
+static bool thread_is_pass(const struct thread *thread) {
     return thread->parent && thread->parent->passes;
 }
 

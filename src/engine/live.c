@@ -133,7 +133,6 @@ struct run *live_run(struct turn *turn, struct live *live) {
                                   row->flow,
                                   row->key,
                                   (enum run_status)row->status,
-                                  row->at,
                                   has_ended ? row->ended_at : TIME_NEVER};
         live->run =
             find_lack(turn, live)

@@ -31,8 +31,8 @@ struct record {
 #undef X
 };
 
-/* A wait's `mode`. While its run is failed, WAIT_SUSPENDED is added. */
-enum { WAIT_OBSERVES = 0, WAIT_CONSUMES = 1, WAIT_SUSPENDED = 2 };
+/* A wait's `mode`. While its run is failed, 2 is added. */
+enum { WAIT_OBSERVES = 0, WAIT_CONSUMES = 1 };
 
 /* A signal's `status`. */
 enum { SIGNAL_STORED = 1, SIGNAL_CONSUMED = 2 };
