@@ -63,7 +63,7 @@ enum request_kind {
     /* Signals. A signal reaches a wait as the reply {"signal": number, "payload": text}. */
     REQUEST_FIRE_SIGNAL,   /* signal */
     REQUEST_OPEN_WAIT,     /* wait; one that looks back is answered, with a signal or nothing */
-    REQUEST_EXPIRE_WAIT,   /* answered with {"expired": true}, or nothing if a signal has won */
+    REQUEST_EXPIRE_WAIT,   /* answered with {"expired": true}, or false if a signal has won */
     REQUEST_DROP_WAIT,     /* */
     REQUEST_NOTE_SIGNAL,   /* receipt: its reader will not look back at this signal or older ones */
     REQUEST_RETURN_SIGNAL, /* receipt.signal */
@@ -92,7 +92,7 @@ enum request_kind {
     REQUEST_CANCEL_APPROVALS,
     /* The platform. */
     REQUEST_FIRE_PLATFORM_EVENT, /* platform_event */
-    REQUEST_WRITE_RECORD,        /* record; answered with nothing, or {"error": ...} */
+    REQUEST_WRITE_RECORD,        /* record; answered with {} or {"error": ...} */
     REQUEST_KIND_COUNT
 };
 
@@ -117,7 +117,7 @@ struct request {
         struct signal signal;
         struct signal_wait wait;
         struct {
-            const char *kind; /* "http", "mail" or "script" */
+            const char *kind; /* "http", "mail", "script" or the library's "host" */
             const char *lane; /* effects of one lane queue behind each other, and behind no others */
             json_t *order;    /* what is to be done; the engine adds "identity" */
             int64_t origin;   /* the same for every try */

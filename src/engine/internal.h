@@ -205,6 +205,10 @@ json_t *turn_notice(struct turn *turn, const char *event); /* returns its facts,
 bool caller_check(struct turn *turn, struct call *call);
 bool caller_recheck(struct turn *turn, struct call *call); /* of a held call */
 
+/* operations/catalogue.c */
+struct definition *release_find_flow(struct turn *turn, struct call *call,
+                                     const char *name); /* or answers 404 */
+
 /* operations/explain.c */
 int64_t key_likeness(struct arena *arena, const char *key);
 
@@ -373,8 +377,6 @@ struct catalogue *release_newest(struct turn *turn);
 const void *release_next(struct catalogue *catalogue, enum definition_kind kind,
                          size_t *index);            /* skips unreadable ones */
 struct catalogue *release_draft(struct turn *turn); /* a copy of the newest, that lives as long as the turn */
-struct definition *release_find_flow(struct turn *turn, struct call *call,
-                                     const char *name); /* or answers 404 */
 void release_publish(struct turn *turn, struct catalogue *draft);
 void releases_trim(struct engine *engine, size_t kept);
 

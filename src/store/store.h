@@ -196,11 +196,11 @@ void store_tune_process(void);
  * a file that is no store, is refused untouched. */
 struct store *store_open_sqlite(const char *path, bool may_create, struct error *error);
 
-/* Writes a consistent copy of a SQLite store, which may be in use, to a file that is not there yet. */
-bool store_back_up(const char *path, const char *copy_path, struct error *error);
-
 /* The same for a postgres:// address, whose password no message repeats. */
 struct store *store_open_postgres(const char *url, bool may_create, struct error *error);
+
+/* Writes a consistent copy of a SQLite store, which may be in use, to a file that is not there yet. */
+bool store_back_up(const char *path, const char *copy_path, struct error *error);
 
 /* Copies a SQLite store that nobody is using into an empty PostgreSQL one, whole or not at all. */
 bool store_copy(const char *path, const char *url, int64_t *run_count, struct error *error);

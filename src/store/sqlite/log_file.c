@@ -1,7 +1,8 @@
 /* SQLite appends to the WAL with two small writes for each page, and syncs at the commit. Here the writes are
  * gathered into one, and the file is extended ahead with zeros, so that a sync seldom has to record a new
  * size as well. Neither weakens a commit: everything is written before the sync, other connections learn of
- * frames only after it, and recovery stops at the first frame that fails its checksum, as zeros do. */
+ * frames only after it, and recovery stops at the first frame that fails its checksum, as zeros do.
+ * This needs synchronous = FULL: without the sync, a commit would stay in memory. */
 #include "store/sqlite/log_file.h"
 
 #include "base/macros.h"
