@@ -82,7 +82,7 @@ static json_t *reply_of(struct arena *arena, const struct cue *mock) {
     value_put_integer(outcome, "status", status);
     value_put(outcome, "headers", mock->headers);
     value_put_text(outcome, "body", mock->text ? mock->text : "");
-    value_put(outcome, "is_passing", json_boolean(status == 408 || status == 429 || status >= 500));
+    value_put(outcome, "is_passing", json_boolean(http_status_is_passing(status)));
     if (value_as_number(json_object_get(mock->headers, "retry-after"), &pause) && pause.is_integer)
         value_put_integer(outcome, "retry_after_ms",
                           MIN_OF(MAX_OF(pause.integer, 0), 365 * DAY_MS / SECOND_MS) * SECOND_MS);
