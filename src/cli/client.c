@@ -147,18 +147,20 @@ struct answer client_try(struct client *client, struct arena *arena, const char 
     return call_engine(client->engine, arena, method, target, &text);
 }
 
-static json_t *expect_success(struct answer answer) {
+struct answer client_send(struct client *client, struct arena *arena, const char *method, const char *target,
+                          const json_t *body) {
+    struct answer answer = client_try(client, arena, method, target, body);
     if (answer.problem)
         escape(ERROR_INVALID, "%s", answer.problem);
-    return answer.body;
+    return answer;
 }
 
 json_t *client_get(struct client *client, const char *target) {
-    return expect_success(client_try(client, client->invocation->arena, "GET", target, NULL));
+    return client_send(client, client->invocation->arena, "GET", target, NULL).body;
 }
 
 json_t *client_post(struct client *client, const char *target, const json_t *body) {
-    return expect_success(client_try(client, client->invocation->arena, "POST", target, body));
+    return client_send(client, client->invocation->arena, "POST", target, body).body;
 }
 
 json_t *client_list(struct client *client, const char *target, int64_t limit) {

@@ -40,6 +40,9 @@ struct client *client_of_engine(struct invocation *invocation, struct engine *en
 /* `body` may be NULL. The arena gets the answer. */
 struct answer client_try(struct client *client, struct arena *arena, const char *method, const char *target,
                          const json_t *body);
+/* The same, but these escape unless it has succeeded. */
+struct answer client_send(struct client *client, struct arena *arena, const char *method, const char *target,
+                          const json_t *body);
 json_t *client_get(struct client *client, const char *target);
 json_t *client_post(struct client *client, const char *target, const json_t *body);
 

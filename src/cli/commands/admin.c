@@ -39,10 +39,8 @@ static json_t *delete_named(struct invocation *invocation, const char *path, con
         misuse(invocation, "the name is empty");
     buffer_add_text(&target, path);
     text_add_percent_encoded(&target, name);
-    struct answer answer = client_try(client_open(invocation, CLIENT_VISITS), invocation->arena, "DELETE",
-                                      buffer_text(&target), NULL);
-    if (answer.problem)
-        escape(ERROR_INVALID, "%s", answer.problem);
+    struct answer answer = client_send(client_open(invocation, CLIENT_VISITS), invocation->arena, "DELETE",
+                                       buffer_text(&target), NULL);
     if (option_flag(invocation, &json_option))
         print_json(invocation->arena, answer.body);
     return option_flag(invocation, &json_option) ? NULL : answer.body;

@@ -33,10 +33,7 @@ static json_t *start_body(struct invocation *invocation, json_t *input) {
 static struct answer start(struct client *client, const char *flow, json_t *body) {
     struct arena *arena = client->invocation->arena;
     body_add(arena, body, "flow", flow);
-    struct answer answer = client_try(client, arena, "POST", "/v1/runs", body);
-    if (answer.problem)
-        escape(ERROR_INVALID, "%s", answer.problem);
-    return answer;
+    return client_send(client, arena, "POST", "/v1/runs", body);
 }
 
 /* An older run may take the very signal that the user sends to the new one. */

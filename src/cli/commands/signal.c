@@ -23,9 +23,7 @@ static int fire(struct invocation *invocation) {
     body_add(arena, body, "id", option_text(invocation, &id_option));
     value_put(body, "broadcast", json_boolean(option_flag(invocation, &broadcast_option)));
     struct answer answer =
-        client_try(client_open(invocation, CLIENT_VISITS), arena, "POST", "/v1/signals", body);
-    if (answer.problem)
-        escape(ERROR_INVALID, "%s", answer.problem);
+        client_send(client_open(invocation, CLIENT_VISITS), arena, "POST", "/v1/signals", body);
     long long woken = value_integer_at(answer.body, "woken");
     if (option_flag(invocation, &json_option))
         print_json(arena, answer.body);

@@ -92,9 +92,7 @@ static void choose_runs(struct steering *s) {
         query_add(&target, "flow", option_text(invocation, &flow_option));
         query_add(&target, "key", option_text(invocation, &key_option));
         query_add(&target, "cursor", cursor);
-        struct answer page = client_try(s->client, &s->scratch, "GET", buffer_text(&target), NULL);
-        if (page.problem)
-            escape(ERROR_INVALID, "%s", page.problem);
+        struct answer page = client_send(s->client, &s->scratch, "GET", buffer_text(&target), NULL);
         for (size_t i = 0; i < json_array_size(json_object_get(page.body, "items")); i++) {
             const char *id =
                 arena_text(invocation->arena,

@@ -58,10 +58,8 @@ static int set_variables(struct invocation *invocation) {
         input_add(invocation, patch, invocation->operands[i]);
     if (json_object_size(patch) == 0)
         misuse(invocation, "name a variable to change: name=value, or --input");
-    struct answer answer = client_try(client_open(invocation, CLIENT_VISITS), arena, "PATCH",
-                                      run_target(arena, invocation->operands[0], "/variables"), patch);
-    if (answer.problem)
-        escape(ERROR_INVALID, "%s", answer.problem);
+    struct answer answer = client_send(client_open(invocation, CLIENT_VISITS), arena, "PATCH",
+                                       run_target(arena, invocation->operands[0], "/variables"), patch);
     return conclude(invocation, answer.body,
                     arena_format(arena, "Changed. Run %s is %s.", value_text_or_empty(answer.body, "id"),
                                  value_text_or_empty(answer.body, "status")));

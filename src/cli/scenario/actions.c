@@ -6,9 +6,7 @@
 #include "cli/phrases.h"
 
 static void request(struct stage *stage, const char *method, const char *target, const json_t *body) {
-    const char *problem = client_try(stage->client, stage->arena, method, target, body).problem;
-    if (problem)
-        escape(ERROR_INVALID, "%s", problem);
+    client_send(stage->client, stage->arena, method, target, body);
 }
 
 static void pass_on(json_t *body, const char *name, const struct cue *cue, const char *attribute) {

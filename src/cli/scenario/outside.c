@@ -176,10 +176,7 @@ struct performer outside_performer(void) {
 }
 
 static json_t *post(struct stage *stage, const char *target, const json_t *body) {
-    struct answer answer = client_try(stage->client, &stage->scratch, "POST", target, body);
-    if (answer.problem)
-        escape(ERROR_INVALID, "%s", answer.problem);
-    return answer.body;
+    return client_send(stage->client, &stage->scratch, "POST", target, body).body;
 }
 
 static bool serve_queue(struct stage *stage, json_t *queue) {
