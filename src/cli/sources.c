@@ -89,7 +89,7 @@ struct sources sources_of_operands(const struct invocation *invocation) {
     return sources;
 }
 
-static json_t *report_of(struct sources *sources) {
+json_t *sources_report(struct sources *sources) {
     struct buffer report = {.arena = sources->arena};
     emit_object(&report, NULL);
     diagnostics_emit(&sources->found, &report);
@@ -117,7 +117,7 @@ json_t *sources_check(struct sources *sources) {
     sources->found.arena = sources->arena;
     sources->catalogue = sources_gather(sources, &sources->found);
     catalogue_validate(sources->catalogue, &sources->found);
-    return report_of(sources);
+    return sources_report(sources);
 }
 
 static _Noreturn void refuse(const struct sources *sources, const json_t *report, bool as_json) {
@@ -142,10 +142,7 @@ void sources_check_before_creating(struct sources *sources, const struct invocat
         refuse(sources, report, option_flag(invocation, &json_option));
 }
 
-json_t *sources_deploy(struct sources *sources, struct client *client, bool is_dry_run, bool as_json) {
-    struct arena *arena = sources->arena;
-    if (sources->found.error_count > 0)
-        refuse(sources, report_of(sources), as_json);
+json_t *sources_request(const struct sources *sources, struct arena *arena) {
     json_t *body = value_new_object(arena), *files = value_new_list(arena);
     value_put(body, "files", files);
     for (size_t i = 0; i < sources->count; i++) {
@@ -154,6 +151,14 @@ json_t *sources_deploy(struct sources *sources, struct client *client, bool is_d
         body_add(arena, file, "source", sources->files[i].text);
         value_append(files, file);
     }
+    return body;
+}
+
+json_t *sources_deploy(struct sources *sources, struct client *client, bool is_dry_run, bool as_json) {
+    struct arena *arena = sources->arena;
+    if (sources->found.error_count > 0)
+        refuse(sources, sources_report(sources), as_json);
+    json_t *body = sources_request(sources, arena);
     struct answer answer = client_try(client, arena, "POST",
                                       is_dry_run ? "/v1/definitions?dry_run=true" : "/v1/definitions", body);
     if (answer.problem && json_object_get(answer.body, "diagnostics"))

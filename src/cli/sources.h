@@ -32,7 +32,10 @@ struct sources sources_of_operands(const struct invocation *invocation);
 /* Their definitions, of which only the kinds and names have been read. */
 struct catalogue *sources_gather(const struct sources *sources, struct diagnostics *found);
 
-/* Checks them on their own. Returns {"diagnostics": [...]}; `found.error_count` tells the outcome. */
+json_t *sources_report(struct sources *sources); /* {"diagnostics": [...]}, as found so far */
+json_t *sources_request(const struct sources *sources, struct arena *arena); /* the body that deploys them */
+
+/* Checks them on their own. Returns the report; `found.error_count` tells the outcome. */
 json_t *sources_check(struct sources *sources);
 
 /* Escapes, after printing why, if they have errors and the store is yet to be created. */

@@ -1,7 +1,6 @@
 /* From a file to a suite. As with definitions, all mistakes are reported at once. */
 #include "cli/scenario/scenario.h"
 
-#include "base/emit.h"
 #include "base/limits.h"
 #include "base/media.h"
 #include "base/text.h"
@@ -184,13 +183,10 @@ static void read_root(struct reading *r, const struct xml_element *root, struct 
 
 /* NULL if there are no errors. */
 static const char *tell_mistakes(struct sources *sources) {
-    struct buffer json = {.arena = sources->arena}, lines = {.arena = sources->arena};
+    struct buffer lines = {.arena = sources->arena};
     if (sources->found.error_count == 0)
         return NULL;
-    emit_object(&json, NULL);
-    diagnostics_emit(&sources->found, &json);
-    emit_object_end(&json);
-    json_t *report = allocated(value_try_parse(sources->arena, json.data, json.length)), *each;
+    json_t *report = sources_report(sources), *each;
     sources_print_diagnostics(sources, report, stdout);
     size_t i;
     json_array_foreach(json_object_get(report, "diagnostics"), i, each)

@@ -28,19 +28,6 @@ static void open_engine(struct stage *stage, int64_t now_ms) {
         escape_with(&error);
 }
 
-static void deploy(struct stage *stage) {
-    const struct sources *flows = &stage->suite->flows;
-    json_t *body = value_new_object(stage->arena), *files = value_new_list(stage->arena);
-    value_put(body, "files", files);
-    for (size_t i = 0; i < flows->count; i++) {
-        json_t *file = value_new_object(stage->arena);
-        value_put_text(file, "name", flows->files[i].name);
-        value_put_text(file, "source", flows->files[i].text);
-        value_append(files, file);
-    }
-    client_post(stage->client, "/v1/definitions", body);
-}
-
 void stage_open(struct stage *stage) {
     struct error error;
     stage->performer = outside_performer();
@@ -57,7 +44,7 @@ void stage_open(struct stage *stage) {
     lasting->close = keep_open;
     stage->store->methods = lasting;
     open_engine(stage, stage->suite->clock_ms);
-    deploy(stage);
+    client_post(stage->client, "/v1/definitions", sources_request(&stage->suite->flows, stage->arena));
     stage_settle(stage);
 }
 
