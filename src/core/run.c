@@ -135,7 +135,7 @@ static void handle(struct run *run, struct command command) {
         return;
     }
     struct activation *task = activation_find(run, command.to);
-    if (task && task->step->kind == STEP_TASK && !thread_is_doomed(task->thread) &&
+    if (task && task->step->kind == STEP_TASK && task->live_count == 0 && !thread_is_doomed(task->thread) &&
         (command.kind == COMMAND_TIMER ? command.at_ms == task->until_ms : !task->is_delayed))
         task_handle(task, &command);
     else if (command.consumed_signal)

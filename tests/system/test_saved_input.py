@@ -279,7 +279,6 @@ class JsonOverHttp(Case):
         for content, cause in NOT_JSON:
             for method, path in ("POST", "/v1/runs"), ("POST", "/v1/signals"), ("PUT", "/v1/records/t/1"):
                 self.assertIn(cause, self.engine.call(method, path, content, expect=400)["detail"])
-        for content, cause in NOT_JSON[1:]:
             self.assertIn(cause, self.hook(content).body["detail"])
         self.assertEqual(self.engine.items("/v1/runs"), [])
 

@@ -95,6 +95,10 @@ static bool add_body(struct turn *turn, const struct hook *hook, json_t *request
     if (!data && is_json && first)
         return call_refuse(hook->call, error.kind == ERROR_LIMIT ? 422 : 400, "the body cannot be read: %s",
                            error.message);
+    if (data && !media_is_text(turn->arena, type, call->document, call->document_length))
+        return call_refuse(hook->call, 400,
+                           "the body cannot be read: it is not UTF-8; send it in that encoding, or name its "
+                           "charset in the Content-Type");
     data = data ? data : media_read_form(turn->arena, type, call->document, call->document_length);
     value_put_text(request, "body", body);
     if (data)
