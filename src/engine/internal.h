@@ -178,7 +178,9 @@ struct turn {
     struct agenda agenda;                  /* as it will be after the commit */
     struct call **woken;                   /* held calls that the commit answers */
     size_t woken_count;
-    struct map callers; /* by the hash of their token */
+    struct call_list answered; /* the same, after the commit */
+    bool has_recovered;        /* it is the first commit after a failure */
+    struct map callers;        /* by the hash of their token */
     int64_t counts[COUNTER_COUNT];
     struct notice *notices;
     size_t notice_count;

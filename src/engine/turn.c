@@ -169,8 +169,8 @@ static void announce(struct turn *turn) {
         engine->counts[i] += turn->counts[i];
     for (size_t i = 0; i < turn->notice_count && engine->options.notice; i++)
         engine->options.notice(engine->options.owner, turn->notices[i].event, turn->notices[i].facts);
-    bool has_recovered = turn->will_write && engine->is_failing;
-    if (has_recovered) {
+    turn->has_recovered = turn->will_write && engine->is_failing;
+    if (turn->has_recovered) {
         engine->is_failing = false;
         engine_log(engine, "the store is working again");
     }
@@ -180,15 +180,22 @@ static void announce(struct turn *turn) {
                        damage->error.message);
     for (size_t i = 0; i < turn->woken_count; i++) {
         watch_release(engine, turn->woken[i]);
-        turn->woken[i]->answered(turn->woken[i]);
+        call_list_add(&turn->answered, turn->woken[i]);
     }
+}
+
+/* Only once the turn's arena is empty: it shares values with the calls, which other threads are about to
+ * free. */
+static void answer(struct turn *turn) {
+    for (struct call *call; (call = call_list_take(&turn->answered));)
+        call->answered(call);
     for (struct call *call = turn->calls, *next; call; call = next) {
         next = call->next;
-        engine_dispose(engine, call);
+        engine_dispose(turn->engine, call);
     }
     /* A commit that reported failure may still have brought about what a held call waits for. */
-    for (size_t i = 0; i < WATCH_BUCKETS && has_recovered; i++)
-        watches_look_again(engine, i);
+    for (size_t i = 0; i < WATCH_BUCKETS && turn->has_recovered; i++)
+        watches_look_again(turn->engine, i);
 }
 
 enum { BLAMES_NOBODY = 0, COMMITTED = -1, BLAMES_A_NEW_RUN = -2 };
@@ -225,6 +232,8 @@ static int64_t try_turn(struct turn plan, struct error *error) {
     }
     engine->turn = NULL;
     arena_reset(&engine->arena);
+    if (is_committed)
+        answer(turn);
     /* Each try at a flow with a missing task type takes more of its release's memory. */
     bool frees_releases = !is_committed && (error->kind == ERROR_MEMORY || error->kind == ERROR_MISSING);
     releases_trim(engine, frees_releases ? 0 : RELEASES_KEPT);
