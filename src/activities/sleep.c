@@ -22,8 +22,8 @@ static const int64_t unit_lengths_ms[] = {1, SECOND_MS, MINUTE_MS, HOUR_MS, DAY_
 
 static const struct param_spec params[] = {
     [DURATION] = {"duration", PARAM_COUNT, "How many units to sleep.", .alias = "dauer"},
-    [UNIT] = {"unit", PARAM_CHOICE, "Under 10,000 milliseconds the run is not parked.", .alias = "einheit",
-              .fallback = "seconds", .choices = units},
+    [UNIT] = {"unit", PARAM_CHOICE, "The run is parked, except for milliseconds under 10,000.",
+              .alias = "einheit", .fallback = "seconds", .choices = units},
     [UNTIL] = {"until", PARAM_TIME, "Instead of a duration: the time at which to go on."},
 };
 

@@ -7,8 +7,8 @@ export const hints: Record<string, string> = {
   "What to note.": "Was notiert wird.",
   "Why it fails.": "Der Grund des Fehlschlags.",
   "How many units to sleep.": "Wie viele Einheiten gewartet wird.",
-  "Under 10,000 milliseconds the run is not parked.":
-    "Unter 10.000 Millisekunden wird der Lauf nicht zurückgestellt.",
+  "The run is parked, except for milliseconds under 10,000.":
+    "Der Lauf wird zurückgestellt, außer bei Millisekunden unter 10.000.",
   "Instead of a duration: the time at which to go on.":
     "Statt einer Dauer: der Zeitpunkt, zu dem es weitergeht.",
   "The signal's name.": "Der Name des Signals.",
