@@ -26,8 +26,10 @@ static void connect_to_folder(struct client *client) {
     arena_free(arena);
     client->curl = NULL;
     struct folder_entry entry = {0};
-    if (!option_text(invocation, &database_option))
+    if (!option_text(invocation, &database_option)) {
+        folder_check_not_of_database(arena, option_text(invocation, &data_option));
         entry = folder_enter(arena, option_text(invocation, &data_option), client->mode & CLIENT_CREATES);
+    }
     client->url = entry.url;
     client->token = entry.token;
     if (entry.url)

@@ -26,6 +26,14 @@ bool folder_has_store(struct arena *arena, const char *folder) {
     return access(folder_store_path(arena, folder), F_OK) == 0 || (errno != ENOENT && errno != ENOTDIR);
 }
 
+void folder_check_not_of_database(struct arena *arena, const char *folder) {
+    if (access(path_in(arena, folder, "token"), F_OK) == 0 && !folder_has_store(arena, folder))
+        escape(ERROR_MISSING,
+               "%s has a token but no store, as when its engine uses PostgreSQL; give --url or --database, "
+               "or another folder with --data",
+               folder);
+}
+
 static bool read_address(struct arena *arena, const char *path, struct folder_entry *entry) {
     int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)

@@ -19,6 +19,9 @@ struct folder_entry {
 const char *folder_store_path(struct arena *arena, const char *folder);
 bool folder_has_store(struct arena *arena, const char *folder);
 
+/* Escapes if the folder has a token but no store, which is how an engine on PostgreSQL leaves it. */
+void folder_check_not_of_database(struct arena *arena, const char *folder);
+
 /* Finds the engine that holds the folder, or else takes the lock until the arena is emptied. */
 struct folder_entry folder_enter(struct arena *arena, const char *folder, bool may_create);
 

@@ -37,6 +37,12 @@ class Addresses(ClusterCase):
                     self.assertIn(message, refusal.err)
                     self.assertNotIn("hush", refusal.out + refusal.err)
 
+    def test_a_command_that_lacks_it_makes_no_store_beside_the_token(self):
+        self.spawn(*SERVE, "--database", self.database).expect("token is in")
+        for words in ["deploy", self.write("gate.xml", GATE)], ["run", "gate.xml"], ["runs"]:
+            self.assertIn("--database", self.tarry(*words, status=1).err)
+        self.assertFalse((self.folder / "tarry-data/tarry.db").exists())
+
     def test_one_in_the_wrong_place_is_not_repeated_either(self):
         url = self.database.replace("@", ":hush@")
         for words in [url], ["copy", url], [*SERVE, url], [*SERVE, "--data", url], ["runs", "--url", url]:
