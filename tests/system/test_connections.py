@@ -1,6 +1,7 @@
 """Connections to the API: odd ones, and crowds of slow ones."""
 
 import http.client
+import resource
 import socket
 import ssl
 import warnings
@@ -46,6 +47,8 @@ class Crowds(Case):
 
     def setUp(self):
         super().setUp()
+        _, most = resource.getrlimit(resource.RLIMIT_NOFILE)  # a login's 1,024 is too few for the crowds
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
         self.engine = self.serve(GATE, max_files=256)
         self.engine.start("gate", {"case": "a"}, id="r")
         self.signed = f"HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {self.engine.token}\r\n"

@@ -97,8 +97,8 @@ class Limits(Case):
         big = "x" * (8 * MIB - 100)
         self.check_works(*copies[:3], big=big)
         self.check_fails("32 MiB", *copies, big=big)
-        for doubling in "{{a}}{{a}}", "{{[a, a]}}", "{{to_json(to_json(a))}}":
-            self.check_fails("32 MiB", assign("grow", a=doubling), goto("grow"), a='"')
+        for doubling in "{{a}}{{a}}", "{{[a, a]}}", "{{to_json([a, a])}}":
+            self.check_fails("32 MiB", assign("grow", a=doubling), goto("grow"), a="x" * 100 * KIB)
         self.check_fails(
             "32 MiB", foreach("items", collect="big", into="all"), items=[0] * 1000, big=MIB * "x"
         )

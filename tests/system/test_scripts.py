@@ -280,14 +280,14 @@ class Faults(ScriptCase):
         endless = [self.begin("for (;;) try { for (;;); } catch (e) {}")]
         endless.append(self.begin("for (;;) try { /(a+)+$/.test(Array(60).join('a') + '!') } catch (e) {}"))
         self.assertEqual(self.variables_after("vars.x = 1"), {"x": 1})
+        for run in endless:
+            self.assertFails(run, "5 s")
         for code in [
             "for (var s = 'x';;) s += s",
             "for (var all = [];;) all.push(new Uint8Array(900))",
             "new ArrayBuffer(2e9)",
         ]:
             self.assertFails(self.begin(code), "64 MiB")
-        for run in endless:
-            self.assertFails(run, "5 s")
         self.assertEqual(self.variables_after("vars.x = 2"), {"x": 2})
 
     def test_a_killed_helper_fails_its_task_which_can_be_caught(self):
