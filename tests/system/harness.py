@@ -26,7 +26,7 @@ from urllib.parse import quote, urlencode, urlsplit
 ROOT = Path(__file__).resolve().parents[2]
 TARRY = str(Path(os.environ.get("TARRY", ROOT / "build/tarry")).resolve())
 START = "2030-01-01T00:00:00.000Z"  # of the manual clock
-PATIENCE_S = 60  # only a test that is failing waits this long
+PATIENCE_S = int(os.environ.get("TEST_PATIENCE_S", 60))  # only a test that is failing waits this long
 SANITIZER_REPORT = re.compile(r"\w+Sanitizer|: runtime error: ")
 
 

@@ -5,11 +5,11 @@ import resource
 from pathlib import Path
 
 from flows import assign, flow, foreach, goto, on, parallel, script, task, wait
-from harness import Case
+from harness import PATIENCE_S, Case
 from peers import Peer, Reply
 
 KIB, MIB = 1024, 1024 * 1024
-MEMORY_MAX_MIB, PROCESSOR_MAX_S = 1536, 55
+MEMORY_MAX_MIB, PROCESSOR_MAX_S = 1536, PATIENCE_S - 5
 
 
 def nest(depth, inside, wrap):
@@ -33,7 +33,7 @@ class Limits(Case):
     def outcome(self, *steps, **variables):
         self.engine.deploy(flow("f", *steps))
         run = self.engine.start("f", variables)
-        return self.engine.run(run, wait="50s", brief=True)
+        return self.engine.run(run, wait=f"{PATIENCE_S - 10}s", brief=True)
 
     def check_works(self, *steps, **variables):
         self.assertHas(self.outcome(*steps, **variables), status="completed", error=None)
