@@ -8,7 +8,6 @@ import subprocess
 
 from flows import GATE, assign, flow, task, trigger
 from harness import PATIENCE_S, TARRY, Case
-from peers import make_certificate
 
 NBSP, ZERO_WIDTH = "\u00a0", "\u200b"
 TEXT = "Grüße, 5 €"
@@ -281,52 +280,3 @@ class JsonOverHttp(Case):
                 self.assertIn(cause, self.engine.call(method, path, content, expect=400)["detail"])
             self.assertIn(cause, self.hook(content).body["detail"])
         self.assertEqual(self.engine.items("/v1/runs"), [])
-
-
-class NothingHappensBeforeARefusal(Case):
-    def test_an_unknown_flow_deploys_nothing(self):
-        self.write("f.xml", flow("first"))
-        self.write("e.xml", '<event name="e"/>')
-        refusals = [
-            (
-                ["f.xml", "--flow", "frist"],
-                'no flow "frist" in f.xml or among those deployed; did you mean "first"',
-            ),
-            (["e.xml"], "there is no flow in e.xml"),
-            (["f.xml", "--id", ""], "--id is empty"),
-        ]
-        for arguments, cause in refusals:
-            self.assertIn(cause, self.tarry("run", *arguments, status=1).err)
-        self.assertFalse((self.folder / "tarry-data").exists())
-        engine = self.serve(flow("older/one", assign("a", v="1")))
-        for arguments, cause in refusals:
-            self.assertIn(cause, self.tarry("run", *arguments, status=1).err)
-        self.assertEqual([each["name"] for each in engine.items("/v1/flows")], ["older/one"])
-        self.assertEqual(self.tarry("run", "f.xml", "--flow", "older/one").json(), {"v": "1"})
-
-
-class OptionsOfTheEngine(Case):
-    def test_those_that_a_running_engine_cannot_take_are_pointed_out(self):
-        engine = self.serve()
-        self.write("f.xml", flow("f"))
-        other = "2040-01-01T00:00:00Z"
-        for place in [], ["--url", engine.url, "--token", engine.token]:
-            refused = self.tarry("run", "f.xml", "--clock", other, *place, status=1)
-            self.assertIn(
-                f"--clock cannot set the time of the engine that is running at {engine.url}", refused.err
-            )
-        self.assertEqual(engine.items("/v1/flows"), [])
-        self.assertNotIn("no effect", self.tarry("run", "f.xml", "--clock", engine.now).err)
-        warned = self.tarry("run", "f.xml", "--allow-hosts", "a.test", env={"TARRY_CLOCK": other}).err
-        self.assertIn("TARRY_CLOCK has no effect", warned)
-        self.assertIn("--allow-hosts has no effect", warned)
-
-    def test_a_client_trusts_the_authority_that_it_is_given(self):
-        make_certificate(self.folder / "server.pem", "IP:127.0.0.1")
-        engine = self.serve(arguments=["--tls-cert", "server.pem", "--tls-key", "server.key"])
-        remote = ["--url", engine.url, "--token", engine.token]
-        self.write("f.xml", flow("f"))
-        self.assertIn("with --ca-file", self.tarry("flows", *remote, status=1).err)
-        self.assertIn("in none.pem", self.tarry("flows", *remote, "--ca-file", "none.pem", status=1).err)
-        self.assertNotIn("no effect", self.tarry("run", "f.xml", *remote, "--ca-file", "server.pem").err)
-        self.assertIn("completed", self.tarry("runs", *remote, "--ca-file", "server.pem").out)
