@@ -140,6 +140,9 @@ void task_handle(struct activation *task, const struct command *command) {
     if (task->is_parked && task->has_waited && !task->is_busy)
         task->thread->chain = command->chain;
     task->survives_failure = false;
+    /* The clock has gone back since this was queued, so an operator may have set the same time again. */
+    if (command->kind == COMMAND_TIMER && command->at_ms > task_now_ms(task))
+        run_request(task->thread->run, (struct request){REQUEST_DROP_TIMER, activation_address(task)});
     if (command->kind == COMMAND_TIMER)
         task->until_ms = task->stored_until_ms = TIME_NEVER;
     if (task->is_delayed) {

@@ -54,7 +54,7 @@ static const struct query invariants[] = {
      "SELECT e.* FROM new_entries e CROSS JOIN " STEERS " steer USING (event) CROSS JOIN seen r ON r.number = e.run"
      " WHERE e.type IS NULL AND " RUN_ENTRIES("r.id", "steer.event") " > " STEER_CALLS("r.id")
      " AND (" HAD_NO_EFFECT " IS NOT 1 OR instr(reply, 'has been erased'))) AND NOT (kind = 'retry' AND (r.activation"
-     " OR EXISTS (SELECT 1 FROM seen WHERE parent = r.number AND activation)))"},
+     " OR EXISTS (SELECT 1 FROM seen p CROSS JOIN seen c ON c.parent = p.number WHERE p.id = r.id AND c.activation)))"},
     {"a cancel that was acknowledged has begun", "cancel",
      "SELECT * FROM new_answers a WHERE kind = 'cancel' AND status = 200"
      " AND NOT " RUN_ENTRIES("a.id", "'run_cancelling'")},

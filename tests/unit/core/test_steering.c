@@ -117,6 +117,20 @@ TEST(a_signal_for_the_branch_that_lost_goes_back) {
                                      "drop v; return signal 2 => completed"});
 }
 
+TEST(a_timer_that_is_set_again_after_the_clock_has_gone_back_leaves_no_row) {
+    struct test_world *w = world_new(FLOW(SLEEP("nap", "9")), 50);
+    make_move(w, "start & step 50 & pause");
+    make_move(w, "clock 9s");
+    w->world.now_ms = START_MS;
+    for (int64_t due_ms = 10000; due_ms >= 9000; due_ms -= 1000) {
+        assert_true(run_wake(world_run(w), NULL, START_MS + due_ms, &(struct error){0}));
+        world_settle(w);
+    }
+    assert_int_equal(count_present(&w->timers), 1);
+    assert_contains(make_move(w, "resume"), "=> completed");
+    assert_int_equal(count_present(&w->timers), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         UNIT(a_cancel_takes_down_every_task_and_then_runs_on_cancel),
@@ -132,6 +146,7 @@ int main(void) {
         UNIT(a_stale_command_does_not_reach_the_next_round_of_its_task),
         UNIT(a_stale_command_does_not_bring_back_a_pass),
         UNIT(a_signal_for_the_branch_that_lost_goes_back),
+        UNIT(a_timer_that_is_set_again_after_the_clock_has_gone_back_leaves_no_row),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
