@@ -1,13 +1,16 @@
 #include "base/quick_json.h"
 
+#include "base/error.h"
 #include "base/text.h"
 
+#include <locale.h>
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
-
-enum { SAFE_DIGITS = 18 };
 
 struct reader {
     const char *at, *end;
+    bool lacks_memory;
 };
 
 static json_t *read_value(struct reader *r);
@@ -32,38 +35,126 @@ static json_t *read_word(struct reader *r, const char *word, json_t *value) {
     return value;
 }
 
-/* Text with escapes, fractions and long numbers are left to Jansson. */
-static json_t *delegate(const char *begin, const char *end) {
-    return json_loadb(begin, (size_t)(end - begin), JSON_DECODE_ANY, NULL);
+static void *checked(struct reader *r, void *allocation) {
+    r->lacks_memory |= !allocation;
+    return allocation;
+}
+
+static bool skip_one_of(struct reader *r, char one, char other) {
+    bool is_there = r->at < r->end && (*r->at == one || *r->at == other);
+    r->at += is_there;
+    return is_there;
+}
+
+static bool skip_digits(struct reader *r) {
+    const char *begin = r->at;
+    while (r->at < r->end && is_digit(*r->at))
+        r->at++;
+    return r->at > begin;
+}
+
+static json_t *read_integer(struct reader *r, const char *digits, bool is_negative) {
+    json_int_t whole = 0;
+    for (; digits < r->at; digits++)
+        if (__builtin_mul_overflow(whole, 10, &whole) ||
+            __builtin_add_overflow(whole, is_negative ? '0' - *digits : *digits - '0', &whole))
+            return NULL;
+    return checked(r, json_integer(whole));
+}
+
+/* A host may have set a locale with a decimal comma. */
+static json_t *read_real(struct reader *r, const char *begin) {
+    char *copy = checked(r, calloc((size_t)(r->at - begin) + 1, 1));
+    locale_t plain = checked(r, newlocale(LC_ALL_MASK, "C", NULL));
+    double real = copy && plain ? strtod_l(memcpy(copy, begin, (size_t)(r->at - begin)), NULL, plain) : NAN;
+    free(copy);
+    if (plain)
+        freelocale(plain);
+    return isfinite(real) ? checked(r, json_real(real)) : NULL;
 }
 
 static json_t *read_number(struct reader *r) {
     const char *begin = r->at, *digits = r->at += *r->at == '-';
-    json_int_t whole = 0;
-    for (; r->at < r->end && is_digit(*r->at) && r->at - digits < SAFE_DIGITS; r->at++)
-        whole = whole * 10 + (*r->at - '0');
-    const char *plain_end = r->at;
-    while (r->at < r->end && (is_digit(*r->at) || ascii_lower(*r->at) == 'e' || *r->at == '.' ||
-                              *r->at == '+' || *r->at == '-'))
-        r->at++;
-    if (r->at != plain_end || r->at == digits || (*digits == '0' && r->at - digits > 1))
-        return delegate(begin, r->at);
-    return json_integer(digits == begin ? whole : -whole);
+    if (!skip_digits(r) || (*digits == '0' && r->at - digits > 1))
+        return NULL;
+    const char *whole_end = r->at;
+    if (skip_one_of(r, '.', '.') && !skip_digits(r))
+        return NULL;
+    if (skip_one_of(r, 'e', 'E')) {
+        skip_one_of(r, '+', '-');
+        if (!skip_digits(r))
+            return NULL;
+    }
+    return r->at == whole_end ? read_integer(r, digits, digits != begin) : read_real(r, begin);
 }
 
 /* The inside of a string. If that has escapes, `decoded` owns it. */
 struct text {
     const char *data;
     size_t length;
-    json_t *decoded;
+    char *decoded;
 };
+
+/* Reads \uXXXX. 0 if it is something else. */
+static uint32_t read_unit(struct reader *r) {
+    char hex[5] = "";
+    if (r->end - r->at < 6 || memcmp(r->at, "\\u", 2) != 0)
+        return 0;
+    memcpy(hex, r->at + 2, 4);
+    r->at += 6;
+    return strspn(hex, "0123456789abcdefABCDEF") == 4 ? (uint32_t)strtoul(hex, NULL, 16) : 0;
+}
+
+/* 0 if it is wrong, as that of a zero byte is. */
+static uint32_t read_escape(struct reader *r) {
+    static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
+    const char *letter = memchr(letters, r->at[1], sizeof letters - 1);
+    if (letter) {
+        r->at += 2;
+        return (uint32_t)meanings[letter - letters];
+    }
+    uint32_t high = read_unit(r);
+    if (high < 0xD800 || high > 0xDFFF)
+        return high;
+    uint32_t low = high < 0xDC00 ? read_unit(r) : 0;
+    return low >= 0xDC00 && low <= 0xDFFF ? 0x10000 + ((high - 0xD800) << 10) + (low - 0xDC00) : 0;
+}
+
+static char *put_character(char *out, uint32_t code) {
+    int following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    *out++ = (char)(following ? 0xFF80U >> following | code >> 6 * following : code);
+    while (following-- > 0)
+        *out++ = (char)(0x80 | (code >> 6 * following & 0x3F));
+    return out;
+}
+
+/* No escape is shorter than what it stands for. */
+static bool decode(struct reader *r, struct text *text) {
+    struct reader inside = {text->data, text->data + text->length};
+    char *decoded = checked(r, malloc(text->length + 1)), *out = decoded;
+    while (out && inside.at < inside.end) {
+        if (*inside.at == '\\') {
+            uint32_t code = read_escape(&inside);
+            out = code ? put_character(out, code) : NULL;
+        } else {
+            *out++ = *inside.at++;
+        }
+    }
+    if (out)
+        *text = (struct text){decoded, (size_t)(out - decoded), decoded};
+    else
+        free(decoded);
+    return out;
+}
 
 static bool read_text(struct reader *r, struct text *text) {
     const char *begin = r->at, *at = begin;
     bool is_plain = true, is_ascii = true;
     for (; at < r->end && *at != '"'; at++) {
         is_ascii &= (unsigned char)*at < 0x80;
-        if (*at == '\\' || (unsigned char)*at < ' ') {
+        if ((unsigned char)*at < ' ')
+            return false;
+        if (*at == '\\') {
             is_plain = false;
             at += at + 1 < r->end;
         }
@@ -72,30 +163,38 @@ static bool read_text(struct reader *r, struct text *text) {
         return false;
     r->at = at + 1;
     *text = (struct text){begin, (size_t)(at - begin)};
-    if (is_plain)
-        return is_ascii || utf8_valid_prefix(begin, text->length) == text->length;
-    json_t *decoded = delegate(begin - 1, r->at);
-    *text = (struct text){json_string_value(decoded), json_string_length(decoded), decoded};
-    return decoded;
+    return (is_ascii || utf8_valid_prefix(begin, text->length) == text->length) &&
+           (is_plain || decode(r, text));
+}
+
+static json_t *read_string(struct reader *r) {
+    struct text text;
+    if (!read_text(r, &text))
+        return NULL;
+    json_t *string = checked(r, json_stringn_nocheck(text.data, text.length));
+    free(text.decoded);
+    return string;
 }
 
 static bool read_member(struct reader *r, json_t *object) {
     struct text key;
     if (!take(r, '"') || !read_text(r, &key))
         return false;
-    bool is_read =
-        take(r, ':') && json_object_setn_new_nocheck(object, key.data, key.length, read_value(r)) == 0;
-    json_decref(key.decoded);
-    return is_read;
+    json_t *value = take(r, ':') ? read_value(r) : NULL;
+    r->lacks_memory |= value && json_object_setn_new_nocheck(object, key.data, key.length, value) != 0;
+    free(key.decoded);
+    return value && !r->lacks_memory;
 }
 
 static bool read_item(struct reader *r, json_t *list) {
-    return json_array_append_new(list, read_value(r)) == 0;
+    json_t *item = read_value(r);
+    r->lacks_memory |= item && json_array_append_new(list, item) != 0;
+    return item && !r->lacks_memory;
 }
 
 static json_t *fill(struct reader *r, json_t *whole, bool (*read_one)(struct reader *, json_t *),
                     char closer) {
-    if (!whole || take(r, closer))
+    if (!checked(r, whole) || take(r, closer))
         return whole;
     bool is_read;
     do
@@ -108,7 +207,6 @@ static json_t *fill(struct reader *r, json_t *whole, bool (*read_one)(struct rea
 }
 
 static json_t *read_value(struct reader *r) {
-    struct text text;
     skip_space(r);
     switch (r->at < r->end ? *r->at : '\0') {
     case '\0':
@@ -121,9 +219,7 @@ static json_t *read_value(struct reader *r) {
         return fill(r, json_array(), read_item, ']');
     case '"':
         r->at++;
-        if (!read_text(r, &text))
-            return NULL;
-        return text.decoded ? text.decoded : json_stringn_nocheck(text.data, text.length);
+        return read_string(r);
     case 't':
         return read_word(r, "true", json_true());
     case 'f':
@@ -140,6 +236,8 @@ json_t *quick_json_parse(const char *text, size_t length) {
         return NULL;
     struct reader r = {text, text + length};
     json_t *value = read_value(&r);
+    if (r.lacks_memory)
+        allocated(NULL);
     skip_space(&r);
     if (r.at == r.end)
         return value;

@@ -1,9 +1,11 @@
 /* Reads JSON about three times as fast as Jansson, which counts lines and columns byte by byte. Every turn
- * reads the state of each of its runs, so this is a good part of what a step costs. */
+ * reads the state of each of its runs, so this is a good part of what a step costs.
+ *
+ * And when an allocation fails, Jansson's reader may drop a character or report a syntax error. */
 #pragma once
 
 #include <jansson.h>
 
 /* The same value as json_loadb gives, or NULL: then that has to say what is wrong. The caller limits the
- * nesting. */
+ * nesting. Escapes if memory runs out. */
 json_t *quick_json_parse(const char *text, size_t length);
