@@ -1,4 +1,4 @@
-/* Reads JSON about three times as fast as Jansson, which counts lines and columns byte by byte. Every turn
+/* Reads JSON faster than Jansson, which counts lines and columns byte by byte. Every turn
  * reads the state of each of its runs, so this is a good part of what a step costs.
  *
  * And when an allocation fails, Jansson's reader may drop a character or report a syntax error. */

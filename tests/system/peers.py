@@ -146,7 +146,7 @@ class CallCase(Case):
     """For tests whose `engine` has a flow made by `caller`."""
 
     def call(self, url, **variables):
-        return self.engine.start("call", {"url": url, **variables}, wait="30s")
+        return self.engine.start("call", {"url": url, **variables}, wait=f"{PATIENCE_S // 2}s")
 
     def result_of(self, url, **variables):
         run = self.call(url, **variables)
