@@ -2,7 +2,8 @@
 
 #include "base/text.h"
 
-enum { LOOKAHEAD_BYTES = 8 };
+/* All before the last token was sound, so the cause is close to where reading stopped. */
+enum { LOOKBACK_BYTES = 256, LOOKAHEAD_BYTES = 8 };
 
 /* `at` is outside quotes, and `previous` is the last character before it that is not space. */
 static const char *advice_at(struct arena *arena, const char *at, char previous) {
@@ -35,7 +36,7 @@ const char *json_advice(struct arena *arena, const char *text, size_t length, si
             at += at[1] != '\0';
         } else if (*at == '"') {
             is_quoted = !is_quoted;
-        } else if (!is_quoted) {
+        } else if (!is_quoted && copy + stop - at <= LOOKBACK_BYTES) {
             advice = advice_at(arena, at, previous);
         }
         if (!is_digit(*at))

@@ -1,6 +1,6 @@
 /* The busiest operations, done a second way. Their scripts decide everything within a statement, as
- * PostgreSQL needs. On SQLite that means temporary tables, and a look followed by a plain write takes a third
- * as long. Each gives the same rows and leaves the same store as its script. */
+ * PostgreSQL needs. On SQLite that means temporary tables, and a look followed by a plain write takes about
+ * half as long. Each gives the same rows and leaves the same store as its script. */
 #include "store/sqlite/inside.h"
 
 struct shortcut {
