@@ -120,14 +120,6 @@ static uint32_t read_escape(struct reader *r) {
     return low >= 0xDC00 && low <= 0xDFFF ? 0x10000 + ((high - 0xD800) << 10) + (low - 0xDC00) : 0;
 }
 
-static char *put_character(char *out, uint32_t code) {
-    int following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    *out++ = (char)(following ? 0xFF80U >> following | code >> 6 * following : code);
-    while (following-- > 0)
-        *out++ = (char)(0x80 | (code >> 6 * following & 0x3F));
-    return out;
-}
-
 /* No escape is shorter than what it stands for. */
 static bool decode(struct reader *r, struct text *text) {
     struct reader inside = {text->data, text->data + text->length};
@@ -135,7 +127,7 @@ static bool decode(struct reader *r, struct text *text) {
     while (out && inside.at < inside.end) {
         if (*inside.at == '\\') {
             uint32_t code = read_escape(&inside);
-            out = code ? put_character(out, code) : NULL;
+            out = code ? utf8_put(out, code) : NULL;
         } else {
             *out++ = *inside.at++;
         }

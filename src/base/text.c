@@ -168,12 +168,18 @@ uint32_t utf8_next(const char **cursor) {
     return c;
 }
 
-void utf8_add(struct buffer *buffer, uint32_t code_point) {
+char *utf8_put(char *out, uint32_t code_point) {
     static const unsigned char leads[] = {0x00, 0xc0, 0xe0, 0xf0};
     unsigned extra = code_point < 0x80 ? 0 : code_point < 0x800 ? 1 : code_point < 0x10000 ? 2 : 3;
-    buffer_add_char(buffer, (char)(leads[extra] | code_point >> (6 * extra)));
+    *out++ = (char)(leads[extra] | code_point >> (6 * extra));
     while (extra-- > 0)
-        buffer_add_char(buffer, (char)(0x80 | (code_point >> (6 * extra) & 0x3f)));
+        *out++ = (char)(0x80 | (code_point >> (6 * extra) & 0x3f));
+    return out;
+}
+
+void utf8_add(struct buffer *buffer, uint32_t code_point) {
+    char bytes[4];
+    buffer_add(buffer, bytes, (size_t)(utf8_put(bytes, code_point) - bytes));
 }
 
 char *utf8_repair(struct arena *arena, const char *bytes, size_t length) {

@@ -47,7 +47,8 @@ char *text_change_case(struct arena *arena, const char *text, bool upper);
 
 size_t utf8_valid_prefix(const char *bytes, size_t length); /* stops at a NUL too */
 size_t utf8_count(const char *text, size_t length);
-uint32_t utf8_next(const char **cursor); /* the text must be valid */
+uint32_t utf8_next(const char **cursor);        /* the text must be valid */
+char *utf8_put(char *out, uint32_t code_point); /* writes up to 4 bytes, and returns their end */
 void utf8_add(struct buffer *buffer, uint32_t code_point);
 char *utf8_repair(struct arena *arena, const char *bytes, size_t length); /* U+FFFD for each bad byte */
 
