@@ -20,18 +20,18 @@ static void drop_work(struct activation *activation) {
 /* Each type has a lane, so that a backlog of one does not use up the room of the others. */
 static void send_work(struct tarry_task *task) {
     struct activation *activation = task->activation;
-    const char *lane = arena_format(task_arena(activation), WORK_EFFECT " %s", task->activity->type.name);
+    const char *lane = arena_format(task_arena(activation), HOST_EFFECT " %s", task->activity->type.name);
     value_put_text(task->work_order, "type", task->activity->type.name);
     if (task_is_cancelled(activation)) {
         /* Its key is that of piece 0. Holding the run keeps the task there until the work is through. */
-        task_perform_alone(activation, WORK_EFFECT, lane, task->work_order);
+        task_perform_alone(activation, HOST_EFFECT, lane, task->work_order);
         return;
     }
     int64_t count = json_integer_value(task_recall(activation, MEMORY_WORK_COUNT)) + 1;
     value_put_integer(task->work_order, "piece", count);
     value_put_integer(task_memory(activation), MEMORY_WORK_COUNT, count);
     value_put(task_memory(activation), MEMORY_HAS_WORK, json_true());
-    task_perform(activation, WORK_EFFECT, lane, task->work_order);
+    task_perform(activation, HOST_EFFECT, lane, task->work_order);
 }
 
 static void finish(struct tarry_task *task, const char *result) {

@@ -111,8 +111,6 @@ struct tarry_task {
 
 /* work.c */
 
-#define WORK_EFFECT "host"
-
 /* Performs the host's work, and hands other effects to `inner`, which it closes even if it fails. */
 struct performer *work_performer_open(const tarry_engine *engine, struct performer *inner,
                                       struct error *error);

@@ -146,7 +146,7 @@ static void *labour(void *context) {
 
 static void perform(struct performer *performer, struct effect *effect) {
     struct crew *crew = (struct crew *)performer;
-    if (!text_equal(effect->kind, WORK_EFFECT)) {
+    if (!text_equal(effect->kind, HOST_EFFECT)) {
         crew->inner->perform(crew->inner, effect);
         return;
     }
