@@ -1,10 +1,7 @@
 #include "order.h"
 
 #include "base/timestamp.h"
-
-#define TASK(type, id, config, more)                                                                         \
-    "<task type='" type "' id='" id "'><config>" config "</config>" more "</task>"
-#define BRANCH(steps) "<branch>" steps "</branch>"
+#include "support/flows.h"
 
 // clang-format off
 static const char *const definitions =

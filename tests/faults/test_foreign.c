@@ -3,12 +3,11 @@
 
 #include "activities/registry.h"
 #include "base/timestamp.h"
+#include "support/flows.h"
 
-#define TASK(type, id, config) "<task type='" type "' id='" id "'><config>" config "</config></task>"
 #define TRIGGER(type, config) "<trigger type='" type "'><config>" config "</config></trigger>"
-#define OWN(id) TASK("own", id, "<word>{{word ?? 'none'}}</word>")
-#define SLEEP(id) TASK("sleep", id, "<duration>10</duration>")
-#define CALL(flow, mode) TASK("subflow", "sub", "<flow>" flow "</flow><mode>" mode "</mode>")
+#define OWN(id) TASK("own", id, "<word>{{word ?? 'none'}}</word>", "")
+#define CALL(flow, mode) TASK("subflow", "sub", "<flow>" flow "</flow><mode>" mode "</mode>", "")
 
 static void begin_job(struct activation *task) {
     task_perform(task, HOST_EFFECT, HOST_EFFECT " own", value_new_object(task_arena(task)));
@@ -74,17 +73,20 @@ static size_t count_runs(const char *query) {
 }
 
 TEST(timers_signals_work_and_jobs_are_kept_while_other_runs_go_on) {
-    deploy_as_host("<flow name='f'><parallel><branch>" OWN("job") "</branch><branch>" SLEEP(
-        "nap") "</branch><branch>"
-               "<foreach in='[1, 2]' as='n' parallel='2'>" TASK("signal_wait", "hold", "<signal>s</signal>") "</foreach></branch><branch>" TASK(
-                   "worker", "out",
-                   "<queue>q</queue>") "</branch><branch>" CALL("part",
-                                                                "child") "</branch></parallel></flow>"
-                                                                         "<flow name='part' key='{{name ?? "
-                                                                         "0}}'>" SLEEP("rest") TASK(
-                                                                             "set", "double",
-                                                                             "<var name='out'>{{(n ?? 0) * "
-                                                                             "2}}</var>") "</flow>");
+    // clang-format off
+    deploy_as_host(
+        "<flow name='f'><parallel>"
+            BRANCH(OWN("job"))
+            BRANCH(SLEEP("nap", "10"))
+            BRANCH("<foreach in='[1, 2]' as='n' parallel='2'>" WAIT("hold", "") "</foreach>")
+            BRANCH(TASK("worker", "out", "<queue>q</queue>", ""))
+            BRANCH(CALL("part", "child"))
+        "</parallel></flow>"
+        "<flow name='part' key='{{name ?? 0}}'>"
+            SLEEP("rest", "10")
+            SET("double", VAR("out", "{{(n ?? 0) * 2}}"))
+        "</flow>");
+    // clang-format on
     start("f", "a");
     reopen(false);
     post("/v1/signals", "{\"name\":\"s\",\"broadcast\":true}");
@@ -107,7 +109,7 @@ TEST(timers_signals_work_and_jobs_are_kept_while_other_runs_go_on) {
 }
 
 TEST(the_outcome_of_a_script_that_holds_its_run_is_kept) {
-    deploy_as_host("<flow name='f'>" TASK("script", "think", "<source>1</source>") OWN("job") "</flow>");
+    deploy_as_host("<flow name='f'>" TASK("script", "think", "<source>1</source>", "") OWN("job") "</flow>");
     start("f", "a");
     reopen(false);
     reopen(true);
@@ -116,7 +118,7 @@ TEST(the_outcome_of_a_script_that_holds_its_run_is_kept) {
 }
 
 TEST(a_caller_waits_where_it_needs_a_foreign_flow) {
-    deploy_as_host("<flow name='f'>" OWN("job") "</flow><flow name='late'>" SLEEP("nap")
+    deploy_as_host("<flow name='f'>" OWN("job") "</flow><flow name='late'>" SLEEP("nap", "10")
                        CALL("f", "inline") "</flow><flow name='early'>" CALL("f", "child") "</flow>");
     reopen(false);
     start("late", "a");
