@@ -13,14 +13,9 @@ struct form {
 };
 
 static void add_part(struct form *form, const char *text) {
-    buffer_format(&form->body, "--%s\r\nContent-Disposition: form-data; name=\"", form->boundary);
-    for (const char *at = buffer_text(&form->name); *at; at++) {
-        if (strchr("\"\\\r\n", *at))
-            buffer_format(&form->body, "%%%02X", *at);
-        else
-            buffer_add_char(&form->body, *at);
-    }
-    buffer_format(&form->body, "\"\r\n\r\n%s\r\n", text);
+    buffer_format(&form->body, "--%s\r\nContent-Disposition: form-data", form->boundary);
+    media_add_parameter(&form->body, "name", buffer_text(&form->name));
+    buffer_format(&form->body, "\r\n\r\n%s\r\n", text);
 }
 
 static void add_pair(struct form *form, const char *text) {

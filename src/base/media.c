@@ -141,6 +141,17 @@ json_t *media_read_form(struct arena *arena, const char *content_type, const cha
     return fields;
 }
 
+void media_add_parameter(struct buffer *out, const char *name, const char *value) {
+    buffer_format(out, "; %s=\"", name);
+    for (; *value; value++) {
+        if (strchr("\"\\\r\n", *value))
+            buffer_format(out, "%%%02X", *value);
+        else
+            buffer_add_char(out, *value);
+    }
+    buffer_add_char(out, '"');
+}
+
 void media_add_header(struct arena *arena, json_t *headers, const char *name, const char *value) {
     char *key = utf8_repair(arena, name, strlen(name));
     for (char *at = key; *at; at++)

@@ -12,6 +12,9 @@ bool media_is(const char *content_type, const char *type);
 
 /* The value of a parameter like `charset` in a header's value. NULL if there is none. */
 const char *media_parameter(struct arena *arena, const char *header, const char *name);
+/* For the head of a form's part. As browsers write it, which is what servers expect: in UTF-8, and without
+ * `filename*`. */
+void media_add_parameter(struct buffer *out, const char *name, const char *value);
 
 struct media_text {
     const char *text;

@@ -205,6 +205,20 @@ void text_add_percent_encoded(struct buffer *buffer, const char *text) {
     }
 }
 
+const char *text_with_encoded_path(struct arena *arena, const char *url) {
+    size_t kept = strcspn(url, "/?#");
+    kept = text_starts_with(url + kept, "//") ? kept + 2 + strcspn(url + kept + 2, "/?#") : 0;
+    struct buffer encoded = {.arena = arena};
+    buffer_add(&encoded, url, kept);
+    for (const char *at = url + kept; *at; at++) {
+        if (*at == ' ' || (unsigned char)*at >= 0x80)
+            buffer_format(&encoded, "%%%02X", (unsigned char)*at);
+        else
+            buffer_add_char(&encoded, *at);
+    }
+    return buffer_text(&encoded);
+}
+
 /* -1 if it is no hexadecimal digit. */
 static int hex_value(char c) {
     if (is_digit(c))

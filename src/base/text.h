@@ -54,6 +54,8 @@ char *utf8_repair(struct arena *arena, const char *bytes, size_t length); /* U+F
 
 void text_add_percent_encoded(struct buffer *buffer, const char *text);
 void text_add_percent_decoded(struct buffer *buffer, const char *text, size_t length, bool plus_is_space);
+/* People write spaces and umlauts into paths and queries. A host's letters are converted in another way. */
+const char *text_with_encoded_path(struct arena *arena, const char *url);
 /* NULL unless the result is valid text. */
 char *text_percent_decode(struct arena *arena, const char *text, size_t length, bool plus_is_space);
 void text_add_base64(struct buffer *buffer, const void *bytes, size_t length);

@@ -208,10 +208,6 @@ const char *run_failure_code(const struct run *run) {
     return run->failure.code;
 }
 
-bool run_is_cancelling(const struct run *run) {
-    return run->is_cancelling;
-}
-
 json_t *run_variables(struct run *run) {
     return frame_values(run, &run->frame);
 }

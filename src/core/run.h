@@ -159,7 +159,6 @@ bool run_revive(struct run *run, struct address task);
 
 const char *run_failure(const struct run *run);      /* NULL unless it has failed */
 const char *run_failure_code(const struct run *run); /* likewise, and if it was stored without */
-bool run_is_cancelling(const struct run *run);
 json_t *run_variables(struct run *run);
 
 /* What a respond task has said to the webhook, or NULL. Only for a run that has been saved or just loaded. */

@@ -1,5 +1,6 @@
 #include "effects/upload.h"
 
+#include "base/media.h"
 #include "base/text.h"
 
 #include <sodium.h>
@@ -19,24 +20,12 @@ void upload_add_file(struct upload *upload, const json_t *file, bool is_base64) 
                                             is_base64});
 }
 
-/* As browsers write it, which is what servers expect: in UTF-8, and without `filename*`. */
-static void add_parameter(struct buffer *out, const char *name, const char *value) {
-    buffer_format(out, "; %s=\"", name);
-    for (; *value; value++) {
-        if (strchr("\"\\\r\n", *value))
-            buffer_format(out, "%%%02X", *value);
-        else
-            buffer_add_char(out, *value);
-    }
-    buffer_add_char(out, '"');
-}
-
 static void add_part(struct upload *upload, const char *name, const json_t *value, const char *boundary) {
     struct buffer head = {.arena = upload->arena};
     buffer_format(&head, "--%s\r\nContent-Disposition: form-data", boundary);
-    add_parameter(&head, "name", name);
+    media_add_parameter(&head, "name", name);
     if (value_is_file(value)) {
-        add_parameter(&head, "filename", value_text_or_empty(value, "name"));
+        media_add_parameter(&head, "filename", value_text_or_empty(value, "name"));
         buffer_format(&head, "\r\nContent-Type: %s", value_text_or_empty(value, "type"));
     } else if (json_is_object(value) || json_is_array(value)) {
         buffer_add_text(&head, "\r\nContent-Type: application/json");

@@ -14,23 +14,6 @@ CURLU *url_parser(struct arena *arena) {
     return parser;
 }
 
-/* People write spaces and umlauts into paths. A host's letters are converted in another way. */
-static const char *with_encoded_path(struct arena *arena, const char *text) {
-    const char *slashes = strstr(text, "//");
-    size_t kept = slashes && slashes == text + strcspn(text, "/?#")
-                      ? (size_t)(slashes + 2 - text) + strcspn(slashes + 2, "/?#")
-                      : 0;
-    struct buffer encoded = {.arena = arena};
-    buffer_add(&encoded, text, kept);
-    for (const char *at = text + kept; *at; at++) {
-        if (*at == ' ' || (unsigned char)*at >= 0x80)
-            buffer_format(&encoded, "%%%02X", (unsigned char)*at);
-        else
-            buffer_add_char(&encoded, *at);
-    }
-    return buffer_text(&encoded);
-}
-
 const char *url_part(struct arena *arena, CURLU *parser, CURLUPart which, unsigned flags) {
     char *part = NULL;
     if (curl_url_get(parser, which, &part, flags) == CURLUE_OUT_OF_MEMORY)
@@ -65,7 +48,7 @@ bool url_parse(struct arena *arena, const char *text, const struct url *base, st
     CURLU *parser = url_parser(arena);
     CURLUcode result = base ? curl_url_set(parser, CURLUPART_URL, base->text, 0) : CURLUE_OK;
     if (result == CURLUE_OK)
-        result = curl_url_set(parser, CURLUPART_URL, with_encoded_path(arena, text), 0);
+        result = curl_url_set(parser, CURLUPART_URL, text_with_encoded_path(arena, text), 0);
     if (result == CURLUE_OK)
         result = spell_host_in_ascii(arena, parser);
     if (result != CURLUE_OK)

@@ -97,11 +97,11 @@ static void on_timers(struct turn *turn, struct take_timers_op *op, void *contex
 
 /* Leases come first, since a lapse counts only before its task's timeout. */
 static void take_due(struct turn *turn, int64_t due_ms) {
-    if (turn->chores & CHORE_TIMERS)
+    if (turn->chores & CHORE_TIMERS) {
         workers_take_lapsed(turn, due_ms);
-    if (turn->chores & CHORE_TIMERS)
         TURN_QUEUE_THEN(turn, take_timers, on_timers, NULL, .due_by_ms = due_ms,
                         .limit = turn_share(turn, TIMERS_PER_TURN), .left_out = hindered_runs(turn->engine));
+    }
     if (turn->chores & CHORE_THROTTLES)
         throttles_take_due(turn, due_ms);
     if (turn->chores & CHORE_SCHEDULES)

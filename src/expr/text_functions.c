@@ -34,21 +34,6 @@ static void release_parser(void *parser) {
     curl_url_cleanup(parser);
 }
 
-/* Links in pages and replies often have spaces and umlauts in their path or query. */
-static const char *with_encoded_path(struct arena *arena, const char *link) {
-    size_t kept = strcspn(link, "/?#");
-    kept = text_starts_with(link + kept, "//") ? kept + 2 + strcspn(link + kept + 2, "/?#") : 0;
-    struct buffer encoded = {.arena = arena};
-    buffer_add(&encoded, link, kept);
-    for (link += kept; *link; link++) {
-        if (*link == ' ' || (unsigned char)*link >= 0x80)
-            text_add_percent_encoded(&encoded, (char[]){*link, '\0'});
-        else
-            buffer_add_char(&encoded, *link);
-    }
-    return buffer_text(&encoded);
-}
-
 static bool was_read(struct invocation *call, size_t index, CURLUcode code) {
     if (code == CURLUE_OUT_OF_MEMORY)
         allocated(NULL);
@@ -64,8 +49,8 @@ json_t *function_resolve_url(struct invocation *call) {
     const char *base, *link;
     if (!(base = text_argument(call, 0)) || !(link = text_argument(call, 1)))
         return NULL;
-    base = with_encoded_path(arena, text_trim(arena, base));
-    link = with_encoded_path(arena, text_trim(arena, link));
+    base = text_with_encoded_path(arena, text_trim(arena, base));
+    link = text_with_encoded_path(arena, text_trim(arena, link));
     size_t fragment = strcspn(link, "#");
     CURLU *parser = allocated(curl_url());
     arena_defer(arena, release_parser, parser);
