@@ -1,0 +1,12 @@
+# The files in rows/ become the text message_rows_text in the program.
+file(GLOB row_files CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/rows/*.txt)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${row_files})
+set(row_texts "")
+foreach(row_file IN LISTS row_files)
+  file(READ ${row_file} row_text)
+  string(REGEX REPLACE "([\\\\\"?])" "\\\\\\1" row_text "${row_text}")
+  string(REPLACE "\n" "\\n\"\n\"" row_text "${row_text}\n")
+  string(APPEND row_texts "${row_text}")
+endforeach()
+file(CONFIGURE OUTPUT message_rows.c CONTENT "const char message_rows_text[] = \"@row_texts@\";\n" @ONLY)
+target_sources(tarry_messages PRIVATE ${PROJECT_BINARY_DIR}/message_rows.c)
