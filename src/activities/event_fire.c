@@ -15,8 +15,8 @@ static void check(const struct step *step, struct diagnostics *found) {
 }
 
 static void on_execute(struct activation *task) {
-    const char *problem = workflow_event_problem(task_arena(task), task_step(task), task_text(task, EVENT),
-                                                 task_flag(task, BROADCAST));
+    const char *problem = workflow_event_problem(task_arena(task), task_catalogue(task),
+                                                 task_text(task, EVENT), task_flag(task, BROADCAST));
     size_t bytes;
     struct error error;
     if (problem) {

@@ -22,7 +22,7 @@ static void check(const struct step *step, struct diagnostics *found) {
 
 static void on_execute(struct activation *task) {
     const char *problem =
-        workflow_event_problem(task_arena(task), task_step(task), task_text(task, EVENT), false);
+        workflow_event_problem(task_arena(task), task_catalogue(task), task_text(task, EVENT), false);
     if (problem) {
         task_fail(task, "%s", problem);
         task_set_code(task, "bad_value");

@@ -106,7 +106,7 @@ static const struct argument *argument_with_secret(const struct step *step) {
 }
 
 static void check(const struct step *step, struct diagnostics *found) {
-    struct catalogue *catalogue = step->flow->catalogue;
+    struct catalogue *catalogue = step->flow->checked_in;
     const char *credential = json_string_value(config_constant(&step->config, CREDENTIAL));
     for (size_t i = 0; i < COUNT_OF(params); i++) {
         const char *problem =
@@ -141,8 +141,7 @@ static bool add_credential(struct activation *task, json_t *order) {
     const char *name = task_text(task, CREDENTIAL);
     if (!name)
         return true;
-    const struct config *definition =
-        catalogue_meaning(task_step(task)->flow->catalogue, DEFINITION_CREDENTIAL, name);
+    const struct config *definition = catalogue_meaning(task_catalogue(task), DEFINITION_CREDENTIAL, name);
     struct evaluation *evaluation = task_evaluation_without_variables(task);
     json_t *credential = definition ? credential_evaluate(definition, evaluation) : NULL;
     if (!credential) {

@@ -12,14 +12,14 @@ static const struct param_spec params[] = {
 
 static void check(const struct step *step, struct diagnostics *found) {
     const char *name = json_string_value(config_constant(&step->config, EVENT));
-    const char *problem = name ? platform_event_problem(found->arena, step->flow->catalogue, name) : NULL;
+    const char *problem = name ? platform_event_problem(found->arena, step->flow->checked_in, name) : NULL;
     if (problem)
         report_error(found, step->config.arguments[EVENT]->position, "unregistered-event", "%s", problem);
 }
 
 static void on_execute(struct activation *task) {
     const char *problem =
-        platform_event_problem(task_arena(task), task_step(task)->flow->catalogue, task_text(task, EVENT));
+        platform_event_problem(task_arena(task), task_catalogue(task), task_text(task, EVENT));
     if (problem) {
         task_fail(task, "%s", problem);
         task_set_code(task, "bad_value");

@@ -20,11 +20,11 @@ static const struct param_spec params[] = {
                           .fallback = "allow", .choices = overlaps},
 };
 
-const char *schedule_zone_name(const struct trigger *trigger) {
+const char *schedule_zone_name(struct catalogue *catalogue, const struct trigger *trigger) {
     const char *zone = trigger_text(trigger, SCHEDULE_TIMEZONE),
                *name = trigger_text(trigger, SCHEDULE_CALENDAR);
     const struct calendar *calendar =
-        name && !zone ? catalogue_meaning(trigger->flow->catalogue, DEFINITION_CALENDAR, name) : NULL;
+        name && !zone ? catalogue_meaning(catalogue, DEFINITION_CALENDAR, name) : NULL;
     return zone ? zone : calendar ? calendar->zone_name : "UTC";
 }
 
@@ -36,13 +36,14 @@ enum overlap schedule_overlap(const struct trigger *trigger) {
     return overlap;
 }
 
-bool schedule_skip_days_off(const struct trigger *trigger, struct arena *arena, int64_t *time_ms,
-                            int64_t last_ms, struct error *error) {
+bool schedule_skip_days_off(struct catalogue *catalogue, const struct trigger *trigger, struct arena *arena,
+                            int64_t *time_ms, int64_t last_ms, struct error *error) {
     const char *name = trigger_text(trigger, SCHEDULE_CALENDAR);
     if (!name)
         return true;
-    const struct calendar *calendar = catalogue_calendar(trigger->flow->catalogue, name, arena, error);
-    const struct zone *zone = calendar ? zone_load(arena, schedule_zone_name(trigger), error) : NULL;
+    const struct calendar *calendar = catalogue_calendar(catalogue, name, arena, error);
+    const struct zone *zone =
+        calendar ? zone_load(arena, schedule_zone_name(catalogue, trigger), error) : NULL;
     struct cron cron;
     if (!zone || !cron_parse(trigger_text(trigger, SCHEDULE_CRON), &cron, error))
         return false;
@@ -58,11 +59,13 @@ bool schedule_skip_days_off(const struct trigger *trigger, struct arena *arena, 
 
 /* Weekdays and dates repeat every 28 years. */
 static bool never_fires(const struct trigger *trigger, const struct cron *cron, struct arena *arena) {
+    struct catalogue *catalogue = trigger->flow->checked_in;
     struct error error;
-    const struct zone *zone = zone_load(arena, schedule_zone_name(trigger), &error);
+    const struct zone *zone = zone_load(arena, schedule_zone_name(catalogue, trigger), &error);
     int64_t time_ms = zone ? cron_next(cron, zone, days_from_civil(2030, 1, 1) * DAY_MS) : 0;
     return zone &&
-           schedule_skip_days_off(trigger, arena, &time_ms, days_from_civil(2058, 1, 1) * DAY_MS, &error) &&
+           schedule_skip_days_off(catalogue, trigger, arena, &time_ms, days_from_civil(2058, 1, 1) * DAY_MS,
+                                  &error) &&
            time_ms == TIME_NEVER;
 }
 
@@ -79,7 +82,7 @@ static void check(const struct trigger *trigger, struct diagnostics *found) {
     if (given[SCHEDULE_TIMEZONE] &&
         !zone_load(found->arena, trigger_text(trigger, SCHEDULE_TIMEZONE), &error))
         report_error(found, given[SCHEDULE_TIMEZONE]->position, "bad-value", "timezone: %s", error.message);
-    calendar_check_name(trigger->flow->catalogue, given[SCHEDULE_CALENDAR], found);
+    calendar_check_name(trigger->flow->checked_in, given[SCHEDULE_CALENDAR], found);
 }
 
 const struct trigger_type schedule_trigger = {"schedule", "Starts a run at the times of a cron schedule.",

@@ -86,7 +86,7 @@ static json_t *config_of(struct activation *task) {
 static void call(struct activation *task, const char *handler, const char *event, json_t *data) {
     struct arena *arena = task_arena(task);
     const struct step *step = task_step(task);
-    json_t *order = script_order(arena, step->flow->catalogue, source_of(task), task_now_ms(task));
+    json_t *order = script_order(arena, task_catalogue(task), source_of(task), task_now_ms(task));
     value_put(order, "vars", task_variables(task));
     value_put_text(order, "run", task_run_id(task));
     if (!handler && task_value(task, TIMEOUT))
@@ -164,8 +164,7 @@ static bool check_outcome(struct activation *task, json_t *outcome, int64_t *cha
         return false;
     }
     json_array_foreach(json_object_get(outcome, "requests"), i, request) {
-        const char *problem =
-            script_request_problem(task_arena(task), task_step(task)->flow->catalogue, request);
+        const char *problem = script_request_problem(task_arena(task), task_catalogue(task), request);
         if (problem)
             return task_fail(task, "%s", problem);
         if (text_equal(value_text_or_empty(request, "kind"), "signal") && !task_extend_chain(task, chain))
@@ -230,8 +229,8 @@ static void on_reply(struct activation *task, json_t *outcome) {
 
 static void check(const struct step *step, struct diagnostics *found) {
     const struct argument *source = step->config.arguments[SOURCE];
-    catalogue_check_script(step->flow->catalogue, json_string_value(source->constant), true, source->position,
-                           found);
+    catalogue_check_script(step->flow->checked_in, json_string_value(source->constant), true,
+                           source->position, found);
 }
 
 const struct handlers scripted_handlers = {on_execute, on_timer, on_reply, on_cancel, .on_event = on_event};

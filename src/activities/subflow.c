@@ -43,8 +43,8 @@ static bool is_detached(const struct step *step) {
 
 static void check(const struct step *step, struct diagnostics *found) {
     const char *name = json_string_value(config_constant(&step->config, FLOW));
-    if (name && !catalogue_find(step->flow->catalogue, DEFINITION_FLOW, name)) {
-        const char *advice = catalogue_suggest(step->flow->catalogue, DEFINITION_FLOW, name, found->arena);
+    if (name && !catalogue_find(step->flow->checked_in, DEFINITION_FLOW, name)) {
+        const char *advice = catalogue_suggest(step->flow->checked_in, DEFINITION_FLOW, name, found->arena);
         report_error(found, step->config.arguments[FLOW]->position, "unknown-flow",
                      "there is no flow \"%s\"%s", name,
                      *advice ? advice : "; deploy it first, or together with this one");
@@ -52,7 +52,7 @@ static void check(const struct step *step, struct diagnostics *found) {
 }
 
 static void on_execute(struct activation *task) {
-    struct catalogue *catalogue = task_step(task)->flow->catalogue;
+    struct catalogue *catalogue = task_catalogue(task);
     const char *name = task_text(task, FLOW), *mode = task_text(task, MODE);
     const struct flow *flow = catalogue_flow(catalogue, name);
     if (!flow) {

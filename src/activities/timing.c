@@ -17,8 +17,8 @@ static bool add_span(const struct activation *task, int64_t *time_ms, struct wor
         return *time_ms <= TIME_MAX_MS ||
                error_set(error, ERROR_LIMIT, "the wait would end after the year 9999");
     }
-    const struct calendar *found = catalogue_calendar(task_step(task)->flow->catalogue,
-                                                      task_text(task, calendar), task_arena(task), error);
+    const struct calendar *found =
+        catalogue_calendar(task_catalogue(task), task_text(task, calendar), task_arena(task), error);
     return found && calendar_add(found, time_ms, span, error);
 }
 
@@ -39,8 +39,7 @@ int64_t timing_end_ms(const struct activation *task, size_t param, size_t calend
 bool timing_knows_calendar(struct activation *task, size_t calendar) {
     struct error error;
     return !task_value(task, calendar) ||
-           catalogue_calendar(task_step(task)->flow->catalogue, task_text(task, calendar), task_arena(task),
-                              &error) ||
+           catalogue_calendar(task_catalogue(task), task_text(task, calendar), task_arena(task), &error) ||
            task_fail_with(task, &error);
 }
 
@@ -55,7 +54,7 @@ void finish_by_timeout(struct activation *task) {
 
 void timing_check(const struct step *step, size_t calendar, bool has_span, struct diagnostics *found) {
     const struct argument *argument = step->config.arguments[calendar];
-    calendar_check_name(step->flow->catalogue, argument, found);
+    calendar_check_name(step->flow->checked_in, argument, found);
     if (argument && !has_span)
         report_error(found, argument->position, "bad-value",
                      "the calendar has nothing to count; add a <timeout>, or remove it");

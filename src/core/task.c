@@ -11,6 +11,10 @@ const struct step *task_step(const struct activation *task) {
     return task->step;
 }
 
+struct catalogue *task_catalogue(const struct activation *task) {
+    return task->thread->run->catalogue;
+}
+
 struct arena *task_arena(const struct activation *task) {
     return task->thread->run->arena;
 }

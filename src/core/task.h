@@ -36,6 +36,7 @@ struct handlers {
 };
 
 const struct step *task_step(const struct activation *task);
+struct catalogue *task_catalogue(const struct activation *task); /* of its run's release */
 struct arena *task_arena(const struct activation *task);
 int64_t task_now_ms(const struct activation *task);
 

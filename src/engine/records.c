@@ -85,7 +85,7 @@ static void start_run(struct turn *turn, const struct flow *flow, const struct c
     value_put(input, "record", change->order->record);
     value_put_text(input, "record_id", change->order->id);
     struct live *live =
-        live_start(turn, flow->catalogue, NULL,
+        live_start(turn, release_newest(turn), NULL,
                    (struct beginning){flow->name, input, .chain = change->order->chain}, &error);
     if (!live) {
         platform_log_error(turn, flow->name, arena_format(turn->arena, "trigger of %s", flow->name),

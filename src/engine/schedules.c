@@ -46,7 +46,7 @@ void schedules_update(struct turn *turn, struct catalogue *catalogue) {
                 continue;
             struct schedule_key schedule = {.flow = flow->name,
                                             .cron = trigger_text(trigger, SCHEDULE_CRON),
-                                            .zone = schedule_zone_name(trigger)};
+                                            .zone = schedule_zone_name(catalogue, trigger)};
             map_put(&wanted, identity_of(turn, &schedule), stored);
             if (schedule_overlap(trigger) == OVERLAP_QUEUE)
                 map_put(&queuing, flow->name, stored);
@@ -67,10 +67,11 @@ struct arrival {
     const struct due_schedule *due;
 };
 
-static bool is_trigger_of(const struct trigger *trigger, const struct schedule_key *schedule) {
+static bool is_trigger_of(struct catalogue *catalogue, const struct trigger *trigger,
+                          const struct schedule_key *schedule) {
     return trigger->type == &schedule_trigger &&
            text_equal(trigger_text(trigger, SCHEDULE_CRON), schedule->cron) &&
-           text_equal(schedule_zone_name(trigger), schedule->zone);
+           text_equal(schedule_zone_name(catalogue, trigger), schedule->zone);
 }
 
 /* Triggers with the same times share a row, and fire once if any of them would. */
@@ -87,9 +88,10 @@ static void fire(void *context) {
     int64_t first_ms = TIME_NEVER;
     for (const struct trigger *trigger = flow->triggers; trigger; trigger = trigger->next) {
         int64_t time_ms = MAX_OF(due->due_ms, TIME_MIN_MS);
-        if (!is_trigger_of(trigger, schedule))
+        if (!is_trigger_of(release_newest(turn), trigger, schedule))
             continue;
-        if (!schedule_skip_days_off(trigger, turn->arena, &time_ms, turn->now_ms, &error))
+        if (!schedule_skip_days_off(release_newest(turn), trigger, turn->arena, &time_ms, turn->now_ms,
+                                    &error))
             escape(ERROR_DAMAGED, "%s", error.message);
         first = time_ms < first_ms ? trigger : first;
         first_ms = MIN_OF(first_ms, time_ms);

@@ -201,7 +201,7 @@ void tarry_task_clear_timer(tarry_task *task) {
 static void register_event(void *context) {
     struct ask *ask = context;
     const char *name = host_name(ask->arena, "an event's name", ask->name);
-    const char *problem = workflow_event_problem(ask->arena, task_step(ask->activation), name, false);
+    const char *problem = workflow_event_problem(ask->arena, task_catalogue(ask->activation), name, false);
     if (problem)
         escape(ERROR_INVALID, "%s", problem);
     if (!ask->task->activity->table.on_event)

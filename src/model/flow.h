@@ -82,7 +82,8 @@ struct trigger {
 
 struct flow {
     const char *name;
-    struct catalogue *catalogue;
+    /* For the checks of a deployment alone. Releases share a stored flow, so a task asks task_catalogue. */
+    struct catalogue *checked_in;
     struct trigger *triggers; /* those that were read without error */
     const char *description;
     int64_t version;

@@ -45,7 +45,7 @@ static void read_flow_element(struct reading *r, const struct xml_element *eleme
 void *flow_read(struct reading *r, const struct xml_element *element, const struct definition *definition) {
     struct flow *flow = r->flow = ARENA_NEW(r->arena, struct flow);
     *flow = (struct flow){.name = definition->name,
-                          .catalogue = r->catalogue,
+                          .checked_in = r->is_deploying ? r->catalogue : NULL,
                           .version = definition->version,
                           .body = {.position = element->position},
                           .ids = {.arena = r->arena},

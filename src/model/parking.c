@@ -24,10 +24,9 @@ static bool answers(const struct step *step) {
     return is_sound_task(step) && step->type->answers_webhook;
 }
 
-static const struct flow *inline_flow(const struct step *step) {
+static const struct flow *inline_flow(const struct catalogue *catalogue, const struct step *step) {
     const char *name = is_sound_task(step) && step->type->inline_flow ? step->type->inline_flow(step) : NULL;
-    const struct definition *definition =
-        name ? catalogue_find(step->flow->catalogue, DEFINITION_FLOW, name) : NULL;
+    const struct definition *definition = name ? catalogue_find(catalogue, DEFINITION_FLOW, name) : NULL;
     return definition ? definition->meaning : NULL;
 }
 
@@ -42,14 +41,15 @@ struct search {
 static const struct step *search_inside(struct search *search, const struct step *caller,
                                         bool (*is_wanted)(const struct step *)) {
     struct map seen = {.arena = search->arena};
-    const struct flow *first = inline_flow(caller);
+    const struct flow *first = inline_flow(caller->flow->checked_in, caller);
     if (first)
         *ARENA_PUSH(search->arena, search->callees, search->count) = (struct callee){first, caller};
     for (search->found_in = 0; search->found_in < search->count; search->found_in++) {
         const struct flow *flow = search->callees[search->found_in].flow;
         for (size_t i = 0; i < flow->step_count; i++) {
             const struct step *step = flow->steps[i];
-            const struct flow *inner = step->is_in_on_cancel ? NULL : inline_flow(step);
+            const struct flow *inner =
+                step->is_in_on_cancel ? NULL : inline_flow(caller->flow->checked_in, step);
             if (!step->is_in_on_cancel && is_wanted(step))
                 return step;
             if (inner && !map_get(&seen, inner->name)) {
