@@ -74,7 +74,7 @@ void event_begin(struct run *run, struct command command) {
     if (command.kind == COMMAND_RECORD) {
         run_set_record(run, command.data);
         command = (struct command){COMMAND_BROADCAST, .at_ms = command.at_ms, .event = "update",
-                                   .chain = command.chain};
+                                   .chain = command.chain, .by = command.by};
     }
     run->delivery = ARENA_NEW(run->arena, struct delivery);
     *run->delivery = (struct delivery){command, run->last_number, value_new_list(run->arena)};
@@ -137,6 +137,7 @@ void event_advance(struct run *run) {
     json_t *place = value_new_list(run->arena);
     struct activation *task = run->root ? next_task(run->root, delivery->place, 0, place) : NULL;
     delivery->place = place;
+    run_set_actor(run, delivery->command.by);
     if (!task)
         run->delivery = NULL;
     else if (task->step->type->handlers->on_event && !task->is_delayed && !thread_is_doomed(task->thread) &&

@@ -43,6 +43,7 @@ struct history_entry {
     const char *task, *type, *description;
     const char *flow; /* of a step in an inline subflow */
     const char *result, *message;
+    const char *by;        /* who has caused it, or NULL */
     const char *code;      /* of a failure */
     const char *passes;    /* a JSON list of item indexes */
     const char *variables; /* a JSON object */
@@ -56,6 +57,7 @@ struct history {
     struct history_entry *entries;
     size_t count;
     struct buffer variables, omitted; /* for the next entry */
+    const char *actor;                /* see run_set_actor */
 };
 
 void history_entry_encode(const struct history_entry *entry, struct buffer *out);

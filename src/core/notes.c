@@ -39,6 +39,7 @@ static void add(struct run *run, struct history_entry entry) {
     struct history *history = &run->history;
     if (entry.message)
         entry.message = text_shorten(run->arena, entry.message, MESSAGE_MAX_BYTES);
+    entry.by = history->actor;
     entry.variables = close_and_copy(&history->variables, '}');
     entry.omitted = close_and_copy(&history->omitted, ']');
     notes_forget_changes(run);
@@ -47,6 +48,10 @@ static void add(struct run *run, struct history_entry entry) {
     entry.follows_start = last && last->event == HISTORY_STARTED && last->activation == entry.activation &&
                           !last->variables && !last->omitted;
     *(entry.follows_start ? last : ARENA_PUSH(run->arena, history->entries, history->count)) = entry;
+}
+
+void run_set_actor(struct run *run, const char *name) {
+    run->history.actor = name;
 }
 
 void note_step(const struct activation *activation, struct history_entry entry) {

@@ -40,6 +40,7 @@ void command_encode(const struct command *command, const char *key, struct buffe
     emit_integer_if_set(out, "c", command->consumed_signal);
     emit_text_if_set(out, "e", command->event);
     emit_integer_if_set(out, "h", command->chain);
+    emit_text_if_set(out, "b", command->by);
     if (command->data)
         emit_value(out, "d", command->data);
     emit_object_end(out);
@@ -54,7 +55,8 @@ struct command command_decode(const json_t *stored) {
                               .data = json_object_get(stored, "d"),
                               .consumed_signal = value_integer_at(stored, "c"),
                               .event = value_text_at(stored, "e"),
-                              .chain = value_integer_at(stored, "h") & 0xFFFF};
+                              .chain = value_integer_at(stored, "h") & 0xFFFF,
+                              .by = value_text_at(stored, "b")};
     if (kind < COMMAND_TIMER || kind > COMMAND_RECORD ||
         (kind == COMMAND_RECORD ? !command.data : kind >= COMMAND_EVENT && !command.event))
         run_damaged("a queued command is of no known kind");
@@ -84,6 +86,7 @@ void run_emit_command(struct run *run, int64_t number, struct buffer *out) {
     emit_text(out, "task", command.task);
     emit_text(out, "name", command.event);
     emit_flag(out, "broadcast", command.kind == COMMAND_BROADCAST);
+    emit_text_if_set(out, "by", command.by);
     emit_value(out, "data", command.data);
     emit_object_end(out);
 }

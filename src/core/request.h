@@ -29,7 +29,8 @@ struct command {
     json_t *data;
     int64_t consumed_signal; /* goes back to the other waits if this one has ended meanwhile */
     const char *event;
-    int64_t chain; /* how many runs and rules have set each other off to cause it */
+    int64_t chain;  /* how many runs and rules have set each other off to cause it */
+    const char *by; /* who has sent it, for the history; or NULL */
 };
 
 /* Which stored signals a wait takes. */

@@ -61,7 +61,9 @@ struct run *run_start(const struct world *world, struct catalogue *catalogue, st
             return NULL;
     }
     variables_keep(run);
+    run_set_actor(run, beginning.by);
     find_key(run);
+    run_set_actor(run, NULL);
     if (beginning.remark)
         note_run(run, HISTORY_LOG, beginning.remark);
     return run;
@@ -137,6 +139,7 @@ int64_t run_history_length(const struct run *run) {
 }
 
 static void handle(struct run *run, struct command command) {
+    run_set_actor(run, command.by);
     if (command.kind == COMMAND_BROADCAST && event_is_cancel(command.event)) {
         run->is_told_to_cancel = !run_status_is_final(run->facts.status);
         return;
@@ -185,6 +188,7 @@ void run_work(struct run *run, struct budget *budget) {
         if (run->is_told_to_cancel && !run->is_cancelling)
             run_cancel(run, &(struct error){0});
         run->is_told_to_cancel = false;
+        run_set_actor(run, NULL);
         budget->steps--;
         budget->bytes -= (int64_t)run->work_bytes;
         run->work_bytes = 0;
@@ -198,6 +202,7 @@ void run_answer(struct run *run, json_t *answer) {
     assert(task);
     run_let_go(run);
     task->methods->handle(task, &(struct command){COMMAND_REPLY, .data = answer});
+    run_set_actor(run, NULL);
 }
 
 const char *run_failure(const struct run *run) {

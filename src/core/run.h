@@ -74,6 +74,7 @@ struct beginning {
     int64_t chain;              /* as of a command */
     const struct flow *outline; /* in place of a flow that cannot be read; the run must then not work */
     const char *remark;         /* for its history, or NULL */
+    const char *by;             /* who has started it, or NULL */
 };
 
 /* `facts` gives the number and id. Fails if the input is over the limit. */
@@ -104,6 +105,9 @@ bool run_has_work(const struct run *run);
 /* The requests made since the last call, oldest first. */
 struct request *run_take_requests(struct run *run);
 void run_answer(struct run *run, json_t *answer); /* `answer` may be NULL */
+
+/* What the history notes from here on is `by` that person, until this is called with NULL. */
+void run_set_actor(struct run *run, const char *name);
 
 /* These go past the queue. They fail, and change nothing, where the status does not allow them. */
 bool run_cancel(struct run *run, struct error *error);

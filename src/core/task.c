@@ -161,6 +161,10 @@ bool task_check_file(struct activation *task, const char *what, const json_t *va
            task_fail(task, "%s: %s", what, error.message);
 }
 
+void task_credit(struct activation *task, const char *name) {
+    run_set_actor(task->thread->run, name);
+}
+
 void task_log(struct activation *task, const char *message) {
     note_step(task, (struct history_entry){HISTORY_LOG, .message = message});
 }

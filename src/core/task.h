@@ -120,6 +120,9 @@ bool task_check_file(struct activation *task, const char *what, const json_t *va
 
 void task_log(struct activation *task, const char *message);
 
+/* What this call of the handler adds to the history, its end included, is `by` that person. */
+void task_credit(struct activation *task, const char *name);
+
 void task_finish(struct activation *task, const char *result); /* NULL for "done" */
 bool task_fail(struct activation *task, const char *format, ...) PRINTF_LIKE(2);
 /* After task_fail. The code that a catch can name is the type's name and "_failed", unless this sets another.

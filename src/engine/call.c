@@ -32,8 +32,19 @@ void call_free(struct call *call) {
     free(call);
 }
 
+struct param_list operation_params(struct arena *arena, const struct operation *operation) {
+    struct param_list own = operation->params;
+    if (!operation->audit)
+        return own;
+    struct param_spec *specs = ARENA_ARRAY(arena, struct param_spec, own.count + 1);
+    for (size_t i = 0; i < own.count; i++)
+        specs[i] = own.specs[i];
+    specs[own.count] = (struct param_spec){"reason", PARAM_TEXT, "Why, for the audit trail."};
+    return (struct param_list){specs, own.count + 1};
+}
+
 bool call_prepare(struct call *call, const struct operation *operation, json_t *arguments) {
-    struct param_list params = operation->params;
+    struct param_list params = operation_params(&call->arena, operation);
     json_t **given = ARENA_ARRAY(&call->arena, json_t *, params.count), *value;
     const char *name;
     call->operation = operation;
@@ -58,7 +69,9 @@ bool call_prepare(struct call *call, const struct operation *operation, json_t *
         if (!given[i])
             given[i] = param_fallback(&call->arena, &params.specs[i], NULL);
     }
-    return true;
+    call->reason = operation->audit ? call_text(call, operation->params.count) : NULL;
+    return !call->reason || strlen(call->reason) <= AUDIT_REASON_MAX_BYTES ||
+           call_refuse(call, 422, "reason is over the limit of %d bytes", AUDIT_REASON_MAX_BYTES);
 }
 
 const char *call_text(const struct call *call, size_t param) {

@@ -1,6 +1,7 @@
 /* A request to the engine and its answer. HTTP, the command line and tests all use these. */
 #pragma once
 
+#include "engine/audit_actions.h"
 #include "model/param.h"
 
 #include <stdatomic.h>
@@ -21,11 +22,15 @@ struct operation {
     enum access access;
     void (*perform)(struct turn *turn, struct call *call);
     struct param_list params;
-    bool takes_document; /* the body is not JSON arguments */
-    bool takes_request;  /* nor is the query, and it checks the caller itself */
-    bool takes_files;    /* see uploads.h; it gets `request` */
-    bool is_errand;      /* effects depend on it, so it is done for as long as they get time to end */
+    bool takes_document;     /* the body is not JSON arguments */
+    bool takes_request;      /* nor is the query, and it checks the caller itself */
+    bool takes_files;        /* see uploads.h; it gets `request` */
+    bool is_errand;          /* effects depend on it, so it is done for as long as they get time to end */
+    enum audit_action audit; /* see audit.h */
 };
+
+/* Its `params`, and then `reason` if it is audited. */
+struct param_list operation_params(struct arena *arena, const struct operation *operation);
 
 /* One more than these numbers is stored. */
 enum role { ROLE_ADMIN, ROLE_OPERATOR, ROLE_VIEWER, ROLE_WORKER, ROLE_APPROVER, ROLE_NONE };
@@ -76,6 +81,7 @@ struct call {
     struct arena arena; /* owns all of this */
     const struct operation *operation;
     json_t **arguments; /* in the order of the operation's parameters */
+    const char *reason; /* for the audit trail, or NULL */
     const char *document;
     size_t document_length;
     const char *packed; /* the document as it was sent, if that was compressed */

@@ -77,7 +77,7 @@ static const char *place_of(struct arena *arena, const struct route *route, cons
 }
 
 static size_t emit_parameters(const struct route *route, struct buffer *out) {
-    struct param_list params = route->operation->params;
+    struct param_list params = operation_params(out->arena, route->operation);
     size_t in_body = 0;
     emit_list(out, "parameters");
     for (const struct param_spec *spec = params.specs; spec && spec < params.specs + params.count; spec++) {
@@ -98,7 +98,7 @@ static size_t emit_parameters(const struct route *route, struct buffer *out) {
 }
 
 static const char *body_schema(struct arena *arena, const struct route *route) {
-    struct param_list params = route->operation->params;
+    struct param_list params = operation_params(arena, route->operation);
     struct buffer properties = {.arena = arena}, required = {.arena = arena};
     for (size_t i = 0; i < params.count; i++) {
         if (place_of(arena, route, &params.specs[i]))
