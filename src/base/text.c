@@ -251,3 +251,23 @@ void text_add_base64(struct buffer *buffer, const void *bytes, size_t length) {
     sodium_bin2base64(buffer_reserve(buffer, room), room, bytes, length, sodium_base64_VARIANT_ORIGINAL);
     buffer->length += room - 1;
 }
+
+bool text_matches(const char *pattern, const char *text) {
+    const char *after_star = NULL, *retry = NULL;
+    if (!pattern || !text)
+        return !pattern;
+    while (*text) {
+        if (*pattern == '*') {
+            after_star = ++pattern;
+            retry = text;
+        } else if (*pattern == *text) {
+            pattern++, text++;
+        } else if (after_star) {
+            pattern = after_star;
+            text = ++retry;
+        } else {
+            return false;
+        }
+    }
+    return pattern[strspn(pattern, "*")] == '\0';
+}

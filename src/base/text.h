@@ -24,6 +24,9 @@ static inline char ascii_lower(char c) {
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 
+/* In a pattern, * stands for any text. A NULL pattern matches everything, and only it matches NULL. */
+bool text_matches(const char *pattern, const char *text);
+
 /* Keywords are ASCII, and are read in any letter case whatever the locale. */
 bool keyword_equal(const char *a, const char *b);
 bool keyword_starts_with(const char *text, const char *prefix);

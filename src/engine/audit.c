@@ -12,7 +12,7 @@
 const struct choice audit_action_choices[] = {AUDIT_ACTIONS(CHOICE){0}};
 
 struct actor actor_of(const struct call *call) {
-    return (struct actor){call->caller ? call->caller : "admin", call->reason};
+    return (struct actor){call->caller.name ? call->caller.name : "admin", call->reason};
 }
 
 struct audit_target audit_run(struct turn *turn, const struct live *live, const char *name, json_t *details) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/audit_actions.h"
-#include "model/param.h"
+#include "engine/caller.h"
 
 #include <stdatomic.h>
 
@@ -15,6 +15,13 @@ enum access {
     ACCESS_WRITE_ALONE, /* in a transaction of its own */
 };
 
+/* What an operation does about a caller who is limited to some flows or queues. */
+enum limits {
+    LIMITS_REFUSED, /* nothing, so the engine refuses such callers */
+    LIMITS_CHECKED, /* it asks callers.h, or finds all by live_visit_id and release_find_flow, which do */
+    LIMITS_MOOT,    /* it neither tells of a flow nor changes one */
+};
+
 /* `perform` may run several times for one call, since a transaction may be tried again. So it changes
  * nothing but the store and the call's answer. */
 struct operation {
@@ -22,6 +29,7 @@ struct operation {
     enum access access;
     void (*perform)(struct turn *turn, struct call *call);
     struct param_list params;
+    enum limits limits;
     bool takes_document;     /* the body is not JSON arguments */
     bool takes_request;      /* nor is the query, and it checks the caller itself */
     bool takes_files;        /* see uploads.h; it gets `request` */
@@ -31,11 +39,6 @@ struct operation {
 
 /* Its `params`, and then `reason` if it is audited. */
 struct param_list operation_params(struct arena *arena, const struct operation *operation);
-
-/* One more than these numbers is stored. */
-enum role { ROLE_ADMIN, ROLE_OPERATOR, ROLE_VIEWER, ROLE_WORKER, ROLE_APPROVER, ROLE_NONE };
-
-extern const struct choice role_choices[]; /* in the order above */
 
 #define TOKEN_PREFIX "tarry_"
 
@@ -88,11 +91,9 @@ struct call {
     size_t packed_length;
     json_t *request;       /* for `takes_request`: method, headers and query */
     struct upload *upload; /* if the body is streamed */
-    bool streams_reply; /* the caller fetches `reply_file` itself; others get a file's bytes as the reply */
-    /* A call from inside the process leaves these zeroed, and so is an admin's. */
-    enum role role;
-    const char *token_hash; /* if set, the engine finds `role` and `caller` by it */
-    const char *caller;
+    bool streams_reply;   /* the caller fetches `reply_file` itself; others get a file's bytes as the reply */
+    struct caller caller; /* zeroed, as a call from inside the process leaves it, it is the owner */
+    const char *token_hash; /* if set, the engine finds `caller` by it */
     unsigned allowed_roles; /* a bit for each; 0 for all */
     /* Called once, on the engine's thread. The engine does not touch the call afterwards. */
     void (*answered)(struct call *call);

@@ -1,90 +1,113 @@
-/* A token is random and long, so a plain hash keeps it safe. */
 #include "engine/callers.h"
 
-#include "base/text.h"
+#include "base/emit.h"
 #include "engine/batch.h"
+#include "engine/tokens.h"
 #include "engine/turn.h"
 #include "engine/workers.h"
-
-#include <sodium.h>
-
-enum { TOKEN_BYTES = 24 };
-
-struct caller {
-    enum role role;
-    const char *name;
-};
+#include "store/ops/releases.h"
 
 struct callers {
-    struct map known; /* by the hash of their token */
+    struct map known; /* what the store has said, by the hash of their token */
     bool has_revoked;
 };
-
-const struct choice role_choices[] = {{"admin"}, {"operator"}, {"viewer"}, {"worker"}, {"approver"}, {0}};
-
-const char *token_generate(struct arena *arena) {
-    unsigned char bytes[TOKEN_BYTES];
-    char hex[2 * sizeof bytes + 1];
-    if (sodium_init() < 0)
-        escape(ERROR_INVALID, "this system gives no random numbers");
-    randombytes_buf(bytes, sizeof bytes);
-    return arena_format(arena, TOKEN_PREFIX "%s", sodium_bin2hex(hex, sizeof hex, bytes, sizeof bytes));
-}
-
-const char *token_hash(struct arena *arena, const char *token) {
-    unsigned char hash[crypto_hash_sha256_BYTES];
-    char hex[2 * sizeof hash + 1];
-    if (!text_starts_with(token, TOKEN_PREFIX) || strlen(token) != strlen(TOKEN_PREFIX) + 2 * TOKEN_BYTES)
-        return NULL;
-    crypto_hash_sha256(hash, (const unsigned char *)token, strlen(token));
-    return arena_text(arena, sodium_bin2hex(hex, sizeof hex, hash, sizeof hash));
-}
-
-enum role token_role(const struct token_row *token) {
-    return token->role >= 1 && token->role <= ROLE_NONE ? (enum role)(token->role - 1) : ROLE_NONE;
-}
-
-const struct token_row *token_find(struct turn *turn, const char *hash) {
-    return TURN_QUERY(turn, find_token, .hash = hash)->token;
-}
 
 static struct callers *room(struct turn *turn) {
     return TURN_ROOM(turn, callers, .known.arena = turn->arena);
 }
 
-static const struct caller *caller_with(struct turn *turn, const char *hash) {
-    struct caller *caller = map_get(&room(turn)->known, hash);
-    if (!caller) {
-        const struct token_row *token = token_find(turn, hash);
-        caller = ARENA_NEW(turn->arena, struct caller);
-        *caller = token ? (struct caller){token_role(token), token->name} : (struct caller){ROLE_NONE};
-        map_put(&room(turn)->known, hash, caller);
+static const struct token_row *token_with(struct turn *turn, const char *hash) {
+    struct find_token_op *found = map_get(&room(turn)->known, hash);
+    if (!found) {
+        found = TURN_QUERY(turn, find_token, .hash = hash);
+        map_put(&room(turn)->known, hash, found);
     }
-    return caller;
+    return found->token;
+}
+
+/* A token never changes, so a call that is tried again or held reads it only once. Returns why there is no
+ * caller, or NULL. */
+static const char *identify(struct turn *turn, struct call *call) {
+    const struct token_row *token = token_with(turn, call->token_hash);
+    if (!token || token_has_expired(token, turn->now_ms)) {
+        call->caller = (struct caller){CALLER_STRANGER};
+        return !token              ? "this engine does not know that token; it may have been revoked"
+               : token->is_session ? "that session has expired; sign in again"
+                                   : "that token has expired";
+    }
+    if (call->caller.number != token->number)
+        call->caller = token_caller(&call->arena, token);
+    return NULL;
+}
+
+static const char *roles_in_words(struct arena *arena, unsigned roles, const char *separator) {
+    struct buffer words = {.arena = arena};
+    for (unsigned role = 0; role < ROLE_NONE; role++)
+        if (roles >> role & 1)
+            buffer_format(&words, "%s%s", words.length ? separator : "", role_choices[role].name);
+    return words.length ? buffer_text(&words) : "none";
+}
+
+static bool refuse_role(struct turn *turn, struct call *call) {
+    unsigned roles = 0;
+    for (size_t i = 0; i < call->caller.grant_count; i++)
+        roles |= 1U << call->caller.grants[i].role;
+    return call_refuse(call, 403, "this needs the role %s, and the token has the role %s",
+                       roles_in_words(turn->arena, call->allowed_roles, " or "),
+                       roles_in_words(turn->arena, roles, ", "));
 }
 
 bool caller_check(struct turn *turn, struct call *call) {
-    if (call->token_hash) {
-        const struct caller *caller = caller_with(turn, call->token_hash);
-        call->role = caller->role;
-        call->caller = arena_text(&call->arena, caller->name);
-    }
-    if (!call->allowed_roles || call->allowed_roles >> call->role & 1)
+    const char *problem = call->token_hash ? identify(turn, call) : NULL;
+    if (!call->allowed_roles)
         return true;
-    if (call->role == ROLE_NONE)
-        return call_refuse(call, 401, "this engine does not know that token; it may have been revoked");
-    struct buffer roles = {.arena = turn->arena};
-    for (unsigned role = 0; role < ROLE_NONE; role++)
-        if (call->allowed_roles >> role & 1)
-            buffer_format(&roles, "%s%s", roles.length ? " or " : "", role_choices[role].name);
-    return call_refuse(call, 403, "this needs the role %s, and the token has the role %s",
-                       buffer_text(&roles), role_choices[call->role].name);
+    if (problem)
+        return call_refuse(call, 401, "%s", problem);
+    if (!caller_has_role(&call->caller, call->allowed_roles))
+        return refuse_role(turn, call);
+    if (call->operation->limits == LIMITS_REFUSED && (call_is_limited(call) || call->caller.queues))
+        return call_refuse(call, 403, "this concerns all flows, and the token is limited to some");
+    return true;
 }
 
 /* A write that was let in has happened, and its caller is to learn how. A worker is yet to get its work. */
 bool caller_recheck(struct turn *turn, struct call *call) {
     bool is_owed = call->operation->access != ACCESS_READ && !call->watch.demand;
     return is_owed || caller_check(turn, call);
+}
+
+static unsigned roles_of(const struct call *call) {
+    return call->allowed_roles ? call->allowed_roles : ALL_ROLES;
+}
+
+bool call_is_limited(const struct call *call) {
+    return !caller_may(&call->caller, roles_of(call), NULL);
+}
+
+bool call_reaches(const struct call *call, const char *flow) {
+    return caller_may(&call->caller, roles_of(call), flow);
+}
+
+bool call_check_flow(struct call *call, const char *flow) {
+    return call_reaches(call, flow) ||
+           call_refuse(call, 403, "the flow \"%s\" is not among those for which the token may do this", flow);
+}
+
+const char *caller_flows(struct turn *turn, const struct caller *caller, unsigned roles) {
+    if (caller_may(caller, roles, NULL))
+        return NULL;
+    const struct flow_names_op *op = TURN_QUERY(turn, flow_names);
+    struct buffer names = {.arena = turn->arena};
+    emit_list(&names, NULL);
+    for (size_t i = 0; i < op->flows.count; i++)
+        if (caller_may(caller, roles, op->flows.items[i].name))
+            emit_text(&names, NULL, op->flows.items[i].name);
+    emit_list_end(&names);
+    return buffer_text(&names);
+}
+
+const char *call_flows(struct turn *turn, const struct call *call) {
+    return caller_flows(turn, &call->caller, roles_of(call));
 }
 
 void callers_note_revocation(struct turn *turn) {

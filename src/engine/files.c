@@ -13,9 +13,9 @@ enum { REVIEWS_PER_TURN = 32, DROPPED_CHUNKS_PER_TURN = 8 };
 
 bool files_find(struct turn *turn, struct giver giver, const char *id, struct stored_file *file) {
     const struct call *caller = giver.caller;
-    const char *maker = caller && caller->role == ROLE_WORKER ? caller->token_hash : NULL;
+    const char *maker = caller && !caller_may(&caller->caller, VIEWERS, NULL) ? caller->token_hash : NULL;
     if (!giver.has_all && !giver.holder.run && !giver.holder.signal && !giver.holder.record && !maker &&
-        !(caller && caller->role <= ROLE_VIEWER))
+        !(caller && caller_may(&caller->caller, VIEWERS, NULL)))
         return false;
     const struct file_row *row = TURN_QUERY(turn, find_file, .id = id, .holder = giver.holder, .maker = maker,
                                             .locks = turn->will_write)

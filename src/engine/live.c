@@ -4,6 +4,7 @@
 #include "engine/agenda.h"
 #include "engine/batch.h"
 #include "engine/blame.h"
+#include "engine/callers.h"
 #include "engine/children.h"
 #include "engine/foreign.h"
 #include "engine/ids.h"
@@ -160,8 +161,11 @@ struct lookup {
 static void visit_found(struct turn *turn, struct live *live, void *context) {
     struct lookup *lookup = context;
     turn->current_run = live ? live->number : 0;
-    if (!live || !live->row.number)
+    if (!live || !live->row.number ||
+        !caller_may(&lookup->call->caller, VIEWERS | lookup->call->allowed_roles, live->row.flow))
         call_refuse(lookup->call, 404, "there is no run \"%s\"", lookup->id);
+    else if (!call_check_flow(lookup->call, live->row.flow))
+        return;
     else if (find_lack(turn, live))
         call_refuse(lookup->call, 503, "%s", live->lack);
     else

@@ -4,6 +4,7 @@
 #include "core/plain.h"
 #include "effects/script.h"
 #include "engine/batch.h"
+#include "engine/callers.h"
 #include "engine/foreign.h"
 #include "engine/notices.h"
 #include "engine/schedules.h"
@@ -88,11 +89,14 @@ struct catalogue *release_newest(struct turn *turn) {
 }
 
 struct definition *release_find_flow(struct turn *turn, struct call *call, const char *name) {
+    if (!call_check_flow(call, name))
+        return NULL;
     struct catalogue *catalogue = release_newest(turn);
     struct definition *definition = catalogue_find(catalogue, DEFINITION_FLOW, name);
     if (!definition)
         call_refuse(call, 404, "there is no flow \"%s\"%s", name,
-                    catalogue_suggest(catalogue, DEFINITION_FLOW, name, turn->arena));
+                    call_is_limited(call) ? ""
+                                          : catalogue_suggest(catalogue, DEFINITION_FLOW, name, turn->arena));
     return definition;
 }
 

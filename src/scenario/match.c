@@ -2,26 +2,7 @@
 #include "scenario/stage.h"
 
 #include "base/media.h"
-
-bool text_matches(const char *pattern, const char *text) {
-    const char *after_star = NULL, *retry = NULL;
-    if (!pattern || !text)
-        return !pattern;
-    while (*text) {
-        if (*pattern == '*') {
-            after_star = ++pattern;
-            retry = text;
-        } else if (*pattern == *text) {
-            pattern++, text++;
-        } else if (after_star) {
-            pattern = after_star;
-            text = ++retry;
-        } else {
-            return false;
-        }
-    }
-    return pattern[strspn(pattern, "*")] == '\0';
-}
+#include "base/text.h"
 
 static bool json_matches(json_t *wanted, const json_t *actual) {
     const char *name;

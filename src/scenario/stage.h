@@ -119,9 +119,8 @@ int64_t outside_next_due_ms(const struct stage *stage);
 bool mock_workers_serve(struct stage *stage); /* false if no mock had anything to take or hand back */
 int64_t mock_workers_due_ms(const struct stage *stage);
 
-/* match.c. In a pattern, * stands for any text. A NULL pattern matches everything. */
-bool text_matches(const char *pattern, const char *text);
-/* `written` is a pattern, or JSON whose objects need only have the members that it names. */
+/* match.c. `written` is a pattern of text_matches, or JSON whose objects need only have the members that it
+ * names. */
 bool value_matches(struct arena *arena, const char *written, const json_t *actual);
 bool headers_match(json_t *wanted, json_t *actual);
 

@@ -110,8 +110,8 @@ static void read_headers(void *context) {
     const char *problem = token_problem(exchange);
     bool needs_token =
         text_starts_with(exchange->target, "/v1") || text_starts_with(exchange->target, "/metrics");
-    exchange->call->role = problem || exchange->call->token_hash ? ROLE_NONE : ROLE_ADMIN;
-    if (exchange->call->role == ROLE_ADMIN && !exchange->link->is_known) {
+    exchange->call->caller.kind = problem || exchange->call->token_hash ? CALLER_STRANGER : CALLER_OWNER;
+    if (exchange->call->caller.kind == CALLER_OWNER && !exchange->link->is_known) {
         exchange->link->is_known = true;
         link_go_to_back(exchange->link);
     }
@@ -120,9 +120,7 @@ static void read_headers(void *context) {
         return;
     }
     exchange->route = route_find(exchange->call, visit->text, exchange->target, &exchange->allowed_methods);
-    exchange->call->allowed_roles = exchange->route ? exchange->route->roles
-                                    : needs_token   ? (1U << ROLE_NONE) - 1
-                                                    : 0;
+    exchange->call->allowed_roles = exchange->route ? exchange->route->roles : needs_token ? ALL_ROLES : 0;
     if (exchange->route)
         check_size(exchange, announced_bytes(exchange));
 }

@@ -4,14 +4,7 @@
 #include "base/text.h"
 #include "engine/operations.h"
 
-enum {
-    OPEN = 0,
-    ADMINS = 1 << ROLE_ADMIN,
-    OPERATORS = ADMINS | 1 << ROLE_OPERATOR,
-    VIEWERS = OPERATORS | 1 << ROLE_VIEWER,
-    WORKERS = OPERATORS | 1 << ROLE_WORKER,
-    APPROVERS = OPERATORS | 1 << ROLE_APPROVER,
-};
+enum { OPEN = 0 };
 
 const struct route routes[] = {
     {"POST", "/v1/runs", &start_run_operation, OPERATORS, 201},
@@ -52,7 +45,7 @@ const struct route routes[] = {
     {"PATCH", "/v1/records/{table}/{id}", &patch_record_operation, OPERATORS, 201},
     {"DELETE", "/v1/records/{table}/{id}", &delete_record_operation, OPERATORS},
     {"GET", "/v1/events", &list_events_operation, VIEWERS},
-    {"POST", "/v1/definitions", &deploy_operation, ADMINS},
+    {"POST", "/v1/definitions", &deploy_operation, DEPLOYERS},
     {"GET", "/v1/flows", &list_flows_operation, VIEWERS},
     {"GET", "/v1/flows/{name}", &get_flow_operation, VIEWERS},
     {"DELETE", "/v1/flows/{name}", &remove_flow_operation, ADMINS},
@@ -62,7 +55,7 @@ const struct route routes[] = {
     {"POST", "/v1/tokens", &create_token_operation, ADMINS, 201},
     {"GET", "/v1/tokens", &list_tokens_operation, ADMINS},
     {"DELETE", "/v1/tokens/{id}", &revoke_token_operation, ADMINS},
-    {"GET", "/v1/me", &describe_caller_operation, VIEWERS | WORKERS | APPROVERS},
+    {"GET", "/v1/me", &describe_caller_operation, ALL_ROLES},
     {"POST", "/v1/clock", &advance_clock_operation, OPERATORS},
     {"GET", "/metrics", &metrics_operation, VIEWERS},
     {"GET", "/healthz", &health_operation, OPEN},

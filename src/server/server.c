@@ -63,7 +63,7 @@ static bool resume_answered(struct server *server) {
     for (struct call *call; (call = call_list_take(&answered));) {
         struct exchange *exchange = call->owner;
         server->submitted_count--;
-        exchange->link->is_known |= call->token_hash && call->role != ROLE_NONE;
+        exchange->link->is_known |= call->token_hash && call->caller.kind != CALLER_STRANGER;
         link_go_to_back(exchange->link);
         MHD_resume_connection(exchange->connection);
     }

@@ -12,11 +12,11 @@ from harness import ROOT, Case, run_path
 from peers import make_certificate
 from stores import OnPostgres
 
-ROLES = ["admin", "operator", "viewer", "worker", "approver"]
+ROLES = ["admin", "operator", "viewer", "worker", "approver", "deployer"]
 # By who may use them. This is kept by hand, so that a change of the server's table has to be made twice.
 ROUTES = {
-    "admin": """POST /v1/definitions, DELETE /v1/flows/{name}, POST /v1/tokens, GET /v1/tokens,
-        DELETE /v1/tokens/{id}""",
+    "admin": "DELETE /v1/flows/{name}, POST /v1/tokens, GET /v1/tokens, DELETE /v1/tokens/{id}",
+    "admin deployer": "POST /v1/definitions",
     "admin operator": """POST /v1/runs, DELETE /v1/runs/{id}, POST /v1/runs/{id}/events,
         PATCH /v1/runs/{id}/variables, POST /v1/runs/{id}/cancel, POST /v1/runs/{id}/pause,
         POST /v1/runs/{id}/resume, POST /v1/runs/{id}/retry, POST /v1/runs/{id}/wake,
@@ -33,7 +33,7 @@ ROUTES = {
     "admin operator viewer worker": "GET /v1/files/{id}",
     "admin operator approver": "POST /v1/approvals/{id}",
     "admin operator viewer approver": "GET /v1/approvals",
-    "admin operator viewer worker approver": "GET /v1/me",
+    "admin operator viewer worker approver deployer": "GET /v1/me",
     "": """POST /hooks/{flow}, GET /approve/{id}/{signature}, POST /approve/{id}/{signature}, GET /healthz,
         GET /openapi.json""",
 }
@@ -137,7 +137,7 @@ class Tokens(Case):
 
     def test_a_webhook_needs_an_operator(self):
         statuses = [self.status(self.create(role)["token"], "POST", "/hooks/hook") for role in ROLES]
-        self.assertEqual(statuses, [202, 202, 403, 403, 403])
+        self.assertEqual(statuses, [202, 202, 403, 403, 403, 403])
         self.assertEqual(self.status("tarry_" + "0" * 48, "POST", "/hooks/hook"), 401)
 
     def test_the_command(self):

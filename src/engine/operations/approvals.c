@@ -38,9 +38,10 @@ static void list(struct turn *turn, struct call *call) {
     if (!page)
         return;
     int64_t run = call_text(call, RUN) ? id_find_run(turn, call_text(call, RUN)) : 0;
-    const char *approver = call->role == ROLE_APPROVER ? call->caller : call_text(call, APPROVER);
+    const char *approver =
+        !caller_may(&call->caller, VIEWERS, NULL) ? call->caller.name : call_text(call, APPROVER);
     if (call_text(call, APPROVER) && !text_equal(call_text(call, APPROVER), approver)) {
-        call_refuse(call, 403, "this token sees only the requests to %s", call->caller);
+        call_refuse(call, 403, "this token sees only the requests to %s", call->caller.name);
         return;
     }
     if (run || !call_text(call, RUN)) {
@@ -76,8 +77,9 @@ static void decide(struct turn *turn, struct call *call) {
                     "there is no approval request \"%s\"; a request has an id of its own, not its run's", id);
         return;
     }
-    if (call->role == ROLE_APPROVER && !text_equal(approval->request.approver, call->caller)) {
-        call_refuse(call, 403, "this token decides only the requests to %s", call->caller);
+    if (!caller_may(&call->caller, OPERATORS, NULL) &&
+        !text_equal(approval->request.approver, call->caller.name)) {
+        call_refuse(call, 403, "this token decides only the requests to %s", call->caller.name);
         return;
     }
     int status = approval_decide(turn, call, approval, text_equal(call_text(call, DECISION), "approved"),

@@ -49,7 +49,7 @@ static void get_flow(struct turn *turn, struct call *call) {
 }
 
 const struct operation get_flow_operation = {"Gives a flow with its source.", ACCESS_READ, get_flow,
-                                             PARAM_LIST_OF(flow_params)};
+                                             PARAM_LIST_OF(flow_params), .limits = LIMITS_CHECKED};
 
 static void list_activities(struct turn *turn, struct call *call) {
     struct catalogue *catalogue = release_newest(turn);
@@ -70,7 +70,7 @@ static void list_activities(struct turn *turn, struct call *call) {
 
 const struct operation list_activities_operation = {
     "Lists the task types, with their parameters and results.", ACCESS_READ, list_activities,
-    PARAM_LIST_OF(list_params)};
+    PARAM_LIST_OF(list_params), .limits = LIMITS_MOOT};
 
 static void list_triggers(struct turn *turn, struct call *call) {
     const struct language *language = &turn->engine->language;
@@ -88,7 +88,8 @@ static void list_triggers(struct turn *turn, struct call *call) {
 }
 
 const struct operation list_triggers_operation = {"Lists the trigger types, with their parameters.",
-                                                  ACCESS_READ, list_triggers, PARAM_LIST_OF(list_params)};
+                                                  ACCESS_READ, list_triggers, PARAM_LIST_OF(list_params),
+                                                  .limits = LIMITS_MOOT};
 
 static void list_steps(struct turn *turn, struct call *call) {
     const struct step_kind *const *kinds = turn->engine->language.steps;
@@ -104,7 +105,8 @@ static void list_steps(struct turn *turn, struct call *call) {
 }
 
 const struct operation list_steps_operation = {"Lists the kinds of step, with their attributes and parts.",
-                                               ACCESS_READ, list_steps, PARAM_LIST_OF(list_params)};
+                                               ACCESS_READ, list_steps, PARAM_LIST_OF(list_params),
+                                               .limits = LIMITS_MOOT};
 
 static const struct param_spec run_params[] = {{"id", PARAM_NAME, "The run.", .is_required = true}};
 
@@ -121,4 +123,5 @@ static void get_run_flow(struct turn *turn, struct call *call) {
 }
 
 const struct operation get_run_flow_operation = {"Gives a run's flow, in the version that the run follows.",
-                                                 ACCESS_READ, get_run_flow, PARAM_LIST_OF(run_params)};
+                                                 ACCESS_READ, get_run_flow, PARAM_LIST_OF(run_params),
+                                                 .limits = LIMITS_CHECKED};

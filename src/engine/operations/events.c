@@ -54,7 +54,7 @@ static void send(struct turn *turn, struct call *call) {
 }
 
 const struct operation send_event_operation = {"Sends a workflow event to a run.", ACCESS_WRITE, send,
-                                               PARAM_LIST_OF(send_params)};
+                                               PARAM_LIST_OF(send_params), .limits = LIMITS_CHECKED};
 
 static const struct param_spec variables_params[] = {
     STEP_PARAMS("task", PARAM_NAME, "The variables as this step sees them, in its pass or inline subflow."),
@@ -78,7 +78,8 @@ static void get(struct turn *turn, struct call *call) {
 }
 
 const struct operation get_variables_operation = {"Gives the variables of a run, or of one of its passes.",
-                                                  ACCESS_READ, get, PARAM_LIST_OF(variables_params)};
+                                                  ACCESS_READ, get, PARAM_LIST_OF(variables_params),
+                                                  .limits = LIMITS_CHECKED};
 
 static void on_patch(struct turn *turn, struct live *live, void *call) {
     struct whereabouts where;
@@ -101,8 +102,12 @@ static void patch(struct turn *turn, struct call *call) {
 }
 
 const struct operation patch_variables_operation = {
-    "Changes a run's variables by a JSON merge patch, and broadcasts update.", ACCESS_WRITE, patch,
-    PARAM_LIST_OF(variables_params), .takes_document = true};
+    "Changes a run's variables by a JSON merge patch, and broadcasts update.",
+    ACCESS_WRITE,
+    patch,
+    PARAM_LIST_OF(variables_params),
+    .takes_document = true,
+    .limits = LIMITS_CHECKED};
 
 enum { LIST_ID = PAGE_PARAM_COUNT };
 
@@ -133,4 +138,4 @@ static void list(struct turn *turn, struct call *call) {
 
 const struct operation list_commands_operation = {
     "Lists what has arrived for a run and is still to be handled.", ACCESS_READ, list,
-    PARAM_LIST_OF(list_params)};
+    PARAM_LIST_OF(list_params), .limits = LIMITS_CHECKED};

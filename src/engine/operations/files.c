@@ -74,7 +74,7 @@ static void download(struct turn *turn, struct call *call) {
     if (files_find(turn, (struct giver){.caller = call}, call_text(call, ID), &file) ||
         find_in_work(turn, call, &file))
         files_answer(turn, call, 200, NULL, &file);
-    else if (call->role == ROLE_WORKER)
+    else if (!caller_has_role(&call->caller, VIEWERS))
         call_refuse(
             call, 404,
             "there is no file \"%s\" among this token's uploads, or in the input of the leased work that "

@@ -122,4 +122,4 @@ static void list(struct turn *turn, struct call *call) {
 
 const struct operation list_history_operation = {
     "Lists what has happened in a run. An entry's number is a cursor.", ACCESS_READ, list,
-    PARAM_LIST_OF(params)};
+    PARAM_LIST_OF(params), .limits = LIMITS_CHECKED};

@@ -89,4 +89,5 @@ static void migrate(struct turn *turn, struct call *call) {
 }
 
 const struct operation migrate_run_operation = {"Moves a run to the newest release, keeping its waits.",
-                                                ACCESS_WRITE, migrate, PARAM_LIST_OF(params)};
+                                                ACCESS_WRITE, migrate, PARAM_LIST_OF(params),
+                                                .limits = LIMITS_CHECKED};

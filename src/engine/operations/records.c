@@ -77,7 +77,8 @@ static void list_events(struct turn *turn, struct call *call) {
         emit_text(page->out, "name", event->name);
         emit_text(page->out, "parm1", event->parm1);
         /* With the link, a viewer could decide. */
-        bool is_hidden = call->role > ROLE_OPERATOR && text_equal(event->name, APPROVAL_REQUESTED_EVENT);
+        bool is_hidden =
+            !caller_may(&call->caller, OPERATORS, NULL) && text_equal(event->name, APPROVAL_REQUESTED_EVENT);
         emit_text(page->out, "parm2", is_hidden ? "[hidden]" : event->parm2);
         emit_text(page->out, "state",
                   states[MIN_OF(MAX_OF(event->status, EVENT_READY), EVENT_ERROR) - 1].name);

@@ -35,7 +35,8 @@ static void get(struct turn *turn, struct call *call) {
     live_visit_id(turn, call, call_text(call, ID), on_run);
 }
 
-const struct operation get_run_operation = {"Gives a run.", ACCESS_READ, get, PARAM_LIST_OF(get_params)};
+const struct operation get_run_operation = {"Gives a run.", ACCESS_READ, get, PARAM_LIST_OF(get_params),
+                                            .limits = LIMITS_CHECKED};
 
 enum { FLOW = PAGE_PARAM_COUNT, STATUS, KEY, LIST_BRIEF };
 

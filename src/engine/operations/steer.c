@@ -81,14 +81,14 @@ static void retry_run(struct turn *turn, struct call *call) {
 
 const struct operation cancel_run_operation = {
     "Cancels a run, which then runs its undos and its on-cancel steps.", ACCESS_WRITE, cancel_run,
-    PARAM_LIST_OF(cancel_params)};
+    PARAM_LIST_OF(cancel_params), .limits = LIMITS_CHECKED};
 const struct operation pause_run_operation = {
     "Pauses a run. What arrives for it is kept until it is resumed.", ACCESS_WRITE, pause_run,
-    PARAM_LIST_OF(params)};
+    PARAM_LIST_OF(params), .limits = LIMITS_CHECKED};
 const struct operation resume_run_operation = {"Lets a paused run go on.", ACCESS_WRITE, resume_run,
-                                               PARAM_LIST_OF(params)};
+                                               PARAM_LIST_OF(params), .limits = LIMITS_CHECKED};
 const struct operation retry_run_operation = {"Begins the failed task of a failed run anew.", ACCESS_WRITE,
-                                              retry_run, PARAM_LIST_OF(params)};
+                                              retry_run, PARAM_LIST_OF(params), .limits = LIMITS_CHECKED};
 
 /* These mean one step of the run. */
 
@@ -128,7 +128,7 @@ static void wake_run(struct turn *turn, struct call *call) {
 }
 
 const struct operation wake_run_operation = {"Fires a task's timer now, or moves it.", ACCESS_WRITE, wake_run,
-                                             PARAM_LIST_OF(wake_params)};
+                                             PARAM_LIST_OF(wake_params), .limits = LIMITS_CHECKED};
 
 static const struct param_spec skip_params[] = {
     STEP_PARAMS("task", PARAM_NAME, "The step; by default the one at which the run has failed."),
@@ -150,7 +150,8 @@ static void skip_step(struct turn *turn, struct call *call) {
 }
 
 const struct operation skip_step_operation = {"Ends a failed or waiting step, and goes on after it.",
-                                              ACCESS_WRITE, skip_step, PARAM_LIST_OF(skip_params)};
+                                              ACCESS_WRITE, skip_step, PARAM_LIST_OF(skip_params),
+                                              .limits = LIMITS_CHECKED};
 
 static const struct param_spec jump_params[] = {
     STEP_PARAMS("to", PARAM_NAME, "The step to go on with.", .is_required = true),
@@ -172,7 +173,8 @@ static void jump_run(struct turn *turn, struct call *call) {
 }
 
 const struct operation jump_run_operation = {"Cuts short what is under way, and goes on with another step.",
-                                             ACCESS_WRITE, jump_run, PARAM_LIST_OF(jump_params)};
+                                             ACCESS_WRITE, jump_run, PARAM_LIST_OF(jump_params),
+                                             .limits = LIMITS_CHECKED};
 
 static void on_erase(struct turn *turn, struct live *live, void *call) {
     if (!run_status_is_final(live_status(live))) {
@@ -191,4 +193,5 @@ static void erase_run(struct turn *turn, struct call *call) {
 }
 
 const struct operation erase_run_operation = {"Erases an ended run with its history and approval requests.",
-                                              ACCESS_WRITE_ALONE, erase_run, PARAM_LIST_OF(params)};
+                                              ACCESS_WRITE_ALONE, erase_run, PARAM_LIST_OF(params),
+                                              .limits = LIMITS_CHECKED};

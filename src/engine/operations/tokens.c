@@ -6,7 +6,7 @@
 #include "engine/ids.h"
 #include "engine/notices.h"
 #include "engine/operations/page.h"
-#include "engine/state.h"
+#include "engine/tokens.h"
 #include "engine/turn.h"
 
 static void relay_refusal(struct turn *turn, struct call *call) {
@@ -15,14 +15,14 @@ static void relay_refusal(struct turn *turn, struct call *call) {
 }
 
 const struct operation relay_refusal_operation = {"Gives the refusal in `note`, if the caller passes.",
-                                                  ACCESS_READ, relay_refusal};
+                                                  ACCESS_READ, relay_refusal, .limits = LIMITS_MOOT};
 
 static void emit_token(struct turn *turn, const struct token_row *token, const char *secret,
                        struct buffer *out) {
     emit_object(out, NULL);
     emit_text(out, "id", id_text(turn, token->number, NULL));
-    emit_text(out, "name", token->name);
-    emit_text(out, "role", role_choices[token_role(token)].name);
+    struct caller caller = token_caller(turn->arena, token);
+    caller_emit(&caller, out);
     emit_time(out, "created_at", token->created_ms);
     emit_text_if_set(out, "token", secret);
     emit_object_end(out);
@@ -31,33 +31,44 @@ static void emit_token(struct turn *turn, const struct token_row *token, const c
 static void notice_token(struct turn *turn, const char *event, const struct token_row *token) {
     json_t *facts = turn_notice(turn, event);
     value_put_text(facts, "name", token->name);
-    value_put_text(facts, "role", role_choices[token_role(token)].name);
+    struct caller caller = token_caller(turn->arena, token);
+    value_put_text(facts, "role", role_choices[caller_first_role(&caller)].name);
 }
 
-enum { NAME, ROLE, TOKEN };
+enum { NAME, ROLE, FLOWS, QUEUES, TOKEN };
 
 static const struct param_spec create_params[] = {
     [NAME] = {"name", PARAM_NAME, "Whose it is. An approver's is the name by which flows ask them.",
               .is_required = true},
     [ROLE] = {"role", PARAM_CHOICE, "What it may do.", .choices = role_choices, .is_required = true},
+    [FLOWS] = {"flows", PARAM_LIST, "Only for these flows. In a name, * stands for any text."},
+    [QUEUES] = {"queues", PARAM_LIST, "For a worker: only these queues, likewise."},
     [TOKEN] = {"token", PARAM_NAME, "One that another tarry has made, in place of a new one."},
 };
+
+static const char **patterns_of(struct call *call, size_t param) {
+    const json_t *list = call->arguments[param];
+    const char **patterns = list ? ARENA_ARRAY(&call->arena, const char *, json_array_size(list) + 1) : NULL;
+    for (size_t i = 0; i < json_array_size(list); i++)
+        patterns[i] = value_as_text(&call->arena, json_array_get(list, i));
+    return patterns;
+}
 
 static void create(struct turn *turn, struct call *call) {
     const char *secret = call_text(call, TOKEN) ? call_text(call, TOKEN) : token_generate(turn->arena);
     const char *hash = token_hash(turn->arena, secret);
-    struct token_row token = {
-        .name = call_text(call, NAME), .role = call_choice(call, ROLE), .created_ms = turn->now_ms};
+    struct grant grant = {(enum role)(call_choice(call, ROLE) - 1), patterns_of(call, FLOWS)};
+    struct caller caller = {CALLER_TOKEN, .name = call_text(call, NAME), .grants = &grant, .grant_count = 1,
+                            .queues = patterns_of(call, QUEUES)};
     if (!hash) {
         call_refuse(call, 422,
                     "token must be " TOKEN_PREFIX " and 48 more characters; leave it out to get a new one");
     } else if (token_find(turn, hash)) {
         call_refuse(call, 409, "that token exists already");
     } else {
-        token.number = turn->engine->store->methods->next_number(turn->engine->store);
-        TURN_QUERY(turn, add_token, .token = token, .hash = hash);
-        notice_token(turn, "token_created", &token);
-        emit_token(turn, &token, secret, call_reply(call, 201));
+        const struct token_row *token = token_issue(turn, &caller, secret);
+        notice_token(turn, "token_created", token);
+        emit_token(turn, token, secret, call_reply(call, 201));
     }
 }
 
@@ -82,13 +93,11 @@ const struct operation list_tokens_operation = {"Lists the tokens, without their
                                                 PARAM_LIST_OF(list_params)};
 
 static void revoke(struct turn *turn, struct call *call) {
-    const struct token_row *token =
-        TURN_QUERY(turn, drop_token, .number = id_number(turn->engine, call_text(call, 0)))->token;
+    const struct token_row *token = token_revoke(turn, id_number(turn->engine, call_text(call, 0)));
     if (!token) {
         call_refuse(call, 404, "no token has that id; the list of tokens has the ids");
         return;
     }
-    callers_note_revocation(turn);
     notice_token(turn, "token_revoked", token);
     emit_token(turn, token, NULL, call_reply(call, 200));
 }
@@ -102,10 +111,9 @@ static void describe_caller(struct turn *turn, struct call *call) {
     (void)turn;
     struct buffer *out = call_reply(call, 200);
     emit_object(out, NULL);
-    emit_text(out, "name", call->caller);
-    emit_text(out, "role", role_choices[call->role].name);
+    caller_emit(&call->caller, out);
     emit_object_end(out);
 }
 
 const struct operation describe_caller_operation = {"Gives the name and role of the caller's token.",
-                                                    ACCESS_READ, describe_caller};
+                                                    ACCESS_READ, describe_caller, .limits = LIMITS_MOOT};

@@ -66,12 +66,13 @@ static bool check_signature(struct turn *turn, const struct hook *hook) {
 
 static bool check_caller(struct turn *turn, const struct hook *hook) {
     const char *auth = trigger_text(hook->trigger, WEBHOOK_AUTH);
-    if (text_equal(auth, "token") && hook->call->role > ROLE_OPERATOR && hook->call->role != ROLE_NONE)
-        return call_refuse(hook->call, 403, "this webhook needs the token of an operator or admin");
-    if (text_equal(auth, "token") && hook->call->role == ROLE_NONE)
+    if (text_equal(auth, "token") && hook->call->caller.kind == CALLER_STRANGER)
         return call_refuse(
             hook->call, 401,
             "this webhook needs the header \"Authorization: Bearer TOKEN\" with a valid token");
+    if (text_equal(auth, "token") && !caller_may(&hook->call->caller, OPERATORS, call_text(hook->call, 0)))
+        return call_refuse(hook->call, 403,
+                           "this webhook needs the token of an operator or admin of its flow");
     return !text_equal(auth, "hmac") || check_signature(turn, hook);
 }
 
@@ -226,7 +227,7 @@ static void answer_with_file(struct turn *turn, const struct live *live, struct 
 static void give_files(struct turn *turn, const struct hook *hook, struct holder run) {
     files_give(turn, hook->files.body, run);
     files_give(turn, hook->files.parts, run);
-    if (hook->call->role <= ROLE_OPERATOR && text_equal(trigger_text(hook->trigger, WEBHOOK_AUTH), "token"))
+    if (text_equal(trigger_text(hook->trigger, WEBHOOK_AUTH), "token"))
         files_pass(turn, hook->files.body || hook->files.parts ? NULL : hook->data,
                    (struct giver){.caller = hook->call}, run);
 }

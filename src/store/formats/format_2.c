@@ -54,6 +54,10 @@ static const struct change changes[] = {
     {ADD_INDEX, "audit", .index = {"audit_by_flow", "flow, at", .then = "number", .where = "flow IS NOT NULL"}},
     {ADD_INDEX, "audit", .index = {"audit_by_actor", "actor, at", .then = "number"}},
     {ADD_INDEX, "audit", .index = {"audit_by_action", "action, at", .then = "number"}},
+
+    {ADD_COLUMNS, "tokens", COLUMNS(
+        {"is_session", INTEGER, .fallback = "0"}, {"due", INTEGER, .fallback = "0"}, {"rights", TEXT, OPTIONAL})},
+    {ADD_INDEX, "tokens", .index = {"sessions_by_due", "due", .where = "is_session = 1"}},
 };
 
 const struct format format_2 = {2, &format_1, changes, COUNT_OF(changes), .is_draft = true};

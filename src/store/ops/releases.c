@@ -10,6 +10,8 @@ DEFINE_OP(add_release, "INSERT INTO releases (number, at, body) VALUES (:number,
 
 DEFINE_OP(get_definition, "SELECT body AS source FROM definitions WHERE number = :number;");
 
+DEFINE_OP(flow_names, "flows <- SELECT DISTINCT name FROM definitions WHERE kind = 'flow';");
+
 DEFINE_OP(add_definition,
     "INSERT INTO definitions (number, kind, name, version, body)"
     " SELECT " DRAWN ", :kind, :name, coalesce(max(version), 0) + 1, :source FROM definitions"

@@ -14,4 +14,8 @@ STORE_OP(get_definition, (integer, number), (text, source));
 /* Versions go on counting even if the name was out of use for a time. */
 STORE_OP(add_definition, (text, kind) (text, name) (text, source), (integer, number) (integer, version));
 
+/* Of all flows that were ever deployed. */
+STORE_ROW(flow_name, (text, name));
+STORE_OP(flow_names, NO_FIELDS, (many, flow_name, flows));
+
 // clang-format on

@@ -19,6 +19,14 @@
 #define IN_PAGE \
     " [after: AND number > :after] [before: AND number < :before] ORDER BY number [is_descending: DESC] LIMIT :limit"
 
+/* The items of a JSON list of texts, for after IN. */
+#define TEXTS_OF(list) \
+    "(SELECT value FROM [postgres:json_array_elements_text(CAST(CAST(" list " AS text) AS json))][!postgres:json_each(" list ")])"
+
+/* For a WHERE, given the argument (text, flows) from call_flows of engine/callers.h: what is within the caller's limit. */
+#define IN_FLOWS(flow) " [flows: AND " flow " IN " TEXTS_OF(":flows") "]"
+#define RUN_IN_FLOWS(run) " [flows: AND (SELECT flow FROM runs WHERE runs.number = " run ") IN " TEXTS_OF(":flows") "]"
+
 #define OF_TASK "run = :run AND activation = :activation"
 #define TASK_COLUMNS "run, activation, part, task"
 #define TASK_VALUES ":run, :activation, :part, :task"

@@ -4,14 +4,19 @@
 
 // clang-format off
 
-#define TOKEN_COLUMNS "number, name, role, at AS created_ms"
+#define TOKEN_COLUMNS "number, name, role, at AS created_ms, is_session, due AS expires_ms, rights"
 
 DEFINE_OP(add_token,
-    "INSERT INTO tokens (number, name, role, at, hash) VALUES (:number, :name, :role, :created_ms, :hash)"
+    "INSERT INTO tokens (number, name, role, at, hash, is_session, due, rights)"
+    " VALUES (:number, :name, :role, :created_ms, :hash, :is_session, :expires_ms, :rights)"
     " ON CONFLICT (hash) DO NOTHING;");
 
 DEFINE_OP(find_token, "token <- SELECT " TOKEN_COLUMNS " FROM tokens WHERE hash = :hash;");
 DEFINE_OP(list_tokens, "tokens <- SELECT " TOKEN_COLUMNS " FROM tokens WHERE true" IN_PAGE ";");
 DEFINE_OP(drop_token, "token <- DELETE FROM tokens WHERE number = :number RETURNING " TOKEN_COLUMNS ";");
+
+DEFINE_OP(drop_expired_sessions,
+    "DELETE FROM tokens WHERE number IN "
+    ONCE("SELECT number FROM tokens WHERE is_session = 1 AND due <= :now LIMIT 100" UNCLAIMED) ";");
 
 // clang-format on

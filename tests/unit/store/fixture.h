@@ -26,7 +26,7 @@ struct error failure_of(struct op *batch); /* the batch must escape */
 const char *shown_of(const struct op *op, const char *fields);
 #define assert_rows(done, fields, expected) assert_string_equal(shown(done, fields), expected)
 
-/* Calls `check` with an operation of each type, in each of its variants. Arguments are 1 or "x" unless they
+/* Calls `check` with an operation of each type, in each of its variants. Arguments are 1 or ["x"] unless they
  * must be unset. */
 void each_variant(void (*check)(struct op *op, void *context), void *context);
 

@@ -71,7 +71,7 @@ static void check_plan_line(sqlite3 *database, const struct statement *statement
     const char *name = arena_copy(scratch, plan + 5, strcspn(plan + 5, " "));
     bool is_table =
         sqlite3_table_column_metadata(database, NULL, name, NULL, NULL, NULL, NULL, NULL, NULL) == SQLITE_OK;
-    if (is_table || strlen(name) == 1 || strstr(plan, "AUTOMATIC"))
+    if ((is_table && !text_equal(name, "json_each")) || strlen(name) == 1 || strstr(plan, "AUTOMATIC"))
         fail_msg("%s: %s\n%s", statement->type->name, plan, statement->sql);
 }
 
