@@ -81,7 +81,7 @@ tarry_engine *tarry_new(void); /* NULL if there is no memory; other calls then r
  *   listen       HOST:PORT at which to answer HTTP, so that webhooks and the tarry command reach this engine.
  *                Default: nowhere.
  *   token        The admin token for `listen`. Default: the one in the data folder, made on first use.
- *   retention, allow-hosts, ca-file, smtp, smtp-credential, mail-from, public-url, clock
+ *   retention, audit-retention, allow-hosts, ca-file, smtp, smtp-credential, mail-from, public-url, clock
  *                As the options of `tarry serve`. */
 tarry_status tarry_set_option(tarry_engine *engine, const char *name, const char *value, tarry_reply **reply);
 

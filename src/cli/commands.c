@@ -39,6 +39,9 @@ const struct option database_option = {"database", "URL", "Use PostgreSQL instea
                                        .has_variable = true};
 const struct option retention_option = {
     "retention", "DURATION", "How long ended runs are kept, or forever; 30d for serve", .has_variable = true};
+const struct option audit_retention_option = {"audit-retention", "DURATION",
+                                              "How long the audit trail is kept", "forever", true};
+const struct option reason_option = {"reason", "TEXT", "Why, for the audit trail"};
 const struct option log_format_option = {"log-format", "FORMAT", "text or json", "text", true};
 const struct option tls_cert_option = {"tls-cert", "FILE", "Answer HTTPS with this certificate chain (PEM)",
                                        .has_variable = true};

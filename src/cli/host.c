@@ -1,6 +1,5 @@
 #include "cli/host.h"
 
-#include "base/duration.h"
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/text.h"
@@ -36,13 +35,7 @@ static int64_t read_retention(const struct invocation *invocation) {
     const char *text = option_text(invocation, &retention_option);
     if (!text)
         text = invocation->command == &serve_command ? "30d" : "forever";
-    int64_t retention_ms = 0;
-    struct error error;
-    if (!keyword_equal(text, "forever") && !duration_parse(text, &retention_ms, &error))
-        escape(ERROR_INVALID, "--retention: %s", error.message);
-    if (!keyword_equal(text, "forever") && retention_ms < SECOND_MS)
-        escape(ERROR_INVALID, "--retention must be at least 1s; to keep all runs, write forever");
-    return retention_ms;
+    return retention_read("--retention", text);
 }
 
 struct engine *host_open(struct arena *arena, const struct invocation *invocation, bool may_create,
@@ -56,6 +49,9 @@ struct engine *host_open(struct arena *arena, const struct invocation *invocatio
         .has_manual_clock = clock != NULL,
         .is_passive = is_passive,
         .retention_ms = is_passive ? 0 : read_retention(invocation),
+        .audit_retention_ms = is_passive ? 0
+                                         : retention_read("--audit-retention",
+                                                          option_text(invocation, &audit_retention_option)),
         .is_public_url_given = public_url != NULL,
         .mail_credential = option_text(invocation, &smtp_credential_option),
         .public_url = public_url ? utf8_repair(arena, public_url, strlen(public_url)) : url};

@@ -95,5 +95,6 @@ const char *variables_target(struct invocation *invocation) {
     buffer_add_text(&target, run_target(target.arena, invocation->operands[0], "/variables?"));
     query_add(&target, "task", option_text(invocation, &seen_by_option));
     query_add(&target, "pass", option_text(invocation, &pass_option));
+    query_add(&target, "reason", option_text(invocation, &reason_option));
     return buffer_text(&target);
 }

@@ -29,5 +29,5 @@ json_t *local_file_upload(struct client *client, const struct local_file *file);
 void input_add(struct invocation *invocation, json_t *input, struct local_files *files, const char *word);
 void input_upload(struct client *client, json_t *input, const struct local_files *files);
 
-/* Where the API has the variables that the first operand, --task and --pass mean. */
+/* Where the API has the variables that the first operand, --task and --pass mean. It carries --reason. */
 const char *variables_target(struct invocation *invocation);

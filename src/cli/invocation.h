@@ -52,10 +52,11 @@ extern const struct command_spec *const all_commands[];
 extern const size_t command_count;
 extern const struct option data_option, url_option, token_option, listen_option, clock_option, json_option,
     pass_option, allow_hosts_option, ca_file_option, smtp_option, smtp_credential_option, mail_from_option,
-    public_url_option, database_option, retention_option, log_format_option, tls_cert_option, tls_key_option;
+    public_url_option, database_option, retention_option, log_format_option, tls_cert_option, tls_key_option,
+    reason_option, audit_retention_option;
 #define ENGINE_OPTIONS                                                                                       \
-    &retention_option, &allow_hosts_option, &smtp_option, &smtp_credential_option, &mail_from_option,        \
-        &public_url_option, &clock_option
+    &retention_option, &audit_retention_option, &allow_hosts_option, &smtp_option, &smtp_credential_option,  \
+        &mail_from_option, &public_url_option, &clock_option
 #define CLIENT_OPTIONS &data_option, &database_option, &url_option, &token_option, &ca_file_option
 
 /* help.c */

@@ -268,6 +268,7 @@ struct run *run_load(const struct world *world, struct catalogue *catalogue, str
     run->variable_bytes = stored_count(stored, "b");
     run->variable_memory_bytes = stored_count(stored, "a");
     run->busy_count = stored_count(stored, "u");
+    run->cancelled_by = value_text_at(stored, "B");
     run->is_cancelling = flags & 1;
     run->has_receipts = flags & 2;
     run->has_continuation = flags & 4;

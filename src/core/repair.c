@@ -173,7 +173,8 @@ bool run_patch(struct run *run, struct whereabouts where, json_t *patch, struct 
              frame == &run->frame ? NULL
                                   : arena_format(run->arena, "at %s%s", where.task ? where.task : "pass ",
                                                  where.pass ? pass_text(run, where) : ""));
-    run_deliver(run, (struct command){COMMAND_BROADCAST, .at_ms = run->world->now_ms, .event = "update"});
+    run_deliver(run, (struct command){COMMAND_BROADCAST, .at_ms = run->world->now_ms, .event = "update",
+                                      .by = run->history.actor});
     return true;
 }
 
@@ -191,7 +192,8 @@ static void move_timer(struct activation *task, int64_t due_ms) {
         return;
     run_request(run, (struct request){REQUEST_DROP_TIMER, address});
     task->stored_until_ms = task->until_ms;
-    run_deliver(run, (struct command){COMMAND_TIMER, address, task->step->id, task->until_ms});
+    run_deliver(run, (struct command){COMMAND_TIMER, address, task->step->id, task->until_ms,
+                                      .by = run->history.actor});
 }
 
 bool run_wake(struct run *run, struct whereabouts where, int64_t due_ms, struct error *error) {

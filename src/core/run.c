@@ -160,6 +160,7 @@ static void handle(struct run *run, struct command command) {
 static void end(struct run *run) {
     run->facts.status = run->is_cancelling ? RUN_CANCELLED : RUN_COMPLETED;
     run->facts.ended_ms = run->world->now_ms;
+    run_set_actor(run, run->cancelled_by);
     note_run(run, run->is_cancelling ? HISTORY_RUN_CANCELLED : HISTORY_RUN_COMPLETED, NULL);
     if (run->has_receipts)
         run_request(run, (struct request){REQUEST_DROP_RECEIPTS});
@@ -207,6 +208,14 @@ void run_answer(struct run *run, json_t *answer) {
 
 const char *run_failure(const struct run *run) {
     return run->failure.message;
+}
+
+const char *run_cancelled_by(const struct run *run) {
+    return run->cancelled_by;
+}
+
+const char *run_failed_step(const struct run *run) {
+    return run->failed_task;
 }
 
 const char *run_failure_code(const struct run *run) {

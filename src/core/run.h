@@ -108,6 +108,8 @@ void run_answer(struct run *run, json_t *answer); /* `answer` may be NULL */
 
 /* What the history notes from here on is `by` that person, until this is called with NULL. */
 void run_set_actor(struct run *run, const char *name);
+const char *run_cancelled_by(const struct run *run); /* or NULL */
+const char *run_failed_step(const struct run *run);  /* its id, or NULL */
 
 /* These go past the queue. They fail, and change nothing, where the status does not allow them. */
 bool run_cancel(struct run *run, struct error *error);

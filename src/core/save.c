@@ -198,6 +198,7 @@ const char *run_save(struct run *run) {
                             run->is_cancelling | run->has_receipts << 1 | run->has_continuation << 2 |
                                 run->owes_answer << 3 | run->has_waited << 4 | run->has_clean_up << 5 |
                                 run->is_forced << 6 | run->has_locks << 7 | run->has_locks_to_ask << 8);
+        emit_text_if_set(&out, "B", run->cancelled_by);
         emit_integer_if_set(&out, "d", run->depth);
         emit_integer_if_set(&out, "q", run->queue.head);
         emit_integer_if_set(&out, "r", run->queue.tail);

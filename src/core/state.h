@@ -189,6 +189,7 @@ struct run {
     int64_t busy_count;  /* executing tasks that are not parked */
     int64_t variable_bytes, variable_memory_bytes;
     int64_t depth;
+    const char *cancelled_by; /* or NULL */
     bool is_cancelling;
     bool is_forced;    /* nothing shelters, until the root has met its fate */
     bool has_clean_up; /* an undo is noted or may yet be, or an inline on-cancel has begun */

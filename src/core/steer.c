@@ -62,7 +62,8 @@ static bool cancel(struct run *run, bool forces, struct error *error) {
     if (run->is_cancelling && !run_is_stopped(run) && !forces)
         return true;
     if (run->sealed) {
-        run_deliver(run, (struct command){COMMAND_BROADCAST, .at_ms = run->world->now_ms, .event = "cancel"});
+        run_deliver(run, (struct command){COMMAND_BROADCAST, .at_ms = run->world->now_ms, .event = "cancel",
+                                          .by = run->history.actor});
         return true;
     }
     if (run->root)
@@ -72,6 +73,8 @@ static bool cancel(struct run *run, bool forces, struct error *error) {
         run_recover(run);
     else
         locks_forget(run);
+    if (run->root && !run->is_cancelling)
+        run->cancelled_by = run->history.actor;
     run->is_cancelling |= run->root != NULL;
     run->facts.status = RUN_RUNNING;
     run->failure = (struct failure){0};

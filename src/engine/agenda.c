@@ -1,5 +1,6 @@
 #include "engine/agenda.h"
 
+#include "engine/audit.h"
 #include "engine/batch.h"
 #include "engine/live.h"
 #include "engine/state.h"
@@ -73,4 +74,5 @@ void agenda_read(struct turn *turn) {
     TURN_QUEUE_THEN(turn, next_deadlines, on_deadlines, NULL);
     if (turn->engine->options.retention_ms)
         TURN_QUEUE_THEN(turn, oldest_ended, on_oldest, NULL);
+    audit_read_agenda(turn);
 }

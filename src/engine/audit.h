@@ -26,8 +26,15 @@ struct actor actor_of(const struct call *call);
 
 struct audit_target audit_run(struct turn *turn, const struct live *live, const char *name, json_t *details);
 
+/* Details that name the members of an object, and have none of their values. */
+json_t *audit_names(struct turn *turn, json_t *changed);
+
 /* The action of the call's operation, by its caller. */
 void audit_call(struct turn *turn, const struct call *call, struct audit_target target);
 
 /* For what has no such call: a sign-in, a decision by link, or one run of a bulk action. */
 void audit_add(struct turn *turn, struct actor actor, enum audit_action action, struct audit_target target);
+
+/* The trail's own retention. */
+void audit_read_agenda(struct turn *turn);
+void audit_drop_old(struct turn *turn); /* a chore: a slice of them */

@@ -15,10 +15,13 @@
     X(AUDIT_MIGRATE, "migrate") \
     X(AUDIT_CANCEL, "cancel") \
     X(AUDIT_ERASE, "erase") \
+    X(AUDIT_EVENT, "event") \
     X(AUDIT_BULK, "bulk") \
     X(AUDIT_DECIDE, "decide") \
     X(AUDIT_REASSIGN, "reassign") \
     X(AUDIT_DEPUTY, "deputy") \
+    X(AUDIT_WRITE_RECORD, "write_record") \
+    X(AUDIT_DELETE_RECORD, "delete_record") \
     X(AUDIT_DEPLOY, "deploy") \
     X(AUDIT_RESTORE, "restore") \
     X(AUDIT_REMOVE, "remove") \

@@ -62,16 +62,25 @@ bool run_cancel_damaged(struct turn *turn, struct live *live) {
     return true;
 }
 
-void visit_to_cancel(struct turn *turn, struct live *child, void *context) {
+void live_cancel(struct turn *turn, struct live *live, const char *by) {
+    if (run_cancel_damaged(turn, live) || !live_run(turn, live))
+        return;
+    run_set_actor(live->run, by);
+    live->is_changed |= run_cancel(live->run, &(struct error){0});
+    run_set_actor(live->run, NULL);
+}
+
+void visit_to_cancel(struct turn *turn, struct live *live, void *context) {
     (void)context;
-    struct error error;
-    if (!run_cancel_damaged(turn, child) && live_run(turn, child))
-        child->is_changed |= run_cancel(child->run, &error);
+    live_cancel(turn, live, NULL);
+}
+
+static void on_parent_cancelled(struct turn *turn, struct live *child, void *parent) {
+    live_cancel(turn, child, run_cancelled_by(((struct live *)parent)->run));
 }
 
 void child_cancel(struct turn *turn, struct live *live, const struct request *request) {
-    (void)live;
-    live_visit(turn, request->other_run, visit_to_cancel, NULL);
+    live_visit(turn, request->other_run, on_parent_cancelled, live);
 }
 
 static void on_retry(struct turn *turn, struct live *child, void *task) {

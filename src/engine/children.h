@@ -12,6 +12,7 @@ void child_report(struct turn *turn, struct live *live, enum run_status before);
  * then reached it, and it does not fail first. False if there was nothing to tell. */
 bool children_settle(struct turn *turn);
 
-visitor visit_to_cancel;
+void live_cancel(struct turn *turn, struct live *live, const char *by); /* `by` may be NULL */
+visitor visit_to_cancel;                                                /* by nobody */
 /* False unless it is damaged and has not ended. */
 bool run_cancel_damaged(struct turn *turn, struct live *live);

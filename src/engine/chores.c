@@ -1,6 +1,9 @@
 #include "engine/chores.h"
 
+#include "base/duration.h"
+#include "base/text.h"
 #include "engine/agenda.h"
+#include "engine/audit.h"
 #include "engine/batch.h"
 #include "engine/files.h"
 #include "engine/flights.h"
@@ -38,6 +41,18 @@ const char *chores_describe(unsigned chores) {
         break;
     }
     return "do the work that is due";
+}
+
+int64_t retention_read(const char *name, const char *text) {
+    int64_t retention_ms = 0;
+    struct error error;
+    if (keyword_equal(text, "forever"))
+        return 0;
+    if (!duration_parse(text, &retention_ms, &error))
+        escape(ERROR_INVALID, "%s: %s", name, error.message);
+    if (retention_ms < SECOND_MS)
+        escape(ERROR_INVALID, "%s must be at least 1s; to keep all, write forever", name);
+    return retention_ms;
 }
 
 /* A real clock is read to the millisecond below, so a timer could be short by up to that much. */
@@ -108,8 +123,10 @@ static void take_due(struct turn *turn, int64_t due_ms) {
         schedules_take_due(turn, due_ms);
     if (turn->chores & CHORE_EFFECTS)
         flights_wake_due(turn, due_ms);
-    if (turn->chores & CHORE_CLEANING)
+    if (turn->chores & CHORE_CLEANING) {
         files_collect(turn);
+        audit_drop_old(turn);
+    }
 }
 
 void chores_begin(struct turn *turn) {

@@ -14,9 +14,10 @@ struct engine_options {
     bool is_passive;
     /* Steps that one run may do in one commit; 0 for the default. Tests make it small. */
     int64_t slice_steps;
-    bool checks_trees;    /* for tests: as of struct world */
-    size_t turn_bytes;    /* likewise, in place of TURN_MAX_BYTES */
-    int64_t retention_ms; /* for ended runs and platform events; 0 keeps them for ever */
+    bool checks_trees;          /* for tests: as of struct world */
+    size_t turn_bytes;          /* likewise, in place of TURN_MAX_BYTES */
+    int64_t retention_ms;       /* for ended runs and platform events; 0 keeps them for ever */
+    int64_t audit_retention_ms; /* likewise, for the audit trail */
     /* All of these are optional. */
     /* What an operator may want in a log, once it is committed. `facts` is an object. */
     void (*notice)(void *owner, const char *event, const json_t *facts);
@@ -40,6 +41,9 @@ struct engine;
 
 /* The built-in task types and triggers, with the check of scripts. */
 struct language engine_language(void);
+
+/* A duration or "forever", as a user has given it for the option `name`. It escapes if it is neither. */
+int64_t retention_read(const char *name, const char *text);
 
 struct engine *engine_open(const struct engine_options *options, struct error *error); /* NULL on failure */
 

@@ -30,9 +30,14 @@ struct task_address request_asker(const struct live *live, const struct request 
 }
 
 void reply_to(struct turn *turn, const struct task_address *task, json_t *reply) {
+    reply_by(turn, task, reply, NULL);
+}
+
+void reply_by(struct turn *turn, const struct task_address *task, json_t *reply, const char *by) {
     live_deliver(
         turn, task->run,
-        (struct command){COMMAND_REPLY, {task->part, task->activation}, task->task, turn->now_ms, reply});
+        (struct command){
+            COMMAND_REPLY, {task->part, task->activation}, task->task, turn->now_ms, reply, .by = by});
 }
 
 static void put_part(struct turn *turn, struct live *live, const struct request *request) {

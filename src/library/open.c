@@ -2,7 +2,6 @@
  * in the opposite order. */
 #include "library/inside.h"
 
-#include "base/duration.h"
 #include "base/emit.h"
 #include "base/text.h"
 #include "folder/folder.h"
@@ -43,29 +42,21 @@ static void pass_on_log(void *owner, const char *message) {
     is_on_engine_thread = false;
 }
 
-static int64_t read_retention(const char *text) {
-    int64_t retention_ms = 0;
-    struct error error;
-    if (keyword_equal(text, "forever"))
-        return 0;
-    if (!duration_parse(text, &retention_ms, &error))
-        escape(ERROR_INVALID, "retention: %s", error.message);
-    if (retention_ms < SECOND_MS)
-        escape(ERROR_INVALID, "retention must be at least 1s; to keep all runs, write forever");
-    return retention_ms;
-}
-
 static struct engine_options read_options(tarry_engine *engine) {
     const char *clock = engine->options[OPTION_CLOCK], *url = engine->options[OPTION_PUBLIC_URL],
-               *retention = engine->options[OPTION_RETENTION];
-    struct engine_options options = {.language = &engine->language,
-                                     .has_manual_clock = clock != NULL,
-                                     .retention_ms = read_retention(retention ? retention : "30d"),
-                                     .public_url = url,
-                                     .is_public_url_given = url != NULL,
-                                     .mail_credential = engine->options[OPTION_SMTP_CREDENTIAL],
-                                     .log = engine->log ? pass_on_log : NULL,
-                                     .owner = engine};
+               *retention = engine->options[OPTION_RETENTION],
+               *audit_retention = engine->options[OPTION_AUDIT_RETENTION];
+    struct engine_options options = {
+        .language = &engine->language,
+        .has_manual_clock = clock != NULL,
+        .retention_ms = retention_read("retention", retention ? retention : "30d"),
+        .audit_retention_ms =
+            retention_read("audit-retention", audit_retention ? audit_retention : "forever"),
+        .public_url = url,
+        .is_public_url_given = url != NULL,
+        .mail_credential = engine->options[OPTION_SMTP_CREDENTIAL],
+        .log = engine->log ? pass_on_log : NULL,
+        .owner = engine};
     struct error error;
     if (url && !text_starts_with(url, "https://") && !text_starts_with(url, "http://"))
         escape(ERROR_INVALID, "public-url must begin with https:// or http://");

@@ -10,6 +10,7 @@ static const char *const option_names[OPTION_COUNT] = {[OPTION_PROGRAM] = "progr
                                                        [OPTION_LISTEN] = "listen",
                                                        [OPTION_TOKEN] = "token",
                                                        [OPTION_RETENTION] = "retention",
+                                                       [OPTION_AUDIT_RETENTION] = "audit-retention",
                                                        [OPTION_ALLOW_HOSTS] = "allow-hosts",
                                                        [OPTION_CA_FILE] = "ca-file",
                                                        [OPTION_SMTP] = "smtp",

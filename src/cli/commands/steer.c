@@ -84,6 +84,7 @@ static json_t *body_of(struct steering *s) {
     if (at && duration_parse(at, &span_ms, &error))
         at = arena_text(invocation->arena, timestamp_format(client_now_ms(s->client) + span_ms).text);
     body_add(invocation->arena, body, "at", at);
+    body_add(invocation->arena, body, "reason", option_text(invocation, &reason_option));
     body_add(invocation->arena, body, "task", option_text(invocation, &task_option));
     body_add(invocation->arena, body, "pass", option_text(invocation, &pass_option));
     body_add(invocation->arena, body, "result", option_text(invocation, &result_option));
@@ -270,7 +271,8 @@ static int steer(struct invocation *invocation) {
 }
 
 #define STEERING(name, summary) name, "[RUN...]", summary, steer, 0, ANY_NUMBER
-#define STEERING_OPTIONS &flow_option, &status_option, &key_option, &json_option, CLIENT_OPTIONS
+#define STEERING_OPTIONS                                                                                     \
+    &flow_option, &status_option, &key_option, &reason_option, &json_option, CLIENT_OPTIONS
 
 const struct command_spec cancel_command = {
     STEERING("cancel", "Cancel runs"), OPTIONS(&force_option, STEERING_OPTIONS),

@@ -28,6 +28,7 @@ static int send_event(struct invocation *invocation) {
     json_t *body = value_new_object(arena),
            *data = payload ? value_try_parse(arena, payload, strlen(payload)) : NULL;
     body_add(arena, body, "name", invocation->operands[1]);
+    body_add(arena, body, "reason", option_text(invocation, &reason_option));
     if (data)
         value_put(body, "data", data);
     else
@@ -47,7 +48,7 @@ const struct command_spec event_command = {
     send_event,
     2,
     2,
-    OPTIONS(&payload_option, &broadcast_option, &json_option, CLIENT_OPTIONS),
+    OPTIONS(&payload_option, &broadcast_option, &reason_option, &json_option, CLIENT_OPTIONS),
     "It goes to the tasks that are executing when its turn comes, and is not kept for later ones.\n\n"
     "  tarry event order-17 solved --payload '{\"by\": \"ann\"}'"};
 
@@ -74,7 +75,7 @@ const struct command_spec set_command = {
     set_variables,
     1,
     ANY_NUMBER,
-    OPTIONS(&input_option, &seen_by_option, &pass_option, &json_option, CLIENT_OPTIONS),
+    OPTIONS(&input_option, &seen_by_option, &pass_option, &reason_option, &json_option, CLIENT_OPTIONS),
     "Each name=value is text. --input is merged in, and a null there removes a variable or field.\n\n"
     "  tarry set import-3 --task price --pass 1 --input '{\"item\": 5}'"};
 

@@ -2,6 +2,7 @@
 #include "engine/operations.h"
 
 #include "base/emit.h"
+#include "engine/audit.h"
 #include "engine/children.h"
 #include "engine/files.h"
 #include "engine/live.h"
@@ -33,12 +34,15 @@ static void on_send(struct turn *turn, struct live *live, void *call) {
     live->is_changed = true;
     files_pass(turn, ((struct call *)call)->arguments[DATA], (struct giver){.caller = call},
                (struct holder){live->number});
+    audit_add(turn, actor_of(call), event_is_cancel(name) ? AUDIT_CANCEL : AUDIT_EVENT,
+              audit_run(turn, live, event_is_cancel(name) ? NULL : name, NULL));
     if (event_is_cancel(name))
-        visit_to_cancel(turn, live, NULL);
+        live_cancel(turn, live, actor_of(call).name);
     else
-        run_deliver(run, (struct command){call_flag(call, BROADCAST) ? COMMAND_BROADCAST : COMMAND_EVENT,
-                                          .at_ms = turn->now_ms,
-                                          .data = ((struct call *)call)->arguments[DATA], .event = name});
+        run_deliver(run,
+                    (struct command){call_flag(call, BROADCAST) ? COMMAND_BROADCAST : COMMAND_EVENT,
+                                     .at_ms = turn->now_ms, .data = ((struct call *)call)->arguments[DATA],
+                                     .event = name, .by = actor_of(call).name});
     buffer_add_text(call_reply(call, 202), "{}");
 }
 
@@ -53,8 +57,9 @@ static void send(struct turn *turn, struct call *call) {
         live_visit_id(turn, call, call_text(call, ID), on_send);
 }
 
-const struct operation send_event_operation = {"Sends a workflow event to a run.", ACCESS_WRITE, send,
-                                               PARAM_LIST_OF(send_params), .limits = LIMITS_CHECKED};
+const struct operation send_event_operation = {
+    "Sends a workflow event to a run.", ACCESS_WRITE,        send, PARAM_LIST_OF(send_params),
+    .limits = LIMITS_CHECKED,           .audit = AUDIT_EVENT};
 
 static const struct param_spec variables_params[] = {
     STEP_PARAMS("task", PARAM_NAME, "The variables as this step sees them, in its pass or inline subflow."),
@@ -88,13 +93,17 @@ static void on_patch(struct turn *turn, struct live *live, void *call) {
     struct error error;
     if (!run)
         return;
+    run_set_actor(run, actor_of(call).name);
     if (!run_patch(run, where, patch, &error)) {
         whereabouts_refuse(call, &error);
     } else {
         live->is_changed = true;
+        audit_call(turn, call,
+                   audit_run(turn, live, where.task, whereabouts_add_pass(audit_names(turn, patch), where)));
         files_pass(turn, patch, (struct giver){.caller = call}, (struct holder){live->number});
         watch_run(turn, call, (struct watch){.run = live->number, .status = 200});
     }
+    run_set_actor(run, NULL);
 }
 
 static void patch(struct turn *turn, struct call *call) {
@@ -107,6 +116,7 @@ const struct operation patch_variables_operation = {
     patch,
     PARAM_LIST_OF(variables_params),
     .takes_document = true,
+    .audit = AUDIT_SET,
     .limits = LIMITS_CHECKED};
 
 enum { LIST_ID = PAGE_PARAM_COUNT };

@@ -2,6 +2,7 @@
 
 #include "base/emit.h"
 #include "base/text.h"
+#include "engine/audit.h"
 #include "engine/batch.h"
 #include "engine/live.h"
 #include "engine/releases.h"
@@ -59,12 +60,20 @@ static void on_run(struct turn *turn, struct live *live, void *context) {
         return;
     }
     bool is_trial = call_flag(call, DRY_RUN) || live->row.release == newest->release;
+    run_set_actor(live->run, actor_of(call).name);
     json_t *problems = live->row.release == newest->release
                            ? NULL
                            : run_migrate(live->run, newest, call->arguments[MAP], is_trial);
+    run_set_actor(live->run, NULL);
     if (json_array_size(problems) > 0) {
         refuse(turn, call, problems);
         return;
+    }
+    if (!call_flag(call, DRY_RUN)) {
+        json_t *details = value_new_object(turn->arena);
+        value_put_integer(details, "from_version", live->row.version);
+        value_put_integer(details, "version", flow->version);
+        audit_call(turn, call, audit_run(turn, live, NULL, details));
     }
     if (!is_trial) {
         copy_receipts(turn, live->number, call->arguments[MAP]);
@@ -89,5 +98,8 @@ static void migrate(struct turn *turn, struct call *call) {
 }
 
 const struct operation migrate_run_operation = {"Moves a run to the newest release, keeping its waits.",
-                                                ACCESS_WRITE, migrate, PARAM_LIST_OF(params),
-                                                .limits = LIMITS_CHECKED};
+                                                ACCESS_WRITE,
+                                                migrate,
+                                                PARAM_LIST_OF(params),
+                                                .limits = LIMITS_CHECKED,
+                                                .audit = AUDIT_MIGRATE};

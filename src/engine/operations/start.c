@@ -1,5 +1,6 @@
 #include "engine/operations.h"
 
+#include "engine/audit.h"
 #include "engine/batch.h"
 #include "engine/files.h"
 #include "engine/foreign.h"
@@ -40,8 +41,9 @@ static void start_new(struct turn *turn, struct call *call) {
         return;
     }
     struct error error;
-    struct live *live = live_start(turn, release_newest(turn), call_text(call, ID),
-                                   (struct beginning){flow->name, call->arguments[INPUT]}, &error);
+    struct live *live =
+        live_start(turn, release_newest(turn), call_text(call, ID),
+                   (struct beginning){flow->name, call->arguments[INPUT], .by = actor_of(call).name}, &error);
     if (!live) {
         call_refuse(call, 422, "input: %s", error.message);
         return;

@@ -2,6 +2,7 @@
 #include "engine/operations.h"
 
 #include "engine/agenda.h"
+#include "engine/audit.h"
 #include "engine/batch.h"
 #include "engine/children.h"
 #include "engine/live.h"
@@ -15,7 +16,9 @@ enum { ID };
 
 static const struct param_spec params[] = {[ID] = {"id", PARAM_NAME, "The run.", .is_required = true}};
 
-static void answer(struct turn *turn, struct live *live, struct call *call) {
+static void answer(struct turn *turn, struct live *live, struct call *call, const char *step,
+                   json_t *details) {
+    audit_call(turn, call, audit_run(turn, live, step, details));
     live->is_changed = true;
     watch_run(
         turn, call,
@@ -24,15 +27,18 @@ static void answer(struct turn *turn, struct live *live, struct call *call) {
 }
 
 static void steer(struct turn *turn, struct live *live, struct call *call,
-                  bool (*action)(struct run *, struct error *)) {
+                  bool (*action)(struct run *, struct error *), json_t *details) {
     struct run *run = live_run_or_refuse(turn, live, call);
     struct error error;
     if (!run)
         return;
+    const char *step = action == run_retry ? run_failed_step(run) : NULL;
+    run_set_actor(run, actor_of(call).name);
     if (!action(run, &error))
         call_refuse(call, 409, "%s", error.message);
     else
-        answer(turn, live, call);
+        answer(turn, live, call, step, details);
+    run_set_actor(run, NULL);
 }
 
 enum { FORCE = 1 };
@@ -45,22 +51,25 @@ static const struct param_spec cancel_params[] = {
 
 /* Force stops at this run: what it would give up in a child is for the operator to weigh there. */
 static void on_cancel(struct turn *turn, struct live *live, void *call) {
+    json_t *details = value_new_object(turn->arena);
+    if (call_flag(call, FORCE))
+        value_put(details, "force", json_true());
     if (run_cancel_damaged(turn, live))
-        answer(turn, live, call);
+        answer(turn, live, call, NULL, details);
     else
-        steer(turn, live, call, call_flag(call, FORCE) ? run_force_cancel : run_cancel);
+        steer(turn, live, call, call_flag(call, FORCE) ? run_force_cancel : run_cancel, details);
 }
 
 static void on_pause(struct turn *turn, struct live *live, void *call) {
-    steer(turn, live, call, run_pause);
+    steer(turn, live, call, run_pause, NULL);
 }
 
 static void on_resume(struct turn *turn, struct live *live, void *call) {
-    steer(turn, live, call, run_resume);
+    steer(turn, live, call, run_resume, NULL);
 }
 
 static void on_retry(struct turn *turn, struct live *live, void *call) {
-    steer(turn, live, call, run_retry);
+    steer(turn, live, call, run_retry, NULL);
 }
 
 static void cancel_run(struct turn *turn, struct call *call) {
@@ -80,15 +89,28 @@ static void retry_run(struct turn *turn, struct call *call) {
 }
 
 const struct operation cancel_run_operation = {
-    "Cancels a run, which then runs its undos and its on-cancel steps.", ACCESS_WRITE, cancel_run,
-    PARAM_LIST_OF(cancel_params), .limits = LIMITS_CHECKED};
+    "Cancels a run, which then runs its undos and its on-cancel steps.",
+    ACCESS_WRITE,
+    cancel_run,
+    PARAM_LIST_OF(cancel_params),
+    .limits = LIMITS_CHECKED,
+    .audit = AUDIT_CANCEL};
 const struct operation pause_run_operation = {
-    "Pauses a run. What arrives for it is kept until it is resumed.", ACCESS_WRITE, pause_run,
-    PARAM_LIST_OF(params), .limits = LIMITS_CHECKED};
-const struct operation resume_run_operation = {"Lets a paused run go on.", ACCESS_WRITE, resume_run,
-                                               PARAM_LIST_OF(params), .limits = LIMITS_CHECKED};
-const struct operation retry_run_operation = {"Begins the failed task of a failed run anew.", ACCESS_WRITE,
-                                              retry_run, PARAM_LIST_OF(params), .limits = LIMITS_CHECKED};
+    "Pauses a run. What arrives for it is kept until it is resumed.",
+    ACCESS_WRITE,
+    pause_run,
+    PARAM_LIST_OF(params),
+    .limits = LIMITS_CHECKED,
+    .audit = AUDIT_PAUSE};
+const struct operation resume_run_operation = {
+    "Lets a paused run go on.", ACCESS_WRITE,         resume_run, PARAM_LIST_OF(params),
+    .limits = LIMITS_CHECKED,   .audit = AUDIT_RESUME};
+const struct operation retry_run_operation = {"Begins the failed task of a failed run anew.",
+                                              ACCESS_WRITE,
+                                              retry_run,
+                                              PARAM_LIST_OF(params),
+                                              .limits = LIMITS_CHECKED,
+                                              .audit = AUDIT_RETRY};
 
 /* These mean one step of the run. */
 
@@ -97,16 +119,21 @@ enum { AT = STEP_PARAM_COUNT, RESULT = STEP_PARAM_COUNT };
 typedef bool step_action(struct turn *turn, struct run *run, struct whereabouts where,
                          const struct call *call, struct error *error);
 
-static void steer_step(struct turn *turn, struct live *live, struct call *call, step_action *action) {
+static void steer_step(struct turn *turn, struct live *live, struct call *call, step_action *action,
+                       json_t *details) {
     struct whereabouts where;
     struct run *run = whereabouts_read(call, &where) ? live_run_or_refuse(turn, live, call) : NULL;
     struct error error;
     if (!run)
         return;
+    const char *step =
+        !where.task && call->operation == &skip_step_operation ? run_failed_step(run) : where.task;
+    run_set_actor(run, actor_of(call).name);
     if (!action(turn, run, where, call, &error))
         whereabouts_refuse(call, &error);
     else
-        answer(turn, live, call);
+        answer(turn, live, call, step, whereabouts_add_pass(details, where));
+    run_set_actor(run, NULL);
 }
 
 static const struct param_spec wake_params[] = {
@@ -120,15 +147,22 @@ static bool wake(struct turn *turn, struct run *run, struct whereabouts where, c
 }
 
 static void on_wake(struct turn *turn, struct live *live, void *call) {
-    steer_step(turn, live, call, wake);
+    json_t *details = value_new_object(turn->arena);
+    if (((struct call *)call)->arguments[AT])
+        value_put_text(details, "until", timestamp_format(call_integer(call, AT)).text);
+    steer_step(turn, live, call, wake, details);
 }
 
 static void wake_run(struct turn *turn, struct call *call) {
     live_visit_id(turn, call, call_text(call, STEP_RUN), on_wake);
 }
 
-const struct operation wake_run_operation = {"Fires a task's timer now, or moves it.", ACCESS_WRITE, wake_run,
-                                             PARAM_LIST_OF(wake_params), .limits = LIMITS_CHECKED};
+const struct operation wake_run_operation = {"Fires a task's timer now, or moves it.",
+                                             ACCESS_WRITE,
+                                             wake_run,
+                                             PARAM_LIST_OF(wake_params),
+                                             .limits = LIMITS_CHECKED,
+                                             .audit = AUDIT_WAKE};
 
 static const struct param_spec skip_params[] = {
     STEP_PARAMS("task", PARAM_NAME, "The step; by default the one at which the run has failed."),
@@ -142,7 +176,10 @@ static bool skip(struct turn *turn, struct run *run, struct whereabouts where, c
 }
 
 static void on_skip(struct turn *turn, struct live *live, void *call) {
-    steer_step(turn, live, call, skip);
+    json_t *details = value_new_object(turn->arena);
+    if (call_text(call, RESULT))
+        value_put_text(details, "result", call_text(call, RESULT));
+    steer_step(turn, live, call, skip, details);
 }
 
 static void skip_step(struct turn *turn, struct call *call) {
@@ -150,8 +187,11 @@ static void skip_step(struct turn *turn, struct call *call) {
 }
 
 const struct operation skip_step_operation = {"Ends a failed or waiting step, and goes on after it.",
-                                              ACCESS_WRITE, skip_step, PARAM_LIST_OF(skip_params),
-                                              .limits = LIMITS_CHECKED};
+                                              ACCESS_WRITE,
+                                              skip_step,
+                                              PARAM_LIST_OF(skip_params),
+                                              .limits = LIMITS_CHECKED,
+                                              .audit = AUDIT_SKIP};
 
 static const struct param_spec jump_params[] = {
     STEP_PARAMS("to", PARAM_NAME, "The step to go on with.", .is_required = true),
@@ -165,7 +205,7 @@ static bool jump(struct turn *turn, struct run *run, struct whereabouts to, cons
 }
 
 static void on_jump(struct turn *turn, struct live *live, void *call) {
-    steer_step(turn, live, call, jump);
+    steer_step(turn, live, call, jump, value_new_object(turn->arena));
 }
 
 static void jump_run(struct turn *turn, struct call *call) {
@@ -173,8 +213,11 @@ static void jump_run(struct turn *turn, struct call *call) {
 }
 
 const struct operation jump_run_operation = {"Cuts short what is under way, and goes on with another step.",
-                                             ACCESS_WRITE, jump_run, PARAM_LIST_OF(jump_params),
-                                             .limits = LIMITS_CHECKED};
+                                             ACCESS_WRITE,
+                                             jump_run,
+                                             PARAM_LIST_OF(jump_params),
+                                             .limits = LIMITS_CHECKED,
+                                             .audit = AUDIT_JUMP};
 
 static void on_erase(struct turn *turn, struct live *live, void *call) {
     if (!run_status_is_final(live_status(live))) {
@@ -182,6 +225,7 @@ static void on_erase(struct turn *turn, struct live *live, void *call) {
                     call_text(call, ID), run_status_name(live_status(live)));
         return;
     }
+    audit_call(turn, call, audit_run(turn, live, NULL, NULL));
     TURN_QUEUE(turn, erase_run, .run = live->number);
     agenda_note_timer(turn, turn->now_ms); /* its files are due */
     value_put_text(turn_notice(turn, "run_erased"), "run", call_text(call, ID));
@@ -193,5 +237,8 @@ static void erase_run(struct turn *turn, struct call *call) {
 }
 
 const struct operation erase_run_operation = {"Erases an ended run with its history and approval requests.",
-                                              ACCESS_WRITE_ALONE, erase_run, PARAM_LIST_OF(params),
-                                              .limits = LIMITS_CHECKED};
+                                              ACCESS_WRITE_ALONE,
+                                              erase_run,
+                                              PARAM_LIST_OF(params),
+                                              .limits = LIMITS_CHECKED,
+                                              .audit = AUDIT_ERASE};

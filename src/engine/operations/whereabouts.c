@@ -12,3 +12,9 @@ void whereabouts_refuse(struct call *call, const struct error *error) {
     int status = error->kind == ERROR_MISSING ? 404 : error->kind == ERROR_LIMIT ? 422 : 409;
     call_refuse(call, status, "%s", error->message);
 }
+
+json_t *whereabouts_add_pass(json_t *details, struct whereabouts where) {
+    if (where.pass)
+        value_put(details, "pass", (json_t *)where.pass);
+    return details;
+}

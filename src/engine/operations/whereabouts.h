@@ -14,3 +14,4 @@ enum { STEP_RUN, STEP_TASK, STEP_PASS, STEP_PARAM_COUNT };
 
 bool whereabouts_read(struct call *call, struct whereabouts *where);   /* false if it has refused the call */
 void whereabouts_refuse(struct call *call, const struct error *error); /* with what the run has said */
+json_t *whereabouts_add_pass(json_t *details, struct whereabouts where); /* to those of an audit row */

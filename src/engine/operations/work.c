@@ -5,6 +5,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "engine/agenda.h"
+#include "engine/audit.h"
 #include "engine/batch.h"
 #include "engine/files.h"
 #include "engine/ids.h"
@@ -25,7 +26,7 @@ static json_t *reply_of(struct turn *turn, const char *key, json_t *value) {
 static void give_reply(struct turn *turn, const struct call *call, const struct task_address *task,
                        json_t *reply) {
     files_pass(turn, reply, (struct giver){.caller = call}, (struct holder){task->run});
-    reply_to(turn, task, reply);
+    reply_by(turn, task, reply, actor_of(call).name);
 }
 
 enum { ID, DETAIL, CODE, RETRY };

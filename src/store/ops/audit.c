@@ -11,4 +11,20 @@ DEFINE_OP(add_audit_row,
     " VALUES (" DRAWN ", :now, :actor, :action, :run_id, :flow, :target, :reason, :details);",
     .draws_number = true);
 
+/* The first of the filters that is given chooses the index, and || '' keeps the others from doing so. */
+DEFINE_OP(list_audit_rows,
+    "rows <- SELECT number, at AS at_ms, " AUDIT_COLUMNS " FROM audit"
+    " WHERE (at, number) >= (:from_ms, :from_number) AND (at, number) < (:to_ms, :to_number)"
+    " [run_id: AND run_id = :run_id]"
+    " [actor: AND actor [run_id: || ''] = :actor]"
+    " [action: AND action [run_id: || ''] [actor: || ''] = :action]"
+    " [flow: AND flow [run_id: || ''] [actor: || ''] [action: || ''] = :flow]" IN_FLOWS("flow || ''")
+    " ORDER BY at [is_descending: DESC], number [is_descending: DESC] LIMIT :limit;");
+
+DEFINE_OP(oldest_audit_row, "oldest <- SELECT at AS time_ms FROM audit ORDER BY at LIMIT 1;");
+
+DEFINE_OP(drop_old_audit_rows,
+    "DELETE FROM audit WHERE number IN "
+    ONCE("SELECT number FROM audit WHERE at <= :made_by_ms ORDER BY at LIMIT :limit" UNCLAIMED) ";");
+
 // clang-format on

@@ -27,6 +27,7 @@ static const struct {
     {"like_signals", "SCAN signals", "WHERE likeness"},
     {"drop_old_events", "SCAN events"},
     {"oldest_ended", "SCAN events"},
+    {"oldest_audit_row", "SCAN audit USING COVERING INDEX audit_by_time"},
     {"list_tokens", "SCAN tokens"},
     {"list_approvals", "SCAN approvals", " = ?"},
     {"list_events", "SCAN events", " = ?"},
