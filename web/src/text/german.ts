@@ -96,6 +96,7 @@ export const german = {
   Remove: "Entfernen",
   "Remove {0}?": "{0} entfernen?",
   "Requests that wait for a person's decision.": "Anfragen, die auf eine Entscheidung warten.",
+  "Reason, for the audit trail": "Grund, für das Prüfprotokoll",
   Resume: "Fortsetzen",
   Retry: "Wiederholen",
   Run: "Lauf",

@@ -95,3 +95,6 @@ export function readObject(text: string): JsonObject {
   if (!isObject(value)) throw new Error(t("This must be a JSON object."));
   return value;
 }
+
+/** For every action that the audit trail records. */
+export const Reason = () => <Input name="reason" label={t("Reason, for the audit trail")} />;
