@@ -10,7 +10,7 @@ static const struct activity_type *const all[] = {
     &subflow_activity,     &worker_activity,     &throttle_activity,
     &event_wait_activity,  &event_fire_activity, &condition_wait_activity,
     &approval_activity,    &script_activity,     &platform_event_activity,
-    &record_activity,      &email_activity,
+    &record_activity,      &record_get_activity, &email_activity,
 };
 
 static const struct trigger_type *const triggers[] = {&webhook_trigger, &signal_trigger, &schedule_trigger,

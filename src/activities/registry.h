@@ -7,7 +7,7 @@ extern const struct activity_type set_activity, decision_activity, log_activity,
     sleep_activity, signal_fire_activity, signal_wait_activity, http_activity, respond_activity,
     subflow_activity, worker_activity, throttle_activity, event_wait_activity, event_fire_activity,
     condition_wait_activity, approval_activity, script_activity, platform_event_activity, record_activity,
-    email_activity;
+    record_get_activity, email_activity;
 
 extern const struct handlers scripted_handlers;
 

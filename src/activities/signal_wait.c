@@ -122,6 +122,7 @@ static void on_reply(struct activation *task, json_t *reply) {
         if (reader)
             task_request(task, (struct request){REQUEST_NOTE_SIGNAL,
                                                 .receipt = {reader, value_integer_at(reply, "signal")}});
+        task_credit(task, value_text_at(reply, "sender"));
         end_with(task, payload);
     } else if (value_flag_at(reply, "expired")) {
         end_with(task, NULL);

@@ -100,6 +100,7 @@ enum request_kind {
     REQUEST_CANCEL_APPROVALS,
     /* The platform. */
     REQUEST_FIRE_PLATFORM_EVENT, /* platform_event */
+    REQUEST_READ_RECORD,         /* record; answered with {}, {"record": ...} or {"error": ...} */
     REQUEST_WRITE_RECORD,        /* record; answered with {} or {"error": ...} */
     REQUEST_KIND_COUNT
 };

@@ -28,7 +28,9 @@ extern const struct operation list_approvals_operation, decide_approval_operatio
     show_approval_page_operation, submit_approval_page_operation;
 
 extern const struct operation get_record_operation, put_record_operation, patch_record_operation,
-    delete_record_operation, list_events_operation;
+    delete_record_operation, list_records_operation, list_tables_operation, list_events_operation;
+
+extern const struct operation list_audit_operation, export_audit_operation;
 
 extern const struct operation explain_run_operation, wake_run_operation, migrate_run_operation,
     erase_run_operation, remove_flow_operation, metrics_operation;

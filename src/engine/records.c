@@ -14,6 +14,8 @@
 #include "engine/turn.h"
 #include "store/ops/records.h"
 
+#define RECORD_IS_DAMAGED "the stored record is damaged; replace or delete it"
+
 struct started_run {
     int64_t number;
     struct started_run *next;
@@ -33,21 +35,21 @@ static struct map *started_runs(struct turn *turn) {
     return &TURN_ROOM(turn, records, .by_key.arena = turn->arena)->by_key;
 }
 
-static const char *key_of(struct turn *turn, const char *table, const char *id) {
+const char *record_key(struct turn *turn, const char *table, const char *id) {
     return arena_format(turn->arena, "%s\n%s", table, id);
 }
 
-/* NULL if there is none, and JSON's null if it is damaged. */
-static json_t *parse_record(struct turn *turn, const char *body) {
+json_t *record_parse(struct turn *turn, const char *body) {
     struct error error;
     json_t *record = body ? value_parse_own(turn->arena, body, strlen(body), &error) : NULL;
     return body && !json_is_object(record) ? json_null() : record;
 }
 
 json_t *record_read(struct turn *turn, const char *table, const char *id) {
-    json_t *record = parse_record(turn, TURN_QUERY(turn, get_record, .key = key_of(turn, table, id))->body);
+    json_t *record =
+        record_parse(turn, TURN_QUERY(turn, get_record, .key = record_key(turn, table, id))->body);
     if (json_is_null(record))
-        escape(ERROR_DAMAGED, "the stored record is damaged; replace or delete it");
+        escape(ERROR_DAMAGED, RECORD_IS_DAMAGED);
     return record;
 }
 
@@ -84,9 +86,10 @@ static void start_run(struct turn *turn, const struct flow *flow, const struct c
     struct error error;
     value_put(input, "record", change->order->record);
     value_put_text(input, "record_id", change->order->id);
-    struct live *live =
-        live_start(turn, release_newest(turn), NULL,
-                   (struct beginning){flow->name, input, .chain = change->order->chain}, &error);
+    struct live *live = live_start(
+        turn, release_newest(turn), NULL,
+        (struct beginning){flow->name, input, .chain = change->order->chain, .by = change->order->by},
+        &error);
     if (!live) {
         platform_log_error(turn, flow->name, arena_format(turn->arena, "trigger of %s", flow->name),
                            error.message);
@@ -126,22 +129,28 @@ static void on_run_of_updated(struct turn *turn, struct live *live, void *contex
                   is_met(turn, flow, trigger, RECORD_TRIGGER_CANCEL_WHEN, change);
     live->is_changed = true;
     files_pass(turn, change->order->record,
-               (struct giver){.holder.record = key_of(turn, change->order->table, change->order->id)},
+               (struct giver){.holder.record = record_key(turn, change->order->table, change->order->id)},
                (struct holder){live->number});
     /* What goes past the queue, a cancel or a retry, is to see the record as it is now. */
+    run_set_actor(run, change->order->by);
     if (cancels || live_status(live) == RUN_FAILED || live_status(live) == RUN_PAUSED)
         run_set_record(run, change->order->record);
+    run_set_actor(run, NULL);
     run_deliver(run, (struct command){COMMAND_RECORD, .at_ms = turn->now_ms, .data = change->order->record,
-                                      .chain = change->order->chain});
+                                      .chain = change->order->chain, .by = change->order->by});
     if (cancels)
-        visit_to_cancel(turn, live, NULL);
+        live_cancel(turn, live, change->order->by);
+}
+
+static void on_run_of_deleted(struct turn *turn, struct live *live, void *change) {
+    live_cancel(turn, live, ((const struct change *)change)->order->by);
 }
 
 static bool store_record(struct turn *turn, struct record_change_order *order, const char *key,
                          struct error *error) {
     size_t bytes;
     const char *before = TURN_QUERY(turn, lock_record, .key = key)->body;
-    order->previous = parse_record(turn, before);
+    order->previous = record_parse(turn, before);
     if (order->how == WRITE_DELETE) {
         order->record = order->previous;
         TURN_QUERY(turn, drop_record, .key = key);
@@ -150,7 +159,7 @@ static bool store_record(struct turn *turn, struct record_change_order *order, c
                error_set(error, ERROR_MISSING, "the table %s has no record \"%s\"", order->table, order->id);
     }
     if (order->how == WRITE_MERGE && json_is_null(order->previous))
-        return error_set(error, ERROR_INVALID, "the stored record is damaged; replace or delete it");
+        return error_set(error, ERROR_INVALID, RECORD_IS_DAMAGED);
     if (!value_measure(order->fields, &bytes, error))
         return false;
     order->record =
@@ -164,7 +173,7 @@ static bool store_record(struct turn *turn, struct record_change_order *order, c
 }
 
 bool record_write(struct turn *turn, struct record_change_order *given, struct error *error) {
-    const char *key = key_of(turn, given->table, given->id);
+    const char *key = record_key(turn, given->table, given->id);
     if (!store_record(turn, given, key, error))
         return false;
     struct record_change_order *order = ARENA_NEW(turn->arena, struct record_change_order);
@@ -177,12 +186,25 @@ bool record_write(struct turn *turn, struct record_change_order *given, struct e
     value_put(change->variables, "previous", order->previous ? order->previous : json_null());
     rules_apply(turn, order, key, change->variables);
     if (order->how == WRITE_DELETE)
-        record_visit_runs(turn, key, visit_to_cancel, NULL);
+        record_visit_runs(turn, key, on_run_of_deleted, change);
     else if (!order->previous)
         start_runs(turn, change, key);
     else if (!json_equal(order->previous, order->record))
         record_visit_runs(turn, key, on_run_of_updated, change);
     return true;
+}
+
+void record_read_for_task(struct turn *turn, struct live *live, const struct request *request) {
+    const char *key = record_key(turn, request->record.table, request->record.id);
+    json_t *record = record_parse(turn, TURN_QUERY(turn, get_record, .key = key)->body);
+    json_t *reply = value_new_object(turn->arena);
+    if (json_is_null(record)) {
+        value_put_text(reply, "error", RECORD_IS_DAMAGED);
+    } else if (record) {
+        value_put(reply, "record", record);
+        files_pass(turn, record, (struct giver){.holder.record = key}, (struct holder){live->number});
+    }
+    live_answer(turn, live, reply);
 }
 
 void record_write_for_task(struct turn *turn, struct live *live, const struct request *request) {

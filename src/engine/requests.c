@@ -109,7 +109,7 @@ static void suspend_waits(struct turn *turn, struct live *live, const struct req
 }
 
 static void fire_signal(struct turn *turn, struct live *live, const struct request *request) {
-    signal_fire(turn, request->signal, NULL)->giver.holder.run = live->number;
+    signal_fire(turn, request->signal, NULL, NULL)->giver.holder.run = live->number;
 }
 
 static void return_signal(struct turn *turn, struct live *live, const struct request *request) {
@@ -225,6 +225,8 @@ static request_handler *handler_of(enum request_kind kind) {
         return approvals_close;
     case REQUEST_FIRE_PLATFORM_EVENT:
         return platform_request;
+    case REQUEST_READ_RECORD:
+        return record_read_for_task;
     case REQUEST_WRITE_RECORD:
         return record_write_for_task;
     case REQUEST_KIND_COUNT:

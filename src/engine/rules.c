@@ -97,7 +97,7 @@ static void carry_out(struct turn *turn, const json_t *about, const json_t *requ
                                                     context,
                                                     {.record = key}});
     } else if (text_equal(kind, "signal")) {
-        signal_fire(turn, script_signal(request, chain), NULL)->giver.holder.record = key;
+        signal_fire(turn, script_signal(request, chain), NULL, NULL)->giver.holder.record = key;
     } else if (text_equal(kind, "fire") || text_equal(kind, "broadcast")) {
         struct command *command = ARENA_NEW(turn->arena, struct command);
         *command = (struct command){text_equal(kind, "fire") ? COMMAND_EVENT : COMMAND_BROADCAST,

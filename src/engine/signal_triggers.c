@@ -73,9 +73,10 @@ static void start_runs(struct turn *turn, struct firing *firing) {
         value_put(input, "payload_data", data);
     firing->started = value_new_list(turn->arena);
     for (const struct listening_flow *flow = listeners_of(turn, signal->name); flow; flow = flow->next) {
-        struct live *live = live_start(
-            turn, release_newest(turn), NULL,
-            (struct beginning){flow->name, input, .chain = signal->chain, .remark = remark}, &error);
+        struct live *live = live_start(turn, release_newest(turn), NULL,
+                                       (struct beginning){flow->name, input, .chain = signal->chain,
+                                                          .remark = remark, .by = firing->sender},
+                                       &error);
         if (!live) {
             engine_log(turn->engine, "the signal %s cannot start the flow %s: %s", signal->name, flow->name,
                        error.message);

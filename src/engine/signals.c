@@ -20,16 +20,12 @@ static int64_t wakes_for(const char *payload, int64_t most) {
     return MAX_OF(MIN_OF((int64_t)(DOCUMENT_MAX_BYTES / (strlen(payload) + 1)), most), 1);
 }
 
-static json_t *reply_of(struct turn *turn, int64_t signal, json_t *payload) {
-    json_t *reply = value_new_object(turn->arena);
-    value_put(reply, "signal", value_from_integer(turn->arena, signal));
-    value_put(reply, "payload", payload);
-    return reply;
-}
-
 static json_t *reply_from(struct turn *turn, const struct signal_payload *signal) {
-    return reply_of(turn, signal->number,
-                    value_from_text(turn->arena, signal->payload ? signal->payload : ""));
+    json_t *reply = value_new_object(turn->arena);
+    value_put(reply, "signal", value_from_integer(turn->arena, signal->number));
+    value_put_text(reply, "payload", signal->payload ? signal->payload : "");
+    value_put_text(reply, "sender", signal->sender);
+    return reply;
 }
 
 static void pass_files(struct turn *turn, const json_t *reply, int64_t run) {
@@ -61,7 +57,7 @@ static void on_fired(struct turn *turn, struct fire_signal_op *op, void *context
     files_pass_text(turn, op->in.payload, firing->giver, (struct holder){.signal = op->number});
     firing->woken = (op->taker ? 1 : 0) + op->fanout_count;
     if (firing->woken > 0) {
-        json_t *reply = reply_of(turn, firing->number, value_from_text(turn->arena, op->in.payload));
+        json_t *reply = reply_from(turn, &(struct signal_payload){op->number, op->in.payload, op->in.sender});
         if (op->taker)
             wake(turn, op->taker, reply, true);
         wake_fanout(turn, op->woken.items, op->woken.count, reply);
@@ -75,7 +71,7 @@ static void on_fired(struct turn *turn, struct fire_signal_op *op, void *context
         firing->done(turn, firing);
 }
 
-struct firing *signal_fire(struct turn *turn, struct signal signal, const char *label) {
+struct firing *signal_fire(struct turn *turn, struct signal signal, const char *label, const char *sender) {
     assert(turn->will_write && turn->phase < PHASE_SAVE);
     struct firing *firing = ARENA_NEW(turn->arena, struct firing);
     int64_t expires_ms = MIN_OF(turn->now_ms + signal.ttl_ms, TIME_MAX_MS);
@@ -83,11 +79,12 @@ struct firing *signal_fire(struct turn *turn, struct signal signal, const char *
         lives_count(turn) > WAKES_PER_SLICE ? 1 : wakes_for(signal.payload, turn_share(turn, WAKES_AT_ONCE));
     agenda_note_expiry(turn, expires_ms);
     firing->signal = signal;
+    firing->sender = sender;
     tally_add(turn, COUNT_SIGNALS, 1);
     TURN_QUEUE_THEN(turn, fire_signal, on_fired, firing, .label = label, .name = signal.name,
                     .key = *signal.key ? signal.key : NULL, .likeness = key_likeness(turn->arena, signal.key),
-                    .payload = signal.payload, .is_broadcast = signal.is_broadcast, .expires_ms = expires_ms,
-                    .wake_limit = wake_limit);
+                    .payload = signal.payload, .sender = sender, .is_broadcast = signal.is_broadcast,
+                    .expires_ms = expires_ms, .wake_limit = wake_limit);
     return firing;
 }
 

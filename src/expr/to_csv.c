@@ -1,9 +1,7 @@
 #include "expr/calls.h"
 
-#include "base/text.h"
+#include "expr/csv_cell.h"
 #include "expr/csv_rows.h"
-
-#include <csv.h>
 
 static const struct option_spec OPTIONS[] = {
     {"separator", OPTION_TEXT}, {"columns", OPTION_TEXTS}, {"bom", OPTION_FLAG}, {0}};
@@ -14,41 +12,13 @@ struct sheet {
     char separator;
 };
 
-/* A sign before a mere number, in whatever language, computes nothing. */
-static bool could_be_formula(const char *text) {
-    static const char *const starts[] = {"=", "+", "-", "@", "＝", "＋", "－", "＠"};
-    if (*text == '\t' || *text == '\r')
-        return true;
-    text += text_leading_space(text);
-    if (number_scan(text) == strlen(text) ||
-        ((*text == '-' || *text == '+') && is_digit(text[1]) && !text[1 + strspn(text + 1, "0123456789.,")]))
-        return false;
-    for (size_t i = 0; i < COUNT_OF(starts); i++)
-        if (text_starts_with(text, starts[i]))
-            return true;
-    return false;
-}
-
 static bool add_cell(struct sheet *s, size_t column, const json_t *value) {
     s->cell.length = 0;
-    buffer_add_char(&s->cell, '\'');
     if (value)
         value_add_text(&s->cell, value);
-    const char *text = buffer_text(&s->cell) + 1;
-    text -= could_be_formula(text);
-    size_t length = strlen(text);
-    /* Other separators are quoted too, since a reader may guess. */
-    bool is_quoted = strpbrk(text, "\",;\t|\r\n") || strchr(text, s->separator) ||
-                     text_leading_space(text) > 0 || text_ends_with(text, " ");
-    size_t bytes = is_quoted ? csv_write(NULL, 0, text, length) : length;
-    if (!text_fits(s->call, s->out.length + bytes))
-        return false;
     buffer_add(&s->out, &s->separator, column > 0);
-    if (is_quoted)
-        s->out.length += csv_write(buffer_reserve(&s->out, bytes), bytes, text, length);
-    else
-        buffer_add(&s->out, text, length);
-    return true;
+    csv_add_cell(&s->out, buffer_text(&s->cell), s->separator);
+    return text_fits(s->call, s->out.length);
 }
 
 /* A list is written as it is, and an object in the order of `columns`. */
@@ -95,7 +65,7 @@ json_t *function_to_csv(struct invocation *call) {
     json_t *columns = json_object_get(options, "columns");
     if (!columns && !(columns = all_columns(call, rows)))
         return NULL;
-    buffer_add_text(&s.out, value_flag_at(options, "bom") ? "\xef\xbb\xbf" : "");
+    buffer_add_text(&s.out, value_flag_at(options, "bom") ? CSV_BOM : "");
     if (json_array_size(columns) > 0 && !add_row(&s, columns, NULL))
         return NULL;
     json_array_foreach(rows, index, row) {

@@ -126,6 +126,7 @@ static void emit_responses(const struct route *route, struct buffer *out) {
                          : operation == &upload_file_operation     ? SCHEMA("File")
                                                                    : ANY_OBJECT;
     const char *type = operation == &metrics_operation              ? "text/plain"
+                       : operation == &export_audit_operation       ? "text/csv"
                        : operation == &download_file_operation      ? FILE_UNKNOWN_TYPE
                        : text_starts_with(route->path, "/approve/") ? "text/html"
                                                                     : NULL;

@@ -27,6 +27,7 @@ ROUTES = {
         GET /v1/runs/{id}/commands, GET /v1/runs/{id}/explain, GET /v1/signals, GET /v1/jobs, GET /v1/events,
         GET /v1/records/{table}/{id}, GET /v1/flows, GET /v1/flows/{name}, GET /v1/activities,
         GET /v1/runs/{id}/flow, GET /v1/runs/{id}/variables, GET /v1/triggers, GET /v1/steps,
+        GET /v1/audit, GET /v1/audit.csv, GET /v1/records, GET /v1/records/{table},
         GET /metrics""",
     "admin operator worker": """POST /v1/work/take, POST /v1/work/{id}/complete, POST /v1/work/{id}/fail,
         POST /v1/work/{id}/heartbeat, POST /v1/files""",

@@ -10,6 +10,7 @@
 const struct choice page_orders[] = {{"asc"}, {"desc"}, {0}};
 
 static bool read_cursor(struct page *page, const char *text) {
+    page->last_name = text;
     for (size_t i = 0; i < page->cursor_length; i++) {
         size_t length = strcspn(text, "_");
         struct number number;
@@ -52,12 +53,18 @@ bool page_has_room(struct page *page) {
     return !page->has_more;
 }
 
-void page_end(struct page *page) {
+const char *page_next(const struct page *page) {
+    if (!page->has_more || page->cursor_length == 0)
+        return page->has_more ? page->last_name : NULL;
     struct buffer cursor = {.arena = page->out->arena};
     for (size_t i = 0; i < page->cursor_length; i++)
         buffer_format(&cursor, "%s%lld", i ? "_" : "", (long long)page->cursor[i]);
+    return buffer_text(&cursor);
+}
+
+void page_end(struct page *page) {
     emit_list_end(page->out);
-    emit_text(page->out, "next", page->has_more ? buffer_text(&cursor) : NULL);
+    emit_text(page->out, "next", page_next(page));
     emit_text_if_set(page->out, "summary", page->summary);
     emit_object_end(page->out);
 }

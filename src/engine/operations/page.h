@@ -9,9 +9,10 @@ extern const struct choice page_orders[];
 
 /* The first parameters of every list. */
 enum { PAGE_LIMIT, PAGE_CURSOR, PAGE_ORDER, PAGE_PARAM_COUNT };
-#define PAGE_PARAMS                                                                                          \
-    [PAGE_LIMIT] = {"limit", PARAM_COUNT, "The most items to give.", .fallback = "100",                      \
-                    .maximum = PAGE_ITEMS_MAX},                                                              \
+#define PAGE_PARAMS PAGE_PARAMS_UP_TO("100", PAGE_ITEMS_MAX)
+#define PAGE_PARAMS_UP_TO(usual, most)                                                                       \
+    [PAGE_LIMIT] = {"limit", PARAM_COUNT, "The most items to give.", .fallback = (usual),                    \
+                    .maximum = (most)},                                                                      \
     [PAGE_CURSOR] = {"cursor", PARAM_NAME, "The `next` of the page before."},                                \
     [PAGE_ORDER] = {"order", PARAM_CHOICE, "Oldest first, or newest first.", .fallback = "asc",              \
                     .choices = page_orders}
@@ -25,11 +26,12 @@ struct page {
     bool is_descending;
     size_t cursor_length;
     int64_t cursor[CURSOR_NUMBERS_MAX]; /* of the last item given; all 0 at the start */
+    const char *last_name;              /* in its place, in a list by name; NULL at the start */
     bool has_more;
     const char *summary; /* of the whole list, if it has one */
 };
 
-/* A cursor is `cursor_length` numbers. NULL if the call has been refused. */
+/* A cursor is `cursor_length` numbers, or with 0 a name. NULL if the call has been refused. */
 struct page *page_begin(struct turn *turn, struct call *call, size_t cursor_length);
 
 /* The bounds of a query for a list that is ordered by number: one more than the page holds. */
@@ -38,6 +40,7 @@ struct page_bounds page_bounds(const struct page *page);
 /* True if another item may be written. A page of large items ends early. */
 bool page_has_room(struct page *page);
 
+const char *page_next(const struct page *page); /* its cursor, or NULL at the end of the list */
 void page_end(struct page *page);
 
 /* Pages through a list that is in memory. Its cursor is a position, counted from 1. */

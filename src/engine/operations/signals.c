@@ -2,6 +2,7 @@
 
 #include "base/emit.h"
 #include "base/text.h"
+#include "engine/audit.h"
 #include "engine/batch.h"
 #include "engine/ids.h"
 #include "engine/likeness.h"
@@ -45,7 +46,7 @@ static void fire_new(struct turn *turn, struct call *call) {
                             .payload = payload ? value_as_text(turn->arena, payload) : "",
                             .is_broadcast = call_flag(call, BROADCAST),
                             .ttl_ms = call_integer(call, TTL)};
-    struct firing *firing = signal_fire(turn, signal, call_text(call, ID));
+    struct firing *firing = signal_fire(turn, signal, call_text(call, ID), actor_of(call).name);
     firing->giver.caller = call;
     firing->done = on_fired;
     firing->context = call;

@@ -54,6 +54,7 @@ static const struct change changes[] = {
     {ADD_INDEX, "audit", .index = {"audit_by_flow", "flow, at", .then = "number", .where = "flow IS NOT NULL"}},
     {ADD_INDEX, "audit", .index = {"audit_by_actor", "actor, at", .then = "number"}},
     {ADD_INDEX, "audit", .index = {"audit_by_action", "action, at", .then = "number"}},
+    {ADD_COLUMNS, "signals", COLUMNS({"sender", TEXT, OPTIONAL})},
 
     {ADD_COLUMNS, "tokens", COLUMNS(
         {"is_session", INTEGER, .fallback = "0"}, {"due", INTEGER, .fallback = "0"}, {"rights", TEXT, OPTIONAL})},

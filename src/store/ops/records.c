@@ -12,6 +12,16 @@ DEFINE_OP(put_record,
 
 DEFINE_OP(drop_record, "DELETE FROM records WHERE key = :key;");
 
+#define PAST_CURSOR "key [is_descending: <][!is_descending: >] :cursor"
+
+/* With a cursor, || '' keeps the bound that it replaces from being the one at which the index is entered. */
+DEFINE_OP(list_records,
+    "records <- SELECT key, body FROM records WHERE key [cursor: [!is_descending: || '']] >= :first"
+    " AND key [cursor: [is_descending: || '']] <= :last [cursor: AND " PAST_CURSOR "]"
+    " ORDER BY key [is_descending: DESC] LIMIT :limit;");
+
+DEFINE_OP(next_record_key, "SELECT key FROM records WHERE " PAST_CURSOR " ORDER BY key [is_descending: DESC] LIMIT 1;");
+
 DEFINE_OP(runs_of_record, "runs <- SELECT number FROM runs WHERE record = :key AND ended_at IS NULL ORDER BY number;");
 
 // clang-format on

@@ -50,9 +50,9 @@ static struct key_lock fire_signal_lock(const struct op *op) {
 
 DEFINE_OP(fire_signal,
     "INSERT INTO signals (number, label, name, key, at, due, is_broadcast, likeness, status, run, activation, task,"
-    " body) SELECT " DRAWN ", :label, :name, coalesce(:key, ''), :now, :expires_ms, :is_broadcast, :likeness,"
-    " [is_broadcast: 2, NULL, NULL, NULL, :payload]"
-    " [!is_broadcast: CASE WHEN run IS NULL THEN 1 ELSE 2 END, run, activation, task, :payload"
+    " sender, body) SELECT " DRAWN ", :label, :name, coalesce(:key, ''), :now, :expires_ms, :is_broadcast, :likeness,"
+    " [is_broadcast: 2, NULL, NULL, NULL, :sender, :payload]"
+    " [!is_broadcast: CASE WHEN run IS NULL THEN 1 ELSE 2 END, run, activation, task, :sender, :payload"
     "  FROM (SELECT 1) AS one LEFT JOIN (" OLDEST_CONSUMER(":name", ":key", "") ") AS taker ON true];"
     "SELECT " DRAWN " AS number;"
     "[!is_broadcast: " REMOVE_TAKER(DRAWN) "]"
@@ -71,7 +71,7 @@ DEFINE_OP(return_signal,
     OLDEST_CONSUMER("signals.name", "signals.key", " AND since < :number AND signals.due > :now") ") AS taker)"
     " WHERE number = :number;"
     "UPDATE signals SET status = 1 WHERE number = :number AND run IS NULL;"
-    "signal <- SELECT number, body AS payload FROM signals WHERE number = :number;"
+    "signal <- SELECT number, sender, body AS payload FROM signals WHERE number = :number;"
     REMOVE_TAKER(":number"),
     .lock_sql = LOCK_NAMES("signals WHERE number = :number"));
 
@@ -85,7 +85,7 @@ DEFINE_OP(expire_signals, "DELETE FROM signals WHERE number IN (SELECT number " 
     .lock_sql = LOCK_NAMES("(SELECT name, status " EXPIRED_SIGNALS ") AS due WHERE status = 1"));
 
 DEFINE_OP(next_fanouts,
-    "signals <- SELECT number, body AS payload FROM signals WHERE number IN"
+    "signals <- SELECT number, sender, body AS payload FROM signals WHERE number IN"
     " (SELECT signal FROM fanouts GROUP BY signal ORDER BY signal LIMIT :limit) ORDER BY number" UNCLAIMED ";");
 
 DEFINE_OP(drain_fanout, DRAIN(":signal"));
@@ -133,8 +133,8 @@ static struct key_lock look_back_lock(const struct op *op) {
 DEFINE_OP(look_back,
     ADD_WAIT(":since") " WHERE NOT EXISTS (" OLDEST_STORED ");"
     "[consumes: signal <- UPDATE signals SET status = 2, run = :run, activation = :activation, task = :task"
-    " WHERE number = (" OLDEST_STORED ") RETURNING number, body AS payload;]"
-    "[!consumes: signal <- SELECT number, body AS payload FROM signals WHERE number = (" OLDEST_STORED ");]",
+    " WHERE number = (" OLDEST_STORED ") RETURNING number, sender, body AS payload;]"
+    "[!consumes: signal <- SELECT number, sender, body AS payload FROM signals WHERE number = (" OLDEST_STORED ");]",
     .draws_number = true, .key_lock = look_back_lock);
 
 LOCKS_OWN_WAIT(expire_wait)

@@ -7,7 +7,7 @@
 
 enum { SIGNAL_STORED = 1, SIGNAL_CONSUMED = 2 };
 
-STORE_ROW(signal_payload, (signal, number) (text, payload));
+STORE_ROW(signal_payload, (signal, number) (text, payload) (text, sender));
 STORE_ROW(woken_wait, (integer, number) (group, task_address, address)); /* they come in any order */
 
 /* 0 if there is none. A label is free again once its signal has expired, whether or not that has been removed. */
@@ -18,6 +18,7 @@ STORE_OP(fire_signal,
     (text, key)           /* NULL for none */
     (integer, likeness)   /* the same for keys that look alike */
     (text, payload) (flag, is_broadcast) (integer, expires_ms)
+    (text, sender)        /* NULL unless a caller has fired it */
     (integer, wake_limit),
     (signal, number)
     (one, task_address, taker)  /* the wait that consumes it; a broadcast has none */

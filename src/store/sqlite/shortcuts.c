@@ -35,13 +35,13 @@ DRIVER_OP(first_match, (text, name) (text, key), (group, task_address, address) 
 
 DRIVER_OP(add_signal,
     (integer, number) (text, label) (text, name) (text, key) (integer, expires_ms) (integer, likeness) (text, payload)
-    (flag, is_taken) (group, task_address, taker), NO_FIELDS,
+    (text, sender) (flag, is_taken) (group, task_address, taker), NO_FIELDS,
     "INSERT INTO signals (number, label, name, key, at, due, is_broadcast, likeness, status, run, activation, task,"
-    " body) VALUES (:number, :label, :name, coalesce(:key, ''), :now, :expires_ms, 0, :likeness,"
-    " [is_taken: 2, :run, :activation, :task][!is_taken: 1, NULL, NULL, NULL], :payload);");
+    " sender, body) VALUES (:number, :label, :name, coalesce(:key, ''), :now, :expires_ms, 0, :likeness,"
+    " [is_taken: 2, :run, :activation, :task][!is_taken: 1, NULL, NULL, NULL], :sender, :payload);");
 
 static const char *const find_stored =
-    "signal <- SELECT number, body AS payload FROM signals WHERE number = (" OLDEST_STORED ");";
+    "signal <- SELECT number, sender, body AS payload FROM signals WHERE number = (" OLDEST_STORED ");";
 static const char *const add_wait =
     "INSERT INTO waits (" TASK_COLUMNS ", name, key, mode, number, since, due, reader) VALUES"
     " (" TASK_VALUES ", :name, coalesce(:key, ''), :consumes, " DRAWN ", :since, :deadline_ms, :reader);";
@@ -82,10 +82,11 @@ static bool fire_signal(struct shortcut s, struct fire_signal_op *op) {
         *(op->taker = ARENA_NEW(s.arena, struct task_address)) = match->address;
         run_step(s, &NEW_OP(drop_wait, .run = op->taker->run, .activation = op->taker->activation)->op);
     }
-    run_step(s, &NEW_OP(add_signal, .number = op->number, .label = in->label, .name = in->name,
-                        .key = in->key, .expires_ms = in->expires_ms, .likeness = in->likeness,
-                        .payload = in->payload, .is_taken = match->consumes, .taker = match->address)
-                     ->op);
+    run_step(s,
+             &NEW_OP(add_signal, .number = op->number, .label = in->label, .name = in->name, .key = in->key,
+                     .expires_ms = in->expires_ms, .likeness = in->likeness, .payload = in->payload,
+                     .sender = in->sender, .is_taken = match->consumes, .taker = match->address)
+                  ->op);
     return true;
 }
 
