@@ -195,6 +195,11 @@ static void add_record(struct writer *w, int id) {
         id, PICK(w->s, RECORD_IDS));
 }
 
+static void add_record_get(struct writer *w, int id) {
+    ADD(w, "<task type='record_get' id='read%d'><config><table>t</table><id>%s</id></config></task>", id,
+        PICK(w->s, RECORD_IDS));
+}
+
 static void add_platform_event(struct writer *w, int id) {
     ADD(w,
         "<task type='platform_event' "
@@ -345,6 +350,7 @@ static const struct {
     {add_approval, 10, .parks = true},
     {add_throttle, 8, .parks = true},
     {add_record, 3},
+    {add_record_get, 2},
     {add_platform_event, 2},
     {add_inline, 14, .nests = true},
     {add_child, 22, .parks = true, .nests = true},

@@ -382,6 +382,17 @@ static const struct query invariants[] = {
      " > (SELECT total(event = 'started') - total(event IN ('finished', 'cancelled')) FROM entries"
      " WHERE run = l.run AND task = rtrim(l.task, '_'))"},
 
+    /* The audit trail, which is kept twice as long as runs. */
+    {"an acknowledged action has one audit row, and a trial or a refused one has none", "answer",
+     "SELECT a.number, kind, status, rows FROM (SELECT *, (SELECT count(*) FROM trail t WHERE t.call = audited.call"
+     " AND t.action = audited.action) AS rows FROM new_answers CROSS JOIN audited ON audited.call = new_answers.number) AS a"
+     " WHERE rows > 1 OR (status < 500 AND rows <> (status < 300 AND NOT coalesce(arguments ->> 'dry_run', 0)))"},
+    {"an audit row stays until it is old", "audit",
+     "SELECT * FROM trail t WHERE NOT " IS_OLD("at + retention()")
+     " AND NOT EXISTS (SELECT 1 FROM audit WHERE number = t.number)"},
+    {"the engine rests only when no audit row is long past its retention", "idle",
+     "SELECT number, at FROM audit WHERE retention() AND at < now() - retention() * 9 / 4"},
+
     /* Records and platform events. */
     {"a write that was acknowledged has fired its rule's event once", "write",
      "SELECT * FROM new_answers WHERE kind = 'write' AND status < 300"

@@ -119,6 +119,7 @@ void open_engine(struct simulation *s) {
                                      .turn_bytes = turn_bytes,
                                      .checks_trees = true,
                                      .retention_ms = s->retention_ms,
+                                     .audit_retention_ms = 2 * s->retention_ms,
                                      .language = &built_in_language,
                                      .setting = read_setting,
                                      .log = on_log,

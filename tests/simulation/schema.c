@@ -43,6 +43,10 @@ const char *const ledger_schema =
     " was_returned INTEGER, step INTEGER, changed INTEGER);"
     "CREATE TEMP TABLE logged (number INTEGER PRIMARY KEY, name TEXT, parm1 TEXT, parm2 TEXT, at INTEGER);"
     "CREATE TEMP TABLE issued (hash TEXT PRIMARY KEY, number INTEGER, step INTEGER, gone INTEGER);"
+    /* The calls that name an audit action, and every audit row that there ever was. Its reason is its call. */
+    "CREATE TEMP TABLE audited (call INTEGER PRIMARY KEY, action TEXT);"
+    "CREATE TEMP TABLE trail (number INTEGER PRIMARY KEY, call INTEGER, action TEXT, at INTEGER);"
+    "CREATE INDEX temp.trail_by_call ON trail (call);"
 
     "CREATE TEMP VIEW run_states AS SELECT *, CASE status WHEN 1 THEN 'running' WHEN 2 THEN 'waiting'"
     " WHEN 3 THEN 'paused' WHEN 4 THEN 'completed' WHEN 5 THEN 'failed' ELSE 'cancelled' END AS state FROM seen;"
@@ -98,6 +102,9 @@ static const struct query bookkeeping[] = {
     {"new events", NULL,
      "INSERT INTO logged SELECT number, name, parm1, parm2, at FROM events"
      " WHERE number > (SELECT coalesce(max(number), 0) FROM logged)"},
+    {"new audit rows", NULL,
+     "INSERT INTO trail SELECT number, reason, action, at FROM audit"
+     " WHERE number > (SELECT coalesce(max(number), 0) FROM trail)"},
     {"new tokens", NULL, "INSERT OR IGNORE INTO issued SELECT hash, number, step(), 0 FROM tokens"},
     {"revoked tokens", NULL,
      "UPDATE issued SET gone = step() WHERE NOT gone AND NOT EXISTS (SELECT 1 FROM tokens WHERE hash = issued.hash)"},

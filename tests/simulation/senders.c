@@ -63,6 +63,10 @@ void send_order(struct simulation *s, struct order order) {
                  sender->number, order.kind, number_text(s, route - routes), value_text_at(arguments, "id"),
                  order.arguments, text_equal(order.kind, "deploy") ? NULL : order.document, order.lease,
                  call->token_hash, route->roles >> s->token_role & 1 ? "1" : "0");
+    if (order.operation->audit) {
+        call->reason = sender->number;
+        ledger_query(s, "INSERT INTO audited VALUES (?, ?)", sender->number, audit_action_choices[order.operation->audit - 1].name);
+    }
     narrate(s, "call %s: %s %s %s%s", sender->number, order.kind, order.arguments, call->document,
             call->token_hash ? " with a token" : "");
     engine_submit(s->engine, call);

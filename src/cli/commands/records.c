@@ -83,8 +83,6 @@ static int use_record(struct invocation *invocation) {
         print_line(stdout, STYLE_GOOD, "The record %s is deleted.", invocation->operands[1]);
     else
         print_json(invocation->arena, answer.body);
-    if (writes || deletes)
-        client_note_idleness(client);
     return EXIT_SUCCESS;
 }
 
