@@ -1,5 +1,6 @@
 #include "activities/message.h"
 #include "activities/registry.h"
+#include "activities/shown_request.h"
 
 #include "base/emit.h"
 #include "base/limits.h"
@@ -211,6 +212,16 @@ static json_t *session_cookies(struct activation *task) {
                                : value_new_object(task_arena(task));
 }
 
+/* A flow that sets the header itself has the last word. */
+static void add_trace(const struct activation *task, json_t *headers) {
+    struct trace_context trace = task_trace(task);
+    if (!trace.parent || media_header(headers, "traceparent"))
+        return;
+    value_put_text(headers, "traceparent", trace.parent);
+    if (!media_header(headers, "tracestate"))
+        value_put_text(headers, "tracestate", trace.state);
+}
+
 static void on_execute(struct activation *task) {
     for (size_t i = 0; i < COUNT_OF(params); i++) {
         const char *problem = problem_with(task_arena(task), i, task_text(task, i));
@@ -235,6 +246,9 @@ static void on_execute(struct activation *task) {
         value_put(order, "stops_at_redirect", json_true());
     if (task_value(task, SESSION))
         value_put(order, "cookies", session_cookies(task));
+    add_trace(task, json_object_get(order, "headers"));
+    if (task_settings(task))
+        task_show_request(task, request_as_shown(task_arena(task), order, task_settings(task)));
     task_perform(task, "http", media_origin(task_arena(task), task_text(task, URL)), order);
 }
 

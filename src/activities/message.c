@@ -190,7 +190,7 @@ bool message_add_parts(struct activation *task, json_t *message, json_t *parts) 
 
 /* Chat services and bots put their key in the path. Words, even in camel case, have fewer capitals and
  * digits. */
-static bool may_be_key(const char *segment, size_t length) {
+bool message_may_be_key(const char *segment, size_t length) {
     size_t run = 0, marked = 0;
     for (size_t i = 0; i <= length; i++) {
         if (i < length && (is_ascii_letter(segment[i]) || is_digit(segment[i]))) {
@@ -211,7 +211,7 @@ const char *message_address(struct arena *arena, const char *url) {
     for (at += strcspn(at, "/?#"); *at == '/'; at += strcspn(at, "/?#")) {
         size_t length = strcspn(++at, "/?#;"); /* a session's id can follow a semicolon */
         buffer_add_char(&path, '/');
-        if (may_be_key(at, length))
+        if (message_may_be_key(at, length))
             buffer_add_text(&path, "…");
         else
             buffer_add(&path, at, length);

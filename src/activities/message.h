@@ -31,6 +31,8 @@ bool message_add_parts(struct activation *task, json_t *message, json_t *parts);
  * instead, as the lines of one value. False if it has failed the task. */
 bool message_keep_cookies_apart(struct activation *task, size_t param, json_t *message);
 
+bool message_may_be_key(const char *segment, size_t length); /* of an address */
+
 /* An address as failures show it: with its path, but without a password, the query or what looks like a key.
  */
 const char *message_address(struct arena *arena, const char *url);

@@ -9,7 +9,8 @@ const struct command_spec *const all_commands[] = {
     &cancel_command,   &pause_command,  &resume_command,    &retry_command,   &skip_command,
     &jump_command,     &wake_command,   &migrate_command,   &erase_command,   &upload_command,
     &download_command, &flows_command,  &remove_command,    &token_command,   &backup_command,
-    &copy_command,     &audit_command,  &records_command,   &record_command,
+    &copy_command,     &audit_command,  &records_command,   &record_command,  &stats_command,
+    &queues_command,
 };
 const size_t command_count = COUNT_OF(all_commands);
 

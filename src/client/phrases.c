@@ -40,6 +40,14 @@ static void add_variables(struct buffer *phrase, const json_t *entry) {
         add_piece(phrase, value_as_text(phrase->arena, value), " = …");
 }
 
+static void add_request(struct buffer *phrase, const json_t *request, bool with_body) {
+    if (!request)
+        return;
+    add_piece(phrase, "", value_text_or_empty(request, "method"));
+    buffer_format(phrase, " %s", value_text_or_empty(request, "url"));
+    add_piece(phrase, "body ", with_body ? value_text_or_empty(request, "body") : "");
+}
+
 const char *phrase_entry(struct arena *arena, const json_t *entry, bool with_variables) {
     struct buffer phrase = {.arena = arena};
     const char *event = value_text_or_empty(entry, "event"), *result = value_text_or_empty(entry, "result");
@@ -48,6 +56,7 @@ const char *phrase_entry(struct arena *arena, const json_t *entry, bool with_var
     add_piece(&phrase, "", text_equal(event, "jumped") ? "an operator has sent the run here" : "");
     add_piece(&phrase, "", value_text_or_empty(entry, "message"));
     add_code(&phrase, entry);
+    add_request(&phrase, json_object_get(entry, "request"), with_variables);
     add_piece(&phrase, text_equal(event, "retrying") ? "next try at " : "until ",
               time_for_people(arena, value_text_at(entry, "until")));
     if (with_variables)

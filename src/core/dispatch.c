@@ -35,6 +35,7 @@ static struct activation *succeed(struct activation *earlier) {
     struct activation *task = activation_new(earlier->thread);
     task->origin = earlier->origin;
     task->attempt = earlier->attempt;
+    task->warning = earlier->warning;
     task->description = earlier->description;
     task->config = earlier->config;
     task->config_parts = config_parts;
@@ -117,6 +118,7 @@ static bool configure(struct activation *task, struct error *error) {
     struct evaluation *evaluation = evaluator_open(&evaluator, task->thread);
     task->config = config_evaluate(&task->step->config, task->step->type->params, evaluation);
     evaluator_close(&evaluator);
+    task->is_just_configured = true;
     if (!task->config)
         *error = evaluation->error;
     return task->config;

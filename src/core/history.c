@@ -36,7 +36,8 @@ static void emit_json_if_set(struct buffer *out, const char *key, const char *js
 void history_entry_encode(const struct history_entry *entry, struct buffer *out) {
     char letter[] = {(char)(entry->follows_start ? entry->event - 'a' + 'A' : entry->event), '\0'};
     bool has_details = entry->description || entry->flow || entry->result || entry->message ||
-                       entry->passes || entry->variables || entry->omitted || entry->until_ms || entry->by;
+                       entry->passes || entry->variables || entry->omitted || entry->request ||
+                       entry->until_ms || entry->by;
     emit_list(out, NULL);
     emit_text(out, NULL, letter);
     if (entry->task || has_details) {
@@ -54,6 +55,7 @@ void history_entry_encode(const struct history_entry *entry, struct buffer *out)
         emit_json_if_set(out, "p", entry->passes);
         emit_json_if_set(out, "v", entry->variables);
         emit_json_if_set(out, "o", entry->omitted);
+        emit_json_if_set(out, "q", entry->request);
         emit_integer_if_set(out, "u", entry->until_ms);
         emit_object_end(out);
     }
@@ -80,6 +82,8 @@ static json_t *decode_entry(struct arena *arena, json_t *stored, int event, bool
         value_put(entry, "code", json_object_get(own, "e"));
     if (json_object_get(own, "b"))
         value_put(entry, "by", json_object_get(own, "b"));
+    if (json_object_get(own, "q"))
+        value_put(entry, "request", json_object_get(own, "q"));
     if (json_object_get(own, "o"))
         value_put(entry, "omitted_variables", json_object_get(own, "o"));
     if (json_object_get(details, "f"))

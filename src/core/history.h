@@ -48,6 +48,7 @@ struct history_entry {
     const char *passes;    /* a JSON list of item indexes */
     const char *variables; /* a JSON object */
     const char *omitted;   /* a JSON list: the names of changed variables too large to repeat */
+    const char *request;   /* a JSON object: what a call sends */
     int64_t until_ms;      /* 0 for none */
 };
 
@@ -57,6 +58,7 @@ struct history {
     struct history_entry *entries;
     size_t count;
     struct buffer variables, omitted; /* for the next entry */
+    const char *request;              /* likewise */
     const char *actor;                /* see run_set_actor */
 };
 

@@ -99,6 +99,7 @@ static void load_activation(struct thread *thread, json_t *stored) {
                             .description = value_text_at(stored, "d"),
                             .failure = failure_at(stored, "q", "failed"),
                             .began_ms = time_at(stored, "t"),
+                            .warning = warning_load(stored),
                             .until_ms = time_at(stored, "u"),
                             .stored_until_ms = time_at(stored, "u"),
                             .is_parked = flags & 1,
@@ -282,6 +283,8 @@ struct run *run_load(const struct world *world, struct catalogue *catalogue, str
     run->undo_count = stored_count(stored, "x");
     run->undos = undo_link_at(stored, "k", run->undo_count + 1);
     run->missing_locks = stored_indexes(stored, "j");
+    run->warning = warning_load(stored);
+    run->trace = trace_context_read(run->arena, value_text_at(stored, "T"), value_text_at(stored, "U"));
     run->depth = stored_count(stored, "d");
     run->queue.head = run->queue.stored_head = stored_count(stored, "q");
     run->queue.tail = stored_count(stored, "r");

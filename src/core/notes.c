@@ -40,6 +40,8 @@ static void add(struct run *run, struct history_entry entry) {
     if (entry.message)
         entry.message = text_shorten(run->arena, entry.message, MESSAGE_MAX_BYTES);
     entry.by = history->actor;
+    entry.request = history->request;
+    history->request = NULL;
     entry.variables = close_and_copy(&history->variables, '}');
     entry.omitted = close_and_copy(&history->omitted, ']');
     notes_forget_changes(run);
@@ -54,8 +56,15 @@ void run_set_actor(struct run *run, const char *name) {
     run->history.actor = name;
 }
 
+void note_count(const struct activation *activation, enum history_event event) {
+    const struct world *world = activation->thread->run->world;
+    if (world->count_step)
+        world->count_step(world->owner, activation->step, event, activation->began_ms);
+}
+
 void note_step(const struct activation *activation, struct history_entry entry) {
     struct run *run = activation->thread->run;
+    note_count(activation, entry.event);
     entry.activation = activation->number;
     entry.task = activation->step->id;
     entry.type = step_type_name(activation->step);

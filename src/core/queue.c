@@ -22,7 +22,8 @@ void run_deliver(struct run *run, struct command command) {
         run->held_reply = command.data;
         return;
     }
-    if (locks_take_grant(run, &command) || (run->sealed && sealed_take_reply(run, &command)))
+    if (warning_take_timer(run, &command) || locks_take_grant(run, &command) ||
+        (run->sealed && sealed_take_reply(run, &command)))
         return;
     struct queued_command *arrival = ARENA_NEW(run->arena, struct queued_command);
     arrival->command = command;

@@ -102,6 +102,7 @@ enum request_kind {
     REQUEST_FIRE_PLATFORM_EVENT, /* platform_event */
     REQUEST_READ_RECORD,         /* record; answered with {}, {"record": ...} or {"error": ...} */
     REQUEST_WRITE_RECORD,        /* record; answered with {} or {"error": ...} */
+    REQUEST_WARN,                /* warning: that the run is overdue at `task`, which may be NULL */
     REQUEST_KIND_COUNT
 };
 
@@ -138,6 +139,7 @@ struct request {
             int64_t depth, chain;
         } start;
         int64_t other_run;
+        const char *warning;
         struct {
             const char *queue;
             json_t *input;

@@ -22,6 +22,7 @@ struct run *run_new(const struct world *world, struct catalogue *catalogue, stru
     run->arena = run->frame.variables.arena = run->activations.arena = run->passes_seen.arena = arena;
     run->loaded_undos.arena = run->hidden.variables.arena = run->history.variables.arena =
         run->history.omitted.arena = arena;
+    run->settings.arena = arena;
     run->world = world;
     run->catalogue = catalogue;
     run->facts = facts;
@@ -53,6 +54,8 @@ struct run *run_start(const struct world *world, struct catalogue *catalogue, st
     root->step = root->flow->body.first;
     const char *name;
     json_t *value;
+    run->warning = warning_after(run, root->flow->warn_after_ms);
+    run->trace = beginning.trace;
     run->depth = beginning.depth;
     root->chain = beginning.chain;
     run->owes_answer = beginning.owes_answer;
@@ -166,6 +169,8 @@ static void end(struct run *run) {
         run_request(run, (struct request){REQUEST_DROP_RECEIPTS});
     if (run->undo_count > 0)
         run_drop_parts(run, UNDO_PARTS, ANSWER_PART - 1);
+    warning_drop(run, NULL);
+    run->warning.is_set = false;
     frame_drop(run, &run->hidden);
     run->is_cancelling = run->has_receipts = false;
 }
@@ -220,6 +225,14 @@ const char *run_failed_step(const struct run *run) {
 
 const char *run_failure_code(const struct run *run) {
     return run->failure.code;
+}
+
+const char *run_failed_task(const struct run *run) {
+    return run->failed_task;
+}
+
+struct trace_context run_trace(const struct run *run) {
+    return run->trace;
 }
 
 json_t *run_variables(struct run *run) {

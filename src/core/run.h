@@ -4,6 +4,8 @@
 #pragma once
 
 #include "base/stored_file.h"
+#include "base/trace_context.h"
+#include "core/history.h"
 #include "core/request.h"
 #include "model/catalogue.h"
 
@@ -46,6 +48,8 @@ struct world {
     bool checks_trees;
     int64_t parts_at_once;            /* the most that a run may load ahead of need, or 0 for its usual */
     const struct file_methods *files; /* optional */
+    /* Optional. Hears of each entry of the history that is about a step, and when that try began. */
+    void (*count_step)(void *owner, const struct step *step, enum history_event event, int64_t began_ms);
 };
 
 /* What is stored about a run apart from its state. */
@@ -75,6 +79,7 @@ struct beginning {
     const struct flow *outline; /* in place of a flow that cannot be read; the run must then not work */
     const char *remark;         /* for its history, or NULL */
     const char *by;             /* who has started it, or NULL */
+    struct trace_context trace;
 };
 
 /* `facts` gives the number and id. Fails if the input is over the limit. */
@@ -165,6 +170,8 @@ bool run_revive(struct run *run, struct address task);
 
 const char *run_failure(const struct run *run);      /* NULL unless it has failed */
 const char *run_failure_code(const struct run *run); /* likewise, and if it was stored without */
+const char *run_failed_task(const struct run *run);  /* likewise */
+struct trace_context run_trace(const struct run *run);
 json_t *run_variables(struct run *run);
 
 /* What a respond task has said to the webhook, or NULL. Only for a run that has been saved or just loaded. */

@@ -75,6 +75,7 @@ static void save_activation(struct activation *activation, struct buffer *out) {
     if (activation->until_ms != TIME_NEVER)
         emit_integer(out, "u", activation->until_ms);
     save_timer(activation);
+    warning_save(activation->thread->run, activation, out);
     emit_integer_if_set(out, "y", activation->spawned_count);
     emit_integer_if_set(out, "z", activation->live_count);
     emit_integer_if_set(out, "s", activation->stalled_count);
@@ -177,6 +178,8 @@ const char *run_save(struct run *run) {
     emit_integer(&out, "z", STATE_VERSION);
     frame_save(run, &run->frame, &out);
     emit_integer(&out, "h", run->history.length);
+    emit_text_if_set(&out, "T", run->trace.parent);
+    emit_text_if_set(&out, "U", run->trace.state);
     if (run->root) {
         emit_list(&out, "t");
         save_threads(run->root, &out);
@@ -203,6 +206,7 @@ const char *run_save(struct run *run) {
         emit_integer_if_set(&out, "q", run->queue.head);
         emit_integer_if_set(&out, "r", run->queue.tail);
         save_failure(run, &out);
+        warning_save(run, NULL, &out);
         emit_integer_if_set(&out, "x", run->undo_count);
         undo_link_emit(run->undos, "k", &out);
         undos_save(run);

@@ -102,6 +102,12 @@ struct passes {
     const struct delivery *searched_for;
 };
 
+/* When a run or a step is overdue. See warnings.c. */
+struct warning {
+    bool is_set, is_stored; /* the second: it has its timer */
+    int64_t due_ms;
+};
+
 enum outcome { OUTCOME_NONE, OUTCOME_FINISHED, OUTCOME_FAILED };
 
 struct activation {
@@ -116,6 +122,7 @@ struct activation {
     struct failure failure; /* on the way to a catch, or during the delay before another try */
     bool shelters;          /* it goes on, with its children, though it is being taken down */
     int64_t began_ms;
+    struct warning warning;
     /* A task. */
     json_t **config;
     int64_t *config_parts; /* where its large parameters are stored, or NULL; those are loaded when read */
@@ -123,11 +130,12 @@ struct activation {
     json_t *events; /* those that it has registered, as the keys of an object */
     int64_t until_ms, stored_until_ms;
     bool is_parked;
-    bool is_busy;      /* counted in the run's busy_count */
-    bool has_waited;   /* the history says so already */
-    bool is_delayed;   /* it has failed, and its timer begins the next try */
-    bool is_cancelled; /* and at its last handler */
-    bool gives_way;    /* its shield is down */
+    bool is_just_configured; /* not stored: so the settings that went into `config` are known */
+    bool is_busy;            /* counted in the run's busy_count */
+    bool has_waited;         /* the history says so already */
+    bool is_delayed;         /* it has failed, and its timer begins the next try */
+    bool is_cancelled;       /* and at its last handler */
+    bool gives_way;          /* its shield is down */
     /* What its last handler decided. */
     enum outcome outcome;
     const char *result;
@@ -207,6 +215,8 @@ struct run {
     struct failure failure;
     const char *failed_task;
     const char *failed_pass; /* JSON, or NULL */
+    struct warning warning;
+    struct trace_context trace;
     struct queue queue;
     struct history history;
     /* These are not stored. */
@@ -216,6 +226,7 @@ struct run {
     struct map loaded_undos; /* by number */
     struct map passes_seen;  /* by part: loaded at some time, though maybe over by now */
     bool is_told_to_cancel;  /* by the step at work */
+    struct hiding settings;  /* the values of those that it has read */
     struct change *changes;
     struct request *requests, *last_request;
     size_t work_bytes;
@@ -338,6 +349,13 @@ void locks_forget(struct run *run); /* it will not need those that it lacks */
 bool locks_take_grant(struct run *run, const struct command *command); /* true if that was all it was for */
 bool lock_is_missing(const struct activation *block);
 
+/* warnings.c. A NULL step stands for the run. */
+struct warning warning_after(const struct run *run, int64_t duration_ms); /* none for 0 */
+void warning_drop(struct run *run, struct activation *step);              /* its timer */
+void warning_save(struct run *run, struct activation *step, struct buffer *out);
+struct warning warning_load(const json_t *stored);
+bool warning_take_timer(struct run *run, const struct command *command); /* false if it is no warning's */
+
 /* steer.c */
 bool run_refuse(struct run *run, const char *rule, struct error *error);
 bool run_is_stopped(const struct run *run);
@@ -393,6 +411,7 @@ void sealed_save(struct run *run, struct buffer *out);
 
 /* notes.c */
 void note_step(const struct activation *activation, struct history_entry entry);
+void note_count(const struct activation *activation, enum history_event event); /* in statistics alone */
 void note_run(struct run *run, enum history_event event, const char *message);
 void note_change(struct run *run, const char *name, const json_t *value, size_t bytes);
 void notes_forget_changes(struct run *run);

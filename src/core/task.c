@@ -169,6 +169,18 @@ void task_log(struct activation *task, const char *message) {
     note_step(task, (struct history_entry){HISTORY_LOG, .message = message});
 }
 
+const struct hiding *task_settings(const struct activation *task) {
+    return task->is_just_configured ? &task->thread->run->settings : NULL;
+}
+
+void task_show_request(struct activation *task, const char *json) {
+    task->thread->run->history.request = json;
+}
+
+struct trace_context task_trace(const struct activation *task) {
+    return run_trace(task->thread->run);
+}
+
 void task_finish(struct activation *task, const char *result) {
     assert(task->outcome == OUTCOME_NONE);
     task->outcome = OUTCOME_FINISHED;

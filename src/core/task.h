@@ -2,6 +2,7 @@
  * with neither, which leaves the task executing until another of its handlers ends it. */
 #pragma once
 
+#include "base/hiding.h"
 #include "core/run.h"
 #include "model/flow.h"
 
@@ -119,6 +120,11 @@ bool task_check_file(struct activation *task, const char *what, const json_t *va
                      struct stored_file *file);
 
 void task_log(struct activation *task, const char *message);
+
+/* The settings that may have gone into its parameters. NULL after the first try that has evaluated those. */
+const struct hiding *task_settings(const struct activation *task);
+void task_show_request(struct activation *task, const char *json); /* with its next entry of the history */
+struct trace_context task_trace(const struct activation *task);
 
 /* What this call of the handler adds to the history, its end included, is `by` that person. */
 void task_credit(struct activation *task, const char *name);

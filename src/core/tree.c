@@ -99,6 +99,7 @@ struct activation *activation_new(struct thread *thread) {
     thread->origin = 0;
     activation->attempt = 1;
     activation->began_ms = thread->run->world->now_ms;
+    activation->warning = warning_after(thread->run, thread->step->warn_after_ms);
     activation->until_ms = activation->stored_until_ms = TIME_NEVER;
     return activation;
 }
@@ -122,6 +123,7 @@ void activation_remove(struct activation *activation) {
     assert(activation->live_count == 0);
     if (activation->stored_until_ms != TIME_NEVER)
         run_request(run, (struct request){REQUEST_DROP_TIMER, activation_address(activation)});
+    warning_drop(run, activation);
     undos_hand_outward(activation);
     if (activation->methods->drop)
         activation->methods->drop(activation);

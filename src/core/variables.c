@@ -175,8 +175,10 @@ static void suggest_variable(void *owner, struct suggestion *suggestion) {
 }
 
 static const char *read_setting(void *owner, const char *name) {
-    const struct world *world = ((struct thread *)owner)->run->world;
-    return world->setting(world->owner, name);
+    struct run *run = ((struct thread *)owner)->run;
+    const char *value = run->world->setting(run->world->owner, name);
+    hiding_add(&run->settings, value);
+    return value;
 }
 
 static const char *read_secret(void *owner, const char *name) {

@@ -5,8 +5,8 @@
  * cookie file. Both are percent-encoded, since a cookie need not be text. */
 #pragma once
 
+#include "base/hiding.h"
 #include "base/value.h"
-#include "effects/hiding.h"
 
 #include <curl/curl.h>
 

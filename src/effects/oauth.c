@@ -1,8 +1,8 @@
 #include "effects/oauth.h"
 
+#include "base/hiding.h"
 #include "base/text.h"
 #include "base/timestamp.h"
-#include "effects/hiding.h"
 #include "effects/tls.h"
 #include "effects/url.h"
 

@@ -34,10 +34,8 @@ const char *approval_signature(struct turn *turn, int64_t number) {
 }
 
 static const char *link_to(struct turn *turn, int64_t number) {
-    const char *base =
-        turn->engine->options.public_url ? turn->engine->options.public_url : "http://127.0.0.1:7420";
-    return arena_format(turn->arena, "%.*s/approve/%s/%s", (int)(strlen(base) - text_ends_with(base, "/")),
-                        base, id_text(turn, number, NULL), approval_signature(turn, number));
+    return platform_link(turn, arena_format(turn->arena, "/approve/%s/%s", id_text(turn, number, NULL),
+                                            approval_signature(turn, number)));
 }
 
 static void send_mail(struct turn *turn, const struct approval_request *approval, bool is_reminder) {

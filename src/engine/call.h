@@ -1,6 +1,7 @@
 /* A request to the engine and its answer. HTTP, the command line and tests all use these. */
 #pragma once
 
+#include "base/trace_context.h"
 #include "engine/audit_actions.h"
 #include "engine/caller.h"
 
@@ -89,8 +90,9 @@ struct call {
     size_t document_length;
     const char *packed; /* the document as it was sent, if that was compressed */
     size_t packed_length;
-    json_t *request;       /* for `takes_request`: method, headers and query */
-    struct upload *upload; /* if the body is streamed */
+    json_t *request;            /* for `takes_request`: method, headers and query */
+    struct trace_context trace; /* from its headers */
+    struct upload *upload;      /* if the body is streamed */
     bool streams_reply;   /* the caller fetches `reply_file` itself; others get a file's bytes as the reply */
     struct caller caller; /* zeroed, as a call from inside the process leaves it, it is the owner */
     const char *token_hash; /* if set, the engine finds `caller` by it */

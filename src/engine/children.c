@@ -5,6 +5,7 @@
 #include "engine/ids.h"
 #include "engine/live.h"
 #include "engine/locks.h"
+#include "engine/queues.h"
 #include "engine/releases.h"
 #include "engine/requests.h"
 #include "engine/turn.h"
@@ -25,10 +26,11 @@ static json_t *error_reply(struct turn *turn, const char *message, const char *c
 
 void child_start(struct turn *turn, struct live *live, const struct request *request) {
     struct error error;
-    struct live *child = live_start(turn, release_get(turn, live->row.release), NULL,
-                                    (struct beginning){request->start.flow, request->start.input,
-                                                       request->start.depth, .chain = request->start.chain},
-                                    &error);
+    struct live *child =
+        live_start(turn, release_get(turn, live->row.release), NULL,
+                   (struct beginning){request->start.flow, request->start.input, request->start.depth,
+                                      .chain = request->start.chain, .trace = run_trace(live->run)},
+                   &error);
     if (!child) {
         live_answer(turn, live,
                     error_reply(turn, arena_format(turn->arena, "input: %s", error.message), "limit", false));
@@ -57,6 +59,7 @@ bool run_cancel_damaged(struct turn *turn, struct live *live) {
     live->is_changed = true;
     TURN_QUEUE(turn, mark_damaged, .number = live->number, .damage = row->damage, .status = row->status,
                .has_ended = true, .ended_ms = row->ended_ms);
+    queue_drop_all_work(turn, live->number);
     TURN_QUEUE(turn, strip_run, .run = live->number);
     locks_release_all(turn, live);
     return true;

@@ -13,6 +13,7 @@
 #include "engine/schedules.h"
 #include "engine/signals.h"
 #include "engine/state.h"
+#include "engine/stats.h"
 #include "engine/throttles.h"
 #include "engine/turn.h"
 #include "engine/workers.h"
@@ -37,6 +38,8 @@ const char *chores_describe(unsigned chores) {
         return "start scheduled runs";
     case CHORE_CLEANING:
         return "remove old runs and signals";
+    case CHORE_STATS:
+        return "add up statistics";
     case CHORES_ALL:
         break;
     }
@@ -81,7 +84,8 @@ int64_t chores_due_ms(const struct engine *engine) {
         return TIME_MIN_MS;
     if (engine->is_draining)
         return TIME_NEVER;
-    if (!agenda->is_known || agenda->has_fanouts || agenda->has_new_work || hindrance_cause(engine))
+    if (!agenda->is_known || agenda->has_fanouts || agenda->has_new_work || hindrance_cause(engine) ||
+        stats_are_to_be_folded(engine))
         return TIME_MIN_MS;
     int64_t timer_ms =
         agenda->timer_ms == TIME_NEVER ? TIME_NEVER : agenda->timer_ms + chores_margin_ms(engine);
@@ -138,6 +142,8 @@ void chores_begin(struct turn *turn) {
         flights_begin_chores(turn);
     if ((turn->chores & CHORE_FANOUTS) && (!agenda->is_known || agenda->has_fanouts))
         signal_drain_fanouts(turn);
+    if (turn->chores & CHORE_STATS)
+        stats_fold(turn);
     agenda->is_to_be_read = !agenda->is_known || agenda->has_fanouts;
     if (!agenda->is_known || agenda->timer_ms <= due_ms) {
         take_due(turn, due_ms);

@@ -15,7 +15,8 @@ enum chore {
     CHORE_THROTTLES = 8,
     CHORE_SCHEDULES = 16,
     CHORE_CLEANING = 32,
-    CHORES_ALL = 63,
+    CHORE_STATS = 64,
+    CHORES_ALL = 127,
 };
 
 const char *chores_describe(unsigned chores);       /* to follow "cannot" */

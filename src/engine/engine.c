@@ -13,9 +13,11 @@
 #include "engine/news.h"
 #include "engine/outage.h"
 #include "engine/portions.h"
+#include "engine/queues.h"
 #include "engine/releases.h"
 #include "engine/sittings.h"
 #include "engine/state.h"
+#include "engine/stats.h"
 #include "engine/tally.h"
 #include "engine/watch.h"
 #include "engine/world.h"
@@ -63,7 +65,9 @@ static void open_rooms(void *context) {
     news_open(engine);
     outage_open(engine);
     portions_open(engine);
+    queues_open(engine);
     releases_open(engine);
+    stats_open(engine);
     tally_open(engine);
     watches_open(engine);
     world_open(engine);

@@ -15,6 +15,7 @@
 #include "engine/requests.h"
 #include "engine/signals.h"
 #include "engine/state.h"
+#include "engine/stats.h"
 #include "engine/tally.h"
 #include "engine/turn.h"
 #include "model/platform.h"
@@ -108,7 +109,7 @@ static void mark_damaged(struct turn *turn, struct live *live, const char *messa
 static void finish_loading(struct turn *turn, struct live *live, const struct run_row *row) {
     if (row)
         live->row = *row;
-    live->known_status = (enum run_status)live->row.status;
+    live->loaded_status = live->known_status = (enum run_status)live->row.status;
     const struct error *blamed = live->row.number ? blame_find(turn, live->number) : NULL;
     if (blamed && blamed->kind == ERROR_MISSING)
         live->lack = blamed->message;
@@ -247,7 +248,7 @@ struct live *live_start(struct turn *turn, struct catalogue *catalogue, const ch
                                  .key = run_facts(run)->key,
                                  .started_ms = turn->now_ms};
     live->is_loaded = live->is_new = live->is_changed = true;
-    tally_add(turn, COUNT_STARTED, 1);
+    stats_count_start(turn, live);
     live_stir(turn, live);
     return live;
 }
@@ -301,8 +302,7 @@ static void announce_failure(struct turn *turn, struct live *live) {
     value_put_text(facts, "run", id);
     value_put_text(facts, "flow", live->row.flow);
     value_put_text(facts, "message", message);
-    tally_add(turn, COUNT_FAILED, 1);
-    platform_fire(turn, (struct platform_event){RUN_FAILED_EVENT, id, message, platform_source(turn, live)});
+    platform_report(turn, live, RUN_FAILED_EVENT, live->run ? run_failed_task(live->run) : NULL, message);
 }
 
 static void notice_status(struct turn *turn, struct live *live) {
@@ -311,8 +311,7 @@ static void notice_status(struct turn *turn, struct live *live) {
     if (live->known_status == before || !turn->will_write)
         return;
     child_report(turn, live, before);
-    tally_add(turn, COUNT_COMPLETED, live->known_status == RUN_COMPLETED);
-    tally_add(turn, COUNT_CANCELLED, live->known_status == RUN_CANCELLED);
+    stats_count_status(turn, live);
     if (run_status_is_final(live->known_status))
         agenda_note_ended(turn);
     if (live->known_status == RUN_FAILED)
@@ -382,6 +381,8 @@ static void save(struct turn *turn, struct live *live) {
 }
 
 void lives_save(struct turn *turn) {
-    for (size_t i = 0; i < lives_count(turn); i++)
+    for (size_t i = 0; i < lives_count(turn); i++) {
         save(turn, lives_at(turn, i));
+        stats_count_saved(turn, lives_at(turn, i));
+    }
 }

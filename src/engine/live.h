@@ -13,9 +13,10 @@ struct live {
     struct run *run;    /* NULL until live_run has been called */
     const char *lack;   /* why this program cannot work on it, or NULL */
     bool is_loaded, is_migrated, is_new, is_changed, is_stirred;
-    bool is_blocked;              /* until the store has answered */
-    bool is_answered;             /* by `answer` */
-    enum run_status known_status; /* as its parent last heard */
+    bool is_blocked;               /* until the store has answered */
+    bool is_answered;              /* by `answer` */
+    enum run_status known_status;  /* as its parent last heard */
+    enum run_status loaded_status; /* 0 for a new run */
     json_t *answer;
     struct budget budget;
     struct visit *visits, *last_visit;

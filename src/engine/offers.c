@@ -2,6 +2,7 @@
 
 #include "engine/batch.h"
 #include "engine/live.h"
+#include "engine/queues.h"
 #include "engine/requests.h"
 #include "engine/turn.h"
 
@@ -51,8 +52,11 @@ void work_offer(struct turn *turn, struct live *live, const struct request *requ
                             .lease_count = request->work.attempt - 1,
                             .size_bytes = (int64_t)strlen(input),
                             .input = input,
-                            .max_lapses = request->work.max_lapses};
+                            .max_lapses = request->work.max_lapses,
+                            .traceparent = run_trace(live->run).parent,
+                            .tracestate = run_trace(live->run).state};
     offers_note(turn, work.queue);
+    queue_count_work(turn, work.queue, 1);
     if (offers->keeps_back)
         *ARENA_PUSH(turn->arena, offers->kept, offers->kept_count) = (struct offer){work, live->row.label};
     else
@@ -79,7 +83,9 @@ void offers_lease(struct turn *turn, struct take_work_op *taken) {
                                  .run_label = offers->kept[i].run_label,
                                  .task = work->address.task,
                                  .size_bytes = work->size_bytes,
-                                 .input = work->input};
+                                 .input = work->input,
+                                 .traceparent = work->traceparent,
+                                 .tracestate = work->tracestate};
     }
 }
 

@@ -14,6 +14,8 @@ extern const struct operation start_run_operation, get_run_operation, list_runs_
 extern const struct operation cancel_run_operation, pause_run_operation, resume_run_operation,
     retry_run_operation, skip_step_operation, jump_run_operation;
 
+extern const struct operation flow_stats_operation, run_stats_operation, list_queues_operation;
+
 extern const struct operation upload_file_operation, download_file_operation;
 
 extern const struct operation fire_signal_operation, list_signals_operation;

@@ -31,6 +31,34 @@ void platform_request(struct turn *turn, struct live *live, const struct request
                                                 .holder.run = live->number});
 }
 
+const char *platform_link(struct turn *turn, const char *path) {
+    const char *base =
+        turn->engine->options.public_url ? turn->engine->options.public_url : "http://127.0.0.1:7420";
+    return arena_format(turn->arena, "%.*s%s", (int)(strlen(base) - text_ends_with(base, "/")), base, path);
+}
+
+static json_t *text_or_null(struct turn *turn, const char *text) {
+    return text ? value_from_text(turn->arena, text) : json_null();
+}
+
+void platform_report(struct turn *turn, const struct live *live, const char *name, const char *step,
+                     const char *message) {
+    const char *id = id_text(turn, live->number, live->row.label);
+    struct buffer path = {.arena = turn->arena};
+    json_t *context = value_new_object(turn->arena);
+    buffer_add_text(&path, "/#/runs/");
+    text_add_percent_encoded(&path, id);
+    value_put(context, "flow", text_or_null(turn, live->row.flow));
+    value_put(context, "key", text_or_null(turn, live->row.key));
+    value_put(context, "step", text_or_null(turn, step));
+    value_put_text(context, "link", platform_link(turn, buffer_text(&path)));
+    platform_fire(turn, (struct platform_event){name, id, message, platform_source(turn, live), context});
+}
+
+void platform_warn(struct turn *turn, struct live *live, const struct request *request) {
+    platform_report(turn, live, RUN_OVERDUE_EVENT, request->task, request->warning);
+}
+
 static json_t *variables_of(struct turn *turn, const struct platform_event *event, int64_t number) {
     json_t *all = value_new_object(turn->arena), *value;
     const char *name;

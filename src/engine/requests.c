@@ -9,6 +9,7 @@
 #include "engine/locks.h"
 #include "engine/offers.h"
 #include "engine/platform.h"
+#include "engine/queues.h"
 #include "engine/records.h"
 #include "engine/signals.h"
 #include "engine/throttles.h"
@@ -128,7 +129,8 @@ static void drop_receipts(struct turn *turn, struct live *live, const struct req
 }
 
 static void on_work_expired(struct turn *turn, struct drop_work_op *op, void *live) {
-    answer_expired(turn, live, op->was_open);
+    queue_count_work(turn, op->queue, -1);
+    answer_expired(turn, live, op->queue != NULL);
 }
 
 static void expire_work(struct turn *turn, struct live *live, const struct request *request) {
@@ -137,12 +139,14 @@ static void expire_work(struct turn *turn, struct live *live, const struct reque
 }
 
 static void drop_work(struct turn *turn, struct live *live, const struct request *request) {
-    TURN_QUEUE(turn, drop_work, .run = live->number, .activation = request->from.activation);
+    TURN_QUEUE_THEN(turn, drop_work, queue_count_dropped, NULL, .run = live->number,
+                    .activation = request->from.activation);
 }
 
 static void on_work_withdrawn(struct turn *turn, struct withdraw_work_op *op, void *live) {
     json_t *reply = value_new_object(turn->arena);
-    value_put(reply, "withdrawn", json_boolean(op->was_untaken));
+    queue_count_work(turn, op->queue, -1);
+    value_put(reply, "withdrawn", json_boolean(op->queue));
     live_answer(turn, live, reply);
 }
 
@@ -229,6 +233,8 @@ static request_handler *handler_of(enum request_kind kind) {
         return record_read_for_task;
     case REQUEST_WRITE_RECORD:
         return record_write_for_task;
+    case REQUEST_WARN:
+        return platform_warn;
     case REQUEST_KIND_COUNT:
         break;
     }

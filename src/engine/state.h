@@ -46,8 +46,10 @@ struct engine {
     struct news *news;
     struct outage *outage;
     struct portions *portions;
+    struct queues *queues;
     struct releases *releases;
-    struct tally *tally;
+    struct unfolded *stats;
+    struct totals *totals;
     struct watches *watches;
 };
 

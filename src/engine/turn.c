@@ -21,6 +21,7 @@
 #include "engine/releases.h"
 #include "engine/signal_triggers.h"
 #include "engine/state.h"
+#include "engine/stats.h"
 #include "engine/tally.h"
 #include "engine/throttles.h"
 #include "engine/watch.h"
@@ -126,6 +127,7 @@ static void serve(struct turn *turn) {
     turn->phase = PHASE_SERVE;
     workers_serve(turn);
     offers_store(turn);
+    stats_store(turn);
     run_rounds(turn);
     watches_check(turn);
 }
@@ -133,7 +135,7 @@ static void serve(struct turn *turn) {
 /* All that needs memory is done before, so that a turn which is on disk is not taken to have failed. */
 static void commit(struct turn *turn, int64_t began_us) {
     struct store *store = turn->engine->store;
-    assert(is_quiet(turn) && !offers_are_kept_back(turn));
+    assert(is_quiet(turn) && !offers_are_kept_back(turn) && !turn->gauges);
     for (const struct call *call = turn->calls; call; call = call->next)
         assert(call->status != 0 || call->disposition != CALL_ANSWERED);
     const char *news = news_compose(turn);
@@ -164,6 +166,7 @@ static void take_effect(struct turn *turn) {
     assert(turn->phase == PHASE_COMMIT);
     *engine->agenda = *turn->agenda;
     flights_commit(turn);
+    stats_commit(turn);
     tally_commit(turn);
     notices_commit(turn);
     bool has_recovered = turn->will_write && outage_end(engine);

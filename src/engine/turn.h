@@ -37,12 +37,14 @@ struct turn {
     struct claims *claims;
     struct firings *firings;
     struct flight_plan *flights;
+    struct gauges *gauges;
     struct lives *lives;
     struct locks *locks;
     struct notices *notices;
     struct offers *offers;
     struct record_runs *records;
     struct untaken_signals *signal_triggers;
+    struct stats *stats;
     struct tally *tally;
     struct throttles *throttles;
     struct woken_calls *watches;

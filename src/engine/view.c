@@ -35,6 +35,7 @@ void view_run(struct turn *turn, struct live *live, bool is_brief, struct buffer
     if (run) {
         if (!is_brief)
             run_emit_variables(run, out);
+        emit_text_if_set(out, "traceparent", run_trace(run).parent);
         run_emit_error(run, out);
         run_emit_executing(run, is_brief ? BRIEF_EXECUTING_MAX : EXECUTING_SHOWN_MAX, out);
     } else {

@@ -9,6 +9,7 @@
 #include "engine/ids.h"
 #include "engine/offers.h"
 #include "engine/portions.h"
+#include "engine/queues.h"
 #include "engine/turn.h"
 #include "engine/watch.h"
 
@@ -38,6 +39,7 @@ void workers_await(struct turn *turn, struct call *call, struct demand demand, i
     struct demand *kept = ARENA_NEW(&call->arena, struct demand);
     *kept = demand;
     offers_keep_back(turn);
+    queue_note_worker(turn, demand.queue);
     watch_run(turn, call,
               (struct watch){.try_to_answer = answer_if_time_is_up,
                              .condition = WATCH_CHANGED,
@@ -56,7 +58,8 @@ static void end_lease(struct turn *turn, const struct lapsed_work *work) {
     bool counts = work->due_ms < work->deadline_ms;
     bool is_last = counts && work->max_lapses > 0 && work->lapses >= work->max_lapses;
     if (is_last) {
-        TURN_QUEUE(turn, drop_work, .run = address->run, .activation = address->activation);
+        TURN_QUEUE_THEN(turn, drop_work, queue_count_dropped, NULL, .run = address->run,
+                        .activation = address->activation);
     } else {
         TURN_QUEUE(turn, offer_work_again, .run = address->run, .activation = address->activation,
                    .lapses = work->lapses);
@@ -110,7 +113,9 @@ static void drop_damaged(struct turn *turn, struct take_work_op *taken) {
         }
         turn_blame_once(turn, item->lease.run,
                         "the stored run is damaged: the input of its work cannot be read");
-        TURN_QUERY(turn, drop_work, .run = item->lease.run, .activation = item->lease.activation);
+        queue_count_dropped(
+            turn, TURN_QUERY(turn, drop_work, .run = item->lease.run, .activation = item->lease.activation),
+            NULL);
     }
     taken->leased.count = kept;
 }

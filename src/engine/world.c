@@ -6,6 +6,7 @@
 #include "engine/batch.h"
 #include "engine/files.h"
 #include "engine/state.h"
+#include "engine/stats.h"
 #include "engine/turn.h"
 #include "store/ops/runs.h"
 
@@ -68,6 +69,7 @@ struct world world_of(struct turn *turn) {
                           turn,
                           admits_circling,
                           .secret = read_secret,
+                          .count_step = stats_count_step,
                           .files = &files_of_runs,
                           .checks_trees = turn->engine->options.checks_trees,
                           .parts_at_once = MAX_OF(turn->portion, 1)};

@@ -54,6 +54,7 @@ struct step {
     struct step *previous, *next; /* in its list */
     struct step *after;           /* where its thread goes on once it is through; NULL at the end */
     struct argument *description;
+    int64_t warn_after_ms;              /* or 0 */
     const struct attribute *attributes; /* in the order of its kind's */
     struct step_list *lists,
         *last_list; /* the `on`s of a task, the branches of a parallel, the body of a foreach */
@@ -88,6 +89,7 @@ struct flow {
     const char *description;
     int64_t version;
     struct argument *key;
+    int64_t warn_after_ms; /* or 0 */
     struct step_list body;
     struct step_list *on_cancel;
     const struct step *compensation; /* that a cancel does first, if there is something to undo */

@@ -24,12 +24,15 @@ static void read_on_cancel(struct reading *r, const struct xml_element *element)
 }
 
 static void read_flow_element(struct reading *r, const struct xml_element *element) {
-    enum { NAME, KEY, DESCRIPTION };
-    static const struct param_spec specs[] = {
-        [NAME] = {"name", PARAM_NAME}, [KEY] = {"key", PARAM_SOURCE}, [DESCRIPTION] = DESCRIPTION_ATTRIBUTE};
+    enum { NAME, KEY, DESCRIPTION, WARN_AFTER };
+    static const struct param_spec specs[] = {[NAME] = {"name", PARAM_NAME},
+                                              [KEY] = {"key", PARAM_SOURCE},
+                                              [DESCRIPTION] = DESCRIPTION_ATTRIBUTE,
+                                              [WARN_AFTER] = WARN_ATTRIBUTE};
     json_t *values[COUNT_OF(specs)];
     read_attributes(r, element, (struct param_list)PARAM_LIST_OF(specs), values);
     r->flow->description = json_string_value(values[DESCRIPTION]);
+    r->flow->warn_after_ms = json_integer_value(values[WARN_AFTER]);
     r->flow->key = read_attribute_argument(r, element, "key", &flow_key_param);
     report_stray_text(r, element);
     for (const struct xml_element *child = element->children; child; child = child->next) {

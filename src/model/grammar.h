@@ -55,6 +55,11 @@ struct step_kind {
     { "id", PARAM_NAME, "Names the step in the history, and for a goto." }
 #define DESCRIPTION_ATTRIBUTE                                                                                \
     { "description", PARAM_SOURCE, "What it is for.", .alias = "beschreibung" }
+#define WARN_ATTRIBUTE                                                                                       \
+    {                                                                                                        \
+        "warn_after", PARAM_DURATION, "If it takes longer, the platform event run.overdue fires.",           \
+            .is_positive = true                                                                              \
+    }
 #define PARTS(...)                                                                                           \
     (const struct element_spec *const[]) {                                                                   \
         __VA_ARGS__, NULL                                                                                    \

@@ -18,8 +18,9 @@ static const struct param_spec notification_specs[] = {
 const struct param_list notification_params = PARAM_LIST_OF(notification_specs);
 
 bool event_is_registered(const struct catalogue *catalogue, const char *name) {
-    return text_equal(name, RUN_FAILED_EVENT) || text_equal(name, APPROVAL_REQUESTED_EVENT) ||
-           text_equal(name, SCHEDULE_SKIPPED_EVENT) || catalogue_find(catalogue, DEFINITION_EVENT, name);
+    return text_equal(name, RUN_FAILED_EVENT) || text_equal(name, RUN_OVERDUE_EVENT) ||
+           text_equal(name, APPROVAL_REQUESTED_EVENT) || text_equal(name, SCHEDULE_SKIPPED_EVENT) ||
+           catalogue_find(catalogue, DEFINITION_EVENT, name);
 }
 
 const char *platform_event_problem(struct arena *arena, const struct catalogue *catalogue, const char *name) {

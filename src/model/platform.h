@@ -5,6 +5,7 @@
 #include "model/catalogue.h"
 
 #define RUN_FAILED_EVENT "run.failed"
+#define RUN_OVERDUE_EVENT "run.overdue"
 #define APPROVAL_REQUESTED_EVENT "approval.requested"
 #define SCHEDULE_SKIPPED_EVENT "schedule.skipped"
 

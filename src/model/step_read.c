@@ -32,6 +32,8 @@ static const struct attribute *read_own_attributes(struct reading *r, const stru
     for (size_t i = 0; i < specs.count; i++) {
         const struct param_spec *spec = &specs.specs[i];
         attributes[i].value = values[i];
+        if (step && text_equal(spec->name, "warn_after"))
+            step->warn_after_ms = json_integer_value(values[i]);
         if (spec->type == PARAM_EXPRESSION || spec->is_deferred)
             attributes[i].argument = read_attribute_argument(r, xml, spec->name, spec);
     }

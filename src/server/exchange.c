@@ -229,6 +229,8 @@ static void prepare(void *context) {
         return;
     if (exchange->route->operation->takes_request || exchange->route->operation->takes_files)
         exchange->call->request = describe_request(exchange, visit->text);
+    exchange->call->trace = trace_context_read(&exchange->call->arena, header(exchange, "traceparent"),
+                                               header(exchange, "tracestate"));
     route_prepare(exchange->route, exchange->call, exchange->target, buffer_text(&exchange->body),
                   exchange->body.length);
 }

@@ -5,7 +5,8 @@
 static const struct param_spec attributes[] = {ID_ATTRIBUTE, DESCRIPTION_ATTRIBUTE};
 
 static void begin(struct thread *thread) {
-    note_step(activation_new(thread), (struct history_entry){HISTORY_FINISHED});
+    note_count(activation_new(thread), HISTORY_STARTED);
+    note_step(thread->activation, (struct history_entry){HISTORY_FINISHED});
     activation_remove(thread->activation);
     thread_doom(thread_flow_root(thread), FATE_END);
 }

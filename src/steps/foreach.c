@@ -21,6 +21,7 @@ static const struct param_spec attributes[] = {
     [INTO] = {"into", PARAM_NAME, "The variable that gets the list of collected values.",
               .names_variable = true},
     DESCRIPTION_ATTRIBUTE,
+    WARN_ATTRIBUTE,
 };
 
 struct foreach {

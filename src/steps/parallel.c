@@ -13,6 +13,7 @@ static const struct param_spec attributes[] = {
     [WAIT] = {"wait", PARAM_CHOICE, "Whether it is over when all branches are, or when the first is.",
               .fallback = "all", .choices = joins},
     DESCRIPTION_ATTRIBUTE,
+    WARN_ATTRIBUTE,
 };
 
 static const struct param_spec branch_attributes[] = {DESCRIPTION_ATTRIBUTE};

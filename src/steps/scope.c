@@ -20,6 +20,7 @@ static const struct param_spec attributes[] = {
                .maximum = HOLDERS_MAX},
     [RELEASE_ON_FAILURE] = {"release_on_failure", PARAM_BOOLEAN,
                             "Others may have the lock while the run is failed.", .fallback = "false"},
+    WARN_ATTRIBUTE,
 };
 
 static const struct param_spec watch_attributes[] = {

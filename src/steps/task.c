@@ -16,6 +16,7 @@ static const struct param_spec task_attributes[] = {
     [DESCRIPTION] = DESCRIPTION_ATTRIBUTE,
     [SHIELD] = {"shield", PARAM_BOOLEAN,
                 "A cancel waits for the outcome of its call, mail or work. An undo implies it."},
+    WARN_ATTRIBUTE,
 };
 
 static const struct param_spec retry_attributes[] = {

@@ -93,6 +93,34 @@ const struct command_spec jobs_command = {
     "jobs", "[RUN]", "List the job queue: sleeps, timeouts and retries that are to come", list_jobs,
     0,      1,       OPTIONS(&run_option, &limit_option, &json_option, CLIENT_OPTIONS)};
 
+static const char *time_ago(struct arena *arena, const char *time, int64_t now_ms) {
+    int64_t time_ms;
+    if (!time || !timestamp_parse(time, &time_ms, &(struct error){0}))
+        return "-";
+    return arena_format(arena, "%s ago", duration_format(MAX_OF(now_ms - time_ms, 0)).text);
+}
+
+static void add_queue(struct table *table, const json_t *queue, int64_t now_ms) {
+    long long depth = value_integer_at(queue, "depth");
+    table_add(table, STYLE_PLAIN, value_text_or_empty(queue, "name"));
+    table_add(table, depth ? STYLE_WAITING : STYLE_PLAIN, arena_format(table->arena, "%lld", depth));
+    table_add(table, STYLE_PLAIN,
+              arena_format(table->arena, "%lld", (long long)value_integer_at(queue, "leases")));
+    table_add(table, STYLE_PLAIN, time_ago(table->arena, value_text_at(queue, "asked_at"), now_ms));
+    table_add(table, STYLE_PLAIN, time_ago(table->arena, value_text_at(queue, "oldest_at"), now_ms));
+    table_add(table, STYLE_FAINT, value_text_or_empty(queue, "oldest_run"));
+}
+
+static int list_queues(struct invocation *invocation) {
+    return print_list(invocation, "/v1/queues?order=asc", read_limit(invocation),
+                      (struct listing){"QUEUE, DEPTH, LEASES, A WORKER ASKED, OLDEST CAME, FROM RUN",
+                                       add_queue, "No queue has work, and no worker has asked for any."});
+}
+
+const struct command_spec queues_command = {
+    "queues", "", "List the queues of work, and when a worker last asked", list_queues,
+    0,        0,  OPTIONS(&limit_option, &json_option, CLIENT_OPTIONS)};
+
 static const struct option approver_option = {"approver", "NAME", "Only those to this approver"};
 static const struct option request_state_option = {
     "state", "STATE", "requested, approved, rejected, not_required, cancelled or all", "requested"};

@@ -10,7 +10,7 @@
 #include "engine/turn.h"
 #include "engine/watch.h"
 
-enum { FLOW, INPUT, ID, WAIT };
+enum { FLOW, INPUT, ID, WAIT, TRACEPARENT };
 
 /* A long stretch without any wait is no reason to keep the caller for ever. */
 #define SETTLING_MAX_MS (30 * SECOND_MS)
@@ -20,6 +20,7 @@ static const struct param_spec params[] = {
     [INPUT] = {"input", PARAM_OBJECT, "The run's first variables."},
     [ID] = {"id", PARAM_NAME, "An id of your own. Repeating it gives the existing run, and starts none."},
     [WAIT] = {"wait", PARAM_DURATION, "Hold the answer up to this long, until the run ends or fails."},
+    [TRACEPARENT] = {"traceparent", PARAM_TEXT, "In place of that header: the trace of its calls and work."},
 };
 
 static void answer_with(struct turn *turn, struct call *call, const struct live *live, int status) {
@@ -40,10 +41,18 @@ static void start_new(struct turn *turn, struct call *call) {
         call_refuse(call, 503, "%s", lack);
         return;
     }
+    const char *parent = call_text(call, TRACEPARENT);
+    struct trace_context trace = parent ? trace_context_read(turn->arena, parent, NULL) : call->trace;
+    if (parent && !trace.parent) {
+        call_refuse(call, 422,
+                    "traceparent must be like 00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01");
+        return;
+    }
     struct error error;
-    struct live *live =
-        live_start(turn, release_newest(turn), call_text(call, ID),
-                   (struct beginning){flow->name, call->arguments[INPUT], .by = actor_of(call).name}, &error);
+    struct live *live = live_start(
+        turn, release_newest(turn), call_text(call, ID),
+        (struct beginning){flow->name, call->arguments[INPUT], .by = actor_of(call).name, .trace = trace},
+        &error);
     if (!live) {
         call_refuse(call, 422, "input: %s", error.message);
         return;

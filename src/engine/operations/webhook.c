@@ -263,10 +263,13 @@ static bool try_to_answer(struct turn *turn, struct live *live, struct call *cal
 static void start(struct turn *turn, const struct hook *hook) {
     bool is_synchronous = webhook_trigger.awaits_answer(hook->trigger);
     struct error error;
-    struct live *live = live_start(
-        turn, release_newest(turn), hook->label,
-        (struct beginning){hook->flow, hook->input, .owes_answer = is_synchronous, .remark = hook->remark},
-        &error);
+    struct live *live =
+        live_start(turn, release_newest(turn), hook->label,
+                   (struct beginning){
+                       hook->flow, hook->input, .owes_answer = is_synchronous, .remark = hook->remark,
+                       .trace = trace_context_read(turn->arena, value_text_at(hook->headers, "traceparent"),
+                                                   value_text_at(hook->headers, "tracestate"))},
+                   &error);
     if (live)
         give_files(turn, hook, (struct holder){live->number});
     if (!live)

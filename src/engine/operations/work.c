@@ -10,6 +10,7 @@
 #include "engine/files.h"
 #include "engine/ids.h"
 #include "engine/portions.h"
+#include "engine/queues.h"
 #include "engine/requests.h"
 #include "engine/turn.h"
 #include "engine/workers.h"
@@ -23,8 +24,10 @@ static json_t *reply_of(struct turn *turn, const char *key, json_t *value) {
     return reply;
 }
 
-static void give_reply(struct turn *turn, const struct call *call, const struct task_address *task,
+static void give_reply(struct turn *turn, const struct call *call, const struct finished_work *work,
                        json_t *reply) {
+    const struct task_address *task = &work->address;
+    queue_count_work(turn, work->queue, -1);
     files_pass(turn, reply, (struct giver){.caller = call}, (struct holder){task->run});
     reply_by(turn, task, reply, actor_of(call).name);
 }
@@ -90,6 +93,8 @@ static void answer_with_items(struct turn *turn, struct call *call, struct take_
         emit_text(out, "task", item->task);
         emit_json(out, "input", item->input);
         emit_integer(out, "attempt", item->lease.lease_count);
+        emit_text_if_set(out, "traceparent", item->traceparent);
+        emit_text_if_set(out, "tracestate", item->tracestate);
         emit_object_end(out);
     }
     emit_list_end(out);
@@ -112,8 +117,8 @@ static void refuse_item(struct handing_back *item) {
 
 static void on_handed_back(struct turn *turn, struct finish_work_op *op, void *context) {
     struct handing_back *item = context;
-    if (op->address)
-        give_reply(turn, item->call, op->address, item->reply);
+    if (op->work)
+        give_reply(turn, item->call, op->work, item->reply);
     else
         refuse_item(item);
 }
@@ -211,11 +216,11 @@ static bool read_lease_or_refuse(struct turn *turn, struct call *call, struct wo
 
 static void on_ended(struct turn *turn, struct finish_work_op *op, void *context) {
     struct call *call = context;
-    if (!op->address) {
+    if (!op->work) {
         call_refuse(call, 409, LEASE_IS_OVER, call_text(call, ID));
         return;
     }
-    give_reply(turn, call, op->address,
+    give_reply(turn, call, op->work,
                call->operation == &fail_work_operation ? failure_reply(turn, call->arguments)
                                                        : reply_of(turn, "output", call->arguments[DETAIL]));
     buffer_add_text(call_reply(call, 200), "{}");

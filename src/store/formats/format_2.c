@@ -8,6 +8,13 @@
     "ALTER TABLE " table " DROP CONSTRAINT IF EXISTS " table "_pkey, ADD PRIMARY KEY (" columns ")," \
     " REPLICA IDENTITY DEFAULT"
 
+/* Of unfinished runs, and of work. */
+#define FIRST_GAUGES \
+    "INSERT INTO gauges (kind, name, version, detail, value) SELECT 2, flow, 0," \
+    " CASE status WHEN 1 THEN 'running' WHEN 2 THEN 'waiting' WHEN 3 THEN 'paused' ELSE 'failed' END, count(*)" \
+    " FROM runs WHERE status IN (1, 2, 3, 5) GROUP BY flow, status" \
+    " UNION ALL SELECT 3, queue, 0, '', count(*) FROM work GROUP BY queue"
+
 static const struct change changes[] = {
     /* Every table has a primary key, without which PostgreSQL refuses to change the rows of a published one. */
     {REBUILD_TABLE, "store", COLUMNS({"tag", TEXT, KEY}, {"link_key", TEXT}, {"numbers_used", INTEGER}),
@@ -30,6 +37,7 @@ static const struct change changes[] = {
     {ADD_TABLE, "lock_keys", COLUMNS({"key", TEXT, KEY}, {"holders", INTEGER})},
 
     {ADD_COLUMNS, "work", COLUMNS({"lapses", INTEGER, .fallback = "0"}, {"max_lapses", INTEGER, .fallback = "0"})},
+    {ADD_COLUMNS, "work", COLUMNS({"traceparent", TEXT, OPTIONAL}, {"tracestate", TEXT, OPTIONAL})},
     {DROP_INDEX, "work", .index = {"work_by_queue"}},
     {ADD_INDEX, "work", .index = {"work_on_offer", "queue, due", .then = "run, activation", .where = "lease_ms = 0"}},
     {ADD_INDEX, "work", .index = {"work_leased", "due", .then = "run, activation", .where = "lease_ms <> 0"}},
@@ -59,6 +67,17 @@ static const struct change changes[] = {
     {ADD_COLUMNS, "tokens", COLUMNS(
         {"is_session", INTEGER, .fallback = "0"}, {"due", INTEGER, .fallback = "0"}, {"rights", TEXT, OPTIONAL})},
     {ADD_INDEX, "tokens", .index = {"sessions_by_due", "due", .where = "is_session = 1"}},
+
+    {ADD_TABLE, "stat_deltas", COLUMNS({"number", INTEGER, KEY}, {"at", INTEGER}, {"sheets", TEXT}, {"gauges", TEXT})},
+    {ADD_TABLE, "stat_sheets", COLUMNS(
+        {"flow", TEXT, KEY}, {"span", INTEGER, KEY}, {"at", INTEGER, KEY}, {"version", INTEGER, KEY},
+        {"piece", INTEGER, KEY}, {"started", INTEGER}, {"completed", INTEGER}, {"failed", INTEGER},
+        {"cancelled", INTEGER}, {"body", TEXT}), .has_large_rows = true},
+    {ADD_INDEX, "stat_sheets", .index = {"stat_sheets_by_time", "span, at"}},
+    {ADD_TABLE, "gauges", COLUMNS(
+        {"kind", INTEGER, KEY}, {"name", TEXT, KEY}, {"version", INTEGER, KEY}, {"detail", TEXT, KEY},
+        {"value", INTEGER})},
+    {CONVERT, "gauges", .sqlite = FIRST_GAUGES, .postgres = FIRST_GAUGES},
 };
 
 const struct format format_2 = {2, &format_1, changes, COUNT_OF(changes), .is_draft = true};

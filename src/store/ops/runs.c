@@ -62,8 +62,6 @@ DEFINE_OP(list_runs,
     " [!key: [flow: AND flow = :flow [!status: AND status IN (1, 2, 3, 4, 5, 6)]] [status: AND status = :status]]"
     IN_PAGE ";");
 
-DEFINE_OP(count_runs, "SELECT count(*) AS count FROM runs WHERE status = :status;");
-
 DEFINE_OP(old_runs,
     "runs <- SELECT number FROM runs WHERE ended_at <= :ended_by_ms ORDER BY ended_at LIMIT :limit" UNCLAIMED ";");
 

@@ -44,7 +44,6 @@ STORE_OP(mark_damaged,
 
 /* Here and in the other lists, a filter that is 0 or NULL lets all pass. */
 STORE_OP(list_runs, (group, page_bounds, page) (text, flow) (text, key) (integer, status), (many, numbered, runs));
-STORE_OP(count_runs, (integer, status), (integer, count));
 STORE_OP(old_runs, (integer, ended_by_ms) (integer, limit), (many, numbered, runs));
 
 /* Ranges include both ends. */

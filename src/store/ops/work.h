@@ -12,14 +12,16 @@ STORE_ROW(work_row,
     (integer, lease_count)
     (integer, lease_ms) /* the length of its lease, or 0 while it is on offer */
     (integer, size_bytes) (text, input)
-    (integer, max_lapses)); /* or 0 */
+    (integer, max_lapses) /* or 0 */
+    (text, traceparent) (text, tracestate));
 STORE_OP(offer_work, (group, work_row, work), NO_FIELDS);
 
 /* Names one lease of a task's work. */
 STORE_ROW(work_lease, (integer, run) (integer, activation) (integer, lease_count));
 
 /* Leases the oldest of a queue, but no more once they add up to `room_bytes`. They come in any order. */
-STORE_ROW(leased_work, (group, work_lease, lease) (text, run_label) (text, task) (integer, size_bytes) (text, input));
+STORE_ROW(leased_work, (group, work_lease, lease) (text, run_label) (text, task) (integer, size_bytes) (text, input)
+    (text, traceparent) (text, tracestate));
 STORE_OP(take_work, (text, queue) (integer, lease_ms) (integer, limit) (integer, room_bytes),
     (many, leased_work, leased));
 
@@ -33,9 +35,17 @@ STORE_OP(offer_work_again, (integer, run) (integer, activation) (integer, lapses
 
 /* These two give nothing if the lease is over. A `lease_ms` of 0 is the length with which it was taken. */
 STORE_OP(renew_lease, (group, work_lease, lease) (integer, lease_ms), (one, instant, lapse));
-STORE_OP(finish_work, (group, work_lease, lease), (one, task_address, address));
+STORE_ROW(finished_work, (group, task_address, address) (text, queue));
+STORE_OP(finish_work, (group, work_lease, lease), (one, finished_work, work));
 
-STORE_OP(drop_work, (integer, run) (integer, activation), (flag, was_open));
-STORE_OP(withdraw_work, (integer, run) (integer, activation), (flag, was_untaken)); /* unless it has had a lease */
+/* These give the queue of what they have removed, which is to be counted: see engine/queues.h. */
+STORE_OP(drop_work, (integer, run) (integer, activation), (text, queue));
+STORE_OP(withdraw_work, (integer, run) (integer, activation), (text, queue)); /* unless it has had a lease */
+STORE_ROW(queue_count, (text, queue) (integer, count));
+STORE_OP(drop_all_work, (integer, run), (many, queue_count, queues));
+
+STORE_OP(count_leases, NO_FIELDS, (many, queue_count, queues));
+STORE_ROW(offered_work, (integer, run) (text, run_label) (integer, since_ms));
+STORE_OP(oldest_offer, (text, queue), (one, offered_work, work));
 
 // clang-format on

@@ -51,14 +51,15 @@ DRIVER_OP(consume_signal, (integer, number) (group, task_address, taker), NO_FIE
 
 static const char *const find_offers =
     "leased <- SELECT run, activation, attempt + 1 AS lease_count, " LABEL_OF("work.run") " AS run_label, task,"
-    " size AS size_bytes, body AS input FROM work WHERE queue = :queue AND lease_ms = 0 AND deadline > :now"
+    " size AS size_bytes, body AS input, traceparent, tracestate"
+    " FROM work WHERE queue = :queue AND lease_ms = 0 AND deadline > :now"
     " ORDER BY due, run, activation;";
 
 DRIVER_OP(begin_lease, (integer, run) (integer, activation) (integer, lease_ms), NO_FIELDS,
     "UPDATE work SET attempt = attempt + 1, lease_ms = :lease_ms, due = :now + :lease_ms WHERE " OF_TASK ";");
 
 static const char *const finish_if_leased =
-    "address <- SELECT " TASK_COLUMNS " FROM work WHERE " IS_LEASED ";"
+    "work <- SELECT " TASK_COLUMNS ", queue FROM work WHERE " IS_LEASED ";"
     ONLY_AFTER_ROWS "DELETE FROM work WHERE " OF_TASK ";";
 
 // clang-format on

@@ -127,7 +127,7 @@ TEST(a_lease_that_has_lapsed_loses_to_the_next) {
     assert_rows(DO(find_lapsed_work, .due_by_ms = 10, .limit = 9), "run queue lease_count lapses", "5 q 1 1");
     DO(offer_work_again, .run = 5, .activation = 2, .lapses = 1);
     assert_rows(AT(9, finish_work, LEASE(1)), "run", "");
-    assert_false(DO(withdraw_work, .run = 5, .activation = 2)->was_untaken);
+    assert_null(DO(withdraw_work, .run = 5, .activation = 2)->queue);
     assert_rows(lease(10, 9, 999), "lease_count", "2");
     assert_rows(AT(11, renew_lease, LEASE(1)), "time_ms", "");
     assert_rows(AT(11, finish_work, LEASE(1)), "run", "");
@@ -151,11 +151,11 @@ TEST(either_the_completion_or_the_timeout_wins) {
     lease(0, 9, 999);
     assert_rows(AT(5, finish_work, LEASE(1)), "run", "");
     assert_rows(lease(10, 9, 999), "run", "");
-    assert_true(DO(drop_work, .run = 5, .activation = 2)->was_open);
+    assert_non_null(DO(drop_work, .run = 5, .activation = 2)->queue);
     offer(5, "q", 0, 5);
     lease(0, 9, 999);
     assert_rows(AT(4, finish_work, LEASE(1)), "run", "5");
-    assert_false(DO(drop_work, .run = 5, .activation = 2)->was_open);
+    assert_null(DO(drop_work, .run = 5, .activation = 2)->queue);
 }
 
 TEST(stripping_a_run_takes_its_effects_and_work) {

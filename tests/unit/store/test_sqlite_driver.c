@@ -85,7 +85,7 @@ static const char *rows_of(struct op *op) {
         return arena_format(scratch, "%s%s", shown_of(op, "taker: run activation part task"),
                             shown_of(op, "woken: number run"));
     return op->type == &look_back_type     ? shown_of(op, "number payload")
-           : op->type == &finish_work_type ? shown_of(op, "run activation part task")
+           : op->type == &finish_work_type ? shown_of(op, "run activation part task queue")
                                            : "";
 }
 

@@ -1,4 +1,4 @@
-/* Some peers quote the request, and what they answer is stored. This takes the secrets out of it. */
+/* Takes secrets out of text that is to be stored, such as the answer of a peer that quotes the request. */
 #pragma once
 
 #include "base/arena.h"

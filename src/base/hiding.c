@@ -1,4 +1,4 @@
-#include "effects/hiding.h"
+#include "base/hiding.h"
 
 #include "base/text.h"
 
@@ -7,8 +7,12 @@
 enum { HIDDEN_MIN_BYTES = 6 };
 
 void hiding_add(struct hiding *hiding, const char *secret) {
-    if (secret && strlen(secret) >= HIDDEN_MIN_BYTES)
-        *ARENA_PUSH(hiding->arena, hiding->secrets, hiding->count) = secret;
+    if (!secret || strlen(secret) < HIDDEN_MIN_BYTES)
+        return;
+    for (size_t i = 0; i < hiding->count; i++)
+        if (text_equal(hiding->secrets[i], secret))
+            return;
+    *ARENA_PUSH(hiding->arena, hiding->secrets, hiding->count) = secret;
 }
 
 /* 0 unless `text` begins with one of XML's references to the character. */
