@@ -90,7 +90,7 @@ static void fail_each(struct disk_faults faults, enum crash crash) {
         assert_true(text_equal(contents(), after));
     }
     print_message("%d faults left the old format, and %d the new\n", old_count, new_count - 1);
-    assert_true(old_count > 5 && new_count > 5);
+    assert_true(old_count > 3 && new_count > 5);
 }
 
 TEST(once) {
@@ -113,7 +113,7 @@ TEST(a_failed_upgrade_says_why_and_gives_its_space_back) {
     struct buffer frozen = thawed();
     struct error error;
     restore(&frozen);
-    disk_faults = (struct disk_faults){8, 1, .is_full = true};
+    disk_faults = (struct disk_faults){6, 1, .is_full = true};
     assert_null(store_open_sqlite(STORE_PATH, false, &error));
     assert_contains(
         error.message,

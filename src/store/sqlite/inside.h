@@ -2,13 +2,13 @@
 #pragma once
 
 #include "store/script.h"
+#include "store/sqlite/log_file.h"
 #include "store/store.h"
-
-#include <sqlite3.h>
 
 struct sqlite_store {
     struct store store;
     struct arena arena;
+    struct log_vfs vfs;
     sqlite3 *database;
     sqlite3_stmt *rollback; /* prepared ahead, as it must work without memory */
     struct scripts scripts;

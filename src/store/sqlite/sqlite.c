@@ -56,6 +56,7 @@ static void rollback(struct store *store) {
         sqlite3_step(s->rollback);
         sqlite3_reset(s->rollback);
     }
+    log_vfs_forget(&s->vfs);
     s->reserved_through = 0;
 }
 
@@ -64,6 +65,7 @@ static void close_store(struct store *store) {
     arena_free(&s->arena);
     sqlite3_finalize(s->rollback);
     sqlite3_close(s->database);
+    log_vfs_unregister(&s->vfs);
     free(s);
 }
 
@@ -78,9 +80,12 @@ static void open_database(void *context) {
     struct sqlite_store *s = opening->store;
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (opening->may_create ? SQLITE_OPEN_CREATE : 0);
     const char *path = opening->path ? sqlite_plain_path(&s->arena, opening->path) : ":memory:";
-    if (sqlite3_open_v2(path, &s->database, flags, NULL) != SQLITE_OK)
+    const char *vfs = allocated((void *)log_vfs_register(&s->vfs));
+    if (sqlite3_open_v2(path, &s->database, flags, vfs) != SQLITE_OK)
         sqlite_escape(s->database);
     sqlite3_busy_timeout(s->database, 5000);
+    /* The default. Without it SQLite writes to the WAL after a sync, which log_file.c does not expect. */
+    sqlite3_file_control(s->database, "main", SQLITE_FCNTL_POWERSAFE_OVERWRITE, &(int){1});
     sqlite_prepare_schema(s->database, &s->arena, opening->may_create, newest_format);
     sqlite_run(s->database, "PRAGMA cache_size = -8192; PRAGMA temp_store = MEMORY;"
                             "PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432");

@@ -2,21 +2,24 @@
  * whole. */
 #include "fixture.h"
 
+#include "base/limits.h"
 #include "store/open.h"
 #include "store/ops/owned.h"
+#include "store/ops/records.h"
 #include "store/ops/signals.h"
 #include "store/ops/work.h"
 #include "store/sqlite/inside.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 static void close_it(void *opened) {
     ((struct store *)opened)->methods->close(opened);
 }
 
-static struct sqlite_store *opened(void) {
+static struct sqlite_store *opened(const char *path) {
     struct error error;
-    struct store *made = store_open_sqlite(NULL, true, &error);
+    struct store *made = store_open_sqlite(path, true, &error);
     assert_non_null(made);
     arena_defer(scratch, close_it, made);
     return (struct sqlite_store *)made;
@@ -94,7 +97,7 @@ TEST(a_shortcut_gives_and_leaves_what_its_script_does) {
         "SELECT * FROM signals; SELECT * FROM waits; SELECT * FROM fanouts; SELECT * FROM work";
     struct map with_rows = {.arena = scratch};
     for (uint64_t round = 1; round <= 30; round++) {
-        struct sqlite_store *quick = opened(), *plain = opened();
+        struct sqlite_store *quick = opened(NULL), *plain = opened(NULL);
         uint64_t seed = round;
         for (int64_t number = 1; number <= 150; number++) {
             struct op *ours = random_op(&seed, number), *theirs = kept(ours, number);
@@ -135,7 +138,7 @@ TEST(every_table_with_a_run_is_listed_as_a_runs_own) {
     struct buffer listed = {.arena = scratch};
     for (size_t i = 0; i < count; i++)
         buffer_format(&listed, "%s\n", names[i]);
-    assert_string_equal(buffer_text(&listed), tables_with(opened(), "run"));
+    assert_string_equal(buffer_text(&listed), tables_with(opened(NULL), "run"));
 }
 
 TEST(every_row_of_a_task_is_renamed_and_every_deadline_moved) {
@@ -144,7 +147,7 @@ TEST(every_row_of_a_task_is_renamed_and_every_deadline_moved) {
         const struct op_type *type;
     } rows[] = {{"task", &rename_task_type}, {"deadline", &move_deadline_type}};
     EACH_ROW(rows) {
-        char *names = arena_text(scratch, tables_with(opened(), row->column));
+        char *names = arena_text(scratch, tables_with(opened(NULL), row->column));
         assert_true(*names);
         for (const char *name; *(name = strsep(&names, "\n"));)
             if (!text_equal(name, "signals"))
@@ -153,11 +156,46 @@ TEST(every_row_of_a_task_is_renamed_and_every_deadline_moved) {
     }
 }
 
+static void put_record(struct sqlite_store *s, const char *key, size_t bytes) {
+    s->store.methods->begin(&s->store, true);
+    s->store.methods->execute(&s->store, &NEW_OP(put_record, .key = key, .body = repeated("x", bytes))->op,
+                              scratch);
+}
+
+/* A transaction that outgrows the cache writes to the WAL before it commits. */
+TEST(what_was_rolled_back_is_never_written_over_another_connections_commit) {
+    const char *path = arena_format(scratch, "%s/store", scratch_folder());
+    struct sqlite_store *first = opened(path), *second = opened(path);
+    put_record(first, "dropped", 9 * MIB);
+    first->store.methods->rollback(&first->store);
+    put_record(second, "kept", 3 * MIB);
+    second->store.methods->commit(&second->store);
+    assert_string_equal(
+        selected(first, "SELECT key FROM records WHERE body NOT GLOB '*[^x]*'; PRAGMA integrity_check"),
+        "kept\nok\n");
+}
+
+TEST(most_commits_leave_the_size_of_the_wal_alone) {
+    const char *path = arena_format(scratch, "%s/store", scratch_folder());
+    struct sqlite_store *s = opened(path);
+    struct stat before = {0}, after;
+    int growths = 0;
+    for (int i = 0; i < 100; i++, before = after) {
+        put_record(s, arena_format(scratch, "%d", i), 10);
+        s->store.methods->commit(&s->store);
+        assert_int_equal(stat(arena_format(scratch, "%s-wal", path), &after), 0);
+        growths += after.st_size != before.st_size;
+    }
+    assert_in_range(growths, 2, 8);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         UNIT(a_shortcut_gives_and_leaves_what_its_script_does),
         UNIT(every_table_with_a_run_is_listed_as_a_runs_own),
         UNIT(every_row_of_a_task_is_renamed_and_every_deadline_moved),
+        UNIT(what_was_rolled_back_is_never_written_over_another_connections_commit),
+        UNIT(most_commits_leave_the_size_of_the_wal_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
