@@ -4,6 +4,7 @@
 #include "engine/batch.h"
 #include "engine/live.h"
 #include "engine/state.h"
+#include "engine/tokens.h"
 #include "engine/turn.h"
 #include "store/ops/general.h"
 
@@ -75,4 +76,5 @@ void agenda_read(struct turn *turn) {
     if (turn->engine->options.retention_ms)
         TURN_QUEUE_THEN(turn, oldest_ended, on_oldest, NULL);
     audit_read_agenda(turn);
+    tokens_read_agenda(turn);
 }

@@ -77,9 +77,9 @@ void approvals_ask(struct turn *turn, struct live *live, const struct request *r
         approval.approver = json_string_value(approver);
         TURN_QUEUE(turn, add_approval, .request = approval);
         send_mail(turn, &approval, false);
-        platform_fire(turn,
-                      (struct platform_event){APPROVAL_REQUESTED_EVENT, approval.approver,
-                                              link_to(turn, approval.number), platform_source(turn, live)});
+        platform_fire(turn, (struct platform_event){APPROVAL_REQUESTED_EVENT, approval.approver,
+                                                    link_to(turn, approval.number),
+                                                    platform_source(turn, live), .flow = live->row.flow});
     }
 }
 

@@ -70,10 +70,14 @@ bool caller_check(struct turn *turn, struct call *call) {
     return true;
 }
 
-/* A write that was let in has happened, and its caller is to learn how. A worker is yet to get its work. */
+/* A write that was let in has happened, and its caller is to learn how, though without waiting any longer. A
+ * worker is yet to get its work. */
 bool caller_recheck(struct turn *turn, struct call *call) {
-    bool is_owed = call->operation->access != ACCESS_READ && !call->watch.demand;
-    return is_owed || caller_check(turn, call);
+    if (call->operation->access == ACCESS_READ || call->watch.demand)
+        return caller_check(turn, call);
+    if (call->token_hash && call->allowed_roles && identify(turn, call))
+        call->watch.condition = WATCH_NOTHING;
+    return true;
 }
 
 static unsigned roles_of(const struct call *call) {
@@ -108,6 +112,43 @@ const char *caller_flows(struct turn *turn, const struct caller *caller, unsigne
 
 const char *call_flows(struct turn *turn, const struct call *call) {
     return caller_flows(turn, &call->caller, roles_of(call));
+}
+
+static void emit_patterns(const char *const *patterns, struct buffer *out) {
+    for (; *patterns; patterns++)
+        emit_text(out, NULL, *patterns);
+}
+
+const char *call_patterns(struct turn *turn, const struct call *call) {
+    if (!call_is_limited(call))
+        return NULL;
+    struct buffer list = {.arena = turn->arena};
+    emit_list(&list, NULL);
+    for (size_t i = 0; i < call->caller.grant_count; i++)
+        if (roles_of(call) >> call->caller.grants[i].role & 1)
+            emit_patterns(call->caller.grants[i].flows, &list);
+    emit_list_end(&list);
+    return buffer_text(&list);
+}
+
+const char *call_queue_patterns(struct turn *turn, const struct call *call) {
+    if (!call->caller.queues)
+        return NULL;
+    struct buffer list = {.arena = turn->arena};
+    emit_list(&list, NULL);
+    emit_patterns(call->caller.queues, &list);
+    emit_list_end(&list);
+    return buffer_text(&list);
+}
+
+/* Only null means no limit, so damage cannot widen one. */
+const char **patterns_read(struct arena *arena, const json_t *list) {
+    if (json_is_null(list))
+        return NULL;
+    const char **names = ARENA_ARRAY(arena, const char *, json_array_size(list) + 1);
+    for (size_t i = 0; i < json_array_size(list); i++)
+        names[i] = json_string_value(json_array_get(list, i));
+    return names;
 }
 
 void callers_note_revocation(struct turn *turn) {

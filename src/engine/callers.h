@@ -18,5 +18,11 @@ bool call_check_flow(struct call *call, const char *flow); /* or answers 403, wh
 const char *call_flows(struct turn *turn, const struct call *call);
 const char *caller_flows(struct turn *turn, const struct caller *caller, unsigned roles);
 
+/* The limits themselves, for MATCHES: NULL for none, and else a JSON list of patterns. */
+const char *call_patterns(struct turn *turn, const struct call *call);
+const char *call_queue_patterns(struct turn *turn, const struct call *call);
+const char **patterns_read(struct arena *arena, const json_t *list); /* NULL only for JSON's null */
+
+/* A token has been revoked or has expired, so the calls that are held are checked again. */
 void callers_note_revocation(struct turn *turn);
 bool callers_were_revoked(const struct turn *turn); /* any, in this turn */

@@ -5,6 +5,7 @@
 #include "engine/agenda.h"
 #include "engine/audit.h"
 #include "engine/batch.h"
+#include "engine/callers.h"
 #include "engine/files.h"
 #include "engine/flights.h"
 #include "engine/hindrances.h"
@@ -15,7 +16,9 @@
 #include "engine/state.h"
 #include "engine/stats.h"
 #include "engine/throttles.h"
+#include "engine/tokens.h"
 #include "engine/turn.h"
+#include "engine/watch.h"
 #include "engine/workers.h"
 #include "store/ops/events.h"
 #include "store/ops/owned.h"
@@ -90,7 +93,7 @@ int64_t chores_due_ms(const struct engine *engine) {
     int64_t timer_ms =
         agenda->timer_ms == TIME_NEVER ? TIME_NEVER : agenda->timer_ms + chores_margin_ms(engine);
     int64_t cleaning_ms = MIN_OF(sweep_ms(agenda), purge_ms(engine, agenda));
-    return MIN_OF(timer_ms, cleaning_ms);
+    return MIN_OF(MIN_OF(timer_ms, cleaning_ms), watches_expiry_ms(engine));
 }
 
 static int by_due(const void *a, const void *b) {
@@ -130,6 +133,7 @@ static void take_due(struct turn *turn, int64_t due_ms) {
     if (turn->chores & CHORE_CLEANING) {
         files_collect(turn);
         audit_drop_old(turn);
+        tokens_drop_old_sessions(turn);
     }
 }
 
@@ -154,6 +158,8 @@ void chores_begin(struct turn *turn) {
         agenda->is_to_be_read = true;
     }
     agenda->is_to_be_read |= purge_ms(turn->engine, agenda) <= turn->now_ms;
+    if (watches_expiry_ms(turn->engine) <= turn->now_ms)
+        callers_note_revocation(turn);
     if (!agenda->is_known || agenda->has_new_work) {
         agenda->has_new_work = false;
         workers_recheck(turn);

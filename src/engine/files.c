@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "engine/agenda.h"
 #include "engine/batch.h"
+#include "engine/callers.h"
 #include "engine/live.h"
 #include "engine/turn.h"
 
@@ -12,13 +13,15 @@
 enum { REVIEWS_PER_TURN = 32, DROPPED_CHUNKS_PER_TURN = 8 };
 
 bool files_find(struct turn *turn, struct giver giver, const char *id, struct stored_file *file) {
-    const struct call *caller = giver.caller;
-    const char *maker = caller && !caller_may(&caller->caller, VIEWERS, NULL) ? caller->token_hash : NULL;
-    if (!giver.has_all && !giver.holder.run && !giver.holder.signal && !giver.holder.record && !maker &&
-        !(caller && caller_may(&caller->caller, VIEWERS, NULL)))
+    const struct caller *caller = giver.caller ? &giver.caller->caller : NULL;
+    bool has_all = giver.has_all || (caller && caller_may(caller, VIEWERS, NULL));
+    const char *maker = caller && !has_all ? giver.caller->token_hash : NULL;
+    if (!has_all && !giver.holder.run && !giver.holder.signal && !giver.holder.record && !maker)
         return false;
+    const char *flows =
+        maker && caller_has_role(caller, VIEWERS) ? caller_flows(turn, caller, VIEWERS) : NULL;
     const struct file_row *row = TURN_QUERY(turn, find_file, .id = id, .holder = giver.holder, .maker = maker,
-                                            .locks = turn->will_write)
+                                            .flows = flows, .locks = turn->will_write)
                                      ->file;
     if (!row || !row->name || !row->type || !row->sha256 || row->size < 0 || row->size > FILE_MAX_BYTES)
         return false;

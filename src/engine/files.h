@@ -14,8 +14,9 @@
 /* Zeroed, it has no files. */
 struct giver {
     struct holder holder;
-    const struct call
-        *caller; /* a worker has those that it has uploaded, and operators and viewers have all */
+    /* A caller has its own uploads. A viewer or operator also has those of its flows, or without a limit all.
+     */
+    const struct call *caller;
     bool has_all;
 };
 

@@ -75,8 +75,9 @@ static void skip(struct turn *turn, const char *flow, int64_t at_ms, const char 
     log_firing(turn, "schedule_skipped", flow, at_ms, why);
     const char *message =
         arena_format(turn->arena, "no run was started for %s: %s", timestamp_format(at_ms).text, why);
-    platform_fire(turn, (struct platform_event){SCHEDULE_SKIPPED_EVENT, flow, message,
-                                                arena_format(turn->arena, "schedule of %s", flow)});
+    platform_fire(turn,
+                  (struct platform_event){SCHEDULE_SKIPPED_EVENT, flow, message,
+                                          arena_format(turn->arena, "schedule of %s", flow), .flow = flow});
 }
 
 static const char *describe_run(struct turn *turn, int64_t number, const char *label,

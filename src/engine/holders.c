@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "engine/batch.h"
 #include "engine/blame.h"
+#include "engine/callers.h"
 #include "engine/ids.h"
 #include "engine/live.h"
 #include "engine/portions.h"
@@ -17,8 +18,11 @@
  * turn is heavy. */
 enum { HOLDERS_SHOWN_MAX = 10, LOOKS_MAX = 200, TASKS_PER_LOOK = 100 };
 
+#define HIDDEN "[hidden]"
+
 struct holders {
     struct turn *turn;
+    const struct call *call;
     struct map runs;  /* by number, as `struct live` */
     struct map found; /* by key: the members that its waiters get */
     int look_count;
@@ -27,8 +31,8 @@ struct holders {
     json_t *cycle;
 };
 
-/* NULL unless it could go on. It stays out of the turn, which would only load it a round later. */
-static struct live *moving_run(struct holders *h, int64_t number) {
+/* It stays out of the turn, which would only load it a round later. */
+static struct live *run_of(struct holders *h, int64_t number) {
     struct live *live = map_get_number(&h->runs, number);
     if (!live) {
         const struct run_row *row = TURN_QUERY(h->turn, get_run, .number = number)->run;
@@ -36,6 +40,16 @@ static struct live *moving_run(struct holders *h, int64_t number) {
         *live = (struct live){number, row ? *row : (struct run_row){0}, .is_loaded = true};
         map_put_number(&h->runs, number, live);
     }
+    return live;
+}
+
+static bool may_name(struct holders *h, int64_t run) {
+    return !call_is_limited(h->call) || call_reaches(h->call, run_of(h, run)->row.flow);
+}
+
+/* NULL unless it could go on. */
+static struct live *moving_run(struct holders *h, int64_t number) {
+    struct live *live = run_of(h, number);
     bool can_move = live->row.status == RUN_RUNNING || live->row.status == RUN_WAITING;
     return can_move && !blame_find(h->turn, number) && live_run(h->turn, live) ? live : NULL;
 }
@@ -56,7 +70,9 @@ static bool has_stuck_task(struct holders *h, struct task_address scope, const c
     json_t *tasks = allocated(value_try_parse(arena, text.data, text.length)), *task;
     bool has_one = false;
     size_t i;
-    value_append(h->path, value_from_text(arena, id_text(h->turn, live->number, live->row.label)));
+    value_append(h->path, value_from_text(arena, may_name(h, live->number)
+                                                     ? id_text(h->turn, live->number, live->row.label)
+                                                     : HIDDEN));
     json_array_foreach(tasks, i, task) {
         /* A holder is listed as waiting until it has heard of its grant. */
         bool is_itself = key && text_equal(value_text_or_empty(task, "lock"), key) &&
@@ -112,12 +128,15 @@ static void find_deadlock(struct holders *h, const json_t *task, json_t *members
     h->turn->current_run = explained;
 }
 
-static json_t *find_holders(struct turn *turn, const char *key) {
+static json_t *find_holders(struct holders *h, const char *key) {
+    struct turn *turn = h->turn;
     const struct list_lock_users_op *op =
         TURN_QUERY(turn, list_lock_users, .key = key, .is_held = true, .limit = HOLDERS_SHOWN_MAX);
     json_t *members = value_new_object(turn->arena), *list = value_new_list(turn->arena);
     for (size_t i = 0; i < op->users.count; i++) {
         const struct lock_user *user = &op->users.items[i];
+        if (!may_name(h, user->address.run))
+            continue;
         json_t *holder = value_new_object(turn->arena);
         value_put_text(holder, "run", id_text(turn, user->address.run, user->run_label));
         value_put_text(holder, "task", user->address.task);
@@ -137,7 +156,7 @@ void holders_describe(struct holders *h, json_t *task) {
         return;
     }
     if (!members) {
-        map_put(&h->found, key, members = find_holders(h->turn, key));
+        map_put(&h->found, key, members = find_holders(h, key));
         find_deadlock(h, task, members);
     }
     json_object_foreach(members, name, value)
@@ -203,10 +222,14 @@ static void find_places(struct turn *turn, int64_t run, json_t *tasks) {
             give_places(turn, all.entries[i].value);
 }
 
-struct holders *holders_begin(struct turn *turn, int64_t run, json_t *tasks) {
+struct holders *holders_begin(struct turn *turn, const struct call *call, int64_t run, json_t *tasks) {
     struct holders *h = ARENA_NEW(turn->arena, struct holders);
-    *h = (struct holders){turn, .runs.arena = turn->arena, .found.arena = turn->arena,
-                          .path = value_new_list(turn->arena), .trail.arena = turn->arena};
+    *h = (struct holders){turn,
+                          call,
+                          .runs.arena = turn->arena,
+                          .found.arena = turn->arena,
+                          .path = value_new_list(turn->arena),
+                          .trail.arena = turn->arena};
     find_places(turn, run, tasks);
     return h;
 }

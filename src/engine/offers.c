@@ -1,6 +1,7 @@
 #include "engine/offers.h"
 
 #include "engine/batch.h"
+#include "engine/callers.h"
 #include "engine/live.h"
 #include "engine/queues.h"
 #include "engine/requests.h"
@@ -8,7 +9,7 @@
 
 struct offer {
     struct work_row work;
-    const char *run_label;
+    const char *run_label, *flow;
 };
 
 struct offers {
@@ -58,12 +59,13 @@ void work_offer(struct turn *turn, struct live *live, const struct request *requ
     offers_note(turn, work.queue);
     queue_count_work(turn, work.queue, 1);
     if (offers->keeps_back)
-        *ARENA_PUSH(turn->arena, offers->kept, offers->kept_count) = (struct offer){work, live->row.label};
+        *ARENA_PUSH(turn->arena, offers->kept, offers->kept_count) =
+            (struct offer){work, live->row.label, live->row.flow};
     else
         TURN_QUEUE(turn, offer_work, .work = work);
 }
 
-void offers_lease(struct turn *turn, struct take_work_op *taken) {
+void offers_lease(struct turn *turn, const struct call *worker, struct take_work_op *taken) {
     const struct take_work_in *wanted = &taken->in;
     struct offers *offers = room(turn);
     int64_t bytes_left = wanted->room_bytes;
@@ -72,7 +74,8 @@ void offers_lease(struct turn *turn, struct take_work_op *taken) {
     for (size_t i = 0;
          i < offers->kept_count && bytes_left > 0 && (int64_t)taken->leased.count < wanted->limit; i++) {
         struct work_row *work = &offers->kept[i].work;
-        if (work->lease_ms || work->deadline_ms <= turn->now_ms || strcmp(work->queue, wanted->queue) != 0)
+        if (work->lease_ms || work->deadline_ms <= turn->now_ms || strcmp(work->queue, wanted->queue) != 0 ||
+            !call_reaches(worker, offers->kept[i].flow))
             continue;
         work->lease_count++;
         work->lease_ms = wanted->lease_ms;

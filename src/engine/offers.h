@@ -2,6 +2,7 @@
  * that worker is written once, with its lease. */
 #pragma once
 
+#include "engine/call.h"
 #include "engine/requests.h"
 #include "store/ops/work.h"
 
@@ -12,5 +13,6 @@ bool offers_were_made_to(const struct turn *turn, const char *queue);
 
 void offers_keep_back(struct turn *turn); /* those that are made from now on */
 bool offers_are_kept_back(const struct turn *turn);
-void offers_lease(struct turn *turn, struct take_work_op *taken); /* fills up what the store has given */
+/* Fills up what the store has given to that worker. */
+void offers_lease(struct turn *turn, const struct call *worker, struct take_work_op *taken);
 void offers_store(struct turn *turn); /* the batch does so before any operation that `changes_offers` */

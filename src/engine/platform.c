@@ -28,7 +28,7 @@ const char *platform_source(struct turn *turn, const struct live *live) {
 void platform_request(struct turn *turn, struct live *live, const struct request *request) {
     platform_fire(turn, (struct platform_event){request->platform_event.name, request->platform_event.parm1,
                                                 request->platform_event.parm2, platform_source(turn, live),
-                                                .holder.run = live->number});
+                                                .holder.run = live->number, .flow = live->row.flow});
 }
 
 const char *platform_link(struct turn *turn, const char *path) {
@@ -52,7 +52,8 @@ void platform_report(struct turn *turn, const struct live *live, const char *nam
     value_put(context, "key", text_or_null(turn, live->row.key));
     value_put(context, "step", text_or_null(turn, step));
     value_put_text(context, "link", platform_link(turn, buffer_text(&path)));
-    platform_fire(turn, (struct platform_event){name, id, message, platform_source(turn, live), context});
+    platform_fire(turn, (struct platform_event){name, id, message, platform_source(turn, live), context,
+                                                .flow = live->row.flow});
 }
 
 void platform_warn(struct turn *turn, struct live *live, const struct request *request) {
@@ -177,6 +178,7 @@ void platform_fire(struct turn *turn, struct platform_event event) {
     struct event_row row = {.number = store->methods->next_number(store),
                             .name = event.name,
                             .source = event.source,
+                            .flow = event.flow,
                             .parm1 = event.parm1,
                             .parm2 = event.parm2};
     int64_t pending_count = 0;

@@ -3,7 +3,9 @@
 #include "activities/triggers.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "engine/audit.h"
 #include "engine/batch.h"
+#include "engine/callers.h"
 #include "engine/ids.h"
 #include "engine/live.h"
 #include "engine/releases.h"
@@ -46,8 +48,16 @@ static const struct listening_flow *listeners_of(struct turn *turn, const char *
     return map_get(&release->signal_triggers, signal);
 }
 
-bool signal_has_trigger(struct turn *turn, const char *name) {
-    return listeners_of(turn, name) != NULL;
+/* The first from `flow` on that the sender may start. */
+static const struct listening_flow *within_reach(const struct listening_flow *flow,
+                                                 const struct call *sender) {
+    while (flow && sender && !call_reaches(sender, flow->name))
+        flow = flow->next;
+    return flow;
+}
+
+bool signal_has_trigger(struct turn *turn, const char *name, const struct call *sender) {
+    return within_reach(listeners_of(turn, name), sender) != NULL;
 }
 
 void signal_triggers_add(struct turn *turn, struct firing *firing) {
@@ -71,12 +81,14 @@ static void start_runs(struct turn *turn, struct firing *firing) {
     value_put_text(input, "payload", signal->payload);
     if (data)
         value_put(input, "payload_data", data);
+    const char *by = firing->sender ? actor_of(firing->sender).name : NULL;
     firing->started = value_new_list(turn->arena);
-    for (const struct listening_flow *flow = listeners_of(turn, signal->name); flow; flow = flow->next) {
-        struct live *live = live_start(turn, release_newest(turn), NULL,
-                                       (struct beginning){flow->name, input, .chain = signal->chain,
-                                                          .remark = remark, .by = firing->sender},
-                                       &error);
+    for (const struct listening_flow *flow = listeners_of(turn, signal->name);
+         (flow = within_reach(flow, firing->sender)); flow = flow->next) {
+        struct live *live = live_start(
+            turn, release_newest(turn), NULL,
+            (struct beginning){flow->name, input, .chain = signal->chain, .remark = remark, .by = by},
+            &error);
         if (!live) {
             engine_log(turn->engine, "the signal %s cannot start the flow %s: %s", signal->name, flow->name,
                        error.message);

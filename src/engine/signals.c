@@ -2,7 +2,9 @@
 
 #include "base/limits.h"
 #include "engine/agenda.h"
+#include "engine/audit.h"
 #include "engine/batch.h"
+#include "engine/callers.h"
 #include "engine/likeness.h"
 #include "engine/live.h"
 #include "engine/portions.h"
@@ -65,26 +67,27 @@ static void on_fired(struct turn *turn, struct fire_signal_op *op, void *context
     if ((int64_t)op->woken.count < op->fanout_count)
         agenda_note_fanouts(turn);
     bool is_taken = op->taker || op->fanout_has_consumer;
-    if (!is_taken && signal_has_trigger(turn, firing->signal.name))
+    if (!is_taken && signal_has_trigger(turn, firing->signal.name, firing->sender))
         signal_triggers_add(turn, firing);
     else if (firing->done)
         firing->done(turn, firing);
 }
 
-struct firing *signal_fire(struct turn *turn, struct signal signal, const char *label, const char *sender) {
+struct firing *signal_fire(struct turn *turn, struct signal signal, const char *label,
+                           const struct call *sender) {
     assert(turn->will_write && turn->phase < PHASE_SAVE);
     struct firing *firing = ARENA_NEW(turn->arena, struct firing);
     int64_t expires_ms = MIN_OF(turn->now_ms + signal.ttl_ms, TIME_MAX_MS);
     int64_t wake_limit =
         lives_count(turn) > WAKES_PER_SLICE ? 1 : wakes_for(signal.payload, turn_share(turn, WAKES_AT_ONCE));
     agenda_note_expiry(turn, expires_ms);
-    firing->signal = signal;
-    firing->sender = sender;
+    *firing = (struct firing){.signal = signal, .sender = sender, .giver.caller = sender};
     tally_add(turn, COUNT_SIGNALS, 1);
     TURN_QUEUE_THEN(turn, fire_signal, on_fired, firing, .label = label, .name = signal.name,
                     .key = *signal.key ? signal.key : NULL, .likeness = key_likeness(turn->arena, signal.key),
-                    .payload = signal.payload, .sender = sender, .is_broadcast = signal.is_broadcast,
-                    .expires_ms = expires_ms, .wake_limit = wake_limit);
+                    .payload = signal.payload, .sender = sender ? actor_of(sender).name : NULL,
+                    .is_broadcast = signal.is_broadcast, .expires_ms = expires_ms,
+                    .flow_patterns = sender ? call_patterns(turn, sender) : NULL, .wake_limit = wake_limit);
     return firing;
 }
 
@@ -127,6 +130,7 @@ static void on_looked_back(struct turn *turn, struct look_back_op *op, void *liv
 void signal_open_wait(struct turn *turn, struct live *live, const struct request *request) {
     const struct signal_wait *wait = &request->wait;
     struct wait_row row = {.address = request_asker(live, request),
+                           .flow = live->row.flow,
                            .name = wait->name,
                            .key = *wait->key ? wait->key : NULL,
                            .consumes = wait->consumes,

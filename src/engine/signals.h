@@ -9,15 +9,17 @@ struct firing {
     int64_t number;
     int64_t woken;
     struct signal signal;
-    struct giver giver; /* of the files in its payload */
-    const char *sender; /* or NULL */
-    json_t *started;    /* the ids of the runs that it has triggered, or NULL */
+    struct giver giver;        /* of the files in its payload */
+    const struct call *sender; /* or NULL */
+    json_t *started;           /* the ids of the runs that it has triggered, or NULL */
     struct firing *next;
     void (*done)(struct turn *turn, struct firing *firing); /* optional */
     void *context;
 };
 
-struct firing *signal_fire(struct turn *turn, struct signal signal, const char *label, const char *sender);
+/* A sender who is limited to some flows reaches only those. */
+struct firing *signal_fire(struct turn *turn, struct signal signal, const char *label,
+                           const struct call *sender);
 void signal_return(struct turn *turn, int64_t signal);
 request_handler signal_open_wait, signal_resume_waits;
 void signal_drain_fanouts(struct turn *turn);

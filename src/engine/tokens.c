@@ -3,6 +3,7 @@
 
 #include "base/emit.h"
 #include "base/text.h"
+#include "engine/agenda.h"
 #include "engine/batch.h"
 #include "engine/callers.h"
 #include "engine/state.h"
@@ -11,7 +12,10 @@
 #include <assert.h>
 #include <sodium.h>
 
-enum { TOKEN_BYTES = 24 };
+enum { TOKEN_BYTES = 24, DROPS_PER_TURN = 512 };
+
+/* For so long, whoever comes with an expired session is told that it is one. */
+#define SESSION_GRACE_MS DAY_MS
 
 const char *token_generate(struct arena *arena) {
     unsigned char bytes[TOKEN_BYTES];
@@ -100,7 +104,8 @@ const struct token_row *token_issue(struct turn *turn, const struct caller *call
                                 .is_session = caller->kind == CALLER_SESSION,
                                 .expires_ms = caller->expires_ms,
                                 .rights = write_rights(turn->arena, caller)};
-    TURN_QUERY(turn, drop_expired_sessions);
+    if (token->is_session)
+        agenda_note_timer(turn, token->expires_ms + SESSION_GRACE_MS);
     TURN_QUERY(turn, add_token, .token = *token, .hash = token_hash(turn->arena, secret));
     return token;
 }
@@ -112,14 +117,19 @@ const struct token_row *token_revoke(struct turn *turn, int64_t number) {
     return token;
 }
 
-/* Only null means no limit, so damage cannot widen one. */
-static const char **read_names(struct arena *arena, const json_t *list) {
-    if (json_is_null(list))
-        return NULL;
-    const char **names = ARENA_ARRAY(arena, const char *, json_array_size(list) + 1);
-    for (size_t i = 0; i < json_array_size(list); i++)
-        names[i] = json_string_value(json_array_get(list, i));
-    return names;
+static void on_first_end(struct turn *turn, struct first_session_end_op *op, void *context) {
+    (void)context;
+    if (op->end)
+        agenda_note_timer(turn, time_clamp(op->end->time_ms) + SESSION_GRACE_MS);
+}
+
+void tokens_read_agenda(struct turn *turn) {
+    TURN_QUEUE_THEN(turn, first_session_end, on_first_end, NULL);
+}
+
+void tokens_drop_old_sessions(struct turn *turn) {
+    TURN_QUEUE(turn, drop_expired_sessions, .expired_by_ms = turn->now_ms - SESSION_GRACE_MS,
+               .limit = DROPS_PER_TURN);
 }
 
 static void add_grant(struct arena *arena, struct caller *caller, int64_t role, const char **flows) {
@@ -134,10 +144,10 @@ static void read_rights(struct arena *arena, struct caller *caller, const json_t
         enum role role = ROLE_ADMIN;
         while (role < ROLE_NONE && !text_equal(role_choices[role].name, value_text_or_empty(grant, "role")))
             role++;
-        add_grant(arena, caller, role, read_names(arena, json_object_get(grant, "flows")));
+        add_grant(arena, caller, role, patterns_read(arena, json_object_get(grant, "flows")));
     }
-    caller->queues = read_names(arena, json_object_get(rights, "queues"));
-    caller->groups = read_names(arena, json_object_get(rights, "groups"));
+    caller->queues = patterns_read(arena, json_object_get(rights, "queues"));
+    caller->groups = patterns_read(arena, json_object_get(rights, "groups"));
 }
 
 struct caller token_caller(struct arena *arena, const struct token_row *token) {

@@ -170,6 +170,7 @@ static void take_effect(struct turn *turn) {
     tally_commit(turn);
     notices_commit(turn);
     bool has_recovered = turn->will_write && outage_end(engine);
+    bool has_revoked = callers_were_revoked(turn);
     blame_log(turn);
     struct call_list woken = watches_commit(turn);
     /* Answers come only once the arena is empty: it shares values with the calls, which other threads are
@@ -185,6 +186,8 @@ static void take_effect(struct turn *turn) {
     /* A commit that reported failure may still have brought about what a held call waits for. */
     for (size_t i = 0; i < WATCH_BUCKETS && has_recovered; i++)
         watches_look_again(engine, i);
+    if (has_revoked)
+        watches_recheck_callers(engine);
     releases_trim(engine, RELEASES_KEPT);
 }
 

@@ -16,7 +16,7 @@ enum { SWEEP_GAP_MS = 10 };
 struct watches {
     struct call *buckets[WATCH_BUCKETS];
     size_t count;
-    int64_t deadline_ms;
+    int64_t deadline_ms, expiry_ms;
 };
 
 /* Held calls that a turn has answered. They stay held until it commits, as it may not. */
@@ -29,7 +29,7 @@ struct woken_calls {
 
 void watches_open(struct engine *engine) {
     engine->watches = ARENA_NEW(&engine->lasting, struct watches);
-    engine->watches->deadline_ms = TIME_NEVER;
+    engine->watches->deadline_ms = engine->watches->expiry_ms = TIME_NEVER;
 }
 
 size_t watches_count(const struct engine *engine) {
@@ -38,6 +38,15 @@ size_t watches_count(const struct engine *engine) {
 
 int64_t watches_deadline_ms(const struct engine *engine) {
     return engine->watches->deadline_ms;
+}
+
+int64_t watches_expiry_ms(const struct engine *engine) {
+    return engine->watches->expiry_ms;
+}
+
+static void note_expiry(struct engine *engine, const struct call *call) {
+    if (call->caller.expires_ms && call->allowed_roles)
+        engine->watches->expiry_ms = MIN_OF(engine->watches->expiry_ms, call->caller.expires_ms);
 }
 
 static struct call **bucket_of(struct engine *engine, int64_t run) {
@@ -125,6 +134,7 @@ void watch_hold(struct engine *engine, struct call *call) {
     if (!call->watch.has_begun)
         call->watch.deadline_ms = steady_clock_ms() + (call->is_abandoned ? 0 : call->watch.timeout_ms);
     call->watch.has_begun = true;
+    note_expiry(engine, call);
     call->next = *bucket;
     *bucket = call;
     engine->watches->deadline_ms = engine->watches->count++
@@ -171,9 +181,10 @@ void watches_sweep(struct engine *engine, int64_t steady_ms) {
     }
 }
 
-void watches_look_again(struct engine *engine, size_t bucket) {
+static void look_again(struct engine *engine, size_t bucket, bool needs_token) {
     for (struct call **link = &engine->watches->buckets[bucket], *call; (call = *link);) {
-        if (!call->watch.run) {
+        if (!call->watch.run || (needs_token && !call->token_hash)) {
+            note_expiry(engine, call);
             link = &call->next;
             continue;
         }
@@ -181,4 +192,14 @@ void watches_look_again(struct engine *engine, size_t bucket) {
         engine->watches->count--;
         call_list_add(&engine->reads, call);
     }
+}
+
+void watches_look_again(struct engine *engine, size_t bucket) {
+    look_again(engine, bucket, false);
+}
+
+void watches_recheck_callers(struct engine *engine) {
+    engine->watches->expiry_ms = TIME_NEVER;
+    for (size_t i = 0; i < WATCH_BUCKETS; i++)
+        look_again(engine, i, true);
 }

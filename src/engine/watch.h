@@ -20,7 +20,10 @@ void watch_hold(struct engine *engine, struct call *call);
 struct call *watches_of(struct engine *engine, int64_t run); /* a list that has those and others */
 size_t watches_count(const struct engine *engine);
 int64_t watches_deadline_ms(const struct engine *engine); /* of the next sweep, on the steady clock */
+int64_t watches_expiry_ms(const struct engine *engine); /* the first of their tokens, on the engine's clock */
 
 /* These move held calls to the engine's reads. */
 void watches_look_again(struct engine *engine, size_t bucket);
+void watches_recheck_callers(
+    struct engine *engine); /* those with a stored token; workers_recheck does workers */
 void watches_sweep(struct engine *engine, int64_t steady_ms); /* those whose time is up by then */

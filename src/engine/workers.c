@@ -19,7 +19,7 @@ enum { LAPSES_PER_TURN = 512 };
 
 struct workers {
     bool rechecks_all;
-    struct map dry_queues; /* by name: those that this turn has found empty */
+    struct map dry_queues; /* those that this turn has found empty, by name and limit to flows */
     struct arena *scratch;
 };
 
@@ -120,25 +120,31 @@ static void drop_damaged(struct turn *turn, struct take_work_op *taken) {
     taken->leased.count = kept;
 }
 
+struct work_limits work_limits_of(struct turn *turn, const struct call *call) {
+    return (struct work_limits){call_patterns(turn, call), call_queue_patterns(turn, call)};
+}
+
 /* Returns true if it has answered the call. */
 static bool serve(struct turn *turn, struct call *call) {
     const struct demand *demand = call->watch.demand;
     if (!caller_recheck(turn, call))
         return true;
-    if (map_get(&room(turn)->dry_queues, demand->queue) || call->is_abandoned)
+    const char *flows = call_patterns(turn, call);
+    const char *share = flows ? arena_format(turn->arena, "%s\n%s", demand->queue, flows) : demand->queue;
+    if (map_get(&room(turn)->dry_queues, share) || call->is_abandoned)
         return false;
     struct take_work_op *taken =
         TURN_QUERY(turn, take_work, .queue = demand->queue, .lease_ms = demand->lease_ms,
-                   .limit = demand->max, .room_bytes = DOCUMENT_MAX_BYTES);
+                   .limit = demand->max, .room_bytes = DOCUMENT_MAX_BYTES, .limits.flow_patterns = flows);
     drop_damaged(turn, taken);
-    offers_lease(turn, taken);
+    offers_lease(turn, call, taken);
     if (taken->leased.count > 0) {
         agenda_note_timer(turn, turn->now_ms + demand->lease_ms);
         demand->answer(turn, call, taken);
         arena_count(turn->arena, 2 * call->reply.length);
         return true;
     }
-    map_put(&room(turn)->dry_queues, demand->queue, turn);
+    map_put(&room(turn)->dry_queues, share, turn);
     return false;
 }
 

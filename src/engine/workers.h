@@ -17,5 +17,7 @@ void workers_recheck(struct turn *turn); /* all that are held, though their queu
 void workers_take_lapsed(struct turn *turn, int64_t due_ms);
 void workers_serve(struct turn *turn);
 
+struct work_limits work_limits_of(struct turn *turn, const struct call *call);
+
 /* From the id that a worker was given. False if it is none. */
 bool lease_read(struct turn *turn, const char *id, struct work_lease *lease);

@@ -70,7 +70,12 @@ const struct command_spec remove_command = {"remove",
                                             1,
                                             OPTIONS(&json_option, CLIENT_OPTIONS)};
 
-static const struct option role_option = {"role", "ROLE", "admin, operator, viewer, worker or approver"};
+static const struct option
+    role_option = {"role", "ROLE", "admin, operator, viewer, worker, approver or deployer"},
+    flows_option = {"flows", "NAMES", "Only for these flows, separated by commas; * stands for any text"},
+    queues_option = {"queues", "NAMES", "For a worker: only these queues, likewise"},
+    ttl_option = {"ttl", "DURATION", "It expires after this long"},
+    expires_option = {"expires-at", "TIME", "Or at this time"};
 
 static int create_token(struct invocation *invocation) {
     json_t *body = value_new_object(invocation->arena);

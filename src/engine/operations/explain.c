@@ -6,6 +6,7 @@
 #include "base/suggest.h"
 #include "base/text.h"
 #include "engine/batch.h"
+#include "engine/callers.h"
 #include "engine/holders.h"
 #include "engine/ids.h"
 #include "engine/likeness.h"
@@ -24,6 +25,7 @@ static const struct param_spec params[] = {
 struct explaining {
     struct turn *turn;
     struct live *live;
+    const char *flow_patterns; /* of the caller */
     struct buffer *out;
     struct holders *holders;
     /* These are read when first needed. */
@@ -37,9 +39,15 @@ static bool is_similar_name(const char *a, const char *b) {
     return near.best || keyword_equal(a, b);
 }
 
+static bool is_for_flow(struct arena *arena, const struct signal_row *signal, const char *flow) {
+    const char *list = signal->for_flows;
+    return !list || patterns_match(patterns_read(arena, value_try_parse(arena, list, strlen(list))), flow);
+}
+
 /* NULL unless the signal is a near miss. `*words` then says why. */
-static const char *reason_for(struct turn *turn, const struct listed_wait *wait,
+static const char *reason_for(const struct explaining *e, const struct listed_wait *wait,
                               const struct signal_row *signal, const char **words) {
+    struct turn *turn = e->turn;
     bool has_key = !*wait->key || text_equal(wait->key, signal->key);
     if (signal->expires_ms <= turn->now_ms ||
         !(has_key || text_equal(key_plain(turn->arena, wait->key), key_plain(turn->arena, signal->key)) ||
@@ -55,6 +63,10 @@ static const char *reason_for(struct turn *turn, const struct listed_wait *wait,
                      : "It was sent without a key.";
         return "similar_key";
     }
+    if (!is_for_flow(turn->arena, signal, e->live->row.flow)) {
+        *words = "Its sender is limited to other flows.";
+        return "other_flows";
+    }
     if (signal->status == SIGNAL_CONSUMED && (signal->run || signal->number > wait->since)) {
         *words = signal->run ? arena_format(turn->arena, "Run %s took it.",
                                             id_text(turn, signal->run, signal->run_label))
@@ -69,18 +81,18 @@ static const char *reason_for(struct turn *turn, const struct listed_wait *wait,
 static void emit_near_misses(struct explaining *e, const struct listed_wait *wait) {
     struct turn *turn = e->turn;
     if (!e->newest_signals)
-        e->newest_signals = TURN_QUERY(turn, like_signals, .limit = NEWEST_SIGNALS_READ);
-    const struct like_signals_op *lists[] = {TURN_QUERY(turn, like_signals,
-                                                        .likeness = key_likeness(turn->arena, wait->key),
-                                                        .limit = LIKE_SIGNALS_READ),
-                                             e->newest_signals};
+        e->newest_signals =
+            TURN_QUERY(turn, like_signals, .limit = NEWEST_SIGNALS_READ, .flow_patterns = e->flow_patterns);
+    const struct like_signals_op *lists[] = {
+        TURN_QUERY(turn, like_signals, .likeness = key_likeness(turn->arena, wait->key),
+                   .limit = LIKE_SIGNALS_READ, .flow_patterns = e->flow_patterns, .name = wait->name),
+        e->newest_signals};
     struct map shown = {.arena = turn->arena};
     for (size_t list = 0; list < COUNT_OF(lists); list++) {
         for (size_t i = 0; i < lists[list]->signals.count && shown.count < NEAR_MISSES_MAX; i++) {
             const struct signal_row *signal = &lists[list]->signals.items[i];
-            const char *words, *reason = map_get_number(&shown, signal->number)
-                                             ? NULL
-                                             : reason_for(turn, wait, signal, &words);
+            const char *words,
+                *reason = map_get_number(&shown, signal->number) ? NULL : reason_for(e, wait, signal, &words);
             if (!reason)
                 continue;
             map_put_number(&shown, signal->number, e);
@@ -157,7 +169,8 @@ static void on_run(struct turn *turn, struct live *live, void *call) {
     struct page *page = page_begin(turn, call, 1);
     if (!page)
         return;
-    struct explaining e = {turn, live, page->out, holders_begin(turn, live->number, tasks)};
+    struct explaining e = {turn, live, call_patterns(turn, call), page->out,
+                           holders_begin(turn, call, live->number, tasks)};
     for (size_t i; page_next_index(page, json_array_size(tasks), &i);)
         emit_task(&e, json_array_get(tasks, i));
     page->summary = run_summary(turn, live, view);
@@ -170,4 +183,4 @@ static void explain(struct turn *turn, struct call *call) {
 
 const struct operation explain_run_operation = {
     "Says what a run waits for, and which signals nearly matched.", ACCESS_READ, explain,
-    PARAM_LIST_OF(params)};
+    PARAM_LIST_OF(params), .limits = LIMITS_CHECKED};

@@ -48,7 +48,8 @@ const struct operation upload_file_operation = {
     upload,
     PARAM_LIST_OF(upload_params),
     .takes_document = true,
-    .takes_files = true};
+    .takes_files = true,
+    .limits = LIMITS_MOOT};
 
 enum { ID, WORK };
 
@@ -61,9 +62,8 @@ static bool find_in_work(struct turn *turn, const struct call *call, struct stor
     struct work_lease lease;
     if (!call_text(call, WORK) || !lease_read(turn, call_text(call, WORK), &lease))
         return false;
-    const char *input = TURN_QUERY(turn, leased_input, .run = lease.run, .activation = lease.activation,
-                                   .lease_count = lease.lease_count)
-                            ->input;
+    const char *input =
+        TURN_QUERY(turn, leased_input, .lease = lease, .limits = work_limits_of(turn, call))->input;
     return input && strstr(input, call_text(call, ID)) &&
            files_find(turn, (struct giver){.holder.run = lease.run}, call_text(call, ID), file);
 }
@@ -85,4 +85,5 @@ static void download(struct turn *turn, struct call *call) {
 }
 
 const struct operation download_file_operation = {"Gives the bytes of a file, as a download.", ACCESS_READ,
-                                                  download, PARAM_LIST_OF(download_params)};
+                                                  download, PARAM_LIST_OF(download_params),
+                                                  .limits = LIMITS_CHECKED};

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "engine/audit.h"
 #include "engine/batch.h"
+#include "engine/callers.h"
 #include "engine/ids.h"
 #include "engine/operations/page.h"
 #include "engine/portions.h"
@@ -174,7 +175,7 @@ static void list_events(struct turn *turn, struct call *call) {
         return;
     const struct list_events_op *op =
         TURN_QUERY(turn, list_events, .page = page_bounds(page), .name = call_text(call, NAME),
-                   .status = call_choice(call, STATE));
+                   .status = call_choice(call, STATE), .flows = call_flows(turn, call));
     for (size_t i = 0; i < op->events.count && page_has_room(page); i++) {
         const struct event_row *event = &op->events.items[i].event;
         emit_object(page->out, NULL);
@@ -182,8 +183,8 @@ static void list_events(struct turn *turn, struct call *call) {
         emit_text(page->out, "name", event->name);
         emit_text(page->out, "parm1", event->parm1);
         /* With the link, a viewer could decide. */
-        bool is_hidden =
-            !caller_may(&call->caller, OPERATORS, NULL) && text_equal(event->name, APPROVAL_REQUESTED_EVENT);
+        bool is_hidden = !caller_may(&call->caller, OPERATORS, event->flow) &&
+                         text_equal(event->name, APPROVAL_REQUESTED_EVENT);
         emit_text(page->out, "parm2", is_hidden ? "[hidden]" : event->parm2);
         emit_text(page->out, "state",
                   states[MIN_OF(MAX_OF(event->status, EVENT_READY), EVENT_ERROR) - 1].name);
@@ -198,4 +199,4 @@ static void list_events(struct turn *turn, struct call *call) {
 
 const struct operation list_events_operation = {
     "Lists platform events, and the failures of rules and notifications.", ACCESS_READ, list_events,
-    PARAM_LIST_OF(list_params)};
+    PARAM_LIST_OF(list_params), .limits = LIMITS_CHECKED};

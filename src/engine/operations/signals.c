@@ -2,8 +2,8 @@
 
 #include "base/emit.h"
 #include "base/text.h"
-#include "engine/audit.h"
 #include "engine/batch.h"
+#include "engine/callers.h"
 #include "engine/ids.h"
 #include "engine/likeness.h"
 #include "engine/operations/page.h"
@@ -46,23 +46,26 @@ static void fire_new(struct turn *turn, struct call *call) {
                             .payload = payload ? value_as_text(turn->arena, payload) : "",
                             .is_broadcast = call_flag(call, BROADCAST),
                             .ttl_ms = call_integer(call, TTL)};
-    struct firing *firing = signal_fire(turn, signal, call_text(call, ID), actor_of(call).name);
-    firing->giver.caller = call;
+    struct firing *firing = signal_fire(turn, signal, call_text(call, ID), call);
     firing->done = on_fired;
     firing->context = call;
 }
 
 static void on_looked_up(struct turn *turn, struct find_signal_op *op, void *call) {
-    if (op->number)
-        answer(turn, call, 200, op->number, 0, NULL);
-    else
+    const char *own = call_patterns(turn, call);
+    if (!op->number)
         fire_new(turn, call);
+    else if (text_equal(op->flow_patterns ? op->flow_patterns : "", own ? own : ""))
+        answer(turn, call, 200, op->number, 0, NULL);
+    else /* it has gone to other waits than this one would, so this is no repeat */
+        call_refuse(call, 409, "the id \"%s\" is taken by a signal for other flows; choose another",
+                    call_text(call, ID));
 }
 
 static void fire(struct turn *turn, struct call *call) {
     const char *label = call_text(call, ID), *name = call_text(call, NAME), *key = call_text(call, KEY);
     /* The run that one signal starts gets to its wait before the next signal about that case is accepted. */
-    if (key && signal_has_trigger(turn, name) &&
+    if (key && signal_has_trigger(turn, name, call) &&
         !turn_claim(turn, call, "case", arena_format(turn->arena, "%s\n%s", name, key)))
         return;
     if (!label)
@@ -72,7 +75,8 @@ static void fire(struct turn *turn, struct call *call) {
 }
 
 const struct operation fire_signal_operation = {"Stores a signal, and wakes the waits that it matches.",
-                                                ACCESS_WRITE, fire, PARAM_LIST_OF(fire_params)};
+                                                ACCESS_WRITE, fire, PARAM_LIST_OF(fire_params),
+                                                .limits = LIMITS_CHECKED};
 
 enum { LIST_NAME = PAGE_PARAM_COUNT, STATE, LIST_KEY };
 
@@ -97,6 +101,8 @@ static void emit_signal(struct turn *turn, const struct listed_signal *listed, s
     emit_flag_if_set(out, "payload_is_cut",
                      (int64_t)utf8_count(payload, strlen(payload)) < listed->payload_length);
     emit_flag(out, "broadcast", signal->is_broadcast);
+    if (signal->for_flows)
+        emit_value(out, "flows", value_try_parse(turn->arena, signal->for_flows, strlen(signal->for_flows)));
     emit_text(out, "state", signal->status == SIGNAL_STORED ? "stored" : "consumed");
     emit_time(out, "at", signal->at_ms);
     emit_time(out, "expires_at", signal->expires_ms);
@@ -116,9 +122,10 @@ static void list(struct turn *turn, struct call *call) {
     if (!page)
         return;
     const char *key = call_text(call, LIST_KEY);
-    const struct list_signals_op *op = TURN_QUERY(
-        turn, list_signals, .page = page_bounds(page), .name = call_text(call, LIST_NAME), .key = key,
-        .likeness = key ? key_likeness(turn->arena, key) : 0, .status = call_choice(call, STATE));
+    const struct list_signals_op *op =
+        TURN_QUERY(turn, list_signals, .page = page_bounds(page), .name = call_text(call, LIST_NAME),
+                   .key = key, .likeness = key ? key_likeness(turn->arena, key) : 0,
+                   .status = call_choice(call, STATE), .flow_patterns = call_patterns(turn, call));
     for (size_t i = 0; i < op->signals.count && page_has_room(page); i++) {
         emit_signal(turn, &op->signals.items[i], page->out);
         page->cursor[0] = op->signals.items[i].signal.number;
@@ -127,4 +134,5 @@ static void list(struct turn *turn, struct call *call) {
 }
 
 const struct operation list_signals_operation = {"Lists the signals that are remembered, and who took each.",
-                                                 ACCESS_READ, list, PARAM_LIST_OF(list_params)};
+                                                 ACCESS_READ, list, PARAM_LIST_OF(list_params),
+                                                 .limits = LIMITS_CHECKED};

@@ -2,6 +2,7 @@
 
 #include "engine/audit.h"
 #include "engine/batch.h"
+#include "engine/callers.h"
 #include "engine/files.h"
 #include "engine/foreign.h"
 #include "engine/ids.h"
@@ -62,10 +63,13 @@ static void start_new(struct turn *turn, struct call *call) {
 }
 
 static void on_existing(struct turn *turn, struct live *live, void *call) {
-    if (live->row.number)
+    if (!live->row.number)
+        ((struct call *)call)->disposition = CALL_POSTPONED; /* it has just been erased */
+    else if (call_reaches(call, live->row.flow))
         answer_with(turn, call, live, 200);
     else
-        ((struct call *)call)->disposition = CALL_POSTPONED; /* it has just been erased */
+        call_refuse(call, 409, "the id \"%s\" is taken by a run of another flow; choose another",
+                    call_text(call, ID));
 }
 
 static void on_looked_up(struct turn *turn, struct find_run_op *op, void *call) {
@@ -79,9 +83,11 @@ static void start(struct turn *turn, struct call *call) {
     const char *label = call_text(call, ID);
     if (!label)
         start_new(turn, call);
-    else if (id_check_label(turn, call, label) && turn_claim(turn, call, "run", label))
+    else if (call_check_flow(call, call_text(call, FLOW)) && id_check_label(turn, call, label) &&
+             turn_claim(turn, call, "run", label))
         TURN_QUEUE_THEN(turn, find_run, on_looked_up, call, .label = label);
 }
 
 const struct operation start_run_operation = {"Starts a run, and answers once it has got to its first wait.",
-                                              ACCESS_WRITE, start, PARAM_LIST_OF(params)};
+                                              ACCESS_WRITE, start, PARAM_LIST_OF(params),
+                                              .limits = LIMITS_CHECKED};

@@ -1,6 +1,8 @@
 #include "engine/operations.h"
 
 #include "base/emit.h"
+#include "base/text.h"
+#include "engine/audit.h"
 #include "engine/batch.h"
 #include "engine/callers.h"
 #include "engine/ids.h"
@@ -28,58 +30,119 @@ static void emit_token(struct turn *turn, const struct token_row *token, const c
     emit_object_end(out);
 }
 
-static void notice_token(struct turn *turn, const char *event, const struct token_row *token) {
-    json_t *facts = turn_notice(turn, event);
-    value_put_text(facts, "name", token->name);
+/* In the log and in the audit trail. */
+static void report(struct turn *turn, struct call *call, enum audit_action action,
+                   const struct token_row *token) {
     struct caller caller = token_caller(turn->arena, token);
+    json_t *facts = turn_notice(turn, action == AUDIT_CREATE_TOKEN ? "token_created" : "token_revoked");
+    value_put_text(facts, "name", token->name);
     value_put_text(facts, "role", role_choices[caller_first_role(&caller)].name);
+    struct buffer text = {.arena = turn->arena};
+    emit_token(turn, token, NULL, &text);
+    json_t *all = allocated(value_try_parse(turn->arena, text.data, text.length));
+    json_t *details = value_new_object(turn->arena);
+    static const char *const kept[] = {"id", "role", "flows", "queues", "expires_at"};
+    for (size_t i = 0; i < COUNT_OF(kept); i++)
+        if (json_is_string(json_object_get(all, kept[i])) || json_is_array(json_object_get(all, kept[i])))
+            value_put(details, kept[i], json_object_get(all, kept[i]));
+    audit_add(turn, actor_of(call), action, (struct audit_target){.name = token->name, .details = details});
 }
 
-enum { NAME, ROLE, FLOWS, QUEUES, TOKEN };
+enum { NAME, ROLE, FLOWS, QUEUES, TTL, EXPIRES_AT, TOKEN };
+enum { PATTERNS_MAX = 100 };
 
+/* A limit that is given and empty is a mistake, and must not come to mean none. */
 static const struct param_spec create_params[] = {
     [NAME] = {"name", PARAM_NAME, "Whose it is. An approver's is the name by which flows ask them.",
               .is_required = true},
     [ROLE] = {"role", PARAM_CHOICE, "What it may do.", .choices = role_choices, .is_required = true},
-    [FLOWS] = {"flows", PARAM_LIST, "Only for these flows. In a name, * stands for any text."},
-    [QUEUES] = {"queues", PARAM_LIST, "For a worker: only these queues, likewise."},
+    [FLOWS] = {"flows", PARAM_VALUE,
+               "Only for these flows: a list, or text with commas. In a name, * stands for any text.",
+               .keeps_empty = true},
+    [QUEUES] = {"queues", PARAM_VALUE, "For a worker: only these queues, likewise.", .keeps_empty = true},
+    [TTL] = {"ttl", PARAM_DURATION, "It expires after this long.", .is_positive = true},
+    [EXPIRES_AT] = {"expires_at", PARAM_TIME, "Or at this time."},
     [TOKEN] = {"token", PARAM_NAME, "One that another tarry has made, in place of a new one."},
 };
 
-static const char **patterns_of(struct call *call, size_t param) {
-    const json_t *list = call->arguments[param];
-    const char **patterns = list ? ARENA_ARRAY(&call->arena, const char *, json_array_size(list) + 1) : NULL;
-    for (size_t i = 0; i < json_array_size(list); i++)
-        patterns[i] = value_as_text(&call->arena, json_array_get(list, i));
-    return patterns;
+static bool read_patterns(struct call *call, size_t param, const char ***patterns) {
+    const struct param_spec each = {create_params[param].name, PARAM_NAME, .is_required = true};
+    json_t *given = call->arguments[param], *name;
+    struct error error;
+    size_t count = 0;
+    if (!given || json_is_null(given))
+        return true;
+    if (json_is_string(given)) {
+        *patterns = text_split_list(&call->arena, json_string_value(given));
+    } else {
+        *patterns = ARENA_ARRAY(&call->arena, const char *, json_array_size(given) + 1);
+        for (size_t i = 0; i < json_array_size(given); i++) {
+            if (!json_is_string(json_array_get(given, i)))
+                return call_refuse(call, 422, "%s must be a list of names", each.name);
+            (*patterns)[i] = text_trim(&call->arena, json_string_value(json_array_get(given, i)));
+        }
+    }
+    for (; (*patterns)[count]; count++)
+        if (!param_convert(&call->arena, &each, value_from_text(&call->arena, (*patterns)[count]), &name,
+                           &error))
+            return call_refuse(call, 422, "a name in %s", error.message);
+    return (count > 0 && count <= PATTERNS_MAX) ||
+           call_refuse(call, 422, "%s must be a list of 1 to %d names; leave it out for no limit", each.name,
+                       PATTERNS_MAX);
+}
+
+static bool read_limits(struct turn *turn, struct call *call, struct caller *caller) {
+    if (!read_patterns(call, FLOWS, &caller->grants->flows) || !read_patterns(call, QUEUES, &caller->queues))
+        return false;
+    if (caller->queues && caller->grants->role != ROLE_WORKER)
+        return call_refuse(call, 422, "only a worker's token can be limited to queues");
+    if (call->arguments[TTL] && call->arguments[EXPIRES_AT])
+        return call_refuse(call, 422, "give either ttl or expires_at, not both");
+    if (call->arguments[EXPIRES_AT] && call_integer(call, EXPIRES_AT) <= turn->now_ms)
+        return call_refuse(call, 422, "expires_at has passed already");
+    caller->expires_ms = call->arguments[TTL] ? MIN_OF(turn->now_ms + call_integer(call, TTL), TIME_MAX_MS)
+                                              : call_integer(call, EXPIRES_AT);
+    return true;
 }
 
 static void create(struct turn *turn, struct call *call) {
     const char *secret = call_text(call, TOKEN) ? call_text(call, TOKEN) : token_generate(turn->arena);
     const char *hash = token_hash(turn->arena, secret);
-    struct grant grant = {(enum role)(call_choice(call, ROLE) - 1), patterns_of(call, FLOWS)};
-    struct caller caller = {CALLER_TOKEN, .name = call_text(call, NAME), .grants = &grant, .grant_count = 1,
-                            .queues = patterns_of(call, QUEUES)};
+    struct grant grant = {(enum role)(call_choice(call, ROLE) - 1)};
+    struct caller caller = {CALLER_TOKEN, .name = call_text(call, NAME), .grants = &grant, .grant_count = 1};
     if (!hash) {
         call_refuse(call, 422,
                     "token must be " TOKEN_PREFIX " and 48 more characters; leave it out to get a new one");
     } else if (token_find(turn, hash)) {
         call_refuse(call, 409, "that token exists already");
-    } else {
+    } else if (read_limits(turn, call, &caller)) {
         const struct token_row *token = token_issue(turn, &caller, secret);
-        notice_token(turn, "token_created", token);
+        report(turn, call, AUDIT_CREATE_TOKEN, token);
         emit_token(turn, token, secret, call_reply(call, 201));
     }
 }
 
 const struct operation create_token_operation = {"Makes a token, which only this answer shows.", ACCESS_WRITE,
-                                                 create, PARAM_LIST_OF(create_params)};
+                                                 create, PARAM_LIST_OF(create_params),
+                                                 .audit = AUDIT_CREATE_TOKEN};
+
+enum { KIND = PAGE_PARAM_COUNT };
+enum { ONLY_TOKENS = 1, ONLY_SESSIONS };
+
+static const struct choice kinds[] = {{"token"}, {"session"}, {0}};
+
+static const struct param_spec list_params[] = {
+    PAGE_PARAMS, [KIND] = {"kind", PARAM_CHOICE,
+                           "Only tokens, or only the sessions of people who have signed on.",
+                           .choices = kinds}};
 
 static void list(struct turn *turn, struct call *call) {
     struct page *page = page_begin(turn, call, 1);
     if (!page)
         return;
-    const struct list_tokens_op *op = TURN_QUERY(turn, list_tokens, .page = page_bounds(page));
+    const struct list_tokens_op *op = TURN_QUERY(turn, list_tokens, .page = page_bounds(page),
+                                                 .omits_tokens = call_choice(call, KIND) == ONLY_SESSIONS,
+                                                 .omits_sessions = call_choice(call, KIND) == ONLY_TOKENS);
     for (size_t i = 0; i < op->tokens.count && page_has_room(page); i++) {
         emit_token(turn, &op->tokens.items[i], NULL, page->out);
         page->cursor[0] = op->tokens.items[i].number;
@@ -87,10 +150,8 @@ static void list(struct turn *turn, struct call *call) {
     page_end(page);
 }
 
-static const struct param_spec list_params[] = {PAGE_PARAMS};
-
-const struct operation list_tokens_operation = {"Lists the tokens, without their secrets.", ACCESS_READ, list,
-                                                PARAM_LIST_OF(list_params)};
+const struct operation list_tokens_operation = {"Lists tokens and sessions, without their secrets.",
+                                                ACCESS_READ, list, PARAM_LIST_OF(list_params)};
 
 static void revoke(struct turn *turn, struct call *call) {
     const struct token_row *token = token_revoke(turn, id_number(turn->engine, call_text(call, 0)));
@@ -98,14 +159,14 @@ static void revoke(struct turn *turn, struct call *call) {
         call_refuse(call, 404, "no token has that id; the list of tokens has the ids");
         return;
     }
-    notice_token(turn, "token_revoked", token);
+    report(turn, call, token->is_session ? AUDIT_REVOKE_SESSION : AUDIT_REVOKE_TOKEN, token);
     emit_token(turn, token, NULL, call_reply(call, 200));
 }
 
 static const struct param_spec revoke_params[] = {{"id", PARAM_NAME, "The token's id.", .is_required = true}};
 
-const struct operation revoke_token_operation = {"Revokes a token.", ACCESS_WRITE, revoke,
-                                                 PARAM_LIST_OF(revoke_params)};
+const struct operation revoke_token_operation = {"Revokes a token or a session.", ACCESS_WRITE, revoke,
+                                                 PARAM_LIST_OF(revoke_params), .audit = AUDIT_REVOKE_TOKEN};
 
 static void describe_caller(struct turn *turn, struct call *call) {
     (void)turn;
@@ -115,5 +176,5 @@ static void describe_caller(struct turn *turn, struct call *call) {
     emit_object_end(out);
 }
 
-const struct operation describe_caller_operation = {"Gives the name and role of the caller's token.",
+const struct operation describe_caller_operation = {"Gives the name, roles and limits of the caller's token.",
                                                     ACCESS_READ, describe_caller, .limits = LIMITS_MOOT};

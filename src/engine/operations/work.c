@@ -154,6 +154,7 @@ static json_t *read_failure(struct turn *turn, struct call *call, size_t index) 
 static bool hand_back(struct turn *turn, struct call *call, json_t *const *failures) {
     const json_t *done = call->arguments[COMPLETE], *failed = call->arguments[FAIL];
     size_t done_count = json_array_size(done), count = done_count + json_array_size(failed);
+    struct work_limits limits = work_limits_of(turn, call);
     struct progress before = call->progress;
     struct buffer *refused = ARENA_NEW(turn->arena, struct buffer);
     refused->arena = &call->arena;
@@ -172,7 +173,7 @@ static bool hand_back(struct turn *turn, struct call *call, json_t *const *failu
         struct work_lease lease;
         *item = (struct handing_back){call, value_text_at(each, "id"), reply, refused};
         if (lease_read(turn, item->id, &lease))
-            TURN_QUEUE_THEN(turn, finish_work, on_handed_back, item, .lease = lease);
+            TURN_QUEUE_THEN(turn, finish_work, on_handed_back, item, .lease = lease, .limits = limits);
         else
             refuse_item(item);
     }
@@ -182,6 +183,11 @@ static bool hand_back(struct turn *turn, struct call *call, json_t *const *failu
 static void take(struct turn *turn, struct call *call) {
     json_t *each;
     size_t i;
+    if (!caller_may_use_queue(&call->caller, call_text(call, QUEUE))) {
+        call_refuse(call, 403, "the queue \"%s\" is not among those of the token; nothing was handed back",
+                    call_text(call, QUEUE));
+        return;
+    }
     json_array_foreach(call->arguments[COMPLETE], i, each) {
         if (!value_text_at(each, "id") ||
             json_object_size(each) != (json_object_get(each, "output") ? 2U : 1U)) {
@@ -207,7 +213,7 @@ static void take(struct turn *turn, struct call *call) {
 
 const struct operation take_work_operation = {
     "Leases work from a queue. `refused` lists what was handed back after its lease was over.", ACCESS_WRITE,
-    take, PARAM_LIST_OF(take_params)};
+    take, PARAM_LIST_OF(take_params), .limits = LIMITS_CHECKED};
 
 static bool read_lease_or_refuse(struct turn *turn, struct call *call, struct work_lease *lease) {
     return lease_read(turn, call_text(call, ID), lease) ||
@@ -229,7 +235,8 @@ static void on_ended(struct turn *turn, struct finish_work_op *op, void *context
 static void end_work(struct turn *turn, struct call *call) {
     struct work_lease lease;
     if (read_lease_or_refuse(turn, call, &lease))
-        TURN_QUEUE_THEN(turn, finish_work, on_ended, call, .lease = lease);
+        TURN_QUEUE_THEN(turn, finish_work, on_ended, call, .lease = lease,
+                        .limits = work_limits_of(turn, call));
 }
 
 static void on_renewed(struct turn *turn, struct renew_lease_op *op, void *call) {
@@ -248,7 +255,7 @@ static void renew(struct turn *turn, struct call *call) {
     struct work_lease lease;
     if (read_lease_or_refuse(turn, call, &lease))
         TURN_QUEUE_THEN(turn, renew_lease, on_renewed, call, .lease = lease,
-                        .lease_ms = call_integer(call, DETAIL));
+                        .limits = work_limits_of(turn, call), .lease_ms = call_integer(call, DETAIL));
 }
 
 static const struct param_spec complete_params[] = {
@@ -258,8 +265,8 @@ static const struct param_spec renew_params[] = {
                           .is_positive = true, .maximum = LEASE_MAX_MS}};
 
 const struct operation complete_work_operation = {"Hands work back as done.", ACCESS_WRITE, end_work,
-                                                  PARAM_LIST_OF(complete_params)};
+                                                  PARAM_LIST_OF(complete_params), .limits = LIMITS_CHECKED};
 const struct operation fail_work_operation = {"Fails the task. Its retry or catch applies.", ACCESS_WRITE,
-                                              end_work, PARAM_LIST_OF(fail_params)};
+                                              end_work, PARAM_LIST_OF(fail_params), .limits = LIMITS_CHECKED};
 const struct operation renew_lease_operation = {"Extends a lease.", ACCESS_WRITE, renew,
-                                                PARAM_LIST_OF(renew_params)};
+                                                PARAM_LIST_OF(renew_params), .limits = LIMITS_CHECKED};

@@ -67,6 +67,9 @@ static const struct change changes[] = {
     {ADD_COLUMNS, "tokens", COLUMNS(
         {"is_session", INTEGER, .fallback = "0"}, {"due", INTEGER, .fallback = "0"}, {"rights", TEXT, OPTIONAL})},
     {ADD_INDEX, "tokens", .index = {"sessions_by_due", "due", .where = "is_session = 1"}},
+    {ADD_COLUMNS, "signals", COLUMNS({"flows", TEXT, OPTIONAL})},
+    {ADD_COLUMNS, "waits", COLUMNS({"flow", TEXT, OPTIONAL})},
+    {ADD_COLUMNS, "events", COLUMNS({"flow", TEXT, OPTIONAL})},
 
     {ADD_TABLE, "stat_deltas", COLUMNS({"number", INTEGER, KEY}, {"at", INTEGER}, {"sheets", TEXT}, {"gauges", TEXT})},
     {ADD_TABLE, "stat_sheets", COLUMNS(

@@ -10,6 +10,7 @@ enum { EVENT_READY = 1, EVENT_PROCESSED, EVENT_ERROR };
 STORE_ROW(event_row,
     (integer, number) (text, name) (text, parm1) (text, parm2)
     (text, source)    /* in words */
+    (text, flow)      /* that it comes from, or NULL */
     (integer, status)
     (text, problem)); /* or NULL */
 
@@ -20,7 +21,8 @@ STORE_OP(add_event, (group, event_row, event) (integer, pending_count), NO_FIELD
 STORE_OP(note_notification, (integer, event) (text, problem) (flag, is_over), NO_FIELDS);
 
 STORE_ROW(listed_event, (group, event_row, event) (integer, at_ms));
-STORE_OP(list_events, (group, page_bounds, page) (text, name) (integer, status), (many, listed_event, events));
+STORE_OP(list_events, (group, page_bounds, page) (text, name) (integer, status) (text, flows),
+    (many, listed_event, events));
 
 /* Looks at the oldest, up to `limit`. */
 STORE_OP(drop_old_events, (integer, fired_by_ms) (integer, limit), NO_FIELDS);

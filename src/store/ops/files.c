@@ -33,7 +33,9 @@ DEFINE_OP(lodge_file,
     "EXISTS (SELECT 1 FROM holdings WHERE file = :id AND run = :run AND signal = :signal AND record = " RECORD ")"
 
 DEFINE_OP(find_file,
-    "file <- SELECT id, name, type, size, sha256 FROM files WHERE id = :id AND status = 2 [maker: AND maker = :maker]"
+    "file <- SELECT id, name, type, size, sha256 FROM files WHERE id = :id AND status = 2"
+    " [maker: AND (maker = :maker OR EXISTS (SELECT 1 FROM holdings h WHERE h.file = :id [!flows: AND false]"
+      RUN_IN_FLOWS("h.run") "))]"
     " AND [run: " HOLDING "][!run: [signal: " HOLDING "][!signal: [record: " HOLDING "]"
     " [!record: (due > :now OR " IS_HELD ")]]] [locks: [postgres: FOR KEY SHARE]];");
 

@@ -2,7 +2,7 @@
  * it is due. Whatever ends a holding makes the file due at once, and review_file then decides. */
 #pragma once
 
-#include "store/ops/rows.h"
+#include "store/ops/work.h"
 
 // clang-format off
 
@@ -21,12 +21,13 @@ STORE_OP(finish_file, (group, file_row, file) (integer, due_ms), NO_FIELDS);
 /* `maker` is the hash of the token that has uploaded it, if that is a stored one. */
 STORE_OP(lodge_file, (text, id) (text, name) (text, type) (text, maker) (integer, due_ms), NO_FIELDS);
 
-/* A whole file that lasts. With a holder or a maker, only one of theirs. With `locks` it lasts until the commit. */
-STORE_OP(find_file, (text, id) (group, holder, holder) (text, maker) (flag, locks), (one, file_row, file));
+/* A whole file that lasts. With a holder, only one of theirs. With a maker, only one of theirs or of a run of
+ * `flows`. With `locks` it lasts until the commit. */
+STORE_OP(find_file, (text, id) (group, holder, holder) (text, maker) (text, flows) (flag, locks), (one, file_row, file));
 STORE_OP(get_chunk, (text, id) (integer, number), (blob, bytes));
 
 /* The input of work that is leased. */
-STORE_OP(leased_input, (integer, run) (integer, activation) (integer, lease_count), (text, input));
+STORE_OP(leased_input, (group, work_lease, lease) (group, work_limits, limits), (text, input));
 
 STORE_OP(add_holding, (text, id) (group, holder, holder), NO_FIELDS);
 STORE_OP(drop_holding, (text, id) (text, record), NO_FIELDS);

@@ -14,6 +14,10 @@
     "FROM waits WHERE name = " name " AND key = " key " AND mode = " mode \
     " AND number > " OWED_THROUGH(name, key, mode) " AND due > :now"
 
+/* Of a row of `waits`. Its run may not be stored yet, and one from format 1 has no `flow`. */
+#define WAIT_FLOW "coalesce(waits.flow, " FLOW_OF("waits.run") ")"
+#define WAIT_IN_PATTERNS " [flow_patterns: AND " MATCHES(WAIT_FLOW, ":flow_patterns") "]"
+
 #define OLDEST_CONSUMER_OF(name, key, and_since) \
     "SELECT * FROM (SELECT number, " TASK_COLUMNS " " FREE_WAITS(name, key, "1") and_since \
     " ORDER BY number LIMIT 1) AS oldest"
@@ -24,10 +28,15 @@
     "taker <- DELETE FROM waits WHERE (run, activation) = (SELECT run, activation FROM signals WHERE number = " signal ")" \
     " RETURNING " TASK_COLUMNS ";"
 
+/* A signal for some flows cannot own a range of waits. So it first moves its waits to a class of their own, under a
+ * name that no signal can have. */
+#define CLASS_NAME "[!flow_patterns::name][flow_patterns:(:name || '\n' || " DRAWN ")]"
 #define ADD_FANOUT(key, mode) \
+    "[flow_patterns: UPDATE waits SET name = " CLASS_NAME " WHERE (run, activation) IN" \
+    " (SELECT run, activation " FREE_WAITS(":name", key, mode) WAIT_IN_PATTERNS ");]" \
     "INSERT INTO fanouts (name, key, mode, signal, since, at)" \
-    " SELECT :name, " key ", " mode ", " DRAWN ", " OWED_THROUGH(":name", key, mode) ", :now" \
-    " WHERE EXISTS (SELECT 1 " FREE_WAITS(":name", key, mode) ");"
+    " SELECT " CLASS_NAME ", " key ", " mode ", " DRAWN ", " OWED_THROUGH(CLASS_NAME, key, mode) ", :now" \
+    " WHERE EXISTS (SELECT 1 " FREE_WAITS(CLASS_NAME, key, mode) ");"
 #define FANOUT_WAITS \
     "fanouts f JOIN waits w ON w.name = f.name AND w.key = f.key AND w.mode = f.mode" \
     " AND w.number > f.since AND w.number < f.signal AND w.due > f.at"
@@ -41,7 +50,7 @@
 
 DEFINE_OP(find_signal,
     "UPDATE signals SET label = NULL WHERE label = :label AND due <= :now;"
-    "SELECT number FROM signals WHERE label = :label;");
+    "SELECT number, flows AS flow_patterns FROM signals WHERE label = :label;");
 
 static struct key_lock fire_signal_lock(const struct op *op) {
     const struct fire_signal_in *in = &((const struct fire_signal_op *)op)->in;
@@ -50,10 +59,10 @@ static struct key_lock fire_signal_lock(const struct op *op) {
 
 DEFINE_OP(fire_signal,
     "INSERT INTO signals (number, label, name, key, at, due, is_broadcast, likeness, status, run, activation, task,"
-    " sender, body) SELECT " DRAWN ", :label, :name, coalesce(:key, ''), :now, :expires_ms, :is_broadcast, :likeness,"
-    " [is_broadcast: 2, NULL, NULL, NULL, :sender, :payload]"
-    " [!is_broadcast: CASE WHEN run IS NULL THEN 1 ELSE 2 END, run, activation, task, :sender, :payload"
-    "  FROM (SELECT 1) AS one LEFT JOIN (" OLDEST_CONSUMER(":name", ":key", "") ") AS taker ON true];"
+    " sender, flows, body) SELECT " DRAWN ", :label, :name, coalesce(:key, ''), :now, :expires_ms, :is_broadcast,"
+    " :likeness, [is_broadcast: 2, NULL, NULL, NULL, :sender, :flow_patterns, :payload]"
+    " [!is_broadcast: CASE WHEN run IS NULL THEN 1 ELSE 2 END, run, activation, task, :sender, :flow_patterns, :payload"
+    "  FROM (SELECT 1) AS one LEFT JOIN (" OLDEST_CONSUMER(":name", ":key", WAIT_IN_PATTERNS) ") AS taker ON true];"
     "SELECT " DRAWN " AS number;"
     "[!is_broadcast: " REMOVE_TAKER(DRAWN) "]"
     ADD_FANOUT("''", "0") "[key: " ADD_FANOUT(":key", "0") "]"
@@ -68,7 +77,8 @@ DEFINE_OP(fire_signal,
 
 DEFINE_OP(return_signal,
     "UPDATE signals SET (run, activation, task) = (SELECT run, activation, task FROM ("
-    OLDEST_CONSUMER("signals.name", "signals.key", " AND since < :number AND signals.due > :now") ") AS taker)"
+    OLDEST_CONSUMER("signals.name", "signals.key", " AND since < :number AND signals.due > :now"
+        " AND (signals.flows IS NULL OR " MATCHES(WAIT_FLOW, "signals.flows") ")") ") AS taker)"
     " WHERE number = :number;"
     "UPDATE signals SET status = 1 WHERE number = :number AND run IS NULL;"
     "signal <- SELECT number, sender, body AS payload FROM signals WHERE number = :number;"
@@ -91,8 +101,13 @@ DEFINE_OP(next_fanouts,
 DEFINE_OP(drain_fanout, DRAIN(":signal"));
 
 #define SIGNAL_COLUMNS \
-    "number, label, name, key, at AS at_ms, due AS expires_ms, is_broadcast, status, run, " \
+    "number, label, name, key, at AS at_ms, due AS expires_ms, is_broadcast, status, run, flows AS for_flows, " \
     LABEL_OF("signals.run") " AS run_label"
+
+/* A pattern that matches the text of another matches all that the other does. */
+#define IS_WITHIN_PATTERNS \
+    "(" MATCHES(FLOW_OF("signals.run"), ":flow_patterns") " OR (flows IS NOT NULL AND NOT EXISTS (SELECT 1 FROM " \
+    TEXTS_OF("signals.flows") " AS own WHERE NOT " MATCHES("own.value", ":flow_patterns") ")))"
 
 /* In a database without an encoding, the functions on text count bytes. */
 #define PAYLOAD_START \
@@ -106,15 +121,17 @@ DEFINE_OP(list_signals,
     " [key: AND likeness = :likeness AND key || '' = :key [name: AND name || '' = :name]"
     "  [status: AND status * 1 = :status]]"
     " [!key: [name: AND name = :name AND status [status: = :status][!status: IN (1, 2)]]"
-    "  [!name: [status: AND status + 0 = :status]]]" IN_PAGE ";");
+    "  [!name: [status: AND status + 0 = :status]]] [flow_patterns: AND " IS_WITHIN_PATTERNS "]" IN_PAGE ";");
 
 DEFINE_OP(like_signals,
-    "signals <- SELECT " SIGNAL_COLUMNS " FROM signals [likeness: WHERE likeness = :likeness]"
-    " ORDER BY number DESC LIMIT :limit;");
+    "signals <- SELECT " SIGNAL_COLUMNS " FROM signals WHERE number IN"
+    " (SELECT number FROM signals [likeness: WHERE likeness = :likeness] ORDER BY number DESC LIMIT :limit)"
+    " [flow_patterns: AND (" IS_WITHIN_PATTERNS " OR (name = :name AND status = 1 AND flows IS NULL))]"
+    " ORDER BY number DESC;");
 
 #define ADD_WAIT(since) \
-    "INSERT INTO waits (" TASK_COLUMNS ", name, key, mode, number, since, due, reader)" \
-    " SELECT " TASK_VALUES ", :name, coalesce(:key, ''), :consumes, " DRAWN ", " since ", :deadline_ms, :reader"
+    "INSERT INTO waits (" TASK_COLUMNS ", flow, name, key, mode, number, since, due, reader)" \
+    " SELECT " TASK_VALUES ", :flow, :name, coalesce(:key, ''), :consumes, " DRAWN ", " since ", :deadline_ms, :reader"
 
 static struct key_lock lock_to_open(const struct wait_row *wait) {
     return (struct key_lock){wait->name, wait->key, .is_for_all_keys = !wait->key};
@@ -149,6 +166,7 @@ DEFINE_OP(suspend_waits, "UPDATE waits SET mode = mode + 2 WHERE run = :run AND 
 
 DEFINE_OP(take_suspended_waits,
     "waits <- DELETE FROM waits WHERE run = :run AND mode >= 2 RETURNING number, " TASK_COLUMNS ", name,"
+    " " WAIT_FLOW " AS flow,"
     " nullif(key, '') AS key, mode - 2 AS consumes, since, due AS deadline_ms, reader;");
 
 DEFINE_OP(list_waits,

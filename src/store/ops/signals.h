@@ -11,7 +11,7 @@ STORE_ROW(signal_payload, (signal, number) (text, payload) (text, sender));
 STORE_ROW(woken_wait, (integer, number) (group, task_address, address)); /* they come in any order */
 
 /* 0 if there is none. A label is free again once its signal has expired, whether or not that has been removed. */
-STORE_OP(find_signal, (text, label), (integer, number));
+STORE_OP(find_signal, (text, label), (integer, number) (text, flow_patterns));
 
 STORE_OP(fire_signal,
     (text, label) (text, name)
@@ -19,6 +19,7 @@ STORE_OP(fire_signal,
     (integer, likeness)   /* the same for keys that look alike */
     (text, payload) (flag, is_broadcast) (integer, expires_ms)
     (text, sender)        /* NULL unless a caller has fired it */
+    (text, flow_patterns) /* a JSON list, if it is only for waits of some flows */
     (integer, wake_limit),
     (signal, number)
     (one, task_address, taker)  /* the wait that consumes it; a broadcast has none */
@@ -44,21 +45,25 @@ STORE_ROW(signal_row,
     (integer, number) (text, label) (text, name)
     (text, key) /* empty for none */
     (integer, at_ms) (integer, expires_ms) (flag, is_broadcast) (integer, status)
-    (integer, run) (text, run_label)); /* that took it, or 0 */
+    (integer, run) (text, run_label)   /* that took it, or 0 */
+    (text, for_flows));                /* its `flow_patterns` */
 
-/* Those that have not expired. `likeness` must be that of `key`. */
+/* Those that have not expired. `likeness` must be that of `key`. With `flow_patterns`, only those that a run of such
+ * a flow took, or that are for no other flows. */
 STORE_ROW(listed_signal,
     (group, signal_row, signal) (text, task)
     (text, payload_start)       /* 16,384 characters at most */
     (integer, payload_length)); /* of all of it, in characters */
-STORE_OP(list_signals, (group, page_bounds, page) (text, name) (text, key) (integer, likeness) (integer, status),
+STORE_OP(list_signals, (group, page_bounds, page) (text, name) (text, key) (integer, likeness) (integer, status)
+    (text, flow_patterns),
     (many, listed_signal, signals));
 
-/* The newest of that likeness, or with 0 of all. */
-STORE_OP(like_signals, (integer, likeness) (integer, limit), (many, signal_row, signals));
+/* The newest of that likeness, or with 0 of all. `flow_patterns` is as above, but also lets through what is stored
+ * under `name` for any flow. */
+STORE_OP(like_signals, (integer, likeness) (integer, limit) (text, flow_patterns) (text, name), (many, signal_row, signals));
 
 STORE_ROW(wait_row,
-    (group, task_address, address) (text, name)
+    (group, task_address, address) (text, flow) (text, name)
     (text, key)     /* NULL for any */
     (flag, consumes) (integer, deadline_ms)
     (text, reader)); /* the name of its receipt, if it has one */

@@ -27,6 +27,18 @@
 #define IN_FLOWS(flow) " [flows: AND " flow " IN " TEXTS_OF(":flows") "]"
 #define RUN_IN_FLOWS(run) " [flows: AND (SELECT flow FROM runs WHERE runs.number = " run ") IN " TEXTS_OF(":flows") "]"
 
+/* The same by a JSON list of patterns, as from call_patterns, which also holds for names that are yet to come. */
+#define MATCHES(name, patterns) \
+    "EXISTS (SELECT 1 FROM " TEXTS_OF(patterns) " AS patterns WHERE " name \
+    " [postgres:LIKE replace(regexp_replace(patterns.value, '([%_\\\\])', '\\\\\\1', 'g'), '*', '%')]" \
+    "[!postgres:GLOB replace(replace(patterns.value, '[', '[[]'), '?', '[?]')])"
+#define FLOW_OF(run) "(SELECT flow FROM runs WHERE runs.number = " run ")"
+
+/* For a WHERE on `work`, given `struct work_limits`. */
+#define IN_WORK_LIMITS \
+    " [flow_patterns: AND " MATCHES(FLOW_OF("work.run"), ":flow_patterns") "]" \
+    " [queue_patterns: AND " MATCHES("work.queue", ":queue_patterns") "]"
+
 #define OF_TASK "run = :run AND activation = :activation"
 #define TASK_COLUMNS "run, activation, part, task"
 #define TASK_VALUES ":run, :activation, :part, :task"
@@ -48,9 +60,11 @@
 #define OLDEST_STORED \
     "SELECT number FROM signals WHERE name = :name [key: AND key = :key] AND status = 1 AND number >" \
     " [reader: coalesce((SELECT signal FROM receipts WHERE run = :run AND reader = :reader AND signal > :since),]" \
-    " :since [reader: )] AND due > :now AND at < :deadline_ms ORDER BY number LIMIT 1"
+    " :since [reader: )] AND due > :now AND at < :deadline_ms" \
+    " AND (flows IS NULL OR " MATCHES(":flow", "signals.flows") ") ORDER BY number LIMIT 1"
 
-#define IS_LEASED OF_TASK " AND attempt = :lease_count AND lease_ms + 0 <> 0 AND due > :now AND deadline > :now"
+#define IS_LEASED OF_TASK " AND attempt = :lease_count AND lease_ms + 0 <> 0 AND due > :now AND deadline > :now" \
+    IN_WORK_LIMITS
 
 /* PostgreSQL's advisory locks on signals; see postgres/batch.c. The server's table of locks is small, so names
  * share 512 of them. */

@@ -24,6 +24,7 @@ DEFINE_OP(take_timers,
 DEFINE_OP(list_jobs,
     "jobs <- SELECT run, activation, task, due AS due_ms, " LABEL_OF("timers.run") " AS run_label,"
     " (SELECT flow FROM runs WHERE number = run) AS flow FROM timers WHERE is_job = 1 [run: AND run = :run]"
+    RUN_IN_FLOWS("timers.run")
     " [after_run: AND (due, run, activation) [is_descending: <][!is_descending: >]"
     "  (:after_due_ms, :after_run, :after_activation)]"
     " ORDER BY due [run: + 0] [is_descending: DESC], run [is_descending: DESC], activation [is_descending: DESC]"

@@ -18,7 +18,7 @@ STORE_OP(take_timers, (integer, due_by_ms) (integer, limit) (text, left_out), (m
 STORE_ROW(job_row, (integer, run) (text, run_label) (text, flow) (integer, activation) (text, task) (integer, due_ms));
 STORE_OP(list_jobs,
     (integer, run) (integer, after_due_ms) (integer, after_run) (integer, after_activation) (flag, is_descending)
-    (integer, limit),
+    (integer, limit) (text, flows),
     (many, job_row, jobs));
 
 // clang-format on

@@ -12,11 +12,15 @@ DEFINE_OP(add_token,
     " ON CONFLICT (hash) DO NOTHING;");
 
 DEFINE_OP(find_token, "token <- SELECT " TOKEN_COLUMNS " FROM tokens WHERE hash = :hash;");
-DEFINE_OP(list_tokens, "tokens <- SELECT " TOKEN_COLUMNS " FROM tokens WHERE true" IN_PAGE ";");
+DEFINE_OP(list_tokens,
+    "tokens <- SELECT " TOKEN_COLUMNS " FROM tokens WHERE (is_session = 0 OR due > :now)"
+    " [omits_tokens: AND is_session <> 0] [omits_sessions: AND is_session = 0]" IN_PAGE ";");
 DEFINE_OP(drop_token, "token <- DELETE FROM tokens WHERE number = :number RETURNING " TOKEN_COLUMNS ";");
+
+DEFINE_OP(first_session_end, "end <- SELECT due AS time_ms FROM tokens WHERE is_session = 1 ORDER BY due LIMIT 1;");
 
 DEFINE_OP(drop_expired_sessions,
     "DELETE FROM tokens WHERE number IN "
-    ONCE("SELECT number FROM tokens WHERE is_session = 1 AND due <= :now LIMIT 100" UNCLAIMED) ";");
+    ONCE("SELECT number FROM tokens WHERE is_session = 1 AND due <= :expired_by_ms LIMIT :limit" UNCLAIMED) ";");
 
 // clang-format on

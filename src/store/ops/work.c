@@ -15,6 +15,7 @@ DEFINE_OP(take_work,
     " WHERE lease_ms + 0 = 0 AND (run, activation) IN " ONCE("SELECT run, activation FROM"
     " (SELECT run, activation, sum(size) OVER (ORDER BY due, run, activation) - size AS ahead FROM"
     "  (SELECT run, activation, due, " SAFE_SIZE " FROM work WHERE queue = :queue AND lease_ms = 0 AND deadline > :now"
+        IN_WORK_LIMITS
     "   ORDER BY due, run, activation LIMIT :limit" UNCLAIMED ") AS oldest) AS sized WHERE ahead < :room_bytes")
     " RETURNING run, activation, attempt AS lease_count, " LABEL_OF("work.run") " AS run_label, task,"
     " size AS size_bytes, body AS input, traceparent, tracestate;");

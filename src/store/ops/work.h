@@ -16,13 +16,16 @@ STORE_ROW(work_row,
     (text, traceparent) (text, tracestate));
 STORE_OP(offer_work, (group, work_row, work), NO_FIELDS);
 
+/* Of a worker, as JSON lists. NULL is no limit. Work outside them is as if it were not there. */
+STORE_ROW(work_limits, (text, flow_patterns) (text, queue_patterns));
+
 /* Names one lease of a task's work. */
 STORE_ROW(work_lease, (integer, run) (integer, activation) (integer, lease_count));
 
 /* Leases the oldest of a queue, but no more once they add up to `room_bytes`. They come in any order. */
 STORE_ROW(leased_work, (group, work_lease, lease) (text, run_label) (text, task) (integer, size_bytes) (text, input)
     (text, traceparent) (text, tracestate));
-STORE_OP(take_work, (text, queue) (integer, lease_ms) (integer, limit) (integer, room_bytes),
+STORE_OP(take_work, (text, queue) (integer, lease_ms) (integer, limit) (integer, room_bytes) (group, work_limits, limits),
     (many, leased_work, leased));
 
 /* The leases that have lapsed, earliest first. `lapses` includes this one. Each is to be ended by
@@ -34,9 +37,9 @@ STORE_OP(find_lapsed_work, (integer, due_by_ms) (integer, limit) (text, left_out
 STORE_OP(offer_work_again, (integer, run) (integer, activation) (integer, lapses), NO_FIELDS);
 
 /* These two give nothing if the lease is over. A `lease_ms` of 0 is the length with which it was taken. */
-STORE_OP(renew_lease, (group, work_lease, lease) (integer, lease_ms), (one, instant, lapse));
+STORE_OP(renew_lease, (group, work_lease, lease) (group, work_limits, limits) (integer, lease_ms), (one, instant, lapse));
 STORE_ROW(finished_work, (group, task_address, address) (text, queue));
-STORE_OP(finish_work, (group, work_lease, lease), (one, finished_work, work));
+STORE_OP(finish_work, (group, work_lease, lease) (group, work_limits, limits), (one, finished_work, work));
 
 /* These give the queue of what they have removed, which is to be counted: see engine/queues.h. */
 STORE_OP(drop_work, (integer, run) (integer, activation), (text, queue));

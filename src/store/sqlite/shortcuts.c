@@ -43,8 +43,8 @@ DRIVER_OP(add_signal,
 static const char *const find_stored =
     "signal <- SELECT number, sender, body AS payload FROM signals WHERE number = (" OLDEST_STORED ");";
 static const char *const add_wait =
-    "INSERT INTO waits (" TASK_COLUMNS ", name, key, mode, number, since, due, reader) VALUES"
-    " (" TASK_VALUES ", :name, coalesce(:key, ''), :consumes, " DRAWN ", :since, :deadline_ms, :reader);";
+    "INSERT INTO waits (" TASK_COLUMNS ", flow, name, key, mode, number, since, due, reader) VALUES"
+    " (" TASK_VALUES ", :flow, :name, coalesce(:key, ''), :consumes, " DRAWN ", :since, :deadline_ms, :reader);";
 
 DRIVER_OP(consume_signal, (integer, number) (group, task_address, taker), NO_FIELDS,
     "UPDATE signals SET status = 2, run = :run, activation = :activation, task = :task WHERE number = :number;");
@@ -53,7 +53,7 @@ static const char *const find_offers =
     "leased <- SELECT run, activation, attempt + 1 AS lease_count, " LABEL_OF("work.run") " AS run_label, task,"
     " size AS size_bytes, body AS input, traceparent, tracestate"
     " FROM work WHERE queue = :queue AND lease_ms = 0 AND deadline > :now"
-    " ORDER BY due, run, activation;";
+    IN_WORK_LIMITS " ORDER BY due, run, activation;";
 
 DRIVER_OP(begin_lease, (integer, run) (integer, activation) (integer, lease_ms), NO_FIELDS,
     "UPDATE work SET attempt = attempt + 1, lease_ms = :lease_ms, due = :now + :lease_ms WHERE " OF_TASK ";");
@@ -68,7 +68,7 @@ static const char *const finish_if_leased =
  * way. */
 static bool fire_signal(struct shortcut s, struct fire_signal_op *op) {
     const struct fire_signal_in *in = &op->in;
-    if (in->is_broadcast)
+    if (in->is_broadcast || in->flow_patterns)
         return false;
     struct check_crowd_op *crowd = NEW_OP(check_crowd, .name = in->name, .key = in->key);
     run_step(s, &crowd->op);

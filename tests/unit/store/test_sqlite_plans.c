@@ -32,6 +32,7 @@ static const struct {
     {"take_deltas", "SCAN stat_deltas"},
     {"count_leases", "SCAN work USING INDEX work_leased"},
     {"list_tokens", "SCAN tokens"},
+    {"first_session_end", "SCAN tokens USING INDEX sessions_by_due"},
     {"list_approvals", "SCAN approvals", " = ?"},
     {"list_events", "SCAN events", " = ?"},
     {"list_schedules", "SCAN schedules USING COVERING INDEX schedules_by_due"},
