@@ -9,9 +9,9 @@
 #include <stdlib.h>
 
 /* `members` are the keys of each item that go under the headings. */
-static int print_items(struct invocation *invocation, const char *target, const char *headings,
-                       const char *members) {
-    json_t *page = client_list(client_open(invocation, CLIENT_VISITS), target, 0), *item;
+static int print_page(struct invocation *invocation, json_t *page, const char *headings,
+                      const char *members) {
+    json_t *item;
     struct table table = {invocation->arena};
     size_t i;
     table_add_headings(&table, headings);
@@ -39,6 +39,10 @@ static json_t *delete_named(struct invocation *invocation, const char *path, con
         misuse(invocation, "the name is empty");
     buffer_add_text(&target, path);
     text_add_percent_encoded(&target, name);
+    if (option_text(invocation, &reason_option)) {
+        buffer_add_text(&target, "?reason=");
+        text_add_percent_encoded(&target, option_text(invocation, &reason_option));
+    }
     struct answer answer = client_send(client_open(invocation, CLIENT_VISITS), invocation->arena, "DELETE",
                                        buffer_text(&target), NULL);
     if (option_flag(invocation, &json_option))
@@ -47,8 +51,9 @@ static json_t *delete_named(struct invocation *invocation, const char *path, con
 }
 
 static int list_flows(struct invocation *invocation) {
-    return print_items(invocation, "/v1/flows?order=asc", "FLOW, VERSION, DESCRIPTION",
-                       "name, version, description");
+    return print_page(invocation,
+                      client_list(client_open(invocation, CLIENT_VISITS), "/v1/flows?order=asc", 0),
+                      "FLOW, VERSION, DESCRIPTION", "name, version, description");
 }
 
 const struct command_spec flows_command = {
@@ -70,12 +75,20 @@ const struct command_spec remove_command = {"remove",
                                             1,
                                             OPTIONS(&json_option, CLIENT_OPTIONS)};
 
-static const struct option
-    role_option = {"role", "ROLE", "admin, operator, viewer, worker, approver or deployer"},
-    flows_option = {"flows", "NAMES", "Only for these flows, separated by commas; * stands for any text"},
-    queues_option = {"queues", "NAMES", "For a worker: only these queues, likewise"},
-    ttl_option = {"ttl", "DURATION", "It expires after this long"},
-    expires_option = {"expires-at", "TIME", "Or at this time"};
+static const struct option role_option = {"role", "ROLE",
+                                          "admin, operator, viewer, worker, approver or deployer"};
+static const struct option flows_option = {"flows", "NAMES",
+                                           "Only for these flows, with commas; * stands for any text"};
+static const struct option queues_option = {"queues", "NAMES", "For a worker: only these queues, likewise"};
+static const struct option ttl_option = {"ttl", "DURATION", "It expires after this long"};
+static const struct option expires_option = {"expires-at", "TIME", "Or at this time"};
+
+/* One that is empty goes too, for the engine to refuse: a script's unset variable must not lift a limit. */
+static void add_limit(struct invocation *invocation, json_t *body, const char *name,
+                      const struct option *option) {
+    if (option_is_given(invocation, option))
+        value_put_text(body, name, option_text(invocation, option) ? option_text(invocation, option) : "");
+}
 
 static int create_token(struct invocation *invocation) {
     json_t *body = value_new_object(invocation->arena);
@@ -83,6 +96,11 @@ static int create_token(struct invocation *invocation) {
         misuse(invocation, "say what the token may do, with --role");
     body_add(invocation->arena, body, "name", invocation->operands[1]);
     body_add(invocation->arena, body, "role", option_text(invocation, &role_option));
+    body_add(invocation->arena, body, "reason", option_text(invocation, &reason_option));
+    add_limit(invocation, body, "flows", &flows_option);
+    add_limit(invocation, body, "queues", &queues_option);
+    add_limit(invocation, body, "ttl", &ttl_option);
+    add_limit(invocation, body, "expires_at", &expires_option);
     json_t *token = client_post(client_open(invocation, CLIENT_VISITS), "/v1/tokens", body);
     if (option_flag(invocation, &json_option)) {
         print_json(invocation->arena, token);
@@ -94,19 +112,44 @@ static int create_token(struct invocation *invocation) {
     return EXIT_SUCCESS;
 }
 
+static void add_names(struct buffer *out, const char *before, const json_t *names) {
+    for (size_t i = 0; i < json_array_size(names); i++)
+        buffer_format(out, "%s%s", i ? ", " : before, value_as_text(out->arena, json_array_get(names, i)));
+}
+
+static const char *describe_rights(struct arena *arena, const json_t *token) {
+    struct buffer text = {.arena = arena};
+    const json_t *grants = json_object_get(token, "grants");
+    for (size_t i = 0; i < json_array_size(grants); i++) {
+        buffer_format(&text, "%s%s", i ? "; " : "", value_text_or_empty(json_array_get(grants, i), "role"));
+        add_names(&text, " of ", json_object_get(json_array_get(grants, i), "flows"));
+    }
+    add_names(&text, " on ", json_object_get(token, "queues"));
+    return text.length ? buffer_text(&text) : value_text_or_empty(token, "role");
+}
+
+static int list_tokens(struct invocation *invocation) {
+    json_t *page = client_list(client_open(invocation, CLIENT_VISITS), "/v1/tokens?order=asc", 0), *token;
+    size_t i;
+    json_array_foreach(option_flag(invocation, &json_option) ? NULL : json_object_get(page, "items"), i,
+                       token)
+        value_put_text(token, "role", describe_rights(invocation->arena, token));
+    return print_page(invocation, page, "ID, KIND, ROLE, CREATED (UTC), EXPIRES (UTC), NAME",
+                      "id, kind, role, created_at, expires_at, name");
+}
+
 static int manage_tokens(struct invocation *invocation) {
     const char *verb = invocation->operand_count > 0 ? invocation->operands[0] : "list";
     if (text_equal(verb, "list") && invocation->operand_count < 2)
-        return print_items(invocation, "/v1/tokens?order=asc", "ID, ROLE, CREATED (UTC), NAME",
-                           "id, role, created_at, name");
+        return list_tokens(invocation);
     if (invocation->operand_count < 2 || (!text_equal(verb, "create") && !text_equal(verb, "revoke")))
         misuse(invocation, "usage: tarry token %s", invocation->command->operands);
     if (text_equal(verb, "create"))
         return create_token(invocation);
     const json_t *token = delete_named(invocation, "/v1/tokens/", invocation->operands[1]);
     if (token)
-        print_line(stdout, STYLE_GOOD, "The %s token of %s is revoked.", value_text_or_empty(token, "role"),
-                   value_text_or_empty(token, "name"));
+        print_line(stdout, STYLE_GOOD, "The %s %s of %s is revoked.", value_text_or_empty(token, "role"),
+                   value_text_or_empty(token, "kind"), value_text_or_empty(token, "name"));
     return EXIT_SUCCESS;
 }
 
@@ -117,6 +160,10 @@ const struct command_spec token_command = {
     manage_tokens,
     0,
     2,
-    OPTIONS(&role_option, &json_option, CLIENT_OPTIONS),
+    OPTIONS(&role_option, &flows_option, &queues_option, &ttl_option, &expires_option, &reason_option,
+            &json_option, CLIENT_OPTIONS),
     "An operator may do all but deploy and manage tokens, a viewer reads, a worker takes work,\n"
-    "and an approver answers the requests to NAME.\n\n  tarry token create billing --role worker"};
+    "an approver answers the requests to NAME, and a deployer deploys. The sessions of people\n"
+    "who have signed on are listed and revoked here too.\n\n"
+    "  tarry token create billing --role worker --queues invoices\n"
+    "  tarry token create shop-ci --role deployer --flows 'shop_*' --ttl 90d"};
