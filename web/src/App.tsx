@@ -3,6 +3,7 @@ import {
   CloudOff,
   Compass,
   Inbox,
+  Layers,
   LayoutDashboard,
   LogOut,
   Megaphone,
@@ -23,9 +24,11 @@ import { EditorPage } from "./pages/EditorPage";
 import { Flows } from "./pages/Flows";
 import { Events, Jobs, Signals } from "./pages/logs";
 import { Overview } from "./pages/Overview";
+import { Queues } from "./pages/Queues";
 import { RunPage } from "./pages/RunPage";
 import { Runs } from "./pages/Runs";
 import { SignIn } from "./pages/SignIn";
+import { StatsPage } from "./pages/StatsPage";
 import { language, t, term } from "./text/language";
 import { IconButton } from "./ui/controls";
 import { Preferences, theme } from "./ui/Preferences";
@@ -38,6 +41,7 @@ const SECTIONS = [
   { path: "runs", title: "Runs", Icon: Activity, Page: Runs },
   { path: "approvals", title: "Approvals", Icon: Inbox, Page: Approvals },
   { path: "signals", title: "Signals", Icon: Radio, Page: Signals },
+  { path: "queues", title: "Work queues", Icon: Layers, Page: Queues },
   { path: "jobs", title: "Job queue", Icon: Timer, Page: Jobs },
   { path: "events", title: "Platform events", Icon: Megaphone, Page: Events },
 ] as const;
@@ -58,6 +62,7 @@ function CurrentPage() {
       <Empty icon={Compass} title={t("A worker's token has no use in the console")} />
     );
   if (first === "new" || (first === "flows" && name)) return <EditorPage name={name} />;
+  if (first === "stats" && name) return <StatsPage name={name} />;
   if (first === "runs" && name) return <RunPage id={name} />;
   const Page = SECTIONS.find((section) => section.path === first)?.Page;
   return Page ? <Page /> : <Empty icon={Compass} title={t("There is nothing at this address")} />;
@@ -66,7 +71,7 @@ function CurrentPage() {
 function Shell({ caller }: { caller: Caller }) {
   const [first = ""] = useRoute().segments;
   const { mayRead, mayDecide } = usePermissions();
-  const current = !mayRead ? "approvals" : first === "new" ? "flows" : first;
+  const current = !mayRead ? "approvals" : ["new", "stats"].includes(first) ? "flows" : first;
   const page = (
     <main key={useStore(visit)}>
       <CurrentPage />

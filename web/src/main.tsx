@@ -7,6 +7,7 @@ import "./styles/controls.css";
 import "./styles/pages.css";
 import "./styles/graph.css";
 import "./styles/workspace.css";
+import "./styles/statistics.css";
 
 startClock();
 createRoot(document.getElementById("root") as HTMLElement).render(<App />);

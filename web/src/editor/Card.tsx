@@ -4,7 +4,7 @@ import { Fragment, type ReactNode } from "react";
 import { isBare, kindOf, type Shape, shapeOf } from "../flow/grammar";
 import { sleepMode } from "../flow/sleep";
 import { activityOf, allSteps, idOf, openResults, typeOf } from "../flow/steps";
-import { describeType, type Phrase, t, term } from "../text/language";
+import { describeParam, describeType, type Phrase, t, term } from "../text/language";
 import { Button } from "../ui/controls";
 import { TypeIcon } from "../ui/TypeIcon";
 import { create, insert } from "../xml/edit";
@@ -215,6 +215,11 @@ function Flow({ step }: Props) {
         name="key"
         label={t("Business key")}
         description={t("People find a run by it. It may hold placeholders.")}
+      />
+      <AttributeField
+        of={step}
+        name="warn_after"
+        description={describeParam("If it takes longer, the platform event run.overdue fires.")}
       />
       <Section title={t("Triggers")}>
         <div className="buttons">

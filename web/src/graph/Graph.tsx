@@ -16,6 +16,7 @@ import { language, t, term } from "../text/language";
 import { IconButton } from "../ui/controls";
 import type { Slot } from "../xml/edit";
 import { attribute, type Element } from "../xml/tree";
+import type { Figures } from "./figures";
 import { type Box, type Drawing, layOut } from "./layout";
 import { type Progress, stateOf } from "./progress";
 import { SelectContext, STEP_MEDIA_TYPE, type StepData, StepNode } from "./StepNode";
@@ -27,6 +28,7 @@ interface Props {
   selected?: number;
   onSelect: (element: Element) => void;
   progress?: Progress;
+  figures?: Figures;
   problems?: (Diagnostic & { step?: number })[];
   editing?: { onAdd: (slot: Slot) => void; onMove: (step: number, slot: Slot) => void };
 }
@@ -98,7 +100,7 @@ function Slots({ drawing, editing }: { drawing: Drawing; editing: NonNullable<Pr
   ));
 }
 
-function Canvas({ flow, activities, selected, onSelect, progress, problems, editing }: Props) {
+function Canvas({ flow, activities, selected, onSelect, progress, figures, problems, editing }: Props) {
   const isEditable = !!editing;
   const drawing = useMemo(
     () => layOut(flow, activities, isEditable, progress),
@@ -136,6 +138,7 @@ function Canvas({ flow, activities, selected, onSelect, progress, problems, edit
       isMovable: isEditable,
       state: progress && stateOf(progress, idOf(element)),
       starts: progress?.steps.get(idOf(element))?.starts ?? 0,
+      figures: figures?.get(idOf(element)),
       severity: worst?.severity,
       problem: worst?.message,
     };

@@ -4,9 +4,12 @@ import { createContext, memo, useContext } from "react";
 import { isBare, kindOf } from "../flow/grammar";
 import { idOf, isStep, typeOf } from "../flow/steps";
 import { summaryOf } from "../flow/summary";
+import { formatCount } from "../lib/numbers";
+import { formatDuration } from "../lib/time";
 import { t, term } from "../text/language";
 import { TypeIcon } from "../ui/TypeIcon";
 import { attribute, childrenOf, type Element } from "../xml/tree";
+import type { Figures } from "./figures";
 import type { stateOf } from "./progress";
 
 export type StepData = {
@@ -16,6 +19,7 @@ export type StepData = {
   isMovable: boolean;
   state?: ReturnType<typeof stateOf>;
   starts: number;
+  figures?: ReturnType<Figures["get"]>;
   severity?: string;
   problem?: string;
 };
@@ -32,7 +36,41 @@ const STATE_ICONS = {
   skipped: SkipForward,
 };
 
-function Contents({ element }: { element?: Element }) {
+type Painted = NonNullable<StepData["figures"]>;
+
+const inBrief = ({ started, failed, median_ms }: Painted) =>
+  [
+    `${formatCount(started)}×`,
+    median_ms !== null && formatDuration(median_ms),
+    failed > 0 && t("{0} failed", formatCount(failed)),
+  ]
+    .filter(Boolean)
+    .join(" · ");
+
+/** The runs that are at the step now, and how long it takes beside the others. */
+function Marks({ figures: { waiting, failed_runs, heat } }: { figures: Painted }) {
+  return (
+    <>
+      <span className="marks">
+        {waiting > 0 && (
+          <span className="mark waiting" title={t("Runs that wait here")}>
+            <Hourglass />
+            {formatCount(waiting)}
+          </span>
+        )}
+        {failed_runs > 0 && (
+          <span className="mark failed" title={t("Runs that have failed here")}>
+            <X />
+            {formatCount(failed_runs)}
+          </span>
+        )}
+      </span>
+      <span className="heat" style={{ width: `${100 * heat}%` }} />
+    </>
+  );
+}
+
+function Contents({ element, figures }: Pick<StepData, "element" | "figures">) {
   if (!element || isBare(kindOf(element.name)))
     return (
       <>
@@ -58,7 +96,7 @@ function Contents({ element }: { element?: Element }) {
             {attempts && ` ↻${attempts}`}
           </small>
         </span>
-        <span className="summary">{summaryOf(element)}</span>
+        <span className="summary">{figures ? inBrief(figures) : summaryOf(element)}</span>
       </span>
     </>
   );
@@ -82,7 +120,8 @@ export const StepNode = memo(
         onDragStart={(event) => event.dataTransfer.setData(STEP_MEDIA_TYPE, String(element?.key))}
         onClick={() => element && select(element)}
       >
-        <Contents element={element} />
+        <Contents element={element} figures={data.figures} />
+        {data.figures && <Marks figures={data.figures} />}
         {data.severity && (
           <span className="mark" role="img" aria-label={data.problem}>
             <TriangleAlert />

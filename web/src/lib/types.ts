@@ -108,6 +108,7 @@ export interface HistoryEntry {
   message: string | null;
   variables: JsonObject;
   omitted_variables?: string[];
+  request?: { method: string; url: string; headers: Record<string, string>; body?: string; file?: string };
   code?: string;
   flow?: string;
   pass?: number[];
@@ -159,4 +160,38 @@ export interface PlatformEvent {
   state: string;
   at: string;
   message: string | null;
+}
+
+interface Outcomes {
+  started: number;
+  failed: number;
+  cancelled: number;
+}
+
+interface Durations {
+  median_ms: number | null;
+  p95_ms: number | null;
+}
+
+export type StepFigures = Outcomes & Durations & { task: string; finished: number; waiting: number; failed_runs: number };
+
+export interface FlowStats {
+  runs: Outcomes & Durations & { completed: number };
+  items: StepFigures[];
+}
+
+export interface RunStats {
+  since: string;
+  until: string;
+  period_ms: number;
+  items: (Outcomes & { at: string; completed: number })[];
+}
+
+export interface Queue {
+  name: string;
+  depth: number;
+  leases: number;
+  oldest_at: string | null;
+  oldest_run: string | null;
+  asked_at: string | null;
 }

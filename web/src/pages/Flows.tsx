@@ -67,6 +67,7 @@ export function Flows() {
       <Preview name={name} source={source} href={url`#/flows/${name}`} />
       <footer className="row">
         <small>{t("Version {0}", version)}</small>
+        <a href={url`#/stats/${name}`}>{t("Statistics")}</a>
         <a href={url`#/runs?flow=${name}`}>{t("Runs")}</a>
         {mayDeploy && <IconButton icon={Trash2} label={t("Remove")} onClick={() => setDoomed(name)} />}
       </footer>

@@ -1,9 +1,11 @@
 import { CircleCheck, Timer } from "lucide-react";
 import { POLL_MS, useResource } from "../lib/resource";
+import { useRoute } from "../lib/router";
 import { formatDuration } from "../lib/time";
 import type { Flow, Job, Page, Run } from "../lib/types";
 import { language, t, term } from "../text/language";
 import { Table } from "../ui/PagedList";
+import { RunPlot, SpanTabs, useRunStats } from "../ui/RunPlot";
 import { Empty, Loaded, PageFrame } from "../ui/states";
 import { FirstSteps, NewFlowLink } from "./Flows";
 import { jobColumns } from "./logs";
@@ -35,12 +37,30 @@ function Figures() {
   );
 }
 
+function OverTime() {
+  const { query, setQuery } = useRoute();
+  const last = query.last ?? "24h";
+  const stats = useRunStats(last);
+  return (
+    <>
+      <div className="plot-heading">
+        <h2>{t("Runs over time")}</h2>
+        <SpanTabs value={last} onChange={(last) => setQuery({ last })} />
+      </div>
+      <div className="panel">
+        <Loaded from={stats}>{(data) => <RunPlot stats={data} />}</Loaded>
+      </div>
+    </>
+  );
+}
+
 function Attention() {
   const failed = useResource<Page<Run>>("/v1/runs?status=failed&brief=true&order=desc&limit=5", POLL_MS);
   const jobs = useResource<Page<Job>>("/v1/jobs?limit=5", POLL_MS);
   return (
     <>
       <Figures />
+      <OverTime />
       <h2>{t("Failed runs")}</h2>
       <Loaded from={failed}>
         {({ items }) =>

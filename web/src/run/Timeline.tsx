@@ -23,6 +23,7 @@ function rowsOf(history: HistoryEntry[]): Row[] {
       row.variables = { ...row.variables, ...entry.variables };
       row.message = entry.message ?? row.message;
       row.omitted_variables ??= entry.omitted_variables;
+      row.request ??= entry.request;
       row.code = entry.code ?? row.code;
       if (entry.event !== "log" && row.event !== "skipped") row.event = entry.event;
       if (ends)
@@ -63,6 +64,18 @@ export function Variables({ values }: { values: JsonObject }) {
   );
 }
 
+function Sent({ request }: { request: NonNullable<Row["request"]> }) {
+  const headers = Object.entries(request.headers).map(([name, value]) => `${name}: ${value}\n`);
+  return (
+    <details className="sent mono">
+      <summary>
+        {request.method} {request.url}
+      </summary>
+      <pre>{`${headers.join("")}\n${request.body ?? request.file ?? ""}`.trim()}</pre>
+    </details>
+  );
+}
+
 export function Timeline({ history, task }: { history: HistoryEntry[]; task?: string }) {
   const [count, setCount] = useState(SHOWN);
   const rows = useMemo(
@@ -100,6 +113,7 @@ export function Timeline({ history, task }: { history: HistoryEntry[]; task?: st
                 {row.message} {row.code && <code>{row.code}</code>}
               </p>
             )}
+            {row.request && <Sent request={row.request} />}
             <Variables values={row.variables} />
             {row.omitted_variables && (
               <small>{t("Too large to show: {0}", row.omitted_variables.join(", "))}</small>

@@ -1,0 +1,3 @@
+import { language } from "../text/language";
+
+export const formatCount = (count: number) => count.toLocaleString(language.get());
