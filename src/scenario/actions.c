@@ -54,12 +54,15 @@ const struct verb restart_verb = {"restart", "Stops the engine, and starts a new
 static void start(struct stage *stage, const struct cue *cue) {
     json_t *body = value_new_object(stage->arena);
     cue_pass_on(cue, "flow", body, "flow");
+    cue_pass_on(cue, "traceparent", body, "traceparent");
     value_put(body, "input", props_add(stage, cue, cue->object));
     stage->run = value_text_or_empty(client_post(stage->client, "/v1/runs", body), "id");
 }
 
-static const struct param_spec start_attributes[] = {{"flow", PARAM_NAME, "The flow.", .is_required = true},
-                                                     FILES_ATTRIBUTE};
+static const struct param_spec start_attributes[] = {
+    {"flow", PARAM_NAME, "The flow.", .is_required = true},
+    {"traceparent", PARAM_TEXT, "The trace of its calls and work."},
+    FILES_ATTRIBUTE};
 
 const struct verb start_verb = {"start", "Starts a run. Its text is the input, a JSON object.", start,
                                 CONTENT_OBJECT, PARAM_LIST_OF(start_attributes)};

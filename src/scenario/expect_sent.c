@@ -1,4 +1,5 @@
-/* The cues that look at what has gone out since the scenario began: calls, mails and work. */
+/* The cues that look at what has gone out since the scenario began: calls, mails, work and platform events.
+ */
 #include "scenario/stage.h"
 
 #include "base/mailbox.h"
@@ -201,3 +202,26 @@ static const struct param_spec work_attributes[] = {{"queue", PARAM_NAME, "The q
 const struct verb expect_work_verb = {"expect-work",
                                       "Checks what mocked workers have taken. Its text is the input.",
                                       expect_work, CONTENT_TEXT, PARAM_LIST_OF(work_attributes)};
+
+static bool event_matches(struct arena *arena, const struct cue *cue, const json_t *event) {
+    return text_matches(cue_text(cue, "name"), value_text_or_empty(event, "name")) &&
+           (!cue->text || strstr(value_text_or_empty(event, "parm2"), text_trim(arena, cue->text)));
+}
+
+static void describe_event(struct buffer *out, const struct cue *cue, const json_t *event) {
+    (void)cue;
+    buffer_add_text(out, value_text_or_empty(event, "name"));
+    message_describe(out, NULL, value_text_at(event, "parm2"));
+}
+
+static void expect_event(struct stage *stage, const struct cue *cue) {
+    expect_sent(stage, cue, json_object_get(client_list(stage->client, "/v1/events?order=asc", 0), "items"),
+                (struct outbox){"platform events", event_matches, describe_event});
+}
+
+static const struct param_spec event_attributes[] = {{"name", PARAM_NAME, "The platform event."},
+                                                     TIMES_ATTRIBUTE};
+
+const struct verb expect_event_verb = {"expect-event",
+                                       "Checks the platform events so far. Its text is a part of parm2.",
+                                       expect_event, CONTENT_TEXT, PARAM_LIST_OF(event_attributes)};

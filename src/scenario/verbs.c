@@ -9,6 +9,6 @@ const struct verb *const verbs[] = {
     &skip_verb,        &jump_verb,          &advance_verb,         &restart_verb,
     &expect_run_verb,  &expect_runs_verb,   &expect_variable_verb, &expect_file_verb,
     &expect_task_verb, &expect_undone_verb, &expect_record_verb,   &expect_reply_verb,
-    &expect_call_verb, &expect_mail_verb,   &expect_work_verb,
+    &expect_call_verb, &expect_mail_verb,   &expect_work_verb,     &expect_event_verb,
 };
 const size_t verb_count = COUNT_OF(verbs);

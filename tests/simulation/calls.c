@@ -11,7 +11,10 @@ static const char *maybe_id(struct simulation *s) {
 void start_any(struct simulation *s) {
     int flow = (int)random_below(s, FLOW_COUNT);
     SUBMIT(s, "start", &start_run_operation,
-           TEXT(s, "{\"flow\":\"f%d\",\"input\":{\"by_hand\":true}%s}", flow, maybe_id(s)));
+           TEXT(s,
+                "{\"flow\":\"f%d\",\"input\":{\"by_hand\":true}%s,\"traceparent\":\"00-%032x-"
+                "b7ad6b7169203331-01\"}",
+                flow, maybe_id(s), flow + 1));
 }
 
 void call_webhook(struct simulation *s) {

@@ -28,6 +28,11 @@ static void maybe_catch(struct writer *w) {
         add_steps(w, "<catch>", "</catch>");
 }
 
+/* By its id, which costs no random draw. */
+static const char *maybe_warn(int id) {
+    return id % 3 == 0 ? " warn_after='3s'" : "";
+}
+
 void add_set(struct writer *w, int id) {
     ADD(w, "<task type='set' id='set%d'><config><var name='%s'>{{loops ?? 0}}", id, PICK(w->s, "u", "v"));
     for (int i = one_in(w->s, 2) ? 500 : 0; i > 0; i--)
@@ -36,8 +41,8 @@ void add_set(struct writer *w, int id) {
 }
 
 static void add_sleep_of(struct writer *w, int id, const char *ms, bool has_calendar) {
-    ADD(w, "<task type='sleep' id='sleep%d' description='{\"ms\":%s,\"has_calendar\":%d}'>", id, ms,
-        has_calendar);
+    ADD(w, "<task type='sleep' id='sleep%d' description='{\"ms\":%s,\"has_calendar\":%d}'%s>", id, ms,
+        has_calendar, maybe_warn(id));
     ADD(w, "<config><duration>%s</duration><unit>ms</unit>%s</config></task>", ms,
         has_calendar ? "<calendar>shop</calendar>" : "");
 }
@@ -52,7 +57,8 @@ void add_sleep(struct writer *w, int id) {
 }
 
 void begin_flaky(struct writer *w, int id) {
-    ADD(w, "<task type='log' id='flaky%d'><config><message>{{1 / setting('WORKS')}}</message></config>", id);
+    ADD(w, "<task type='log' id='flaky%d'%s><config><message>{{1 / setting('WORKS')}}</message></config>", id,
+        maybe_warn(id));
 }
 
 static void add_flaky(struct writer *w, int id) {
@@ -111,7 +117,7 @@ static void end_fallible(struct writer *w, const char *stem, int id) {
 }
 
 static void add_http(struct writer *w, int id) {
-    ADD(w, "<task type='http' id='http%d'%s>", id, maybe_shield(w, "http", id));
+    ADD(w, "<task type='http' id='http%d'%s%s>", id, maybe_shield(w, "http", id), maybe_warn(id));
     ADD(w, "<config><url>http://%s.invalid/</url></config>", PICK(w->s, "peer", "other"));
     end_fallible(w, "http", id);
 }
@@ -428,6 +434,6 @@ const char *random_flow(struct simulation *s, int64_t index) {
     w.room = 12;
     add_steps(&w, "", "\n");
     add_on_cancel(&w);
-    return TEXT(s, "<flow name='f%lld' key='%s'>%s</flow>\n%s", (long long)index, overlap,
-                buffer_text(&w.out), buffer_text(&w.callees));
+    return TEXT(s, "<flow name='f%lld' key='%s'%s>%s</flow>\n%s", (long long)index, overlap,
+                maybe_warn((int)index), buffer_text(&w.out), buffer_text(&w.callees));
 }

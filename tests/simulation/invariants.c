@@ -153,7 +153,8 @@ static const struct query invariants[] = {
     {"the engine rests only when nothing is due", "idle",
      "SELECT due, 'a deadline' FROM deadlines WHERE due <= now() UNION ALL SELECT signal, name FROM fanouts"},
     {"a run that is neither stopped nor over has something to wake it", "seen idle",
-     "SELECT number, body FROM seen r WHERE status <= 2 AND NOT " HAS("timers") " AND NOT " HAS("effects")
+     "SELECT number, body FROM seen r WHERE status <= 2 AND NOT " HAS("effects")
+     " AND NOT EXISTS (SELECT 1 FROM timers WHERE run = r.number AND activation >= 0)"
      " AND NOT EXISTS (SELECT 1 FROM locks WHERE run = r.number AND NOT is_held)"
      " AND (status = 1 OR NOT (" HAS("waits") " OR " HAS("work") " OR " HAS("throttled") " OR " HAS("listeners")
      " OR EXISTS (SELECT 1 FROM approvals WHERE run = r.number AND status + 0 = 1)"
@@ -422,10 +423,15 @@ static const struct query invariants[] = {
 
 // clang-format on
 
+static void check(struct simulation *s, const struct query *invariant) {
+    const char *row = ledger_is_due(s, invariant) ? ledger_query(s, invariant->sql) : NULL;
+    if (row)
+        violation(s, "it does not hold that %s:\n%.2000s", invariant->name, row);
+}
+
 void check_invariants(struct simulation *s) {
-    for (const struct query *each = invariants; each < invariants + COUNT_OF(invariants); each++) {
-        const char *row = ledger_is_due(s, each) ? ledger_query(s, each->sql) : NULL;
-        if (row)
-            violation(s, "it does not hold that %s:\n%.2000s", each->name, row);
-    }
+    for (size_t i = 0; i < COUNT_OF(invariants); i++)
+        check(s, &invariants[i]);
+    for (const struct query *each = monitoring_invariants; each->name; each++)
+        check(s, each);
 }

@@ -168,6 +168,9 @@ void remember(struct simulation *s);
 /* entries.c */
 void read_new_entries(struct simulation *s);
 
+/* monitoring.c */
+extern const struct query monitoring_invariants[]; /* ended by one without a name */
+
 /* invariants.c */
 #define IS_TASK "type NOT IN ('parallel', 'foreach', 'end', 'scope', 'compensate')"
 void check_invariants(struct simulation *s);

@@ -38,6 +38,8 @@ static const struct query situations[] = {
     {"a token lacked the role", "token_used", ANSWER("status = 403")},
     {"a token had been revoked", "token_used",
      "SELECT 1 FROM new_answers CROSS JOIN issued ON hash = token WHERE gone AND status = 401"},
+    {"a step was overdue", "log", ENTRY("message GLOB 'the step * should have ended by *'")},
+    {"statistics were folded", NULL, "SELECT 1 FROM stat_sheets"},
     {"a run was cancelled", "run_cancelled", "SELECT 1"},
     {"a failed run was retried", "run_retried", "SELECT 1"},
     {"a task was tried again", "started", ENTRY("event = 'started' AND previous = 'retrying'")},

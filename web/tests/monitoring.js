@@ -7,7 +7,8 @@ export const monitoringStories = {
       `<flow name="counted" key="{{n}}"><task type="set" id="check"><config><var name="r">{{1 / n}}</var></config></task>
       <task type="worker" id="pack"><config><queue>packing</queue></config></task></flow>`,
     );
-    for (const n of [0, 1, 2, 3]) await engine.api("/v1/runs", { flow: "counted", id: `counted ${n}`, input: { n } });
+    for (const n of [0, 1, 2, 3])
+      await engine.api("/v1/runs", { flow: "counted", id: `counted ${n}`, input: { n } });
     const { items } = await engine.api("/v1/work/take", { queue: "packing" });
     await engine.api(`/v1/work/${items[0].id}/complete`, {});
     await page.open("/?last=1h");

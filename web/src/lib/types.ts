@@ -173,7 +173,8 @@ interface Durations {
   p95_ms: number | null;
 }
 
-export type StepFigures = Outcomes & Durations & { task: string; finished: number; waiting: number; failed_runs: number };
+export type StepFigures = Outcomes &
+  Durations & { task: string; finished: number; waiting: number; failed_runs: number };
 
 export interface FlowStats {
   runs: Outcomes & Durations & { completed: number };

@@ -25,11 +25,18 @@ export function Queues() {
     [
       t("A worker last asked"),
       ({ asked_at }) =>
-        asked_at ? <When time={asked_at} /> : <span className="status warning">{t("Not in the last week")}</span>,
+        asked_at ? (
+          <When time={asked_at} />
+        ) : (
+          <span className="status warning">{t("Not in the last week")}</span>
+        ),
     ],
   ];
   return (
-    <PageFrame title={t("Work queues")} text={t("What waits for your own programs, and whether they ask for it.")}>
+    <PageFrame
+      title={t("Work queues")}
+      text={t("What waits for your own programs, and whether they ask for it.")}
+    >
       <PagedList page={page} empty={<Empty icon={Layers} title={t("No work, and no worker has asked")} />}>
         {(items) => <Table items={items} columns={columns} />}
       </PagedList>

@@ -21,9 +21,10 @@ const duration = (ms: number | null) => (ms === null ? "–" : formatDuration(ms
 function Summary({ stats: { runs, items }, runsAt }: { stats: FlowStats; runsAt: (task: string) => string }) {
   const columns: Column<StepFigures>[] = [
     [t("Step"), ({ task }) => (task.startsWith("#") ? task : <a href={`#${runsAt(task)}`}>{task}</a>)],
-    ...(["started", "finished", "failed", "waiting"] as const).map(
-      (name): Column<StepFigures> => [term(name), (step) => formatCount(step[name])],
-    ),
+    ...(["started", "finished", "failed", "waiting"] as const).map((name): Column<StepFigures> => [
+      term(name),
+      (step) => formatCount(step[name]),
+    ]),
     [t("Median"), (step) => duration(step.median_ms)],
     ["p95", (step) => duration(step.p95_ms)],
   ];
@@ -57,7 +58,10 @@ export function StatsPage({ name }: { name: string }) {
   const { version, last = "" } = query;
   const newest = useResource<Flow>(url`/v1/flows/${name}`);
   const chosen = useResource<Flow>(version ? url`/v1/flows/${name}?version=${version}` : null);
-  const stats = useResource<FlowStats>(withQuery(url`/v1/flows/${name}/stats`, { version, last }), 2 * POLL_MS);
+  const stats = useResource<FlowStats>(
+    withQuery(url`/v1/flows/${name}/stats`, { version, last }),
+    2 * POLL_MS,
+  );
   const activities = useWholeList<Activity>("/v1/activities");
   const definition = version ? chosen : newest;
   const source = definition.data?.source;
@@ -80,7 +84,11 @@ export function StatsPage({ name }: { name: string }) {
         </a>
         <h1>{t("Statistics")}</h1>
         <div className="buttons">
-          <select aria-label={t("Version")} value={version ?? ""} onChange={(event) => setQuery({ version: event.target.value })}>
+          <select
+            aria-label={t("Version")}
+            value={version ?? ""}
+            onChange={(event) => setQuery({ version: event.target.value })}
+          >
             <option value="">{t("All versions")}</option>
             {Array.from({ length: Math.min(count, VERSIONS_OFFERED) }, (_, index) => (
               <option key={index} value={count - index}>

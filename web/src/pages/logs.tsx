@@ -96,7 +96,11 @@ export function Events() {
     [
       "parm1",
       ({ name, parm1 }) =>
-        ["run.failed", "run.overdue"].includes(name) && parm1 ? <RunLink id={parm1} /> : <Clipped text={parm1} />,
+        ["run.failed", "run.overdue"].includes(name) && parm1 ? (
+          <RunLink id={parm1} />
+        ) : (
+          <Clipped text={parm1} />
+        ),
     ],
     ["parm2", (event) => <Clipped text={event.parm2} />],
     [

@@ -39,7 +39,8 @@ export const german = {
   Due: "Fällig",
   "Each signal is kept, so a wait that comes later can still find it.":
     "Jedes Signal wird aufbewahrt, damit auch ein späterer Warteschritt es findet.",
-  "Each try counts. What waits is counted now, whatever the span of time.": "Jeder Versuch zählt. Wartende Läufe werden jetzt gezählt, unabhängig vom Zeitraum.",
+  "Each try counts. What waits is counted now, whatever the span of time.":
+    "Jeder Versuch zählt. Wartende Läufe werden jetzt gezählt, unabhängig vom Zeitraum.",
   "Edit variables": "Variablen bearbeiten",
   "Every run of every flow, the newest first.": "Alle Läufe aller Flows, die neuesten zuerst.",
   "Execution history": "Ausführungshistorie",
@@ -66,7 +67,7 @@ export const german = {
     "Seite verlassen und nicht bereitgestellte Änderungen verwerfen?",
   "Light theme": "Helles Design",
   Loading: "Wird geladen",
-  "Median": "Median",
+  Median: "Median",
   "Move down": "Nach unten",
   "Move up": "Nach oben",
   "Near miss": "Beinahe-Treffer",
@@ -87,7 +88,7 @@ export const german = {
     "Nichts steht an. Hier wartet, was eintrifft, während ein Lauf pausiert, fehlgeschlagen oder beschäftigt ist.",
   "Nothing matches": "Keine Treffer",
   "Nothing to decide": "Nichts zu entscheiden",
-  "Oldest": "Ältester Auftrag",
+  Oldest: "Ältester Auftrag",
   "On time": "Pünktlich",
   "Only {0}": "Nur {0}",
   "Open a file": "Datei öffnen",
@@ -140,9 +141,10 @@ export const german = {
   "Start a run": "Lauf starten",
   Started: "Gestartet",
   "Started by": "Gestartet von",
-  "Statistics": "Statistik",
+  Statistics: "Statistik",
   Status: "Status",
   Step: "Schritt",
+  Steps: "Schritte",
   "Steps: {0}": "Schritte: {0}",
   "Stop waiting for the clean-up?": "Nicht länger auf das Aufräumen warten?",
   "The XML has a mistake, or holds no flow. Nothing that you typed is lost.":
@@ -154,7 +156,7 @@ export const german = {
   "The step ends without setting its variables, and the run goes on after it.":
     "Der Schritt endet, ohne seine Variablen zu setzen, und der Lauf geht danach weiter.",
   "Variables in pass {0}": "Variablen im Durchlauf {0}",
-  "Version": "Version",
+  Version: "Version",
   "Waiting for a worker": "Wartet auf Worker",
   "Waits for all branches": "Wartet auf alle Zweige",
   "People find a run by it. It may hold placeholders.":
@@ -181,7 +183,8 @@ export const german = {
   "What rules, flows and the engine have announced.": "Was Regeln, Flows und die Engine gemeldet haben.",
   "What the run is waiting for is given up. What it has done elsewhere may then stay as it is.":
     "Worauf der Lauf wartet, wird aufgegeben. Was er anderswo bewirkt hat, bleibt dann womöglich bestehen.",
-  "What waits for your own programs, and whether they ask for it.": "Was auf Ihre eigenen Programme wartet, und ob sie danach fragen.",
+  "What waits for your own programs, and whether they ask for it.":
+    "Was auf Ihre eigenen Programme wartet, und ob sie danach fragen.",
   "When it fails": "Im Fehlerfall",
   "With workers": "Bei Workern",
   "Work queues": "Worker-Queues",

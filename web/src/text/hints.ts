@@ -1,6 +1,7 @@
 /** German for the engine's descriptions of parameters. One that is not here is shown as the engine gives it. */
 export const hints: Record<string, string> = {
-  "If it takes longer, the platform event run.overdue fires.": "Dauert es länger, wird das Plattform-Ereignis run.overdue ausgelöst.",
+  "If it takes longer, the platform event run.overdue fires.":
+    "Dauert es länger, wird das Plattform-Ereignis run.overdue ausgelöst.",
   "Whether it is over when all branches are, or when the first is.":
     "Ob der Schritt mit allen Zweigen endet oder mit dem ersten.",
   "A key. Scopes with the same one take turns, across all runs.":

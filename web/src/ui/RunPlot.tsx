@@ -24,10 +24,15 @@ export function SpanTabs(props: { value: string; hasAll?: boolean; onChange: (la
 
 /** For each period a pale bar of the starts, and in front of it a stack of the ends and failures. */
 export function RunPlot({ stats: { items, period_ms, since, until } }: { stats: RunStats }) {
-  const top = Math.max(...items.flatMap((each) => [each.started, each.completed + each.failed + each.cancelled]), 1);
+  const top = Math.max(
+    ...items.flatMap((each) => [each.started, each.completed + each.failed + each.cancelled]),
+    1,
+  );
   const height = (count: number) => ({ height: `${(100 * count) / top}%` });
   const describe = (period: RunStats["items"][number]) =>
-    [formatTime(period.at), ...SERIES.map((name) => `${term(name)}: ${formatCount(period[name])}`)].join("\n");
+    [formatTime(period.at), ...SERIES.map((name) => `${term(name)}: ${formatCount(period[name])}`)].join(
+      "\n",
+    );
   return (
     <figure className="plot">
       <figcaption>
@@ -42,7 +47,9 @@ export function RunPlot({ stats: { items, period_ms, since, until } }: { stats: 
         {items.map((period) => (
           <div key={period.at} title={describe(period)}>
             {period.started > 0 && <i className="started" style={height(period.started)} />}
-            {ENDS.map((name) => period[name] > 0 && <i key={name} className={name} style={height(period[name])} />)}
+            {ENDS.map(
+              (name) => period[name] > 0 && <i key={name} className={name} style={height(period[name])} />,
+            )}
           </div>
         ))}
       </div>
