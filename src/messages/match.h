@@ -8,6 +8,8 @@
 /* Who may have written a text. A user's fits only rows that stand anywhere. */
 enum author { AUTHOR_ENGINE, AUTHOR_USER };
 
+enum { MATCHED_MAX_BYTES = 64 * 1024 }; /* a longer text has no row */
+
 struct match {
     const struct message_row *row;
     struct match_argument {
@@ -19,3 +21,6 @@ struct match {
 
 /* NULL if no row fits. The match points into `text`. */
 const struct match *match_message(struct arena *arena, const char *text, enum author author);
+
+/* The same, and how many bytes and rows it has looked at. */
+const struct match *match_counting(struct arena *arena, const char *text, enum author author, size_t *work);

@@ -41,8 +41,10 @@ static struct piece *read_template(struct arena *arena, const char *text, size_t
     return memcpy(ARENA_ARRAY(arena, struct piece, count + 1), pieces, (count + 1) * sizeof *pieces);
 }
 
-static int most_fixed_text_first(const void *left, const void *right) {
+static int in_order_of_trial(const void *left, const void *right) {
     const struct message_row *a = left, *b = right;
+    if (!a->english->length != !b->english->length)
+        return a->english->length ? -1 : 1;
     return a->fixed_bytes != b->fixed_bytes ? (a->fixed_bytes < b->fixed_bytes ? 1 : -1)
                                             : strcmp(a->code, b->code);
 }
@@ -69,7 +71,7 @@ static void read_rows(void *context) {
             row->fixed_bytes += row->english[i].length;
     }
     assert(read.messages);
-    qsort(read.messages, read.message_count, sizeof *read.messages, most_fixed_text_first);
+    qsort(read.messages, read.message_count, sizeof *read.messages, in_order_of_trial);
     rows = read;
 }
 

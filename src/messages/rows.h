@@ -24,7 +24,7 @@ enum placeholder_kind {
     PLACEHOLDER_TIME,    /* {x:time}: as the API writes one */
     PLACEHOLDER_WORD,    /* {x:word}: a name, which a word_ row may translate */
     PLACEHOLDER_MESSAGE, /* {x:message}: the text of another row */
-    PLACEHOLDER_ADVICE,  /* {x:advice}: that, or nothing */
+    PLACEHOLDER_ADVICE,  /* {x:advice}: that, beginning with a semicolon, comma or space; or nothing */
     PLACEHOLDER_REASON,  /* {x:reason}: that, or somebody else's text */
 };
 
@@ -45,7 +45,7 @@ struct message_row {
 };
 
 struct message_rows {
-    struct message_row *messages; /* those with the most fixed text first */
+    struct message_row *messages; /* first those that begin with fixed text, and those with the most of it */
     size_t message_count;
     struct message_row *words;
     size_t word_count;

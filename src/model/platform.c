@@ -23,6 +23,10 @@ bool event_is_registered(const struct catalogue *catalogue, const char *name) {
            catalogue_find(catalogue, DEFINITION_EVENT, name);
 }
 
+bool event_tells_a_message(const char *name) {
+    return text_equal(name, RUN_FAILED_EVENT) || text_equal(name, SCHEDULE_SKIPPED_EVENT);
+}
+
 const char *platform_event_problem(struct arena *arena, const struct catalogue *catalogue, const char *name) {
     if (event_is_registered(catalogue, name))
         return NULL;

@@ -11,6 +11,9 @@
 
 bool event_is_registered(const struct catalogue *catalogue, const char *name);
 
+/* Whether its parm2 is one of the engine's messages, or a run's error. */
+bool event_tells_a_message(const char *name);
+
 /* What is wrong with firing this platform event, or NULL. */
 const char *platform_event_problem(struct arena *arena, const struct catalogue *catalogue, const char *name);
 

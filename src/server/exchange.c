@@ -7,6 +7,7 @@
 #include "engine/uploads.h"
 #include "server/streaming.h"
 #include "server/unpack.h"
+#include "server/wordings.h"
 
 #include <sodium.h>
 #include <stdlib.h>
@@ -292,6 +293,7 @@ static void add_own_headers(struct MHD_Response *response, const struct exchange
 
 static enum MHD_Result respond(struct exchange *exchange) {
     struct call *call = exchange->call;
+    wordings_add(call, exchange->route, header(exchange, "Accept-Language"), header(exchange, "Time-Zone"));
     /* Only a read can be refused now: the answer to a write may be all that tells of a new run. */
     if (!link_add_bytes(exchange->link, call->reply_file ? STREAM_BYTES : call->reply.length) &&
         call->operation && call->operation->access == ACCESS_READ) {

@@ -4,11 +4,13 @@
 #include "base/text.h"
 #include "base/value.h"
 #include "messages/reader.h"
+#include "model/platform.h"
 
 enum holding {
     HOLDS_MESSAGE,
     HOLDS_FAILURE,     /* its object's code and type tell who has written it */
     HOLDS_ENTRY,       /* of a history */
+    HOLDS_PARM,        /* of a platform event */
     HOLDS_DESCRIPTION, /* a user's is never made from a format */
 };
 
@@ -27,9 +29,11 @@ static const struct place {
     {"/v1/runs/{id}/history", "items.message", HOLDS_ENTRY},
     {"/v1/runs/{id}/explain", "summary"},
     {"/v1/runs/{id}/explain", "items.last_error", HOLDS_FAILURE},
+    {"/v1/runs/{id}/explain", "items.calls"},
     {"/v1/runs/{id}/explain", "items.near_misses.summary"},
     {"/v1/events", "items.message"},
     {"/v1/events", "items.source"},
+    {"/v1/events", "items.parm2", HOLDS_PARM},
     {"/v1/activities", "items.description", HOLDS_DESCRIPTION},
     {"/v1/activities", "items.params.description", HOLDS_DESCRIPTION},
     {"/v1/activities", "items.outputs.description", HOLDS_DESCRIPTION},
@@ -94,6 +98,8 @@ static enum author author_of(struct arena *arena, enum holding holds, const char
     static const char *const logging_alone[] = {"", "approval", "http", "signal_wait", "worker", NULL};
     if (holds == HOLDS_MESSAGE || holds == HOLDS_DESCRIPTION)
         return AUTHOR_ENGINE;
+    if (holds == HOLDS_PARM)
+        return event_tells_a_message(text_at(arena, object, "name")) ? AUTHOR_ENGINE : AUTHOR_USER;
     const char *code = text_at(arena, object, "code"), *type = text_at(arena, object, "type"),
                *event = text_at(arena, object, "event");
     if (*code)

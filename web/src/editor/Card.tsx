@@ -4,7 +4,7 @@ import { Fragment, type ReactNode } from "react";
 import { isBare, kindOf, type Shape, shapeOf } from "../flow/grammar";
 import { sleepMode } from "../flow/sleep";
 import { activityOf, allSteps, idOf, openResults, typeOf } from "../flow/steps";
-import { describeParam, describeType, type Phrase, t, term } from "../text/language";
+import { type Phrase, resultInWords, t, term, worded } from "../text/language";
 import { Button } from "../ui/controls";
 import { TypeIcon } from "../ui/TypeIcon";
 import { create, insert } from "../xml/edit";
@@ -149,7 +149,7 @@ function Task({ step }: Props) {
               <AddButton
                 key={result}
                 to={step}
-                label={result === "*" ? term("result") : result}
+                label={result === "*" ? term("result") : resultInWords(result)}
                 make={() => create("on", { result })}
                 before={childrenOf(step, "catch")[0]}
               />
@@ -250,10 +250,8 @@ export function Card({ step, tools, isReadOnly }: Props & { tools: ReactNode; is
   const isTrigger = step.name === "trigger";
   const kind = kindOf(step.name);
   const activity = activityOf(step, isTrigger ? triggers : activities);
-  const about = describeType(
-    isTrigger ? `${typeOf(step)}_trigger` : typeOf(step),
-    activity?.description ?? (step.name === "task" ? "" : (kind?.description ?? "")),
-  );
+  const type = activity ?? (step.name === "task" ? undefined : kind);
+  const about = type && worded(type, "description");
   return (
     <aside className="card" aria-label={t("Configuration")}>
       <header>

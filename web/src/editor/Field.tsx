@@ -1,6 +1,6 @@
 import { type KeyboardEvent, useId, useLayoutEffect, useRef, useState } from "react";
 import type { Param } from "../lib/types";
-import { describeParam, t, term } from "../text/language";
+import { t, term, worded } from "../text/language";
 
 interface Props {
   param: Param;
@@ -140,7 +140,7 @@ export function Field(props: Props) {
       {problem ? (
         <small className="error">{problem}</small>
       ) : (
-        param.description && <small>{describeParam(param.description)}</small>
+        param.description && <small>{worded(param, "description")}</small>
       )}
     </div>
   );

@@ -1,7 +1,7 @@
 import { Fragment, type KeyboardEvent, useState } from "react";
 import { stepKinds } from "../flow/grammar";
 import type { Activity } from "../lib/types";
-import { describeType, t, term } from "../text/language";
+import { t, term, worded } from "../text/language";
 import { Dialog } from "../ui/Dialog";
 import { lookOf, TypeIcon } from "../ui/TypeIcon";
 
@@ -20,7 +20,7 @@ export function Palette(props: {
   const [chosen, setChosen] = useState(0);
   const structure = stepKinds()
     .filter(({ name }) => name !== "task")
-    .map(({ name, description }) => ({ type: name, about: describeType(name, description) }));
+    .map((kind) => ({ type: kind.name, about: worded(kind, "description") }));
   const wanted = search.trim().toLowerCase();
   const isNamed = (type: string) => [type, term(type).toLowerCase()].some((name) => name.startsWith(wanted));
   const rankOf = (type: string) => (type === "paste" ? -1 : lookOf(type).rank) + (isNamed(type) ? 0 : 100);
@@ -30,7 +30,7 @@ export function Palette(props: {
     ...props.activities.map((activity) => ({
       type: activity.type,
       activity,
-      about: describeType(activity.type, activity.description),
+      about: worded(activity, "description"),
     })),
   ]
     .filter(({ type, about }) => `${type} ${term(type)} ${about}`.toLowerCase().includes(wanted))

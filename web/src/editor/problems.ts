@@ -3,6 +3,7 @@ import { allSteps, idOf, isStep } from "../flow/steps";
 import { ApiError, generation, request } from "../lib/api";
 import { useStore } from "../lib/store";
 import type { Diagnostic } from "../lib/types";
+import { worded } from "../text/language";
 import { type Element, offsetOf, pathAt, write } from "../xml/tree";
 
 const TYPING_PAUSE_MS = 300;
@@ -49,7 +50,7 @@ export function useProblems(document: Element | null, text: string, isEnabled: b
         (error) => error instanceof ApiError && error.diagnostics,
       );
       if (found && !abort.signal.aborted)
-        setState({ text, problems: found.map((each) => locate(each, document, text)) });
+        setState({ text, problems: found.map((each) => locate({ ...each, message: worded(each, "message") }, document, text)) });
     }, TYPING_PAUSE_MS);
     return () => {
       clearTimeout(timer);

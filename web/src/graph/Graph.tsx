@@ -12,7 +12,7 @@ import { Maximize, Minus, Plus } from "lucide-react";
 import { type DragEvent, type FocusEvent, useEffect, useMemo, useRef, useState } from "react";
 import { flagOf, idOf } from "../flow/steps";
 import type { Activity, Diagnostic } from "../lib/types";
-import { language, t, term } from "../text/language";
+import { language, resultInWords, t, term } from "../text/language";
 import { IconButton } from "../ui/controls";
 import type { Slot } from "../xml/edit";
 import { attribute, type Element } from "../xml/tree";
@@ -36,6 +36,8 @@ interface Props {
 const NODE_TYPES = { step: StepNode };
 const MARGIN = 40;
 const READABLE_ZOOM = 0.8;
+
+const nameOfLane = (result: string) => (result === "*" ? t("otherwise") : resultInWords(result));
 
 function labelOf(aside: Element): string {
   if (aside.name !== "watch") return attribute(aside, "code") || term(aside.name);
@@ -181,7 +183,7 @@ function Canvas({ flow, activities, selected, onSelect, progress, figures, probl
           <Wires drawing={drawing} />
           {drawing.labels.map(({ at: [left, top], text, aside }, index) => (
             <span key={index} className={`lane-label ${aside?.name ?? ""}`} style={{ left, top }}>
-              {aside ? labelOf(aside) : text === "*" ? t("otherwise") : text}
+              {aside ? labelOf(aside) : text.split(", ").map(nameOfLane).join(", ")}
             </span>
           ))}
           {editing && <Slots drawing={drawing} editing={editing} />}

@@ -1,4 +1,4 @@
-import { t } from "../text/language";
+import { language, t, worded } from "../text/language";
 import { type Json, parseJson, writeJson } from "./json";
 import { createSetting, createStore } from "./store";
 import type { Diagnostic, Page } from "./types";
@@ -10,6 +10,7 @@ export const isTokenRefused = createStore(false);
 /** Goes up whenever what is on the screen may be out of date. */
 export const generation = createStore(0);
 export const refreshAll = () => generation.set(generation.get() + 1);
+language.subscribe(refreshAll);
 
 export class ApiError extends Error {
   constructor(
@@ -40,7 +41,7 @@ export function withQuery(path: string, values: Record<string, string | undefine
 function refusal(status: number, text: string): ApiError {
   try {
     const problem = JSON.parse(text) as { detail: string; diagnostics?: Diagnostic[] };
-    return new ApiError(status, problem.detail, problem.diagnostics);
+    return new ApiError(status, worded(problem, "detail"), problem.diagnostics);
   } catch {
     return new ApiError(status, `HTTP ${status}`);
   }

@@ -77,6 +77,8 @@ export interface Wording {
 
 export interface Explanation extends Executing {
   wording: Wording;
+  last_error?: string;
+  calls?: string;
   holders?: { run: string; task: string; status: string }[];
   deadlock?: string[];
   near_misses: { id: string; name: string; correlation: string | null; reason: string; summary: string }[];

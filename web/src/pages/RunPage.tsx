@@ -19,7 +19,7 @@ import {
 import { hasEnded, shownStatus, useLiveRun } from "../run/live";
 import { Timeline, Variables } from "../run/Timeline";
 import { Waits } from "../run/Waits";
-import { t, term } from "../text/language";
+import { t, term, worded } from "../text/language";
 import { Button, IconButton, RunLink, Status, Tabs, When } from "../ui/controls";
 import { Loaded, Pending, useTitle } from "../ui/states";
 import { perform } from "../ui/Toasts";
@@ -173,7 +173,7 @@ function RunView({ run, history }: { run: Run; history: HistoryEntry[] }) {
                   {run.error.pass?.map((index) => `[${index}]`)}:
                 </b>
               )}{" "}
-              {run.error.message} {run.error.code && <code>{run.error.code}</code>}
+              {worded(run.error, "message")} {run.error.code && <code>{run.error.code}</code>}
             </p>
           )}
           {mayOperate && !hasEnded(run) && (task || run.error?.task) && (

@@ -7,7 +7,7 @@ import { usePermissions } from "../lib/session";
 import { type Flow, type Run, RUN_STATUSES } from "../lib/types";
 import { CancelDialog, steer } from "../run/dialogs";
 import { hasEnded, shownStatus } from "../run/live";
-import { t, term } from "../text/language";
+import { t, term, worded } from "../text/language";
 import { Button, SearchBox, Status, Tabs, When } from "../ui/controls";
 import { type Column, PagedList, Table, usePage } from "../ui/PagedList";
 import { Empty, PageFrame } from "../ui/states";
@@ -28,8 +28,8 @@ export const runColumns = (): Column<Run>[] => [
     t("Step"),
     (run) =>
       run.error ? (
-        <span className="error" title={run.error.message}>
-          {run.error.message}
+        <span className="error" title={worded(run.error, "message")}>
+          {worded(run.error, "message")}
         </span>
       ) : (
         [...new Set(run.executing.map((each) => each.task))].join(", ")

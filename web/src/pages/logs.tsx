@@ -6,7 +6,7 @@ import { usePermissions } from "../lib/session";
 import { formatTime } from "../lib/time";
 import type { Job, PlatformEvent, Signal } from "../lib/types";
 import { SignalDialog } from "../run/dialogs";
-import { t, term } from "../text/language";
+import { t, term, worded } from "../text/language";
 import { Button, RunLink, SearchBox, Status, Tabs, When } from "../ui/controls";
 import { type Column, PagedList, Table, usePage } from "../ui/PagedList";
 import { Empty, PageFrame } from "../ui/states";
@@ -102,12 +102,12 @@ export function Events() {
           <Clipped text={parm1} />
         ),
     ],
-    ["parm2", (event) => <Clipped text={event.parm2} />],
+    ["parm2", (event) => <Clipped text={worded(event, "parm2")} />],
     [
       t("Status"),
       (event) => (
         <>
-          <Status value={event.state} /> <Clipped text={event.message} />
+          <Status value={event.state} /> <Clipped text={worded(event, "message")} />
         </>
       ),
     ],

@@ -2,7 +2,7 @@ import { useMemo, useState } from "react";
 import { type JsonObject, writeJson } from "../lib/json";
 import { formatDuration, formatTime, formatTimeOfDay } from "../lib/time";
 import type { HistoryEntry } from "../lib/types";
-import { t, term } from "../text/language";
+import { resultInWords, t, term, worded } from "../text/language";
 import { Button } from "../ui/controls";
 import { Downloads } from "./Files";
 
@@ -21,7 +21,7 @@ function rowsOf(history: HistoryEntry[]): Row[] {
     const ends = ["finished", "failed", "cancelled", "retrying"].includes(entry.event);
     if (row) {
       row.variables = { ...row.variables, ...entry.variables };
-      row.message = entry.message ?? row.message;
+      row.message = worded(entry, "message") ?? row.message;
       row.omitted_variables ??= entry.omitted_variables;
       row.request ??= entry.request;
       row.code = entry.code ?? row.code;
@@ -30,7 +30,7 @@ function rowsOf(history: HistoryEntry[]): Row[] {
         Object.assign(row, { result: entry.result, durationMs: Date.parse(entry.at) - Date.parse(row.at) });
       if (ends) open.delete(key);
     } else {
-      const fresh = { ...entry };
+      const fresh = { ...entry, message: worded(entry, "message") };
       rows.push(fresh);
       if (entry.event === "started") open.set(key, fresh);
     }
@@ -98,7 +98,7 @@ export function Timeline({ history, task }: { history: HistoryEntry[]; task?: st
                 {row.pass?.map((index) => `[${index}]`)}
               </b>
               {row.task && row.result !== "done" && (
-                <span className={`status ${row.event}`}>{row.result ?? term(row.event)}</span>
+                <span className={`status ${row.event}`}>{row.result === null ? term(row.event) : resultInWords(row.result)}</span>
               )}
               {!!row.durationMs && <small>{formatDuration(row.durationMs)}</small>}
               <time dateTime={row.at} title={formatTime(row.at)}>

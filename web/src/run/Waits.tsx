@@ -4,15 +4,17 @@ import { request, url } from "../lib/api";
 import { POLL_MS, useResource } from "../lib/resource";
 import { usePermissions } from "../lib/session";
 import { formatTime } from "../lib/time";
-import type { Explanation, Page, Run, Wording } from "../lib/types";
-import { language, t, term } from "../text/language";
+import type { Explanation, Page, Run } from "../lib/types";
+import { language, t, term, worded } from "../text/language";
 import { Button, RunLink, When } from "../ui/controls";
 import { perform } from "../ui/Toasts";
 import { TypeIcon } from "../ui/TypeIcon";
 import { EventDialog, SignalDialog } from "./dialogs";
 
 /** The engine's sentence, in the reader's language and time zone. */
-function inWords({ templates, arguments: values }: Wording): string {
+function inWords(wait: Explanation): string {
+  const { templates } = wait.wording;
+  const values: Record<string, string | undefined> = { ...wait.wording.arguments, last_error: worded(wait, "last_error"), calls: worded(wait, "calls") };
   const template = templates[language.get()] ?? templates.en;
   return template.replace(/\{(\w+)(, time)?\}/g, (_, name: string, isTime?: string) => {
     const value = values[name] ?? "";
@@ -48,14 +50,14 @@ function Wait({ run, wait }: { run: Run; wait: Explanation }) {
           </small>
         )}
       </div>
-      <p className={wait.deadlock && "notice warning"}>{inWords(wait.wording)}</p>
+      <p className={wait.deadlock && "notice warning"}>{inWords(wait)}</p>
       {wait.near_misses.map((miss) => (
         <p key={miss.id} className="notice warning">
           <b>
             {t("Near miss")}: {term(miss.reason)}.
           </b>{" "}
           <br />
-          <span className="mono" title={miss.summary}>
+          <span className="mono" title={worded(miss, "summary")}>
             {miss.name} {miss.correlation !== null && JSON.stringify(miss.correlation)}
           </span>
         </p>

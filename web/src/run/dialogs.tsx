@@ -4,7 +4,7 @@ import { type JsonObject, mergePatch, writeJson, parseJson } from "../lib/json";
 import { useResource } from "../lib/resource";
 import { navigate } from "../lib/router";
 import type { Activity, Executing, Run } from "../lib/types";
-import { t, term } from "../text/language";
+import { t, term, worded } from "../text/language";
 import { type Fields, FormDialog, Input, readObject } from "../ui/Dialog";
 import { toast } from "../ui/Toasts";
 import { attribute, type Element } from "../xml/tree";
@@ -110,7 +110,7 @@ function VariablesForm({
       onSubmit={save}
       onClose={onClose}
     >
-      {run.error && <p className="notice error">{run.error.message}</p>}
+      {run.error && <p className="notice error">{worded(run.error, "message")}</p>}
       <Input
         name="variables"
         label={pass ? t("Variables in pass {0}", pass.join(", ")) : t("Variables")}

@@ -1,7 +1,6 @@
 import { createSetting } from "../lib/store";
 import { german } from "./german";
-import { hints } from "./hints";
-import { descriptions, terms } from "./terms";
+import { results, terms } from "./terms";
 
 export const language = createSetting("language", navigator.language.startsWith("de") ? "de" : "en");
 const isGerman = () => language.get() === "de";
@@ -19,9 +18,12 @@ export function term(name: string): string {
   return known ?? name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
 }
 
-/** What a task type does. The engine describes them in English only. */
-export const describeType = (type: string, inEnglish: string): string =>
-  (isGerman() && Object.hasOwn(descriptions, type) && descriptions[type]) || inEnglish;
+/** The result of a task. Those of a user's own stay as they are written. */
+export const resultInWords = (result: string): string =>
+  (isGerman() && Object.hasOwn(results, result) && results[result]) || result;
 
-export const describeParam = (inEnglish: string): string =>
-  (isGerman() && Object.hasOwn(hints, inEnglish) && hints[inEnglish]) || inEnglish;
+/** A member that may hold one of the engine's messages, which then comes with its text for this reader. */
+export function worded<Holder extends object, Name extends keyof Holder & string>(holder: Holder, name: Name) {
+  const wording = (holder as Record<string, { text?: string } | undefined>)[`${name}_wording`];
+  return wording?.text ?? holder[name];
+}
