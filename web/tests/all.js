@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { after, before, describe, it } from "node:test";
 import { editorStories } from "./editor.js";
+import { germanStories } from "./german.js";
 import { launchBrowser, signIn, startEngine } from "./harness.js";
 import { operatorStories } from "./operating.js";
 import { sessionStories } from "./session.js";
@@ -11,7 +12,7 @@ describe("the console", () => {
   before(async () => ([browser, engine] = await Promise.all([launchBrowser(), startEngine()])));
   after(() => Promise.all([browser?.close(), engine?.stop()]));
 
-  for (const [name, story] of Object.entries({ ...editorStories, ...operatorStories, ...sessionStories })) {
+  for (const [name, story] of Object.entries({ ...editorStories, ...germanStories, ...operatorStories, ...sessionStories })) {
     it(name, async () => {
       const page = await signIn(browser, engine);
       try {

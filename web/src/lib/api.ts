@@ -47,10 +47,14 @@ function refusal(status: number, text: string): ApiError {
   }
 }
 
-const authorization = (bearer: string) => ({ Authorization: `Bearer ${bearer.replace(/[^ -~]/g, "?")}` });
+const headersFor = (bearer: string) => ({
+  Authorization: `Bearer ${bearer.replace(/[^ -~]/g, "?")}`,
+  "Accept-Language": language.get(),
+  "Time-Zone": new Intl.DateTimeFormat().resolvedOptions().timeZone,
+});
 
 export async function fetchFile(id: string): Promise<Blob> {
-  const response = await fetch(url`./v1/files/${id}`, { headers: authorization(token.get()) }).catch(() => {
+  const response = await fetch(url`./v1/files/${id}`, { headers: headersFor(token.get()) }).catch(() => {
     throw new ApiError(0, t("The engine cannot be reached."));
   });
   if (!response.ok) throw refusal(response.status, await response.text());
@@ -71,7 +75,7 @@ export async function request<T>(
       method,
       signal,
       cache: "no-store",
-      headers: authorization(bearer),
+      headers: headersFor(bearer),
       body: body === undefined || typeof body === "string" ? body : writeJson(body),
     });
     text = await response.text();
