@@ -24,7 +24,7 @@ bool event_is_registered(const struct catalogue *catalogue, const char *name) {
 }
 
 bool event_tells_a_message(const char *name) {
-    return text_equal(name, RUN_FAILED_EVENT) || text_equal(name, SCHEDULE_SKIPPED_EVENT);
+    return text_equal(name, RUN_FAILED_EVENT) || text_equal(name, RUN_OVERDUE_EVENT) || text_equal(name, SCHEDULE_SKIPPED_EVENT);
 }
 
 const char *platform_event_problem(struct arena *arena, const struct catalogue *catalogue, const char *name) {

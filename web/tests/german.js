@@ -7,7 +7,7 @@ const ENGLISH =
   /(?<![\w<./-])(the|is|are|not|no|of|for|with|and|or|to|has|have|this|that|it|must|cannot|be|by|at|from|yes|run|runs|step|failed|waiting|approved|rejected|missing|timeout)(?![\w>=/-])/i;
 /** Names that read the same in both languages, or are those of a product or standard. */
 const SAME = `async sync inline child detached run queue limit name header status cron parallel worker subflow webhook
-  signal token hmac standard stripe slack github shopify plain parm1 parm2`.split(/\s+/);
+  flow details signal token hmac standard stripe slack github shopify plain parm1 parm2`.split(/\s+/);
 
 const FLOWS = `<definitions>
   <flow name="einkauf">
@@ -20,7 +20,7 @@ const FLOWS = `<definitions>
   <flow name="warten"><parallel>
     <branch><task type="signal_wait" id="zahlung"><config><signal>bezahlt</signal><korrelation>A1</korrelation>
       <timeout>3d</timeout></config><on result="timeout"/></task></branch>
-    <branch><task type="http" id="rufen"><config><url>{{adresse}}</url></config><retry attempts="3" delay="1h"/></task></branch>
+    <branch><task type="http" id="rufen"><config><url>{{adresse}}</url><retry_on>4xx</retry_on></config><retry attempts="3" delay="1h"/></task></branch>
   </parallel></flow>
 </definitions>`;
 
@@ -51,13 +51,14 @@ async function walk(page, engine, look) {
   await look("anteil: Es gibt keine Variable „betrg“; meinten Sie „betrag“?", ["Menge is missing"]);
   await page.sees("Menge is missing");
   await page.open("/runs/w1");
+  await page.sees("hat mit 404 geantwortet");
   await look("Beinahe-Treffer");
   await page.open("/runs/keiner");
   await look("Es gibt keinen Lauf „keiner“");
   for (const link of await page.locator(".sidebar > a[title]").all()) {
     await link.click();
     await page.getByRole("heading", { level: 1 }).waitFor();
-    await page.locator("main [aria-busy=true]").first().waitFor({ state: "detached" });
+    await page.locator(".skeleton").first().waitFor({ state: "detached" });
     await look();
   }
   await page.open("/flows/einkauf");

@@ -1,0 +1,27 @@
+"""Codes, arguments and German for the engine's messages."""
+
+from flows import flow, notification, task
+from mail_server import MailCase, MailServer
+
+GERMAN = {"Accept-Language": "de-AT, en;q=0.5", "Time-Zone": "Europe/Berlin"}
+LOOKS_LIKE_OURS = "amount is missing"
+
+
+class Languages(MailCase):
+    def test_answers_keep_their_english_and_get_wordings(self):
+        engine = self.serve(
+            flow("ours", task("log", "say", message="{{1 / 0}}")),
+            flow("theirs", task("log", "say", message=LOOKS_LIKE_OURS), task("fail", "f", message=LOOKS_LIKE_OURS)),
+        )
+        wording = {"code": "no_such_run", "arguments": {"run": "a7"}}
+        self.assertHas(engine.get("/v1/runs/a7", expect=404), detail='there is no run "a7"', detail_wording=wording)
+        refusal = engine.get("/v1/runs/a7", expect=404, headers=GERMAN)
+        self.assertEqual(refusal["detail_wording"], {**wording, "text": "Es gibt keinen Lauf „a7“"})
+
+        variables = {"error": {"message": "division by zero"}, "text": '"},{"error":{"message":"\\'}
+        ours, theirs = (f"/v1/runs/{engine.start(name, variables)['id']}" for name in ("ours", "theirs"))
+        run = engine.get(ours, headers=GERMAN)
+        self.assertEqual(run["error"].pop("message_wording")["text"], "message: Division durch null")
+        self.assertEqual(run, engine.get(ours))
+        for path in theirs, f"{theirs}/history":
+            self.assertEqual(engine.get(path, headers=GERMAN), engine.get(path))
