@@ -16,6 +16,7 @@
 #include "engine/rules.h"
 #include "engine/state.h"
 #include "engine/turn.h"
+#include "messages/reader.h"
 #include "model/platform.h"
 #include "store/ops/events.h"
 

@@ -2,15 +2,20 @@
 
 #include "base/mailbox.h"
 #include "base/text.h"
+#include "base/zone.h"
 #include "model/reading.h"
 
 const struct param_spec rule_condition_param = {"condition", PARAM_CONDITION};
 const struct param_spec rule_parm_params[2] = {{"parm1", PARAM_TEXT}, {"parm2", PARAM_TEXT}};
 
+static const struct choice language_choices[] = {{"en", "english"}, {"de", "german,deutsch"}, {0}};
+
 static const struct param_spec notification_specs[] = {
     [NOTIFICATION_TO] = {"to", PARAM_VALUE, "Mail addresses: a list, or separated by commas."},
     [NOTIFICATION_SUBJECT] = {"subject", PARAM_TEXT, "The mail's subject; by default the event's name."},
     [NOTIFICATION_BODY] = {"body", PARAM_TEXT, "The mail's text."},
+    [NOTIFICATION_LANGUAGE] = {"language", PARAM_CHOICE, "Of the engine's message in parm2.", .choices = language_choices},
+    [NOTIFICATION_TIMEZONE] = {"timezone", PARAM_NAME, "Of the times in that message."},
     [NOTIFICATION_EXTRAS] = MAIL_EXTRA_PARAMS,
     [NOTIFICATION_URL] = {"url", PARAM_URL, "Instead of a mail: where to post the event as JSON."},
     [NOTIFICATION_CREDENTIAL] = {"credential", PARAM_NAME, "The credential that signs that call."},
@@ -148,6 +153,13 @@ static void check_destination(struct reading *r, const struct argument *to, cons
         report_error(r->found, url->position, "bad-value", "url must begin with https:// or http://");
 }
 
+static void check_zone(struct reading *r, const struct argument *zone) {
+    const char *name = zone ? json_string_value(zone->constant) : NULL;
+    struct error error;
+    if (name && r->is_deploying && !zone_load(r->arena, name, &error))
+        report_error(r->found, zone->position, "bad-value", "timezone: %s", error.message);
+}
+
 void *notification_read(struct reading *r, const struct xml_element *element,
                         const struct definition *definition) {
     static const struct param_spec specs[] = {
@@ -167,6 +179,7 @@ void *notification_read(struct reading *r, const struct xml_element *element,
     if (r->found->error_count > errors)
         return notification;
     mail_extras_check(given + NOTIFICATION_EXTRAS, r->found);
+    check_zone(r, given[NOTIFICATION_TIMEZONE]);
     if (!given[NOTIFICATION_TO] && !given[NOTIFICATION_URL])
         report_error(r->found, element->position, "missing-param",
                      "a notification needs <to> for a mail, or <url> for a call");

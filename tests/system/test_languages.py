@@ -21,7 +21,28 @@ class Languages(MailCase):
         variables = {"error": {"message": "division by zero"}, "text": '"},{"error":{"message":"\\'}
         ours, theirs = (f"/v1/runs/{engine.start(name, variables)['id']}" for name in ("ours", "theirs"))
         run = engine.get(ours, headers=GERMAN)
-        self.assertEqual(run["error"].pop("message_wording")["text"], "message: Division durch null")
+        self.assertEqual(run["error"].pop("message_wording")["text"], "message: 1 / 0: Division durch null")
         self.assertEqual(run, engine.get(ours))
         for path in theirs, f"{theirs}/history":
             self.assertEqual(engine.get(path, headers=GERMAN), engine.get(path))
+
+    def test_a_notification_tells_in_its_language_and_zone(self):
+        server = MailServer(self)
+        mail = {"to": "ann@example.org", "body": "{{parm2}}", "language": "de", "timezone": "Europe/Berlin"}
+        engine = self.serve(
+            flow("ours", task("log", "say", message="{{1 / 0}}")),
+            flow("theirs", task("fail", "f", message=LOOKS_LIKE_OURS)),
+            flow("slow", task("event_wait", "w", event="go"), warn_after="1h"),
+            notification("failed", "run.failed", **mail),
+            notification("late", "run.overdue", **mail),
+            arguments=server.options(),
+        )
+        for name in "ours", "theirs", "slow":
+            engine.start(name)
+        engine.advance("2h")
+        self.assertCountEqual(
+            [each.get_content().strip() for each in server.to("ann@example.org")],
+            ["message: 1 / 0: Division durch null", LOOKS_LIKE_OURS, "Der Lauf hätte bis 01.01.2030, 02:00 MEZ enden sollen"],
+        )
+        wrong = notification("n", "run.failed", **{**mail, "timezone": "Berlin"})
+        self.assertIn("is not a time zone", engine.deploy(wrong, expect=422)["detail"])

@@ -67,7 +67,7 @@ async function walk(page, engine, look) {
   await page.button("Schritt hinzufügen").first().click();
   await look("Wartet eine Zeit lang");
   await page.keyboard.press("Escape");
-  await page.getByRole("tab", { name: "XML" }).click();
+  await page.button("XML").click();
   await page.locator(".source textarea").fill(MISTAKES);
   await look("Es gibt keinen Schritttyp „slep“; meinten Sie „sleep“?");
   await page.button("English").click();

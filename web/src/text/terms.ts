@@ -59,6 +59,7 @@ export const terms: Record<string, [german: string, english?: string]> = {
   title: ["Titel"],
   wait_for: ["Warten auf"],
   on_reject: ["Bei Ablehnung"],
+  warn_after: ["Warnen nach"],
   remind: ["Erinnern nach"],
   timeout: ["Frist"],
   condition: ["Bedingung"],
