@@ -45,6 +45,7 @@ static json_t *text_or_null(struct turn *turn, const char *text) {
 void platform_report(struct turn *turn, const struct live *live, const char *name, const char *step,
                      const char *message) {
     const char *id = id_text(turn, live->number, live->row.label);
+    bool is_failure = live->run && !live->row.damage && text_equal(name, RUN_FAILED_EVENT);
     struct buffer path = {.arena = turn->arena};
     json_t *context = value_new_object(turn->arena);
     buffer_add_text(&path, "/#/runs/");
@@ -54,7 +55,7 @@ void platform_report(struct turn *turn, const struct live *live, const char *nam
     value_put(context, "step", text_or_null(turn, step));
     value_put_text(context, "link", platform_link(turn, buffer_text(&path)));
     platform_fire(turn, (struct platform_event){name, id, message, platform_source(turn, live), context,
-                                                .flow = live->row.flow});
+                                                .flow = live->row.flow, .failure_code = is_failure ? run_failure_code(live->run) : NULL});
 }
 
 void platform_warn(struct turn *turn, struct live *live, const struct request *request) {
@@ -138,12 +139,27 @@ static void release_files(struct turn *turn, const json_t *about) {
                             (struct giver){0});
 }
 
+/* A mail that names a language or a zone is evaluated once more, with the engine's message put into those. */
+static json_t **config_for(struct turn *turn, const struct notification *notification,
+                           const struct platform_event *fired, json_t *variables, struct evaluation *evaluation) {
+    json_t **config = config_evaluate(&notification->config, notification_params, evaluation);
+    if (!config || !event_tells_a_message(fired->name) ||
+        (!config[NOTIFICATION_LANGUAGE] && !config[NOTIFICATION_TIMEZONE]))
+        return config;
+    struct reader reader = reader_of(turn->arena, json_string_value(config[NOTIFICATION_LANGUAGE]),
+                                     json_string_value(config[NOTIFICATION_TIMEZONE]));
+    value_put_text(variables, "parm2",
+                   fired->failure_code ? reader_failure(turn->arena, reader, fired->parm2, fired->failure_code)
+                                       : reader_text(turn->arena, reader, fired->parm2));
+    return config_evaluate(&notification->config, notification_params, evaluation);
+}
+
 /* Returns what is wrong, or NULL. It counts the effects that it adds. */
 static const char *notify(struct turn *turn, const struct notification *notification,
                           const struct platform_event *fired, int64_t event, int64_t *effect_count) {
     json_t *variables = variables_of(turn, fired, event);
     struct evaluation *evaluation = plain_evaluation(&turn->world, release_newest(turn), variables);
-    json_t **config = config_evaluate(&notification->config, notification_params, evaluation), *order = NULL;
+    json_t **config = config_for(turn, notification, fired, variables, evaluation), *order = NULL;
     const char *url = config ? json_string_value(config[NOTIFICATION_URL]) : NULL;
     if (url)
         order = call_order(turn, config, variables, evaluation);

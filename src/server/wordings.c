@@ -51,6 +51,7 @@ struct pass {
     const char *languages, *zone;
     struct reader reader;
     const struct place *place;
+    enum author last_failure; /* which the entry run_failed repeats without its code */
     const char *copied; /* the answer is in `out` up to here */
     struct buffer out;
     struct arena scratch; /* for one message */
@@ -93,9 +94,11 @@ static bool is_among(const char *name, const char *const *names) {
     return *names != NULL;
 }
 
-static enum author author_of(struct arena *arena, enum holding holds, const char *object) {
+static enum author author_of(struct pass *pass, const char *object) {
     static const char *const failing_alone[] = {"http", "email", "subflow", "script", "record", NULL};
     static const char *const logging_alone[] = {"", "approval", "http", "signal_wait", "worker", NULL};
+    struct arena *arena = &pass->scratch;
+    enum holding holds = pass->place->holds;
     if (holds == HOLDS_MESSAGE || holds == HOLDS_DESCRIPTION)
         return AUTHOR_ENGINE;
     if (holds == HOLDS_PARM)
@@ -103,7 +106,11 @@ static enum author author_of(struct arena *arena, enum holding holds, const char
     const char *code = text_at(arena, object, "code"), *type = text_at(arena, object, "type"),
                *event = text_at(arena, object, "event");
     if (*code)
-        return author_of_failure(code);
+        return pass->last_failure = author_of_failure(code);
+    if (text_equal(event, "run_failed"))
+        return pass->last_failure;
+    if (holds == HOLDS_FAILURE && !*text_at(arena, object, "task")) /* such as a damaged run */
+        return AUTHOR_ENGINE;
     if (text_equal(event, "log"))
         return is_among(type, logging_alone) ? AUTHOR_ENGINE : AUTHOR_USER;
     if (holds == HOLDS_FAILURE || text_ends_with(event, "failed") || text_equal(event, "retrying"))
@@ -115,7 +122,7 @@ static void add_wording(struct pass *pass, const char *object, const char *name,
     struct arena *arena = &pass->scratch;
     arena_reset(arena);
     const struct match *match =
-        match_message(arena, text_at(arena, object, name), author_of(arena, pass->place->holds, object));
+        match_message(arena, text_at(arena, object, name), author_of(pass, object));
     if (!match || (pass->place->holds == HOLDS_DESCRIPTION && match->row->placeholder_count > 0))
         return;
     struct buffer member = {.arena = arena};

@@ -4,7 +4,9 @@ import { readFileSync } from "node:fs";
 import { signIn, startEngine } from "./harness.js";
 
 const ENGLISH =
-  /(?<![\w<./-])(the|is|are|not|no|of|for|with|and|or|to|has|have|this|that|it|must|cannot|be|by|at|from|yes|run|runs|step|failed|waiting|approved|rejected|missing|timeout)(?![\w>=/-])/i;
+  /(?<![\w<(./-])(the|is|are|not|no|of|for|with|and|or|to|has|have|this|that|it|must|cannot|be|by|at|from|yes|run|runs|step|failed|waiting|approved|rejected|missing|timeout)(?![\w>=/-]|\.\w)/i;
+/** What a flow has written, which only looks like a message, and what a server has answered. */
+const QUOTED = /Menge is missing|\{"title".*/;
 /** Names that read the same in both languages, or are those of a product or standard. */
 const SAME = `async sync inline child detached run queue limit name header status cron parallel worker subflow webhook
   flow details signal token hmac standard stripe slack github shopify plain parm1 parm2`.split(/\s+/);
@@ -31,7 +33,7 @@ const MISTAKES = `<flow name="falsch"><task type="slep" id="a"/><task type="slee
 function textsOnPage() {
   const texts = [];
   for (const element of globalThis.document.querySelectorAll("body *")) {
-    if (element.closest("code, pre, textarea, dl.mono, .summary, .react-flow__attribution")) continue;
+    if (element.closest("noscript, code, pre, textarea, dl.mono, .summary, .react-flow__attribution")) continue;
     texts.push(element.getAttribute("title"), element.getAttribute("aria-label"));
     for (const node of element.childNodes) if (node.nodeType === node.TEXT_NODE) texts.push(node.data);
   }
@@ -48,7 +50,7 @@ async function walk(page, engine, look) {
   await page.sees("Nichts zu entscheiden");
   await page.open("/runs/e1");
   await page.sees("hat freigegeben");
-  await look("anteil: Es gibt keine Variable „betrg“; meinten Sie „betrag“?", ["Menge is missing"]);
+  await look("anteil: Es gibt keine Variable „betrg“; meinten Sie „betrag“?");
   await page.sees("Menge is missing");
   await page.open("/runs/w1");
   await page.sees("hat mit 404 geantwortet");
@@ -82,10 +84,10 @@ export const germanStories = {
       await engine.api("/v1/definitions", FLOWS);
       page = await signIn(english.context().browser(), engine, { locale: "de-DE" });
       const found = new Set();
-      await walk(page, engine, async (awaited, usersOwn = []) => {
+      await walk(page, engine, async (awaited) => {
         if (awaited) await page.sees(awaited);
         for (const text of await page.evaluate(textsOnPage))
-          if (ENGLISH.test(text) && !usersOwn.includes(text)) found.add(text);
+          if (ENGLISH.test(text.replace(QUOTED, ""))) found.add(text);
       });
       assert.deepEqual([...found, ...page.faults], []);
     } finally {

@@ -37,6 +37,9 @@ const NODE_TYPES = { step: StepNode };
 const MARGIN = 40;
 const READABLE_ZOOM = 0.8;
 
+/** React Flow's own are in English, and about keys that are switched off here. */
+const NO_KEY_HINTS = { "node.a11yDescription.keyboardDisabled": "", "edge.a11yDescription.default": "" };
+
 const nameOfLane = (result: string) => (result === "*" ? t("otherwise") : resultInWords(result));
 
 function labelOf(aside: Element): string {
@@ -166,6 +169,7 @@ function Canvas({ flow, activities, selected, onSelect, progress, figures, probl
         nodesFocusable={false}
         elementsSelectable={false}
         deleteKeyCode={null}
+        ariaLabelConfig={NO_KEY_HINTS}
         panActivationKeyCode={null}
         zoomOnDoubleClick={false}
         panOnScroll
