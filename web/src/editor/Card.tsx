@@ -219,7 +219,7 @@ function Flow({ step }: Props) {
       <AttributeField
         of={step}
         name="warn_after"
-        description={describeParam("If it takes longer, the platform event run.overdue fires.")}
+        description={t("If it takes longer, the platform event run.overdue fires.")}
       />
       <Section title={t("Triggers")}>
         <div className="buttons">

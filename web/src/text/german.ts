@@ -54,6 +54,8 @@ export const german = {
   "Go on at {0}?": "Bei {0} fortfahren?",
   "Go to {0}": "Weiter bei {0}",
   Graph: "Graph",
+  "If it takes longer, the platform event run.overdue fires.":
+    "Dauert es länger, wird das Plattform-Ereignis run.overdue ausgelöst.",
   "In process if under 10,000 milliseconds, otherwise deferred.":
     "Unter 10.000 Millisekunden im Prozess, sonst zurückgestellt.",
   "In process: the run stays running, with no entry in the job queue.":
