@@ -4,6 +4,7 @@
 
 #include "base/emit.h"
 #include "base/text.h"
+#include "base/timestamp.h"
 #include "folder/folder.h"
 #include "server/listener.h"
 #include "server/server.h"
