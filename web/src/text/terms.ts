@@ -132,7 +132,6 @@ export const terms: Record<string, [german: string, english?: string]> = {
   into: ["Sammeln in", "Collect into"],
   pass: ["Durchlauf"],
   code: ["Fehlercode", "Error code"],
-  warn_after: ["Warnen nach"],
   shield: ["Geschützt", "Shielded"],
   lock: ["Sperre"],
   release_on_failure: ["Bei Fehlschlag freigeben"],
