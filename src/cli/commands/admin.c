@@ -83,11 +83,13 @@ static const struct option queues_option = {"queues", "NAMES", "For a worker: on
 static const struct option ttl_option = {"ttl", "DURATION", "It expires after this long"};
 static const struct option expires_option = {"expires-at", "TIME", "Or at this time"};
 
-/* One that is empty goes too, for the engine to refuse: a script's unset variable must not lift a limit. */
+/* A script's unset variable must not lift a limit. */
 static void add_limit(struct invocation *invocation, json_t *body, const char *name,
                       const struct option *option) {
-    if (option_is_given(invocation, option))
-        value_put_text(body, name, option_text(invocation, option) ? option_text(invocation, option) : "");
+    const char *text = option_text(invocation, option);
+    if (text && !*text)
+        misuse(invocation, "--%s is empty; leave it out for no limit", option->name);
+    body_add(invocation->arena, body, name, text);
 }
 
 static int create_token(struct invocation *invocation) {
