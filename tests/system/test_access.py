@@ -8,7 +8,7 @@ from pathlib import Path
 
 import jsonschema
 from flows import GATE, flow, on, task, trigger
-from harness import ROOT, Case, run_path
+from harness import ROOT, START, Case, eventually, run_path
 from peers import make_certificate
 from stores import OnPostgres
 
@@ -63,8 +63,8 @@ class Tokens(Case):
             flow("hook", trigger("webhook", auth="token")),
         )
 
-    def create(self, role, name="someone"):
-        return self.engine.post("/v1/tokens", {"name": name, "role": role}, expect=201)
+    def create(self, role, name="someone", **more):
+        return self.engine.post("/v1/tokens", {"name": name, "role": role, **more}, expect=201)
 
     def status(self, token, method, path, body=None):
         return self.engine.request(method, path, body, bearer(token)).status
@@ -107,16 +107,57 @@ class Tokens(Case):
         self.assertEqual(self.status(token, "GET", "/v1/me"), 401)
         self.engine.call("DELETE", f"/v1/tokens/{made['id']}", expect=404)
 
-    def test_an_open_long_poll_ends_with_its_token(self):
-        made, run = self.create("operator"), self.engine.start("ask")
-        poll = {"queue": "q", "wait": "1h"}
-        taking = self.engine.send("POST", "/v1/work/take", poll, bearer(made["token"]))
-        watching = self.engine.send("GET", run_path(run), headers=bearer(made["token"]), wait="1h")
-        self.engine.advance()
-        self.engine.call("DELETE", f"/v1/tokens/{made['id']}")
-        self.assertEqual(self.engine.receive(taking).status, 401)
+    def test_long_polls_end_with_their_token(self):
+        run = self.engine.start("ask")
+        endings = {
+            "revoked": lambda made: self.engine.call("DELETE", f"/v1/tokens/{made['id']}"),
+            "expired": lambda made: self.engine.advance("1h"),
+        }
+        other = bearer(self.create("viewer", ttl="1d")["token"])
+        staying = self.engine.send("GET", run_path(run), headers=other, wait="1h")
+        for cause, end in endings.items():
+            made = self.create("operator", ttl="1h")
+            own = bearer(made["token"])
+            taking = self.engine.send("POST", "/v1/work/take", {"queue": "q", "wait": "1h"}, own)
+            watching = self.engine.send("GET", run_path(run), headers=own, wait="1h")
+            starting = self.engine.send("POST", "/v1/runs", {"flow": "ask", "wait": "1h"}, own)
+            eventually(lambda: b"tarry_held_requests 4" in self.engine.get("/metrics"))
+            end(made)
+            for poll in taking, watching:
+                answer = self.engine.receive(poll)
+                self.assertEqual(answer.status, 401)
+                self.assertIn(cause, answer.body["detail"])
+            started = self.engine.receive(starting)  # its run exists, so it is told so
+            self.assertEqual((started.status, started.body["status"]), (201, "waiting"))
         self.engine.steer(run, "cancel")
-        self.assertEqual(self.engine.receive(watching).status, 401)
+        self.assertEqual(self.engine.receive(staying).body["status"], "cancelled")
+
+    def test_expiry_and_limits_are_checked_and_audited(self):
+        for wrong, words in [
+            ({"flows": []}, "leave it out for no limit"),
+            ({"flows": ""}, "leave it out for no limit"),
+            ({"flows": {"a": 1}}, "must be a list"),
+            ({"flows": ["a", None]}, "must be a list of names"),
+            ({"flows": [" "]}, "is empty"),
+            ({"flows": ["a"] * 101}, "1 to 100"),
+            ({"queues": ["q"]}, "only a worker"),
+            ({"ttl": "1d", "expires_at": "2031-01-01T00:00:00Z"}, "not both"),
+            ({"expires_at": START}, "has passed"),
+        ]:
+            refusal = self.engine.post("/v1/tokens", {"name": "a", "role": "viewer", **wrong}, expect=422)
+            self.assertIn(words, refusal["detail"])
+        made = self.create("worker", flows=" a, b* ", queues=["q"], expires_at="2030-01-02T00:00:00Z", reason="new")
+        rights = {"flows": ["a", "b*"], "queues": ["q"], "expires_at": "2030-01-02T00:00:00.000Z"}
+        self.assertHas(made, **rights)
+        for span, status in ("86399s", 200), ("1s", 401):
+            self.engine.advance(span)
+            self.assertEqual(self.status(made["token"], "GET", "/v1/me"), status)
+        self.engine.advance("9d")
+        self.engine.call("DELETE", f"/v1/tokens/{made['id']}", reason="old")
+        rows = [row for row in self.engine.items("/v1/audit") if row["target"] == "someone"]
+        actions = [(row["action"], row["reason"]) for row in rows]
+        self.assertEqual(actions, [("create_token", "new"), ("revoke_token", "old")])
+        self.assertEqual(rows[0]["details"], {"id": made["id"], "role": "worker", **rights})
 
     def test_an_approver_has_only_their_own_requests(self):
         self.engine.start("ask")
@@ -143,11 +184,14 @@ class Tokens(Case):
 
     def test_the_command(self):
         admin = {"TARRY_URL": self.engine.url, "TARRY_TOKEN": self.engine.token}
-        made = self.tarry("token", "create", "billing", "--role", "worker", env=admin)
+        create = ["token", "create", "billing", "--role", "worker"]
+        self.assertIn("--flows is empty", self.tarry(*create, "--flows", "", env=admin, status=2).err)
+        made = self.tarry(*create, "--flows", "a,b*", "--queues", "q", "--ttl", "2d", env=admin)
         refused = self.tarry("runs", env={**admin, "TARRY_TOKEN": made.out.strip()}, status=1)
         self.assertIn("the token has the role worker", refused.err)
-        self.assertRegex(self.tarry("token", "list", env=admin).out, "worker .* billing")
-        self.tarry("token", "revoke", made.err.split()[-1], env=admin)
+        self.assertRegex(self.tarry("token", "list", env=admin).out, r"worker of a, b\* on q .* 2030-01-03 .* billing")
+        self.tarry("token", "revoke", made.err.split()[-1], "--reason", "a & b", env=admin)
+        self.assertEqual(self.engine.items("/v1/audit", action="revoke_token")[0]["reason"], "a & b")
         self.assertEqual(self.engine.items("/v1/tokens"), [])
 
 
