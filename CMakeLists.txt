@@ -38,7 +38,7 @@ foreach(package IN LISTS packages)
 endforeach()
 find_library(LIBCSV csv REQUIRED) # it has no file for pkg-config
 # Only for its headers: the script helpers load it themselves.
-pkg_check_modules(javascriptcore REQUIRED javascriptcoregtk-4.1>=2.46)
+pkg_check_modules(javascriptcore REQUIRED javascriptcoregtk-4.1>=2.48)
 
 # Each folder of src/ is a library that links only with those before it.
 function(add_layer name)

@@ -36,7 +36,7 @@ program, a systemd service, and the C library with its header.")
 # The libraries are read from the binaries. That cannot see zones and certificates, which are only files, or
 # JavaScriptCore, which the script helpers load.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "tzdata, ca-certificates, init-system-helpers, libjavascriptcoregtk-4.1-0 (>= 2.46)")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "tzdata, ca-certificates, init-system-helpers, libjavascriptcoregtk-4.1-0 (>= 2.48)")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, postgresql")
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")

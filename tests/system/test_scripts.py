@@ -149,6 +149,58 @@ class Scripts(ScriptCase):
         self.assertEqual([each["seen"] for each in results], [["undefined", "undefined", "function"]] * 5)
         self.assertEqual(len({each["random"] for each in results}), 5)
 
+    def after_each(self, sources):
+        """One after the other, so that one helper runs them all. EVAL would get a context of its own."""
+        self.engine.deploy(*(flow(f"f{n}", script("s", source)) for n, source in enumerate(sources)))
+        runs = [self.engine.outcome(self.engine.start(f"f{n}", {"n": 1})) for n in range(len(sources))]
+        return [
+            (run["variables"], run["error"] and run["error"]["message"], self.logged(run["id"]))
+            for run in runs
+        ]
+
+    def test_small_scripts_leave_nothing_in_the_context_that_they_share(self):
+        maker = "['con' + 'structor']"
+        places = [
+            "Math",
+            "Object.prototype",
+            "[].push",
+            "Date.now",
+            "Math.random",
+            "log",
+            f"log{maker}('return th' + 'is')()",
+        ]
+        made = [
+            "[].values()",
+            "[].values().drop(1)",
+            "new Map().keys()",
+            "'a'.matchAll(/a/g)",
+            "({*g() {}}).g",
+        ]
+        places += [f"{each}.__proto__" for each in made]
+        spoilers = [
+            f"log{maker}('it', 'it.leak = 1')({place}); /(secret)/.test('secret')" for place in places
+        ]
+        probe = f"vars.n = [{', '.join(place + '.leak' for place in places)}, /a/{maker}.$1].join('')"
+        results = self.after_each([*spoilers, probe])
+        self.assertEqual(results, [({"n": 1}, None, [])] * len(spoilers) + [({"n": ""}, None, [])])
+
+    def test_small_scripts_mean_what_they_do_in_a_context_of_their_own(self):
+        sources = [
+            "log('once'); total = 2; vars.n += total",
+            "Array.prototype.second = () => 2; vars.n = [].second()",
+            "const mine = {}; mine.toString = () => 'mine'; vars.n = `${mine}`",
+            "try { Math.mine = 3 } catch { } vars.n = Math.mine",
+            "vars.n = 010; 'text'.lost = 1",
+            "vars = {m: [Date.now(), new Date().toString(), (1234.5).toLocaleString(), sum([1, 2])]}",
+            "/(b)/.test('abc'); vars.n = RegExp.$1",
+            "const log = 4, vars2 = vars; vars2.n = log; activity.result = 'done'; return",
+            "console.log(vars.n);\nvars.missing.member",
+        ]
+        results = self.after_each(sources + [source + " // eval" for source in sources])
+        self.assertEqual(results[: len(sources)], results[len(sources) :])
+        self.assertEqual(results[0], ({"n": 3}, None, ["once"]))
+        self.assertEqual([error is None for _, error, _ in results[: len(sources)]], [True] * 8 + [False])
+
     def test_a_script_is_the_same_the_second_time(self):
         source = """'use strict'; vars.n = require('counter').next() + /b+/.exec('abb')[0].length;
                     log(vars.n); undeclared = 1"""

@@ -257,7 +257,7 @@ static JSObjectRef rejection_listener(void) {
 void api_install(struct performance *performance) {
     current = performance;
     struct realm *realm = &performance->realm;
-    JSValueRef workflow = add_object("workflow"), own = realm_object(realm);
+    JSValueRef workflow = add_object("workflow");
     add_function(workflow, "registerForEvent", register_event_callback);
     add_function(workflow, "unRegisterForEvent", unregister_event_callback);
     add_function(workflow, "fireEvent", fire_event_callback);
@@ -275,10 +275,15 @@ void api_install(struct performance *performance) {
         if (order_calls(performance->order, name))
             realm_set_hidden(realm, realm->global, name,
                              realm_function(realm, name, call_expression_function_callback));
+}
 
-    add_function(own, "compile", compile_include_callback);
-    add_function(own, "random", draw_random_callback);
-    realm_set(realm, own, "now",
-              jsc.ValueMakeNumber(realm->js, (double)value_integer_at(performance->order, "now")));
-    parts_install(realm, performance->order, own);
+JSValueRef api_for_parts(struct realm *realm) {
+    JSValueRef own = realm_object(realm);
+    realm_set(realm, own, "compile", realm_function(realm, "compile", compile_include_callback));
+    realm_set(realm, own, "random", realm_function(realm, "random", draw_random_callback));
+    return own;
+}
+
+void api_set_time(struct realm *realm, JSValueRef own, const json_t *order) {
+    realm_set(realm, own, "now", jsc.ValueMakeNumber(realm->js, (double)value_integer_at(order, "now")));
 }

@@ -23,16 +23,21 @@ static void give_way(void) {
     has_given_way = true;
 }
 
-static json_t *answer(struct arena *arena, json_t *order) {
-    if (!value_flag_at(order, "only_checks"))
-        give_way();
+static json_t *watched(json_t *(*work)(struct arena *, json_t *), struct arena *arena, json_t *order) {
     int64_t limit_ms = value_integer_at(order, "timeout_ms");
     watch_begin(limit_ms ? limit_ms : SCRIPT_DEFAULT_MS);
-    json_t *outcome =
-        value_flag_at(order, "only_checks") ? syntax_check(arena, order) : perform(arena, order);
-    if (watch_end())
+    json_t *outcome = work(arena, order);
+    if (watch_end() && outcome)
         value_put(outcome, "is_spent", json_true());
     return outcome;
+}
+
+static json_t *answer(struct arena *arena, json_t *order) {
+    if (value_flag_at(order, "only_checks"))
+        return watched(syntax_check, arena, order);
+    give_way();
+    json_t *outcome = frozen_prepare_for(order) ? watched(perform_frozen, arena, order) : NULL;
+    return outcome ? outcome : watched(perform, arena, order);
 }
 
 static json_t *refuse(struct arena *arena, const struct error *error) {

@@ -5,14 +5,18 @@
 #include "base/value.h"
 #include "effects/script/jsc.h"
 
-/* realm.c: the context of one script, which is made for it and dropped after it.
+#define SCRIPT_NAME "the script"
+#define PART_NAME "tarry:part"
+
+/* realm.c: the context of one script.
  *
  * Where JavaScript throws, these functions keep the exception in `thrown` and escape. An escape must not
  * cross JavaScriptCore's frames, so each function that a script calls is an attempt of its own. The collector
  * sees the stack but no arena: a value that is kept elsewhere goes through realm_keep. */
 struct realm {
     JSGlobalContextRef js;
-    JSObjectRef global, object_keys;
+    JSObjectRef builtins, object_keys;
+    JSObjectRef global; /* the same as `builtins`, unless the context is shared */
     JSValueRef thrown;
     struct arena *arena;   /* for texts and JSON values; a call may put in its own */
     struct arena *lasting; /* as long as the realm */
@@ -20,6 +24,7 @@ struct realm {
 };
 
 void realm_open(struct realm *realm, struct arena *arena); /* emptying the arena closes it */
+void realm_share(struct realm *realm, const struct realm *shared, struct arena *arena);
 JSValueRef realm_keep(struct realm *realm, JSValueRef value);
 void realm_run_jobs(struct realm *realm); /* those of promises, until there are none */
 
@@ -67,13 +72,25 @@ struct performance {
 
 /* api.c */
 void api_install(struct performance *performance);
+JSValueRef api_for_parts(struct realm *realm); /* their `own` */
+void api_set_time(struct realm *realm, JSValueRef own, const json_t *order);
 
 /* parts.c: adds those of parts/ that the order's sources may use. Each is a function of `own`. */
 void parts_install(struct realm *realm, const json_t *order, JSValueRef own);
+void parts_install_stateless(struct realm *realm, JSValueRef own);
+bool parts_need_state(const json_t *order);
+bool order_mentions(const json_t *order, const char *const *words);
 bool order_calls(const json_t *order, const char *function);
+
+/* frozen.c */
+bool frozen_prepare_for(const json_t *order); /* false if the script needs a context of its own */
+void frozen_enter(struct realm *realm, struct arena *arena, const json_t *order);
+JSValueRef frozen_compile(struct realm *realm, const char *body);
+void frozen_leave(void);
 
 /* perform.c */
 json_t *perform(struct arena *arena, json_t *order);
+json_t *perform_frozen(struct arena *arena, json_t *order); /* NULL if the script throws */
 
 /* watch.c: between begin and end, a script that passes a limit has its outcome sent and the process ended. */
 bool watch_open(void);

@@ -10,14 +10,15 @@ extern const char script_part_bytes[], script_part_cbor[], script_part_dates[], 
 
 static const struct {
     const char *source, *words[6];
+    bool has_state; /* which freezing would not reach */
 } parts[] = {
-    {script_part_require, {"require"}},
+    {script_part_require, {"require"}, true},
     {script_part_random, {"Math"}},
     {script_part_dates, {"Date", "performance"}},
     {script_part_locale, {"toLocaleString", "localeCompare"}},
     {script_part_errors, {"lineNumber", "fileName"}},
-    {script_part_bytes, {"Buffer", "TextEncoder", "TextDecoder", "CBOR", "Uint8Array"}},
-    {script_part_cbor, {"CBOR"}},
+    {script_part_bytes, {"Buffer", "TextEncoder", "TextDecoder", "CBOR", "Uint8Array"}, true},
+    {script_part_cbor, {"CBOR"}, true},
 };
 
 static const char *const ways_round[] = {"eval",        "Function", "this", "globalThis",
@@ -48,7 +49,7 @@ static bool in_any_source(const json_t *order, bool (*has)(const char *source, c
     return has(value_text_or_empty(order, "source"), word);
 }
 
-static bool mentions(const json_t *order, const char *const *words) {
+bool order_mentions(const json_t *order, const char *const *words) {
     while (*words && !in_any_source(order, has_word, *words))
         words++;
     return *words != NULL;
@@ -58,9 +59,26 @@ bool order_calls(const json_t *order, const char *function) {
     return in_any_source(order, has_call, function) || in_any_source(order, has_call, "eval");
 }
 
-void parts_install(struct realm *realm, const json_t *order, JSValueRef own) {
-    bool needs_all = mentions(order, ways_round);
+bool parts_need_state(const json_t *order) {
     for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (needs_all || mentions(order, parts[i].words))
-            realm_call(realm, realm_evaluate(realm, parts[i].source, "tarry:part"), NULL, own);
+        if (parts[i].has_state && order_mentions(order, parts[i].words))
+            return true;
+    return order_mentions(order, ways_round);
+}
+
+static void install(struct realm *realm, const char *source, JSValueRef own) {
+    realm_call(realm, realm_evaluate(realm, source, PART_NAME), NULL, own);
+}
+
+void parts_install_stateless(struct realm *realm, JSValueRef own) {
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (!parts[i].has_state)
+            install(realm, parts[i].source, own);
+}
+
+void parts_install(struct realm *realm, const json_t *order, JSValueRef own) {
+    bool needs_all = order_mentions(order, ways_round);
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (needs_all || order_mentions(order, parts[i].words))
+            install(realm, parts[i].source, own);
 }

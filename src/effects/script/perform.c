@@ -13,8 +13,6 @@
 
 #include <stdlib.h>
 
-#define SCRIPT_NAME "the script"
-
 static void show_order(struct realm *realm, json_t *order) {
     json_t *memory = json_object_get(order, "memory"), *scratchpad = json_object_get(memory, "scratchpad"),
            *config = json_object_get(order, "config"), *vars = json_object_get(order, "vars"), *value;
@@ -54,7 +52,7 @@ static JSValueRef find_handlers(struct realm *realm, const char *source) {
             continue;
         const char *name = arena_copy(realm->arena, at, (size_t)(end - at));
         const char *look = arena_format(realm->arena, "typeof %s == 'function' && %s", name, name);
-        realm_set(realm, handlers, name, realm_evaluate(realm, look, "tarry:part"));
+        realm_set(realm, handlers, name, realm_evaluate(realm, look, PART_NAME));
     }
     return handlers;
 }
@@ -127,11 +125,22 @@ static void read_activity(struct performance *p) {
         value_put(p->outcome, "scratchpad", scratchpad);
 }
 
+static void read_outcome(struct performance *p) {
+    realm_run_jobs(&p->realm);
+    realm_pass_on(&p->realm, p->rejection);
+    read_variables(p);
+    read_activity(p);
+    report_unless_empty(p, "requests", p->requests);
+}
+
 static void run(void *context) {
     struct performance *p = context;
     struct realm *realm = &p->realm;
     const char *source = value_text_or_empty(p->order, "source");
+    JSValueRef own = api_for_parts(realm);
     api_install(p);
+    api_set_time(realm, own, p->order);
+    parts_install(realm, p->order, own);
     show_order(realm, p->order);
     if (value_text_at(p->order, "handler")) {
         realm_evaluate(realm, source, SCRIPT_NAME);
@@ -140,11 +149,15 @@ static void run(void *context) {
         realm_call(realm, realm_evaluate(realm, source_as_function(realm->arena, source, ""), SCRIPT_NAME),
                    NULL, NULL);
     }
-    realm_run_jobs(realm);
-    realm_pass_on(realm, p->rejection);
-    read_variables(p);
-    read_activity(p);
-    report_unless_empty(p, "requests", p->requests);
+    read_outcome(p);
+}
+
+static void run_frozen(void *context) {
+    struct performance *p = context;
+    api_install(p);
+    show_order(&p->realm, p->order);
+    realm_call(&p->realm, frozen_compile(&p->realm, value_text_or_empty(p->order, "source")), NULL, NULL);
+    read_outcome(p);
 }
 
 struct failure {
@@ -197,13 +210,35 @@ static void describe(void *context) {
                               is_error ? place_of(realm, f->performance->order, f->thrown) : "");
 }
 
-json_t *perform(struct arena *arena, json_t *order) {
+static struct performance *new_performance(struct arena *arena, json_t *order) {
     struct performance *p = ARENA_NEW(arena, struct performance);
-    struct error error;
     *p = (struct performance){.order = order,
                               .outcome = value_new_object(arena),
                               .log = value_new_list(arena),
                               .requests = value_new_list(arena)};
+    return p;
+}
+
+static json_t *with_log(const struct performance *p, json_t *outcome) {
+    if (json_array_size(p->log) > 0)
+        value_put(outcome, "log", p->log);
+    return outcome;
+}
+
+json_t *perform_frozen(struct arena *arena, json_t *order) {
+    struct performance *p = new_performance(arena, order);
+    struct error error;
+    frozen_enter(&p->realm, arena, order);
+    bool has_succeeded = attempt(run_frozen, p, &error);
+    if (!has_succeeded)
+        realm_take_thrown(&p->realm, &error);
+    frozen_leave();
+    return has_succeeded ? with_log(p, p->outcome) : NULL;
+}
+
+json_t *perform(struct arena *arena, json_t *order) {
+    struct performance *p = new_performance(arena, order);
+    struct error error;
     realm_open(&p->realm, arena);
     json_t *outcome = p->outcome;
     if (!attempt(run, p, &error)) {
@@ -217,7 +252,5 @@ json_t *perform(struct arena *arena, json_t *order) {
     }
     /* A throw or a toJSON may have left jobs. They end here, under this script's limits. */
     realm_run_jobs(&p->realm);
-    if (json_array_size(p->log) > 0)
-        value_put(outcome, "log", p->log);
-    return outcome;
+    return with_log(p, outcome);
 }

@@ -9,16 +9,25 @@ static void close_context(void *js) {
     jsc.GlobalContextRelease(js);
 }
 
+static void begin(struct realm *realm, JSGlobalContextRef js, struct arena *arena) {
+    *realm = (struct realm){js, .arena = arena, .lasting = arena, .exact = ARENA_NEW(arena, struct map)};
+    realm->exact->arena = arena;
+    realm->builtins = realm->global = jsc.ContextGetGlobalObject(js);
+}
+
 /* The lock is held throughout, since taking it for each call would cost more than most calls. */
 void realm_open(struct realm *realm, struct arena *arena) {
-    *realm = (struct realm){.arena = arena, .lasting = arena, .exact = ARENA_NEW(arena, struct map)};
-    realm->exact->arena = arena;
-    realm->js = jsc.GlobalContextCreateInGroup(jsc.machine, NULL);
+    begin(realm, jsc.GlobalContextCreateInGroup(jsc.machine, NULL), arena);
     jsc.Lock(realm->js);
     arena_defer(arena, close_context, realm->js);
-    realm->global = jsc.ContextGetGlobalObject(realm->js);
     realm->object_keys =
         (JSObjectRef)realm_keep(realm, realm_get(realm, realm_get(realm, realm->global, "Object"), "keys"));
+}
+
+void realm_share(struct realm *realm, const struct realm *shared, struct arena *arena) {
+    begin(realm, shared->js, arena);
+    realm->object_keys = shared->object_keys;
+    realm->global = (JSObjectRef)realm_keep(realm, realm_object(realm));
 }
 
 struct kept {
@@ -67,7 +76,7 @@ JSValueRef realm_take_thrown(struct realm *realm, const struct error *escaped) {
 static JSValueRef make_error(struct realm *realm, const char *type, const char *format, va_list arguments) {
     struct error error;
     error_set_list(&error, ERROR_INVALID, format, arguments);
-    JSValueRef message = realm_text(realm, error.message), maker = realm_get(realm, realm->global, type);
+    JSValueRef message = realm_text(realm, error.message), maker = realm_get(realm, realm->builtins, type);
     JSValueRef made = realm_is_function(realm, maker)
                           ? jsc.ObjectCallAsConstructor(realm->js, (JSObjectRef)maker, 1, &message, NULL)
                           : NULL;
@@ -156,7 +165,7 @@ bool realm_is_function(struct realm *realm, JSValueRef value) {
 }
 
 bool realm_is_error(struct realm *realm, JSValueRef value) {
-    JSValueRef maker = realm_get(realm, realm->global, "Error");
+    JSValueRef maker = realm_get(realm, realm->builtins, "Error");
     return realm_is_function(realm, maker) &&
            jsc.ValueIsInstanceOfConstructor(realm->js, value, (JSObjectRef)maker, NULL);
 }
