@@ -21,9 +21,9 @@ static const struct param_spec webhook_params[] = {
                       .fallback = "token", .choices = auths},
     [WEBHOOK_SCHEME] = {"scheme", PARAM_CHOICE, "For hmac: whose way of signing it is.",
                         .choices = scheme_choices},
-    [WEBHOOK_SECRET] = {"secret", PARAM_NAME, "For hmac: the NAME of the variable TARRY_SECRET_NAME."},
+    [WEBHOOK_SECRET] = {"secret", PARAM_NAME, "For hmac: the NAME of the variable TARRY_SECRET_NAME.", .names_secret = true},
     [WEBHOOK_SECOND_SECRET] = {"second_secret", PARAM_NAME,
-                               "Another that is accepted, while the secret is being changed."},
+                               "Another that is accepted, while the secret is being changed.", .names_secret = true},
     [WEBHOOK_REPLAY_WINDOW] = {"replay_window", PARAM_DURATION,
                                "How far a signed time may be from the engine's.", .fallback = "5m",
                                .is_positive = true},
@@ -45,13 +45,12 @@ static void check_token(const struct trigger *trigger, size_t param, const char 
 /* What is wrong with a parameter about signatures, which is given. */
 static const char *signing_problem(struct arena *arena, const struct trigger *trigger, size_t param) {
     const char *name = webhook_params[param].name, *text = trigger_text(trigger, param);
-    bool is_secret = param == WEBHOOK_SECRET || param == WEBHOOK_SECOND_SECRET;
     if (param == WEBHOOK_SIGNATURE_HEADER)
         return trigger_text(trigger, WEBHOOK_SCHEME) ? "the scheme has its own signature_header; remove one"
                                                      : NULL;
     if (!text_equal(trigger_text(trigger, WEBHOOK_AUTH), "hmac"))
         return arena_format(arena, "the %s would never be checked; add <auth>hmac</auth>", name);
-    if (is_secret && text && !is_secret_name(text))
+    if (webhook_params[param].names_secret && text && !is_secret_name(text))
         return arena_format(arena, "%s " SECRET_NAME_RULE, name);
     if (param == WEBHOOK_REPLAY_WINDOW && !scheme_signs_time(trigger))
         return "replay_window needs a scheme that signs the time: stripe, slack or standard";

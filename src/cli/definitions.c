@@ -38,15 +38,60 @@ void sources_check_before_creating(struct sources *sources, const struct invocat
         refuse(sources, report, option_flag(invocation, &json_option));
 }
 
-json_t *sources_deploy(struct sources *sources, struct client *client, bool is_dry_run, bool as_json) {
+const char *operand_target(struct invocation *invocation, const char *path, const char *name) {
+    struct buffer target = {.arena = invocation->arena};
+    if (!*name)
+        misuse(invocation, "the name is empty");
+    buffer_format(&target, "%s/", path);
+    text_add_percent_encoded(&target, name);
+    return buffer_text(&target);
+}
+
+static void print_diff(struct arena *arena, const char *diff, FILE *stream) {
+    for (size_t length; *diff; diff += length + (diff[length] != '\0')) {
+        enum style style = *diff == '+' ? STYLE_GOOD : *diff == '-' ? STYLE_BAD : *diff == '@' ? STYLE_FAINT : STYLE_PLAIN;
+        length = strcspn(diff, "\n");
+        print_source(stream, style, arena_copy(arena, diff, length));
+    }
+}
+
+void print_changes(struct arena *arena, const json_t *changes, FILE *stream) {
+    json_t *each;
+    size_t i;
+    json_array_foreach(changes, i, each) {
+        long long before = value_integer_at(each, "previous_version"), after = value_integer_at(each, "version");
+        print_line(stream, STYLE_BOLD, "%s %s: %s", value_text_or_empty(each, "kind"), value_text_or_empty(each, "name"),
+                   !before  ? arena_format(arena, "added as version %lld", after)
+                   : !after ? arena_format(arena, "version %lld removed", before)
+                            : arena_format(arena, "version %lld replaced by %lld", before, after));
+        print_diff(arena, value_text_or_empty(each, "diff"), stream);
+    }
+}
+
+void print_dry_run(struct arena *arena, const json_t *answer) {
+    json_t *each;
+    size_t i;
+    print_changes(arena, json_object_get(answer, "changes"), stdout);
+    json_array_foreach(json_object_get(answer, "missing"), i, each) {
+        print_line(stdout, STYLE_WAITING, "The engine lacks %s, which the %s %s needs.",
+                   value_text_or_empty(each, "variable"), value_text_or_empty(each, "kind"),
+                   value_text_or_empty(each, "name"));
+    }
+}
+
+json_t *sources_deploy(struct sources *sources, struct client *client, const char *query, bool as_json) {
     struct arena *arena = sources->arena;
     if (sources->found.error_count > 0)
         refuse(sources, sources_report(sources), as_json);
     json_t *body = sources_request(sources, arena);
     struct answer answer = client_try(client, arena, "POST",
-                                      is_dry_run ? "/v1/definitions?dry_run=true" : "/v1/definitions", body);
+                                      arena_format(arena, "/v1/definitions%s", query), body);
     if (answer.problem && json_object_get(answer.body, "diagnostics"))
         refuse(sources, answer.body, as_json);
+    if (as_json && json_object_get(answer.body, "conflicts"))
+        print_json(arena, answer.body);
+    else
+        print_changes(arena, json_object_get(answer.body, "conflicts"), stderr);
     if (answer.problem)
         escape(ERROR_INVALID, "%s", answer.problem);
     if (!as_json)

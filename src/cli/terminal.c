@@ -140,6 +140,20 @@ static void print_indented(const char *json) {
     }
 }
 
+void print_source(FILE *stream, enum style style, char *text) {
+    for (char *rest = text;;) {
+        size_t length = strcspn(rest, "\t\n");
+        char end = rest[length];
+        rest[length] = '\0';
+        print_text(stream, style, rest, SIZE_MAX);
+        fputc(end ? end : '\n', stream);
+        if (!end)
+            return;
+        rest[length] = end;
+        rest += length + 1;
+    }
+}
+
 void print_json(struct arena *arena, const json_t *value) {
     const char *json = value_to_json(arena, value);
     if (isatty(STDOUT_FILENO))

@@ -15,6 +15,7 @@ size_t terminal_rows(FILE *stream);
 /* Prints at most `columns` wide, and returns the width used. With a NULL stream it only measures. */
 size_t print_text(FILE *stream, enum style style, const char *text, size_t columns);
 void print_line(FILE *stream, enum style style, const char *format, ...) PRINTF_LIKE(3);
+void print_source(FILE *stream, enum style style, char *text); /* keeps tabs and lines, and ends its last */
 
 /* Indented on a terminal, else on one line. */
 void print_json(struct arena *arena, const json_t *value);

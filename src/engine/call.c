@@ -69,6 +69,10 @@ bool call_prepare(struct call *call, const struct operation *operation, json_t *
         if (!given[i])
             given[i] = param_fallback(&call->arena, &params.specs[i], NULL);
     }
+    if (operation->dry_run && call_flag(call, (size_t)(param_find(params, "dry_run") - params.specs))) {
+        call->operation = operation->dry_run;
+        call->allowed_roles |= call->allowed_roles ? VIEWERS : 0;
+    }
     call->reason = operation->audit ? call_text(call, operation->params.count) : NULL;
     return !call->reason || strlen(call->reason) <= AUDIT_REASON_MAX_BYTES ||
            call_refuse(call, 422, "reason is over the limit of %d bytes", AUDIT_REASON_MAX_BYTES);

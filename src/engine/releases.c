@@ -1,13 +1,13 @@
 #include "engine/releases.h"
 
 #include "activities/registry.h"
+#include "base/emit.h"
+#include "base/text.h"
 #include "core/plain.h"
 #include "effects/script.h"
 #include "engine/batch.h"
 #include "engine/callers.h"
 #include "engine/foreign.h"
-#include "engine/notices.h"
-#include "engine/schedules.h"
 #include "engine/state.h"
 #include "engine/turn.h"
 #include "model/credential.h"
@@ -18,6 +18,12 @@
 struct releases {
     struct release *first; /* the one used last */
     int64_t newest;        /* -1 if it is not known */
+};
+
+struct shared_definition {
+    struct definition definition;
+    struct arena arena;
+    size_t release_count;
 };
 
 void releases_open(struct engine *engine) {
@@ -43,14 +49,58 @@ static const char *load_source(void *owner, int64_t number) {
     return source;
 }
 
-static void fill(struct turn *turn, struct catalogue *catalogue, int64_t number) {
+static void init(struct turn *turn, struct catalogue *catalogue) {
+    catalogue_init(catalogue, &turn->engine->language);
     catalogue->load_source = load_source;
     catalogue->owner = turn->engine;
+}
+
+static void let_go(void *definition) {
+    struct shared_definition *shared = definition;
+    if (--shared->release_count > 0)
+        return;
+    arena_free(&shared->arena);
+    free(shared);
+}
+
+static const char *activities_of(struct release *release) {
+    const struct map *all = &release->catalogue.definitions[DEFINITION_ACTIVITY];
+    struct buffer numbers = {.arena = &release->catalogue.arena};
+    for (size_t i = 0; i < all->count && !release->activities; i++)
+        buffer_format(&numbers, "%lld,", (long long)((struct definition *)all->entries[i].value)->number);
+    return release->activities ? release->activities : (release->activities = buffer_text(&numbers));
+}
+
+static struct definition *find_shared(struct release *release, const struct definition *entry) {
+    for (struct release *other = release->next; other; other = other->next) {
+        struct definition *known = catalogue_find(&other->catalogue, entry->kind, entry->name);
+        if (known && known->number == entry->number && known->version == entry->version &&
+            (entry->kind != DEFINITION_FLOW || text_equal(activities_of(release), activities_of(other))))
+            return known;
+    }
+    return NULL;
+}
+
+/* The catalogue is that of the first release in the list. */
+static struct definition *share(struct catalogue *catalogue, const struct definition *entry) {
+    struct definition *known = find_shared((struct release *)catalogue, entry);
+    struct shared_definition *shared = known ? (void *)known : allocated(calloc(1, sizeof *shared));
+    shared->release_count++;
+    arena_defer(&catalogue->arena, let_go, shared);
+    if (!known) {
+        shared->definition = *entry;
+        shared->definition.arena = &shared->arena;
+        shared->definition.name = arena_text(&shared->arena, entry->name);
+    }
+    return &shared->definition;
+}
+
+static void fill(struct turn *turn, struct catalogue *catalogue, int64_t number) {
     if (number > 0) {
         const char *manifest = TURN_QUERY(turn, get_release, .number = number)->manifest;
         if (!manifest)
             escape(ERROR_DAMAGED, "the store is damaged: release %lld is missing", (long long)number);
-        catalogue_read_manifest(catalogue, number, manifest);
+        catalogue_read_manifest(catalogue, number, manifest, turn->arena, share);
     }
     catalogue->release = number;
 }
@@ -64,7 +114,7 @@ struct catalogue *release_get(struct turn *turn, int64_t number) {
     bool is_new = !release;
     if (is_new) {
         release = allocated(calloc(1, sizeof *release));
-        catalogue_init(&release->catalogue, &turn->engine->language);
+        init(turn, &release->catalogue);
         release->catalogue.release = -1; /* so it is never found, should loading escape */
     } else {
         *link = release->next;
@@ -88,16 +138,40 @@ struct catalogue *release_newest(struct turn *turn) {
     return release_get(turn, newest_number(turn));
 }
 
-struct definition *release_find_flow(struct turn *turn, struct call *call, const char *name) {
-    if (!call_check_flow(call, name))
+struct catalogue *release_find(struct turn *turn, struct call *call, int64_t number) {
+    if (number <= newest_number(turn))
+        return release_get(turn, number);
+    call_refuse(call, 404, "there is no release %lld; the newest is %lld", (long long)number,
+                (long long)newest_number(turn));
+    return NULL;
+}
+
+bool call_reaches_definition(const struct call *call, enum definition_kind kind, const char *name) {
+    return kind == DEFINITION_FLOW ? call_reaches(call, name) : !call_is_limited(call);
+}
+
+bool call_check_definition(struct call *call, enum definition_kind kind, const char *name) {
+    if (kind == DEFINITION_FLOW)
+        return call_check_flow(call, name);
+    return !call_is_limited(call) ||
+           call_refuse(call, 403, "all flows share the %s \"%s\", and the token is limited to some",
+                       definition_kind_name(kind), name);
+}
+
+struct definition *release_find_definition(struct turn *turn, struct call *call, enum definition_kind kind,
+                                           const char *name) {
+    if (!call_check_definition(call, kind, name))
         return NULL;
     struct catalogue *catalogue = release_newest(turn);
-    struct definition *definition = catalogue_find(catalogue, DEFINITION_FLOW, name);
+    struct definition *definition = catalogue_find(catalogue, kind, name);
     if (!definition)
-        call_refuse(call, 404, "there is no flow \"%s\"%s", name,
-                    call_is_limited(call) ? ""
-                                          : catalogue_suggest(catalogue, DEFINITION_FLOW, name, turn->arena));
+        call_refuse(call, 404, "there is no %s \"%s\"%s", definition_kind_name(kind), name,
+                    call_is_limited(call) ? "" : catalogue_suggest(catalogue, kind, name, turn->arena));
     return definition;
+}
+
+struct definition *release_find_flow(struct turn *turn, struct call *call, const char *name) {
+    return release_find_definition(turn, call, DEFINITION_FLOW, name);
 }
 
 json_t *release_credential(struct turn *turn, const char *name, struct error *error) {
@@ -115,33 +189,40 @@ static void free_draft(void *draft) {
     arena_free(&((struct catalogue *)draft)->arena);
 }
 
-struct catalogue *release_draft(struct turn *turn) {
-    struct catalogue *draft = &ARENA_NEW(turn->arena, struct release)->catalogue;
-    catalogue_init(draft, &turn->engine->language);
-    arena_defer(turn->arena, free_draft, draft);
-    fill(turn, draft, newest_number(turn));
-    return draft;
-}
-
-void release_publish(struct turn *turn, struct catalogue *draft) {
-    for (enum definition_kind kind = 0; kind < DEFINITION_KIND_COUNT; kind++) {
-        for (size_t i = 0; i < draft->definitions[kind].count; i++) {
-            struct definition *definition = draft->definitions[kind].entries[i].value;
-            if (!definition || definition->number)
-                continue;
-            const struct add_definition_op *added =
-                TURN_QUERY(turn, add_definition, .kind = definition_kind_name(kind), .name = definition->name,
-                           .source = definition->source);
-            definition->number = added->number;
-            definition->version = added->version;
+void release_load_sources(struct turn *turn, struct catalogue *catalogue, enum definition_kind kind) {
+    struct map wanted = {.arena = turn->arena};
+    struct buffer numbers = {.arena = turn->arena};
+    emit_list(&numbers, NULL);
+    for (size_t i = 0; i < catalogue->definitions[kind].count; i++) {
+        struct definition *definition = catalogue->definitions[kind].entries[i].value;
+        if (definition && !definition->source) {
+            map_put_number(&wanted, definition->number, definition);
+            emit_integer(&numbers, NULL, definition->number);
         }
     }
-    struct buffer manifest = {.arena = turn->arena};
-    catalogue_write_manifest(draft, &manifest);
-    TURN_QUERY(turn, add_release, .number = ++draft->release, .manifest = buffer_text(&manifest));
-    schedules_update(turn, draft);
-    value_put_integer(turn_notice(turn, "release_published"), "release", draft->release);
-    releases_forget_newest(turn->engine);
+    emit_list_end(&numbers);
+    if (wanted.count == 0)
+        return;
+    const struct get_definitions_op *op = TURN_QUERY(turn, get_definitions, .numbers = buffer_text(&numbers));
+    for (size_t i = 0; i < op->sources.count; i++) {
+        struct definition *definition = map_get_number(&wanted, op->sources.items[i].number);
+        definition->source = arena_text(definition->arena, op->sources.items[i].source);
+    }
+}
+
+struct catalogue *release_draft(struct turn *turn) {
+    struct catalogue *newest = release_newest(turn),
+                     *draft = &ARENA_NEW(turn->arena, struct release)->catalogue;
+    init(turn, draft);
+    arena_defer(turn->arena, free_draft, draft);
+    draft->release = newest->release;
+    for (enum definition_kind kind = 0; kind < DEFINITION_KIND_COUNT; kind++) {
+        const struct map *all = &newest->definitions[kind];
+        release_load_sources(turn, newest, kind);
+        for (size_t i = 0; i < all->count; i++)
+            map_put(&draft->definitions[kind], all->entries[i].text, all->entries[i].value);
+    }
+    return draft;
 }
 
 void releases_trim(struct engine *engine, size_t kept) {
@@ -171,17 +252,39 @@ static void read_meaning(void *context) {
                            : catalogue_meaning(reading->catalogue, reading->kind, reading->name);
 }
 
-const void *release_next(struct catalogue *catalogue, enum definition_kind kind, size_t *index) {
-    const struct map *all = &catalogue->definitions[kind];
-    struct meaning_reading reading = {catalogue, kind};
+const void *release_read(struct catalogue *catalogue, struct definition *definition) {
+    struct meaning_reading reading = {catalogue, definition->kind, definition->name, definition->meaning};
     struct error error;
-    while (!reading.meaning && *index < all->count) {
-        const struct definition *definition = all->entries[(*index)++].value;
-        if (!definition || (reading.meaning = definition->meaning))
-            continue;
-        reading.name = definition->name;
-        if (!attempt(read_meaning, &reading, &error) && error.kind != ERROR_DAMAGED)
-            escape_with(&error);
-    }
+    if (!reading.meaning && !attempt(read_meaning, &reading, &error) && error.kind != ERROR_DAMAGED)
+        escape_with(&error);
     return reading.meaning;
+}
+
+const void *release_next(struct catalogue *catalogue, enum definition_kind kind, size_t *index) {
+    const struct engine *engine = catalogue->owner;
+    const struct map *all = &catalogue->definitions[kind];
+    const void *meaning = NULL;
+    while (!meaning && *index < all->count) {
+        struct definition *definition = all->entries[(*index)++].value;
+        if (definition && !definition->source)
+            release_load_sources(engine->turn, catalogue, kind);
+        meaning = definition ? release_read(catalogue, definition) : NULL;
+    }
+    return meaning;
+}
+
+const char **release_missing(struct turn *turn, struct catalogue *catalogue, struct definition *definition) {
+    const struct world *world = &turn->world;
+    const char **missing = NULL;
+    size_t count = 0;
+    release_read(catalogue, definition);
+    for (size_t i = 0; i < definition->needs.count; i++) {
+        const char *variable = definition->needs.entries[i].text;
+        if (text_starts_with(variable, SECRET_PREFIX)
+                ? !world->secret(world->owner, variable + strlen(SECRET_PREFIX))
+                : !world->setting(world->owner, variable + strlen(SETTING_PREFIX)))
+            *ARENA_PUSH(turn->arena, missing, count) = variable;
+    }
+    *ARENA_PUSH(turn->arena, missing, count) = NULL;
+    return missing;
 }

@@ -16,6 +16,7 @@ struct parsing {
     struct arena *arena; /* owns the result */
     struct map *reads;   /* optional: gets the name of each variable read, with `reader` as its value */
     void *reader;
+    struct map *needs; /* optional: gets the settings and secrets that have constant names */
     /* Optional: refuses the constant name of a calendar that there is not. */
     bool (*check_calendar)(const struct catalogue *catalogue, const char *name, struct arena *arena,
                            struct error *error);
@@ -25,6 +26,12 @@ struct parsing {
     size_t arena_max_bytes; /* optional: it gives up once the arena has more */
     bool takes_secret;      /* a template may have {{secret()}} */
 };
+
+#define SETTING_PREFIX "TARRY_SETTING_"
+#define SECRET_PREFIX "TARRY_SECRET_"
+
+/* Makes the engine's variable for that name a key of `needs`, unless either is NULL. */
+void needs_add(struct map *needs, const char *prefix, const json_t *name);
 
 /* What an expression can see. */
 struct environment {

@@ -249,6 +249,11 @@ static void note_read(struct parser *p, const char *name) {
         *ARENA_PUSH(p->arena, p->reads, p->read_count) = name;
 }
 
+void needs_add(struct map *needs, const char *prefix, const json_t *name) {
+    if (needs && json_string_length(name) > 0)
+        map_put(needs, arena_format(needs->arena, "%s%s", prefix, json_string_value(name)), needs);
+}
+
 static bool check_calendar(struct parser *p, const struct expression *name) {
     struct parsing *parsing = p->parsing;
     if (!parsing->check_calendar || !name->constant ||
@@ -278,6 +283,10 @@ static struct expression *parse_call(struct parser *p, const char *begin, const 
         return NULL;
     if (text_equal(node->function->name, "var"))
         note_read(p, json_string_value(node->operands[0]->constant));
+    if (text_equal(node->function->name, "setting"))
+        needs_add(p->parsing->needs, SETTING_PREFIX, node->operands[0]->constant);
+    if (text_equal(node->function->name, "hmac_secret"))
+        needs_add(p->parsing->needs, SECRET_PREFIX, node->operands[1]->constant);
     return node;
 }
 

@@ -8,24 +8,34 @@
 
 #define KIND_ELEMENTS "flow, activity, include, credential, event, rule, notification, calendar"
 
+const struct choice definition_kinds[DEFINITION_KIND_COUNT + 1] = {
+    [DEFINITION_FLOW] = {"flow"},
+    [DEFINITION_ACTIVITY] = {"activity"},
+    [DEFINITION_CREDENTIAL] = {"credential"},
+    [DEFINITION_INCLUDE] = {"include"},
+    [DEFINITION_EVENT] = {"event"},
+    [DEFINITION_RULE] = {"rule"},
+    [DEFINITION_NOTIFICATION] = {"notification"},
+    [DEFINITION_CALENDAR] = {"calendar"},
+};
+
 static const struct kind {
-    const char *element;
     const char *name_attribute;
     void *(*read)(struct reading *r, const struct xml_element *element, const struct definition *definition);
     void (*check)(struct reading *r, const void *meaning);
 } kinds[DEFINITION_KIND_COUNT] = {
-    [DEFINITION_FLOW] = {"flow", "name", flow_read, flow_check},
-    [DEFINITION_ACTIVITY] = {"activity", "type", activity_read},
-    [DEFINITION_CREDENTIAL] = {"credential", "name", credential_read},
-    [DEFINITION_INCLUDE] = {"include", "name", include_read},
-    [DEFINITION_EVENT] = {"event", "name", event_read},
-    [DEFINITION_RULE] = {"rule", "name", rule_read},
-    [DEFINITION_NOTIFICATION] = {"notification", "name", notification_read},
-    [DEFINITION_CALENDAR] = {"calendar", "name", calendar_read},
+    [DEFINITION_FLOW] = {"name", flow_read, flow_check},
+    [DEFINITION_ACTIVITY] = {"type", activity_read},
+    [DEFINITION_CREDENTIAL] = {"name", credential_read},
+    [DEFINITION_INCLUDE] = {"name", include_read},
+    [DEFINITION_EVENT] = {"name", event_read},
+    [DEFINITION_RULE] = {"name", rule_read},
+    [DEFINITION_NOTIFICATION] = {"name", notification_read},
+    [DEFINITION_CALENDAR] = {"name", calendar_read},
 };
 
 const char *definition_kind_name(enum definition_kind kind) {
-    return kinds[kind].element;
+    return definition_kinds[kind].name;
 }
 
 void catalogue_init(struct catalogue *catalogue, const struct language *language) {
@@ -37,6 +47,7 @@ void catalogue_init(struct catalogue *catalogue, const struct language *language
 static struct definition *add(struct catalogue *catalogue, struct definition definition) {
     struct definition *added = ARENA_NEW(&catalogue->arena, struct definition);
     *added = definition;
+    added->arena = &catalogue->arena;
     added->name = arena_text(&catalogue->arena, definition.name);
     map_put(&catalogue->definitions[added->kind], added->name, added);
     return added;
@@ -48,7 +59,7 @@ void catalogue_write_manifest(const struct catalogue *catalogue, struct buffer *
         const struct map *all = &catalogue->definitions[kind];
         if (all->count == 0)
             continue;
-        emit_object(out, kinds[kind].element);
+        emit_object(out, definition_kinds[kind].name);
         for (size_t i = 0; i < all->count; i++) {
             const struct definition *definition = all->entries[i].value;
             if (!definition)
@@ -63,17 +74,25 @@ void catalogue_write_manifest(const struct catalogue *catalogue, struct buffer *
     emit_object_end(out);
 }
 
-void catalogue_read_manifest(struct catalogue *catalogue, int64_t release, const char *manifest) {
-    json_t *all = value_try_parse(&catalogue->arena, manifest, strlen(manifest)), *entry;
+void catalogue_read_manifest(struct catalogue *catalogue, int64_t release, const char *manifest, struct arena *scratch,
+                             struct definition *(*share)(struct catalogue *, const struct definition *entry)) {
+    json_t *all = value_try_parse(scratch, manifest, strlen(manifest)), *entry;
     if (!json_is_object(all))
         escape(ERROR_DAMAGED, "release %lld is damaged", (long long)release);
     const char *name;
-    for (size_t kind = 0; kind < DEFINITION_KIND_COUNT; kind++)
-        json_object_foreach(json_object_get(all, kinds[kind].element), name, entry)
-            add(catalogue, (struct definition){.kind = (enum definition_kind)kind,
-                                               .name = name,
-                                               .version = json_integer_value(json_array_get(entry, 0)),
-                                               .number = json_integer_value(json_array_get(entry, 1))});
+    for (size_t kind = DEFINITION_KIND_COUNT; kind-- > 0;) {
+        json_object_foreach(json_object_get(all, definition_kinds[kind].name), name, entry) {
+            struct definition listed = {.kind = (enum definition_kind)kind,
+                                        .name = name,
+                                        .version = json_integer_value(json_array_get(entry, 0)),
+                                        .number = json_integer_value(json_array_get(entry, 1))};
+            struct definition *shared = share ? share(catalogue, &listed) : NULL;
+            if (shared)
+                map_put(&catalogue->definitions[kind], shared->name, shared);
+            else
+                add(catalogue, listed);
+        }
+    }
 }
 
 struct definition *catalogue_find(const struct catalogue *catalogue, enum definition_kind kind,
@@ -84,7 +103,7 @@ struct definition *catalogue_find(const struct catalogue *catalogue, enum defini
 const char *catalogue_source(struct catalogue *catalogue, struct definition *definition) {
     if (!definition->source)
         definition->source =
-            arena_text(&catalogue->arena, catalogue->load_source(catalogue->owner, definition->number));
+            arena_text(definition->arena, catalogue->load_source(catalogue->owner, definition->number));
     return definition->source;
 }
 
@@ -105,8 +124,10 @@ static void read_stored(void *context) {
 
 static const void *read_definition(struct catalogue *catalogue, struct definition *definition,
                                    struct diagnostics *found, bool is_deploying) {
-    struct stored_reading s = {{&catalogue->arena, catalogue, found, .is_deploying = is_deploying},
-                               definition};
+    definition->needs = (struct map){.arena = definition->arena};
+    struct stored_reading s = {
+        {definition->arena, catalogue, found, .is_deploying = is_deploying, .needs = &definition->needs},
+        definition};
     if (definition->element) {
         s.reading.is_new = true;
         s.reading.counted_bytes = catalogue->arena.total_bytes;
@@ -124,15 +145,15 @@ const void *catalogue_meaning(struct catalogue *catalogue, enum definition_kind 
     struct definition *definition = catalogue_find(catalogue, kind, name);
     if (!definition || definition->meaning)
         return definition ? definition->meaning : NULL;
-    struct diagnostics found = {.arena = &catalogue->arena, .drops_warnings = true};
+    struct diagnostics found = {.arena = definition->arena, .drops_warnings = true};
     const void *meaning = read_definition(catalogue, definition, &found, false);
     /* That is no damage, and must not fail a run: the program that has deployed it knows the type. */
     for (size_t i = 0; i < found.count; i++)
         if (text_equal(found.items[i].code, "unknown-type"))
             escape(ERROR_MISSING, "the %s \"%s\" of release %lld needs the program that deployed it: %s",
-                   kinds[kind].element, name, (long long)catalogue->release, found.items[i].message);
+                   definition_kinds[kind].name, name, (long long)catalogue->release, found.items[i].message);
     if (found.error_count > 0)
-        escape(ERROR_DAMAGED, "the %s \"%s\" of release %lld cannot be read: %s", kinds[kind].element, name,
+        escape(ERROR_DAMAGED, "the %s \"%s\" of release %lld cannot be read: %s", definition_kinds[kind].name, name,
                (long long)catalogue->release, found.items[0].message);
     return definition->meaning = meaning;
 }
@@ -188,7 +209,7 @@ static struct definition *add_element(struct reading *r, const char *text, const
                                       bool is_root) {
     bool is_lone_task = is_root && xml_is(element, "task");
     size_t kind = 0;
-    while (kind < DEFINITION_KIND_COUNT && !is_lone_task && !xml_is(element, kinds[kind].element))
+    while (kind < DEFINITION_KIND_COUNT && !is_lone_task && !xml_is(element, definition_kinds[kind].name))
         kind++;
     if (kind == DEFINITION_KIND_COUNT) {
         report_unknown_element(r, element, is_root ? "a document" : "<definitions>",
@@ -205,7 +226,7 @@ static struct definition *add_element(struct reading *r, const char *text, const
     struct definition *old = catalogue_find(r->catalogue, fresh.kind, fresh.name);
     if (old && old->element) {
         report_error(r->found, element->position, "duplicate-id",
-                     "the %s \"%s\" is already defined in line %d%s%s; rename one", kinds[kind].element,
+                     "the %s \"%s\" is already defined in line %d%s%s; rename one", definition_kinds[kind].name,
                      fresh.name, old->element->position.line, old->file ? " of " : "",
                      old->file ? old->file : "");
         return NULL;
@@ -242,18 +263,19 @@ const char *catalogue_add_document(struct catalogue *catalogue, const char *file
     return first_flow;
 }
 
+/* Visits those that are the catalogue's own, and so not shared with a release. */
 static void for_each_definition(struct catalogue *catalogue, struct diagnostics *found,
                                 void (*visit)(struct reading *r, struct definition *definition)) {
     /* Flows come last, as they use the other kinds. */
     for (size_t kind = DEFINITION_KIND_COUNT; kind-- > 0;) {
         for (size_t i = 0; i < catalogue->definitions[kind].count; i++) {
             struct definition *definition = catalogue->definitions[kind].entries[i].value;
-            if (!definition)
+            if (!definition || definition->arena != &catalogue->arena)
                 continue;
             found->drops_warnings = !definition->element;
             found->file = definition->element ? definition->file
                                               : arena_format(found->arena, "deployed %s %s",
-                                                             kinds[kind].element, definition->name);
+                                                             definition_kinds[kind].name, definition->name);
             visit(&(struct reading){&catalogue->arena, catalogue, found}, definition);
         }
     }
@@ -268,9 +290,20 @@ static void check_one(struct reading *r, struct definition *definition) {
         kinds[definition->kind].check(r, definition->meaning);
 }
 
-void catalogue_validate(struct catalogue *catalogue, struct diagnostics *found) {
+void catalogue_validate_documents(struct catalogue *catalogue, struct diagnostics *found) {
     for_each_definition(catalogue, found, read_one);
     /* What has been read only in part cannot be checked as a whole. */
     if (catalogue->new_bytes <= VALUE_MEMORY_MAX_BYTES)
         for_each_definition(catalogue, found, check_one);
+}
+
+void catalogue_validate(struct catalogue *catalogue, struct diagnostics *found) {
+    for (size_t kind = 0; kind < DEFINITION_KIND_COUNT; kind++) {
+        for (size_t i = 0; i < catalogue->definitions[kind].count; i++) {
+            const struct definition *shared = catalogue->definitions[kind].entries[i].value;
+            if (shared && shared->arena != &catalogue->arena)
+                add(catalogue, *shared)->meaning = NULL;
+        }
+    }
+    catalogue_validate_documents(catalogue, found);
 }

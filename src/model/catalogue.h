@@ -25,6 +25,8 @@ struct definition {
     const char *file;                  /* of one that is being deployed */
     const struct xml_element *element; /* likewise */
     const void *meaning;
+    struct map needs;    /* once it has been read: the TARRY_SETTING_ and TARRY_SECRET_ variables that it names */
+    struct arena *arena; /* has all of these. It is not the catalogue's if releases share the definition. */
 };
 
 struct catalogue {
@@ -33,7 +35,8 @@ struct catalogue {
     int64_t release;
     struct map definitions[DEFINITION_KIND_COUNT]; /* by name */
     size_t new_bytes; /* the memory that those from documents take, once they have been read */
-                      /* Gives the source of a stored definition. May escape. */
+
+    /* Gives the source of a stored definition. May escape. */
     const char *(*load_source)(void *owner, int64_t number);
     void *owner;
 };
@@ -43,7 +46,10 @@ void catalogue_init(struct catalogue *catalogue, const struct language *language
 
 /* The list of names, versions and numbers, which is all that a stored release is. */
 void catalogue_write_manifest(const struct catalogue *catalogue, struct buffer *out);
-void catalogue_read_manifest(struct catalogue *catalogue, int64_t release, const char *manifest);
+
+/* `share`, if given, finds or makes the definition for each entry. Flows come last. */
+void catalogue_read_manifest(struct catalogue *catalogue, int64_t release, const char *manifest, struct arena *scratch,
+                             struct definition *(*share)(struct catalogue *, const struct definition *entry));
 
 struct definition *catalogue_find(const struct catalogue *catalogue, enum definition_kind kind,
                                   const char *name);
@@ -70,4 +76,8 @@ const char *catalogue_add_document(struct catalogue *catalogue, const char *file
 /* Reads and checks every definition. Warnings are given for those from documents only. */
 void catalogue_validate(struct catalogue *catalogue, struct diagnostics *found);
 
+/* The same for those from documents alone. All flows that are not must have been read. */
+void catalogue_validate_documents(struct catalogue *catalogue, struct diagnostics *found);
+
+extern const struct choice definition_kinds[]; /* in their order, by the names of their elements */
 const char *definition_kind_name(enum definition_kind kind);

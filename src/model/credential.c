@@ -27,17 +27,17 @@ enum {
 static const struct choice types[] = {{"bearer"},      {"basic"}, {"header"}, {"oauth2"},
                                       {"certificate"}, {"body"},  {0}};
 
-/* Those from SECRET to PASSPHRASE name secrets. Those from URL on may hold placeholders. */
+/* Those from URL on may hold placeholders. */
 static const struct param_spec specs[] = {
     [NAME] = {"name", PARAM_NAME},
     [TYPE] = {"type", PARAM_CHOICE, .choices = types, .is_required = true},
     [HEADER] = {"header", PARAM_NAME},
     [DESCRIPTION] = {"description", PARAM_SOURCE},
-    [SECRET] = {"secret", PARAM_SOURCE},
-    [REFRESH_TOKEN] = {"refresh_token", PARAM_SOURCE},
-    [CERTIFICATE] = {"certificate", PARAM_SOURCE},
-    [KEY] = {"key", PARAM_SOURCE},
-    [PASSPHRASE] = {"passphrase", PARAM_SOURCE},
+    [SECRET] = {"secret", PARAM_SOURCE, .names_secret = true},
+    [REFRESH_TOKEN] = {"refresh_token", PARAM_SOURCE, .names_secret = true},
+    [CERTIFICATE] = {"certificate", PARAM_SOURCE, .names_secret = true},
+    [KEY] = {"key", PARAM_SOURCE, .names_secret = true},
+    [PASSPHRASE] = {"passphrase", PARAM_SOURCE, .names_secret = true},
     [URL] = {"url", PARAM_URL, .is_required = true},
     [USER] = {"user", PARAM_TEXT},
     [TOKEN_URL] = {"token_url", PARAM_URL},
@@ -94,7 +94,7 @@ static void check_attribute(struct reading *r, struct position at, size_t i, jso
     } else if ((i == CERTIFICATE || i == KEY) && !is_secret_name(text)) {
         report_error(r->found, at, "bad-value",
                      "%s is the NAME of a variable TARRY_SECRET_NAME, which holds the file's path", name);
-    } else if (i >= SECRET && i <= PASSPHRASE && !is_secret_name(text)) {
+    } else if (specs[i].names_secret && !is_secret_name(text)) {
         report_error(r->found, at, "bad-value", "%s " SECRET_NAME_RULE, name);
     } else if (i == HEADER && !media_is_token(text)) {
         report_error(r->found, at, "bad-value", "\"%s\" cannot be the name of a header", text);

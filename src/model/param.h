@@ -49,6 +49,7 @@ struct param_spec {
     bool keeps_empty;    /* empty text and null are values, not an absence */
     bool keeps_text;     /* a duration that converts to its text, since to a calendar 1d is not 24h */
     bool takes_secret;   /* {{secret()}} may stand in it */
+    bool names_secret;   /* its value is the NAME of a variable TARRY_SECRET_NAME */
     bool names_variable; /* an attribute of a step: the step sets the variable of that name */
 };
 

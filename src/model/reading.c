@@ -47,6 +47,11 @@ static const struct xml_attribute *attribute_for(struct reading *r, const struct
     return first;
 }
 
+static void note_secret(struct reading *r, const struct param_spec *spec, const json_t *name) {
+    if (spec->names_secret)
+        needs_add(r->needs, SECRET_PREFIX, name);
+}
+
 void read_attributes(struct reading *r, const struct xml_element *element, struct param_list specs,
                      json_t **values) {
     for (size_t i = 0; i < element->attribute_count; i++) {
@@ -69,6 +74,7 @@ void read_attributes(struct reading *r, const struct xml_element *element, struc
                          element->name, spec->name);
         else
             report_error(r->found, attribute->position, "bad-value", "%s", error.message);
+        note_secret(r, spec, text);
     }
 }
 
@@ -101,6 +107,7 @@ static struct argument *read_argument(struct reading *r, const struct param_spec
     struct parsing parsing = {.arena = r->arena,
                               .reads = r->flow ? &r->flow->reads : NULL,
                               .reader = argument,
+.needs = r->needs,
                               .takes_secret = spec->takes_secret,
                               .check_calendar = r->is_deploying ? catalogue_check_calendar : NULL,
                               .catalogue = r->catalogue};
@@ -128,6 +135,7 @@ static struct argument *read_argument(struct reading *r, const struct param_spec
     argument->template = NULL;
     if (!param_convert(r->arena, spec, constant, &argument->constant, &parsing.error))
         report_error(r->found, at, "bad-value", "%s", parsing.error.message);
+    note_secret(r, spec, argument->constant);
     return argument->constant ? argument : NULL;
 }
 

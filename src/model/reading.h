@@ -10,6 +10,7 @@ struct reading {
     struct catalogue *catalogue;
     struct diagnostics *found;
     struct flow *flow; /* while one is being read */
+    struct map *needs; /* optional: those of the definition */
     int depth;
     bool is_in_on_cancel;
     bool

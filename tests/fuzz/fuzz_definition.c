@@ -60,7 +60,7 @@ static struct catalogue *store_and_load(struct arena *arena, struct catalogue *d
         }
     }
     catalogue_write_manifest(deployed, &manifest);
-    catalogue_read_manifest(loaded, 0, buffer_text(&manifest));
+    catalogue_read_manifest(loaded, 0, buffer_text(&manifest), &loaded->arena, NULL);
     for (size_t kind = 0; kind < DEFINITION_KIND_COUNT; kind++)
         for (size_t i = 0; i < deployed->definitions[kind].count; i++)
             REQUIRE(catalogue_meaning(loaded, kind, deployed->definitions[kind].entries[i].text));

@@ -57,6 +57,9 @@ static const struct {
 } actions[] = {
     {deploy_any, 2},
     {remove_any_flow, 1},
+    {restore_any_release, 1},
+    {add_or_remove_spare, 2},
+    {read_releases, 1},
     {start_any, 24},
     {call_webhook, 8},
     {upload_file, 4},

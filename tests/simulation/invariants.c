@@ -36,7 +36,8 @@ static const struct query invariants[] = {
      " OR EXISTS (SELECT 1 FROM seen WHERE gone AND id = a.id) OR (kind IN ('decide', 'page')"
      " AND NOT EXISTS (SELECT 1 FROM approvals WHERE number = substr(a.id, 3)))"
      " WHEN status = 409 THEN kind IN ('cancel', 'pause', 'resume', 'retry', 'event', 'patch', 'complete',"
-     " 'give_up', 'heartbeat', 'decide', 'wake', 'skip', 'jump', 'mend', 'migrate', 'erase', 'clock')"
+     " 'give_up', 'heartbeat', 'decide', 'wake', 'skip', 'jump', 'mend', 'migrate', 'erase', 'clock',"
+     " 'rebase')"
      " WHEN status = 422 THEN kind = 'migrate'"
      " ELSE kind = 'webhook' AND (status = 204 OR (status = 500 AND reply ->> 'id' NOT NULL)) END"},
     {"a run that was shown is stored", "start get cancel pause resume retry wake skip jump migrate patch",
@@ -46,9 +47,11 @@ static const struct query invariants[] = {
     {"a signal that was acknowledged is stored, and one that was refused or repeated is not", "signal",
      "SELECT * FROM new_answers WHERE kind = 'signal' AND (status < 300 OR " HAD_NO_EFFECT ")"
      " AND (status = 201) <> EXISTS (SELECT 1 FROM fired WHERE payload = arguments ->> 'payload')"},
-    {"a release that was acknowledged is stored", "deploy remove restart",
-     "SELECT * FROM calls WHERE (kind = 'deploy' OR kind = 'remove') AND status = 200"
+    {"a release that was acknowledged is stored", "deploy rebase remove restore restart",
+     "SELECT * FROM calls WHERE kind IN ('deploy', 'rebase', 'remove', 'restore') AND status = 200"
      " AND NOT EXISTS (SELECT 1 FROM releases WHERE number = reply ->> 'release')"},
+    {"a release that restores another has its definitions", "restore",
+     "SELECT r.number FROM releases r JOIN releases old ON old.number = r.restores WHERE old.body <> r.body"},
     {"each run begun by hand comes from a start of its own", "start run_started",
      "SELECT count(*) FROM calls WHERE kind = 'start' HAVING (SELECT count(*) FROM seen WHERE origin = 'hand')"
      " NOT BETWEEN total(status = 201) AND total(status IS NULL OR status = 201 OR status = 503 OR status = 404)"},

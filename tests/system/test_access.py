@@ -15,8 +15,9 @@ from stores import OnPostgres
 ROLES = ["admin", "operator", "viewer", "worker", "approver", "deployer"]
 # By who may use them. This is kept by hand, so that a change of the server's table has to be made twice.
 ROUTES = {
-    "admin": "DELETE /v1/flows/{name}, POST /v1/tokens, GET /v1/tokens, DELETE /v1/tokens/{id}",
-    "admin deployer": "POST /v1/definitions",
+    "admin": """DELETE /v1/flows/{name}, DELETE /v1/definitions/{kind}/{name},
+        POST /v1/tokens, GET /v1/tokens, DELETE /v1/tokens/{id}""",
+    "admin deployer": "POST /v1/definitions, POST /v1/releases/{release}/restore",
     "admin operator": """POST /v1/runs, DELETE /v1/runs/{id}, POST /v1/runs/{id}/events,
         PATCH /v1/runs/{id}/variables, POST /v1/runs/{id}/cancel, POST /v1/runs/{id}/pause,
         POST /v1/runs/{id}/resume, POST /v1/runs/{id}/retry, POST /v1/runs/{id}/wake,
@@ -28,6 +29,7 @@ ROUTES = {
         GET /v1/records/{table}/{id}, GET /v1/flows, GET /v1/flows/{name}, GET /v1/activities,
         GET /v1/runs/{id}/flow, GET /v1/runs/{id}/variables, GET /v1/triggers, GET /v1/steps,
         GET /v1/audit, GET /v1/audit.csv, GET /v1/records, GET /v1/records/{table},
+        GET /v1/definitions, GET /v1/definitions/{kind}/{name}, GET /v1/releases, GET /v1/releases/{release},
         GET /v1/flows/{name}/stats, GET /v1/stats, GET /metrics""",
     "admin operator worker": """POST /v1/work/take, POST /v1/work/{id}/complete, POST /v1/work/{id}/fail,
         POST /v1/work/{id}/heartbeat, POST /v1/files""",

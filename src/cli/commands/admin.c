@@ -59,22 +59,6 @@ static int list_flows(struct invocation *invocation) {
 const struct command_spec flows_command = {
     "flows", "", "List the deployed flows", list_flows, 0, 0, OPTIONS(&json_option, CLIENT_OPTIONS)};
 
-static int remove_flow(struct invocation *invocation) {
-    const json_t *answer = delete_named(invocation, "/v1/flows/", invocation->operands[0]);
-    if (answer)
-        print_line(stdout, STYLE_GOOD, "Release %lld is without %s. Its runs go on.",
-                   (long long)value_integer_at(answer, "release"), invocation->operands[0]);
-    return EXIT_SUCCESS;
-}
-
-const struct command_spec remove_command = {"remove",
-                                            "FLOW",
-                                            "Remove a flow: its triggers stop, and its runs go on",
-                                            remove_flow,
-                                            1,
-                                            1,
-                                            OPTIONS(&json_option, CLIENT_OPTIONS)};
-
 static const struct option role_option = {"role", "ROLE",
                                           "admin, operator, viewer, worker, approver or deployer"};
 static const struct option flows_option = {"flows", "NAMES",

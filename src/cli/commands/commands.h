@@ -3,6 +3,7 @@
 #include "cli/invocation.h"
 
 extern const struct command_spec stats_command, queues_command;
+extern const struct command_spec releases_command, rollback_command, definitions_command, export_command;
 
 extern const struct command_spec run_command, follow_command, start_command, serve_command, validate_command,
     test_command, schema_command, deploy_command, signal_command, runs_command, show_command, history_command,

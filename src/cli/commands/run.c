@@ -107,7 +107,7 @@ static int run(struct invocation *invocation) {
     struct client *client = client_open(invocation, CLIENT_CREATES | CLIENT_HOSTS);
     if (absence && !is_deployed(client, flow))
         escape(ERROR_INVALID, "%s", absence);
-    json_t *deployed = sources_deploy(&sources, client, false, false);
+    json_t *deployed = sources_deploy(&sources, client, "", false);
     flow = flow ? flow : value_text_or_empty(deployed, "first_flow");
     point_out_older_runs(invocation, client, flow);
     input_upload(client, input, &files);

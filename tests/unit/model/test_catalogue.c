@@ -20,7 +20,7 @@ static struct catalogue *open_release(struct shelf *shelf) {
     struct catalogue *catalogue = new_catalogue();
     catalogue->load_source = load_source;
     catalogue->owner = shelf;
-    catalogue_read_manifest(catalogue, 7, shelf->manifest ? shelf->manifest : "{}");
+    catalogue_read_manifest(catalogue, 7, shelf->manifest ? shelf->manifest : "{}", &catalogue->arena, NULL);
     catalogue->release = 7;
     return catalogue;
 }
