@@ -58,7 +58,7 @@ static const struct {
     {deploy_any, 2},
     {remove_any_flow, 1},
     {restore_any_release, 1},
-    {add_or_remove_spare, 2},
+    {add_and_remove_spare, 1},
     {read_releases, 1},
     {start_any, 24},
     {call_webhook, 8},

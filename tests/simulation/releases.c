@@ -17,12 +17,11 @@ void restore_any_release(struct simulation *s) {
            TEXT(s, "{\"release\":%lld,\"dry_run\":%s}", (long long)some_release(s), is_trial ? "true" : "false"));
 }
 
-void add_or_remove_spare(struct simulation *s) {
-    if (one_in(s, 2))
+void add_and_remove_spare(struct simulation *s) {
+    SUBMIT(s, "rebase", &deploy_operation, TEXT(s, "{\"base\":%lld}", (long long)some_release(s)),
+           "<event name='spare'/>");
+    if (!one_in(s, 4))
         SUBMIT(s, "remove", &remove_definition_operation, "{\"kind\":\"event\",\"name\":\"spare\"}");
-    else
-        SUBMIT(s, "rebase", &deploy_operation, TEXT(s, "{\"base\":%lld}", (long long)some_release(s)),
-               "<event name='spare'/>");
 }
 
 void read_releases(struct simulation *s) {

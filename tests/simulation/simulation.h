@@ -121,7 +121,7 @@ typedef void remedy(struct simulation *s, const char *row);
 remedy force_run, resume_run, retry_run, answer_wait, send_event, open_gate, take_work, use_lease, decide;
 
 /* releases.c */
-action restore_any_release, add_or_remove_spare, read_releases;
+action restore_any_release, add_and_remove_spare, read_releases;
 
 /* files.c */
 action upload_file, download_any_file, start_with_file;
