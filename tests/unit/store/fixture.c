@@ -126,7 +126,7 @@ const char *shown_of(const struct op *op, const char *fields) {
 
 static void set_argument(const struct slot *slot, struct op *op, bool is_set) {
     if (slot->kind == FIELD_TEXT)
-        slot_set_text(slot, op, is_set ? "[\"x\"]" : NULL);
+        slot_set_text(slot, op, is_set ? "[\"1\"]" : NULL);
     else if (slot->kind == FIELD_BLOB)
         slot_set_blob(slot, op, (struct blob){"x", is_set});
     else
