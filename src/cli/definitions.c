@@ -49,7 +49,10 @@ const char *operand_target(struct invocation *invocation, const char *path, cons
 
 static void print_diff(struct arena *arena, const char *diff, FILE *stream) {
     for (size_t length; *diff; diff += length + (diff[length] != '\0')) {
-        enum style style = *diff == '+' ? STYLE_GOOD : *diff == '-' ? STYLE_BAD : *diff == '@' ? STYLE_FAINT : STYLE_PLAIN;
+        enum style style = *diff == '+'   ? STYLE_GOOD
+                           : *diff == '-' ? STYLE_BAD
+                           : *diff == '@' ? STYLE_FAINT
+                                          : STYLE_PLAIN;
         length = strcspn(diff, "\n");
         print_source(stream, style, arena_copy(arena, diff, length));
     }
@@ -59,8 +62,10 @@ void print_changes(struct arena *arena, const json_t *changes, FILE *stream) {
     json_t *each;
     size_t i;
     json_array_foreach(changes, i, each) {
-        long long before = value_integer_at(each, "previous_version"), after = value_integer_at(each, "version");
-        print_line(stream, STYLE_BOLD, "%s %s: %s", value_text_or_empty(each, "kind"), value_text_or_empty(each, "name"),
+        long long before = value_integer_at(each, "previous_version"),
+                  after = value_integer_at(each, "version");
+        print_line(stream, STYLE_BOLD, "%s %s: %s", value_text_or_empty(each, "kind"),
+                   value_text_or_empty(each, "name"),
                    !before  ? arena_format(arena, "added as version %lld", after)
                    : !after ? arena_format(arena, "version %lld removed", before)
                             : arena_format(arena, "version %lld replaced by %lld", before, after));
@@ -84,8 +89,8 @@ json_t *sources_deploy(struct sources *sources, struct client *client, const cha
     if (sources->found.error_count > 0)
         refuse(sources, sources_report(sources), as_json);
     json_t *body = sources_request(sources, arena);
-    struct answer answer = client_try(client, arena, "POST",
-                                      arena_format(arena, "/v1/definitions%s", query), body);
+    struct answer answer =
+        client_try(client, arena, "POST", arena_format(arena, "/v1/definitions%s", query), body);
     if (answer.problem && json_object_get(answer.body, "diagnostics"))
         refuse(sources, answer.body, as_json);
     if (as_json && json_object_get(answer.body, "conflicts"))

@@ -35,9 +35,11 @@ static const char *stem_of(struct arena *arena, const char *name) {
 /* A source is one element, so the line break after it does not count when the file is deployed. */
 struct export_file export_file_of(struct arena *arena, const char *folder, const json_t *definition) {
     const char *kind = value_text_or_empty(definition, "kind");
-    const char *kinds = text_equal(kind, "activity") ? "activities" : arena_format(arena, "%ss", stem_of(arena, kind));
-    return (struct export_file){arena_format(arena, "%s%s%s/%s.xml", folder, text_ends_with(folder, "/") ? "" : "/",
-                                             kinds, stem_of(arena, value_text_or_empty(definition, "name"))),
+    const char *kinds =
+        text_equal(kind, "activity") ? "activities" : arena_format(arena, "%ss", stem_of(arena, kind));
+    return (struct export_file){arena_format(arena, "%s%s%s/%s.xml", folder,
+                                             text_ends_with(folder, "/") ? "" : "/", kinds,
+                                             stem_of(arena, value_text_or_empty(definition, "name"))),
                                 arena_format(arena, "%s\n", value_text_or_empty(definition, "source"))};
 }
 

@@ -31,13 +31,13 @@ struct operation {
     void (*perform)(struct turn *turn, struct call *call);
     struct param_list params;
     enum limits limits;
-    bool takes_document;     /* the body is not JSON arguments */
-    bool takes_request;      /* nor is the query, and it checks the caller itself */
-    bool takes_files;        /* see uploads.h; it gets `request` */
-    bool is_errand;          /* effects depend on it, so it is done for as long as they get time to end */
+    bool takes_document; /* the body is not JSON arguments */
+    bool takes_request;  /* nor is the query, and it checks the caller itself */
+    bool takes_files;    /* see uploads.h; it gets `request` */
+    bool is_errand;      /* effects depend on it, so it is done for as long as they get time to end */
     /* Takes its place if the argument `dry_run` is true. It has the same parameters, and only reads. */
     const struct operation *dry_run;
-    bool is_dry_run; /* so it has a turn of its own, and viewers may ask for it too */
+    bool is_dry_run;         /* so it has a turn of its own, and viewers may ask for it too */
     enum audit_action audit; /* see audit.h */
 };
 

@@ -116,11 +116,13 @@ bool changes_check_base(struct turn *turn, struct call *call, const struct chang
     struct buffer *out = call_begin_problem(
         call, 409,
         since.count == 1
-            ? arena_format(turn->arena, "nothing was deployed, because the %s \"%s\" has changed since release %lld",
-                           kind, name, (long long)base)
-            : arena_format(turn->arena,
-                           "nothing was deployed, because the %s \"%s\" and %zu more have changed since release %lld",
-                           kind, name, since.count - 1, (long long)base));
+            ? arena_format(turn->arena,
+                           "nothing was deployed, because the %s \"%s\" has changed since release %lld", kind,
+                           name, (long long)base)
+            : arena_format(
+                  turn->arena,
+                  "nothing was deployed, because the %s \"%s\" and %zu more have changed since release %lld",
+                  kind, name, since.count - 1, (long long)base));
     emit_integer(out, "release", changes->before->release);
     changes_emit(turn, &since, true, out, "conflicts");
     emit_object_end(out);

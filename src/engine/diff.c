@@ -32,7 +32,8 @@ const char *diff_texts(struct arena *arena, const char *before, const char *afte
     git_buf *text = ARENA_NEW(arena, git_buf);
     git_patch *patch = NULL;
     arena_defer(arena, free_text, text);
-    if (git_patch_from_buffers(&patch, before, strlen(before), NULL, after, strlen(after), NULL, &options) < 0)
+    if (git_patch_from_buffers(&patch, before, strlen(before), NULL, after, strlen(after), NULL, &options) <
+        0)
         escape(ERROR_MEMORY, "out of memory");
     arena_defer(arena, free_patch, patch);
     if (git_patch_to_buf(text, patch) < 0)

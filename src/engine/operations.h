@@ -8,8 +8,8 @@ extern const struct operation health_operation, advance_clock_operation;
 extern const struct operation deploy_operation, list_flows_operation, get_flow_operation,
     list_activities_operation, list_triggers_operation, list_steps_operation, get_run_flow_operation;
 
-extern const struct operation list_definitions_operation, get_definition_operation, remove_definition_operation,
-    list_releases_operation, get_release_operation, restore_release_operation;
+extern const struct operation list_definitions_operation, get_definition_operation,
+    remove_definition_operation, list_releases_operation, get_release_operation, restore_release_operation;
 
 extern const struct operation start_run_operation, get_run_operation, list_runs_operation,
     list_history_operation, list_jobs_operation;

@@ -24,7 +24,8 @@ struct catalogue *release_get(struct turn *turn, int64_t number);
 struct catalogue *release_newest(struct turn *turn);
 /* Or else these answer 404. The last two look in the newest, and hold the caller to their limits. */
 struct catalogue *release_find(struct turn *turn, struct call *call, int64_t number);
-struct definition *release_find_definition(struct turn *turn, struct call *call, enum definition_kind kind, const char *name);
+struct definition *release_find_definition(struct turn *turn, struct call *call, enum definition_kind kind,
+                                           const char *name);
 struct definition *release_find_flow(struct turn *turn, struct call *call, const char *name);
 /* Of the newest, as an effect needs it. NULL on failure, which is ERROR_MISSING if there is none. */
 json_t *release_credential(struct turn *turn, const char *name, struct error *error);
@@ -33,13 +34,16 @@ json_t *release_credential(struct turn *turn, const char *name, struct error *er
 const void *release_read(struct catalogue *catalogue, struct definition *definition);
 /* The same for each of a kind, skipping unreadable ones. */
 const void *release_next(struct catalogue *catalogue, enum definition_kind kind, size_t *index);
-void release_load_sources(struct turn *turn, struct catalogue *catalogue, enum definition_kind kind); /* at once */
+void release_load_sources(struct turn *turn, struct catalogue *catalogue,
+                          enum definition_kind kind); /* at once */
 
 struct catalogue *release_draft(struct turn *turn); /* a copy of the newest, that lives as long as the turn */
 
-/* A caller who is limited to some flows reaches no definition of another kind, since all flows share those. */
+/* A caller who is limited to some flows reaches no definition of another kind, since all flows share those.
+ */
 bool call_reaches_definition(const struct call *call, enum definition_kind kind, const char *name);
-bool call_check_definition(struct call *call, enum definition_kind kind, const char *name); /* or answers 403 */
+bool call_check_definition(struct call *call, enum definition_kind kind,
+                           const char *name); /* or answers 403 */
 
 /* The settings and secrets that it names and this engine lacks, as variables. Ended by NULL. */
 const char **release_missing(struct turn *turn, struct catalogue *catalogue, struct definition *definition);

@@ -13,7 +13,8 @@
 enum { CALLS_PER_TURN_MAX = 512 };
 
 static bool wants_own_turn(const struct call *call) {
-    return call && (call->operation->access == ACCESS_WRITE_ALONE || call->operation->is_dry_run) && !call->watch.has_begun;
+    return call && (call->operation->access == ACCESS_WRITE_ALONE || call->operation->is_dry_run) &&
+           !call->watch.has_begun;
 }
 
 static int64_t count_calls(const struct call *call) {

@@ -74,8 +74,10 @@ void catalogue_write_manifest(const struct catalogue *catalogue, struct buffer *
     emit_object_end(out);
 }
 
-void catalogue_read_manifest(struct catalogue *catalogue, int64_t release, const char *manifest, struct arena *scratch,
-                             struct definition *(*share)(struct catalogue *, const struct definition *entry)) {
+void catalogue_read_manifest(struct catalogue *catalogue, int64_t release, const char *manifest,
+                             struct arena *scratch,
+                             struct definition *(*share)(struct catalogue *,
+                                                         const struct definition *entry)) {
     json_t *all = value_try_parse(scratch, manifest, strlen(manifest)), *entry;
     if (!json_is_object(all))
         escape(ERROR_DAMAGED, "release %lld is damaged", (long long)release);
@@ -153,8 +155,8 @@ const void *catalogue_meaning(struct catalogue *catalogue, enum definition_kind 
             escape(ERROR_MISSING, "the %s \"%s\" of release %lld needs the program that deployed it: %s",
                    definition_kinds[kind].name, name, (long long)catalogue->release, found.items[i].message);
     if (found.error_count > 0)
-        escape(ERROR_DAMAGED, "the %s \"%s\" of release %lld cannot be read: %s", definition_kinds[kind].name, name,
-               (long long)catalogue->release, found.items[0].message);
+        escape(ERROR_DAMAGED, "the %s \"%s\" of release %lld cannot be read: %s", definition_kinds[kind].name,
+               name, (long long)catalogue->release, found.items[0].message);
     return definition->meaning = meaning;
 }
 
@@ -226,9 +228,9 @@ static struct definition *add_element(struct reading *r, const char *text, const
     struct definition *old = catalogue_find(r->catalogue, fresh.kind, fresh.name);
     if (old && old->element) {
         report_error(r->found, element->position, "duplicate-id",
-                     "the %s \"%s\" is already defined in line %d%s%s; rename one", definition_kinds[kind].name,
-                     fresh.name, old->element->position.line, old->file ? " of " : "",
-                     old->file ? old->file : "");
+                     "the %s \"%s\" is already defined in line %d%s%s; rename one",
+                     definition_kinds[kind].name, fresh.name, old->element->position.line,
+                     old->file ? " of " : "", old->file ? old->file : "");
         return NULL;
     }
     if (old && text_equal(catalogue_source(r->catalogue, old), fresh.source)) {

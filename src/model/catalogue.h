@@ -25,7 +25,8 @@ struct definition {
     const char *file;                  /* of one that is being deployed */
     const struct xml_element *element; /* likewise */
     const void *meaning;
-    struct map needs;    /* once it has been read: the TARRY_SETTING_ and TARRY_SECRET_ variables that it names */
+    struct map
+        needs; /* once it has been read: the TARRY_SETTING_ and TARRY_SECRET_ variables that it names */
     struct arena *arena; /* has all of these. It is not the catalogue's if releases share the definition. */
 };
 
@@ -48,7 +49,8 @@ void catalogue_init(struct catalogue *catalogue, const struct language *language
 void catalogue_write_manifest(const struct catalogue *catalogue, struct buffer *out);
 
 /* `share`, if given, finds or makes the definition for each entry. Flows come last. */
-void catalogue_read_manifest(struct catalogue *catalogue, int64_t release, const char *manifest, struct arena *scratch,
+void catalogue_read_manifest(struct catalogue *catalogue, int64_t release, const char *manifest,
+                             struct arena *scratch,
                              struct definition *(*share)(struct catalogue *, const struct definition *entry));
 
 struct definition *catalogue_find(const struct catalogue *catalogue, enum definition_kind kind,

@@ -107,7 +107,7 @@ static struct argument *read_argument(struct reading *r, const struct param_spec
     struct parsing parsing = {.arena = r->arena,
                               .reads = r->flow ? &r->flow->reads : NULL,
                               .reader = argument,
-.needs = r->needs,
+                              .needs = r->needs,
                               .takes_secret = spec->takes_secret,
                               .check_calendar = r->is_deploying ? catalogue_check_calendar : NULL,
                               .catalogue = r->catalogue};

@@ -14,7 +14,8 @@ static int64_t some_release(struct simulation *s) {
 void restore_any_release(struct simulation *s) {
     bool is_trial = one_in(s, 4);
     SUBMIT(s, is_trial ? "list" : "restore", &restore_release_operation,
-           TEXT(s, "{\"release\":%lld,\"dry_run\":%s}", (long long)some_release(s), is_trial ? "true" : "false"));
+           TEXT(s, "{\"release\":%lld,\"dry_run\":%s}", (long long)some_release(s),
+                is_trial ? "true" : "false"));
 }
 
 void add_and_remove_spare(struct simulation *s) {

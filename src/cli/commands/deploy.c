@@ -34,8 +34,10 @@ const struct command_spec validate_command = {
     "The files are checked together, as one catalogue. Warnings alone give exit status 0."};
 
 static const struct option dry_run_option = {"dry-run", NULL, "Show what would change, and change nothing"};
-static const struct option base_option = {"base", "RELEASE", "Refuse to replace what has changed since this release"};
-static const struct option prune_option = {"prune", NULL, "Remove the definitions that the files do not have"};
+static const struct option base_option = {"base", "RELEASE",
+                                          "Refuse to replace what has changed since this release"};
+static const struct option prune_option = {"prune", NULL,
+                                           "Remove the definitions that the files do not have"};
 
 static const char *query_of(const struct invocation *invocation) {
     struct buffer query = {.arena = invocation->arena};
@@ -64,7 +66,8 @@ static void print_deployed(const json_t *answer) {
 
 static void print_outcome(const json_t *answer, bool is_dry_run) {
     print_line(stdout, STYLE_GOOD,
-               json_array_size(json_object_get(answer, "changes")) == 0 ? "Nothing has changed; this is still release %lld."
+               json_array_size(json_object_get(answer, "changes")) == 0
+                   ? "Nothing has changed; this is still release %lld."
                : is_dry_run ? "This could be deployed. As a dry run, it leaves release %lld in place."
                             : "Deployed as release %lld.",
                (long long)value_integer_at(answer, "release"));
@@ -110,9 +113,11 @@ static const char *release_before_newest(struct client *client) {
 static int rollback(struct invocation *invocation) {
     struct client *client = client_open(invocation, CLIENT_VISITS);
     bool is_dry_run = option_flag(invocation, &dry_run_option);
-    const char *release = invocation->operand_count > 0 ? invocation->operands[0] : release_before_newest(client);
-    const char *target = arena_format(invocation->arena, "%s/restore%s",
-                                      operand_target(invocation, "/v1/releases", release), query_of(invocation));
+    const char *release =
+        invocation->operand_count > 0 ? invocation->operands[0] : release_before_newest(client);
+    const char *target =
+        arena_format(invocation->arena, "%s/restore%s", operand_target(invocation, "/v1/releases", release),
+                     query_of(invocation));
     json_t *answer = client_post(client, target, NULL);
     if (option_flag(invocation, &json_option)) {
         print_json(invocation->arena, answer);
@@ -127,27 +132,40 @@ static int rollback(struct invocation *invocation) {
 }
 
 const struct command_spec rollback_command = {
-    "rollback", "[RELEASE]", "Make a new release of an earlier one", rollback, 0, 1,
+    "rollback",
+    "[RELEASE]",
+    "Make a new release of an earlier one",
+    rollback,
+    0,
+    1,
     OPTIONS(&dry_run_option, &base_option, &reason_option, &json_option, CLIENT_OPTIONS),
     "Without a number it is the one before the newest. What has been added since is removed. Runs that have "
     "begun stay on their own release."};
 
-static const struct option kind_option = {"kind", "KIND", "Its kind, such as credential, rule or notification", "flow"};
+static const struct option kind_option = {"kind", "KIND",
+                                          "Its kind, such as credential, rule or notification", "flow"};
 
 static int remove_definition(struct invocation *invocation) {
     const char *kind = option_text(invocation, &kind_option), *name = invocation->operands[0];
     const char *path = operand_target(invocation, operand_target(invocation, "/v1/definitions", kind), name);
-    struct answer answer = client_send(client_open(invocation, CLIENT_VISITS), invocation->arena, "DELETE",
-                                       arena_format(invocation->arena, "%s%s", path, query_of(invocation)), NULL);
+    struct answer answer =
+        client_send(client_open(invocation, CLIENT_VISITS), invocation->arena, "DELETE",
+                    arena_format(invocation->arena, "%s%s", path, query_of(invocation)), NULL);
     if (option_flag(invocation, &json_option))
         print_json(invocation->arena, answer.body);
     else
-        print_line(stdout, STYLE_GOOD, "Release %lld is without %s.%s", (long long)value_integer_at(answer.body, "release"),
-                   name, keyword_equal(kind, "flow") ? " Its runs go on." : "");
+        print_line(stdout, STYLE_GOOD, "Release %lld is without %s.%s",
+                   (long long)value_integer_at(answer.body, "release"), name,
+                   keyword_equal(kind, "flow") ? " Its runs go on." : "");
     return EXIT_SUCCESS;
 }
 
 const struct command_spec remove_command = {
-    "remove", "NAME", "Remove a flow, or another definition", remove_definition, 1, 1,
+    "remove",
+    "NAME",
+    "Remove a flow, or another definition",
+    remove_definition,
+    1,
+    1,
     OPTIONS(&kind_option, &reason_option, &json_option, CLIENT_OPTIONS),
     "A flow's triggers stop, and its runs go on. A definition that another one needs is not removed."};

@@ -31,7 +31,8 @@ static const char *phrase_changes(struct arena *arena, const json_t *release) {
         const json_t *change = json_array_get(changes, i);
         long long version = value_integer_at(change, "version");
         buffer_format(&words, "%s%s %s %s", i ? ", " : "", value_text_or_empty(change, "kind"),
-                      value_text_or_empty(change, "name"), version ? arena_format(arena, "v%lld", version) : "removed");
+                      value_text_or_empty(change, "name"),
+                      version ? arena_format(arena, "v%lld", version) : "removed");
     }
     if (named < count)
         buffer_format(&words, " and %zu more", count - named);
@@ -39,7 +40,8 @@ static const char *phrase_changes(struct arena *arena, const json_t *release) {
 }
 
 static const struct option name_option = {"name", "NAME", "Only changes to definitions of this name"};
-static const struct option since_option = {"since", "RELEASE", "Compare with this one, in place of the one before"};
+static const struct option since_option = {"since", "RELEASE",
+                                           "Compare with this one, in place of the one before"};
 
 static int show_release(struct invocation *invocation) {
     struct arena *arena = invocation->arena;
@@ -53,7 +55,8 @@ static int show_release(struct invocation *invocation) {
         print_json(arena, release);
         return EXIT_SUCCESS;
     }
-    print_line(stdout, STYLE_PLAIN, "Release %lld, %s%s%s%s%s", (long long)value_integer_at(release, "release"),
+    print_line(stdout, STYLE_PLAIN, "Release %lld, %s%s%s%s%s",
+               (long long)value_integer_at(release, "release"),
                time_for_people(arena, value_text_at(release, "at")), by ? ", by " : "", by ? by : "",
                reason ? ": " : "", reason ? reason : "");
     print_changes(arena, json_object_get(release, "changes"), stdout);
@@ -69,7 +72,8 @@ static int list_releases(struct invocation *invocation) {
     struct buffer target = {.arena = table.arena};
     buffer_add_text(&target, "/v1/releases?order=desc");
     query_add(&target, "name", option_text(invocation, &name_option));
-    json_t *page = client_list(client_open(invocation, CLIENT_VISITS), buffer_text(&target), RELEASES_LISTED), *release;
+    json_t *page = client_list(client_open(invocation, CLIENT_VISITS), buffer_text(&target), RELEASES_LISTED),
+           *release;
     size_t i;
     table_add_headings(&table, "RELEASE, AT, BY, CHANGES, REASON");
     json_array_foreach(json_object_get(page, "items"), i, release) {
@@ -83,8 +87,14 @@ static int list_releases(struct invocation *invocation) {
 }
 
 const struct command_spec releases_command = {
-    "releases", "[RELEASE]", "List who has deployed what, or show the diff of one release", list_releases, 0, 1,
-    OPTIONS(&name_option, &since_option, &json_option, CLIENT_OPTIONS), "The list has the newest 100."};
+    "releases",
+    "[RELEASE]",
+    "List who has deployed what, or show the diff of one release",
+    list_releases,
+    0,
+    1,
+    OPTIONS(&name_option, &since_option, &json_option, CLIENT_OPTIONS),
+    "The list has the newest 100."};
 
 static int show_definition(struct invocation *invocation) {
     struct buffer target = {.arena = invocation->arena};
@@ -95,7 +105,8 @@ static int show_definition(struct invocation *invocation) {
     if (option_flag(invocation, &json_option))
         print_json(invocation->arena, definition);
     else
-        print_source(stdout, STYLE_PLAIN, arena_text(invocation->arena, value_text_or_empty(definition, "source")));
+        print_source(stdout, STYLE_PLAIN,
+                     arena_text(invocation->arena, value_text_or_empty(definition, "source")));
     return EXIT_SUCCESS;
 }
 
@@ -130,11 +141,17 @@ static int list_definitions(struct invocation *invocation) {
 }
 
 const struct command_spec definitions_command = {
-    "definitions", "[KIND [NAME [VERSION]]]", "List the deployed definitions, or print one", list_definitions, 0, 3,
+    "definitions",
+    "[KIND [NAME [VERSION]]]",
+    "List the deployed definitions, or print one",
+    list_definitions,
+    0,
+    3,
     OPTIONS(&json_option, CLIENT_OPTIONS),
     "The kinds are flow, activity, credential, include, event, rule, notification and calendar."};
 
-static const struct option release_option = {"release", "RELEASE", "Write this release, in place of the newest"};
+static const struct option release_option = {"release", "RELEASE",
+                                             "Write this release, in place of the newest"};
 static const struct option force_option = {"force", NULL, "Replace files that differ"};
 
 /* All of one release, even if another is deployed between two pages. */
@@ -157,7 +174,8 @@ static void warn_of_other_files(struct arena *arena, const char *folder, const s
     sources_add(&all, folder);
     for (size_t i = 0; i < all.count; i++)
         if (!map_get(written, all.files[i].name))
-            print_line(stderr, STYLE_WAITING, "%s is not part of this release, but would be deployed with the folder.",
+            print_line(stderr, STYLE_WAITING,
+                       "%s is not part of this release, but would be deployed with the folder.",
                        all.files[i].name);
 }
 
@@ -189,6 +207,11 @@ static int export(struct invocation *invocation) {
 }
 
 const struct command_spec export_command = {
-    "export", "DIR", "Write the deployed definitions to a folder", export, 1, 1,
+    "export",
+    "DIR",
+    "Write the deployed definitions to a folder",
+    export,
+    1,
+    1,
     OPTIONS(&release_option, &force_option, CLIENT_OPTIONS),
     "Each gets a file, such as DIR/flows/order.xml. Deploying the folder changes nothing."};

@@ -64,8 +64,7 @@ static int serve(struct invocation *invocation) {
     struct listener listener = listen_as_told(invocation);
     struct engine *engine = host_open(arena, invocation, true, listener.url);
     if (sources.count > 0) {
-        json_t *deployed =
-            sources_deploy(&sources, &(struct client){invocation->arena, engine}, "", false);
+        json_t *deployed = sources_deploy(&sources, &(struct client){invocation->arena, engine}, "", false);
         print_line(stdout, STYLE_PLAIN, "Deployed %zu file%s; this is release %lld.", sources.count,
                    PLURAL(sources.count), (long long)value_integer_at(deployed, "release"));
     }

@@ -48,8 +48,9 @@ static void emit_definition(struct turn *turn, struct catalogue *catalogue, stru
 enum { SEARCH = PAGE_PARAM_COUNT, RELEASE, LISTED_KIND };
 
 #define LIST_PARAMS                                                                                          \
-    PAGE_PARAMS, [SEARCH] = {"search", PARAM_NAME, "A part of the name or description, in any letter case."}, \
-    [RELEASE] = {"release", PARAM_COUNT, "Those of this release, in place of the newest."}
+    PAGE_PARAMS,                                                                                             \
+        [SEARCH] = {"search", PARAM_NAME, "A part of the name or description, in any letter case."},         \
+        [RELEASE] = {"release", PARAM_COUNT, "Those of this release, in place of the newest."}
 
 static bool has_part(struct turn *turn, const char *text, const char *lower_part) {
     return strstr(text_change_case(turn->arena, text, false), lower_part) != NULL;
@@ -66,12 +67,14 @@ static bool is_sought(struct turn *turn, struct catalogue *catalogue, struct def
 
 static void list_kinds(struct turn *turn, struct call *call, enum definition_kind first,
                        enum definition_kind last) {
-    struct catalogue *catalogue =
-        call->arguments[RELEASE] ? release_find(turn, call, call_integer(call, RELEASE)) : release_newest(turn);
+    struct catalogue *catalogue = call->arguments[RELEASE]
+                                      ? release_find(turn, call, call_integer(call, RELEASE))
+                                      : release_newest(turn);
     struct page *page = catalogue ? page_begin(turn, call, 1) : NULL;
     if (!page)
         return;
-    const char *part = call_text(call, SEARCH) ? text_change_case(turn->arena, call_text(call, SEARCH), false) : NULL;
+    const char *part =
+        call_text(call, SEARCH) ? text_change_case(turn->arena, call_text(call, SEARCH), false) : NULL;
     struct definition **found = NULL;
     size_t count = 0;
     for (enum definition_kind kind = first; kind <= last; kind++) {
@@ -97,8 +100,9 @@ static void list_flows(struct turn *turn, struct call *call) {
 const struct operation list_flows_operation = {"Lists the deployed flows.", ACCESS_READ, list_flows,
                                                PARAM_LIST_OF(list_flows_params), LIMITS_CHECKED};
 
-static const struct param_spec list_params[] = {
-    LIST_PARAMS, [LISTED_KIND] = {"kind", PARAM_CHOICE, "Only those of this kind.", .choices = definition_kinds}};
+static const struct param_spec list_params[] = {LIST_PARAMS, [LISTED_KIND] = {"kind", PARAM_CHOICE,
+                                                                              "Only those of this kind.",
+                                                                              .choices = definition_kinds}};
 
 static void list_definitions(struct turn *turn, struct call *call) {
     enum definition_kind kind = (enum definition_kind)(call_choice(call, LISTED_KIND) - 1);
@@ -108,17 +112,20 @@ static void list_definitions(struct turn *turn, struct call *call) {
         list_kinds(turn, call, 0, DEFINITION_KIND_COUNT - 1);
 }
 
-const struct operation list_definitions_operation = {"Lists the deployed definitions of all kinds.", ACCESS_READ,
-    list_definitions, PARAM_LIST_OF(list_params), LIMITS_CHECKED};
+const struct operation list_definitions_operation = {"Lists the deployed definitions of all kinds.",
+                                                     ACCESS_READ, list_definitions,
+                                                     PARAM_LIST_OF(list_params), LIMITS_CHECKED};
 
 enum { NAME, VERSION, KIND };
 
-#define VERSION_PARAM [VERSION] = {"version", PARAM_COUNT, "This version, whether or not it is still deployed."}
+#define VERSION_PARAM                                                                                        \
+    [VERSION] = {"version", PARAM_COUNT, "This version, whether or not it is still deployed."}
 
 static void get_version(struct turn *turn, struct call *call, enum definition_kind kind) {
     struct definition old = {kind, call_text(call, NAME), call_integer(call, VERSION)};
     old.source = TURN_QUERY(turn, get_version, .kind = definition_kind_name(kind), .name = old.name,
-                            .version = old.version)->source;
+                            .version = old.version)
+                     ->source;
     if (!old.source) {
         call_refuse(call, 404, "there is no version %lld of the %s \"%s\"", (long long)old.version,
                     definition_kind_name(kind), old.name);
@@ -140,8 +147,8 @@ static void get_named(struct turn *turn, struct call *call, enum definition_kind
         emit_definition(turn, release_newest(turn), definition, call_reply(call, 200));
 }
 
-static const struct param_spec flow_params[] = {[NAME] = {"name", PARAM_NAME, "The flow.", .is_required = true},
-                                                VERSION_PARAM};
+static const struct param_spec flow_params[] = {
+    [NAME] = {"name", PARAM_NAME, "The flow.", .is_required = true}, VERSION_PARAM};
 
 static void get_flow(struct turn *turn, struct call *call) {
     get_named(turn, call, DEFINITION_FLOW);
@@ -160,7 +167,8 @@ static void get_definition(struct turn *turn, struct call *call) {
 }
 
 const struct operation get_definition_operation = {"Gives a definition with its source.", ACCESS_READ,
-    get_definition, PARAM_LIST_OF(definition_params), LIMITS_CHECKED};
+                                                   get_definition, PARAM_LIST_OF(definition_params),
+                                                   LIMITS_CHECKED};
 
 static const struct param_spec run_params[] = {{"id", PARAM_NAME, "The run.", .is_required = true}};
 
@@ -177,4 +185,5 @@ static void get_run_flow(struct turn *turn, struct call *call) {
 }
 
 const struct operation get_run_flow_operation = {"Gives a run's flow, in the version that the run follows.",
-                                                 ACCESS_READ, get_run_flow, PARAM_LIST_OF(run_params), LIMITS_CHECKED};
+                                                 ACCESS_READ, get_run_flow, PARAM_LIST_OF(run_params),
+                                                 LIMITS_CHECKED};

@@ -10,13 +10,15 @@
 
 enum { DRY_RUN, BASE, PRUNE, RELEASE = PRUNE };
 
-#define SHARED_PARAMS \
-    [DRY_RUN] = {"dry_run", PARAM_BOOLEAN, "Only check, and tell what would change. A viewer may ask for this.", .fallback = "false"}, \
+#define SHARED_PARAMS                                                                                        \
+    [DRY_RUN] = {"dry_run", PARAM_BOOLEAN,                                                                   \
+                 "Only check, and tell what would change. A viewer may ask for this.", .fallback = "false"}, \
     [BASE] = {"base", PARAM_NUMBER, "Refuse to replace or remove what has changed since this release."}
 
 static const struct param_spec params[] = {
     SHARED_PARAMS,
-    [PRUNE] = {"prune", PARAM_BOOLEAN, "Remove the definitions that the files do not have.", .fallback = "false"},
+    [PRUNE] = {"prune", PARAM_BOOLEAN, "Remove the definitions that the files do not have.",
+               .fallback = "false"},
 };
 
 struct deployment {
@@ -79,11 +81,13 @@ static bool check_base(struct turn *turn, struct call *call, const struct change
     if (!call->arguments[BASE])
         return true;
     if (!json_is_integer(call->arguments[BASE]) || base < 0 || base > newest)
-        return call_refuse(call, 422, "base must be the number of a release, from 0 to %lld", (long long)newest);
+        return call_refuse(call, 422, "base must be the number of a release, from 0 to %lld",
+                           (long long)newest);
     return changes_check_base(turn, call, changes, base);
 }
 
-static void emit_missing(struct turn *turn, struct call *call, struct catalogue *catalogue, struct buffer *out) {
+static void emit_missing(struct turn *turn, struct call *call, struct catalogue *catalogue,
+                         struct buffer *out) {
     emit_list(out, "missing");
     for (enum definition_kind kind = 0; kind < DEFINITION_KIND_COUNT; kind++) {
         release_load_sources(turn, catalogue, kind);
@@ -91,7 +95,8 @@ static void emit_missing(struct turn *turn, struct call *call, struct catalogue 
             struct definition *definition = catalogue->definitions[kind].entries[i].value;
             if (!definition || !call_reaches_definition(call, kind, definition->name))
                 continue;
-            for (const char **variable = release_missing(turn, catalogue, definition); *variable; variable++) {
+            for (const char **variable = release_missing(turn, catalogue, definition); *variable;
+                 variable++) {
                 emit_object(out, NULL);
                 emit_text(out, "variable", *variable);
                 emit_text(out, "kind", definition_kind_name(kind));
@@ -174,12 +179,22 @@ static void deploy(struct turn *turn, struct call *call) {
     emit_object_end(out);
 }
 
-static const struct operation try_deployment = {"Tells what a deployment would change.", ACCESS_READ, deploy,
-    PARAM_LIST_OF(params), LIMITS_CHECKED, .takes_document = true, .is_dry_run = true};
+static const struct operation try_deployment = {"Tells what a deployment would change.",
+                                                ACCESS_READ,
+                                                deploy,
+                                                PARAM_LIST_OF(params),
+                                                LIMITS_CHECKED,
+                                                .takes_document = true,
+                                                .is_dry_run = true};
 
 const struct operation deploy_operation = {"Checks definitions, and makes them part of the next release.",
-    ACCESS_WRITE_ALONE, deploy, PARAM_LIST_OF(params), LIMITS_CHECKED,
-    .takes_document = true, .dry_run = &try_deployment, .audit = AUDIT_DEPLOY};
+                                           ACCESS_WRITE_ALONE,
+                                           deploy,
+                                           PARAM_LIST_OF(params),
+                                           LIMITS_CHECKED,
+                                           .takes_document = true,
+                                           .dry_run = &try_deployment,
+                                           .audit = AUDIT_DEPLOY};
 
 static void remove_named(struct turn *turn, struct call *call, enum definition_kind kind, const char *name) {
     if (!release_find_definition(turn, call, kind, name))
@@ -201,15 +216,20 @@ static void remove_named(struct turn *turn, struct call *call, enum definition_k
     emit_object_end(out);
 }
 
-static const struct param_spec remove_flow_params[] = {{"name", PARAM_NAME, "The flow.", .is_required = true}};
+static const struct param_spec remove_flow_params[] = {
+    {"name", PARAM_NAME, "The flow.", .is_required = true}};
 
 static void remove_flow(struct turn *turn, struct call *call) {
     remove_named(turn, call, DEFINITION_FLOW, call_text(call, 0));
 }
 
 const struct operation remove_flow_operation = {
-    "Makes a release without a flow. Its triggers stop, and its runs go on.", ACCESS_WRITE_ALONE, remove_flow,
-    PARAM_LIST_OF(remove_flow_params), LIMITS_CHECKED, .audit = AUDIT_REMOVE};
+    "Makes a release without a flow. Its triggers stop, and its runs go on.",
+    ACCESS_WRITE_ALONE,
+    remove_flow,
+    PARAM_LIST_OF(remove_flow_params),
+    LIMITS_CHECKED,
+    .audit = AUDIT_REMOVE};
 
 static const struct param_spec remove_params[] = {
     {"kind", PARAM_CHOICE, "Its kind.", .choices = definition_kinds, .is_required = true},
@@ -220,8 +240,12 @@ static void remove_definition(struct turn *turn, struct call *call) {
 }
 
 const struct operation remove_definition_operation = {
-    "Makes a release without a definition, unless another needs it.", ACCESS_WRITE_ALONE, remove_definition,
-    PARAM_LIST_OF(remove_params), LIMITS_CHECKED, .audit = AUDIT_REMOVE};
+    "Makes a release without a definition, unless another needs it.",
+    ACCESS_WRITE_ALONE,
+    remove_definition,
+    PARAM_LIST_OF(remove_params),
+    LIMITS_CHECKED,
+    .audit = AUDIT_REMOVE};
 
 static const struct param_spec restore_params[] = {
     SHARED_PARAMS, [RELEASE] = {"release", PARAM_COUNT, "The release to go back to.", .is_required = true}};
@@ -237,7 +261,11 @@ static void restore(struct turn *turn, struct call *call) {
 }
 
 static const struct operation try_restoring = {"Tells what restoring a release would change.", ACCESS_READ,
-    restore, PARAM_LIST_OF(restore_params), .is_dry_run = true};
+                                               restore, PARAM_LIST_OF(restore_params), .is_dry_run = true};
 
 const struct operation restore_release_operation = {"Makes a new release with the definitions of an old one.",
-    ACCESS_WRITE_ALONE, restore, PARAM_LIST_OF(restore_params), .dry_run = &try_restoring, .audit = AUDIT_RESTORE};
+                                                    ACCESS_WRITE_ALONE,
+                                                    restore,
+                                                    PARAM_LIST_OF(restore_params),
+                                                    .dry_run = &try_restoring,
+                                                    .audit = AUDIT_RESTORE};

@@ -12,9 +12,10 @@
 #include "store/ops/releases.h"
 
 /* The last two parameters of both operations. */
-#define FILTER_PARAMS \
-    {"kind", PARAM_CHOICE, "Only changes to definitions of this kind.", .choices = definition_kinds}, \
-    {"name", PARAM_NAME, "Only changes to definitions of this name."}
+#define FILTER_PARAMS                                                                                        \
+    {"kind", PARAM_CHOICE, "Only changes to definitions of this kind.", .choices = definition_kinds}, {      \
+        "name", PARAM_NAME, "Only changes to definitions of this name."                                      \
+    }
 
 static const struct param_spec list_params[] = {PAGE_PARAMS, FILTER_PARAMS};
 
@@ -80,7 +81,8 @@ static void list_releases(struct turn *turn, struct call *call) {
 }
 
 const struct operation list_releases_operation = {"Lists the releases: who has deployed what, and when.",
-    ACCESS_READ, list_releases, PARAM_LIST_OF(list_params), LIMITS_CHECKED};
+                                                  ACCESS_READ, list_releases, PARAM_LIST_OF(list_params),
+                                                  LIMITS_CHECKED};
 
 enum { RELEASE, SINCE };
 
@@ -103,7 +105,8 @@ static void get_release(struct turn *turn, struct call *call) {
         call_refuse(call, 403, "this changes none of the flows to which the token is limited");
         return;
     }
-    const struct list_releases_op *op = TURN_QUERY(turn, list_releases, .page = {.after = number - 1, .limit = 1});
+    const struct list_releases_op *op =
+        TURN_QUERY(turn, list_releases, .page = {.after = number - 1, .limit = 1});
     if (op->releases.count == 0)
         escape(ERROR_DAMAGED, "the store is damaged: release %lld is missing", (long long)number);
     struct buffer *out = call_reply(call, 200);
@@ -112,5 +115,6 @@ static void get_release(struct turn *turn, struct call *call) {
     emit_object_end(out);
 }
 
-const struct operation get_release_operation = {"Gives a release, with a diff of each definition that it changes.",
-    ACCESS_READ, get_release, PARAM_LIST_OF(params), LIMITS_CHECKED};
+const struct operation get_release_operation = {
+    "Gives a release, with a diff of each definition that it changes.", ACCESS_READ, get_release,
+    PARAM_LIST_OF(params), LIMITS_CHECKED};
