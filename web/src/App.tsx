@@ -2,12 +2,14 @@ import {
   Activity,
   CloudOff,
   Compass,
+  Database,
   Inbox,
   Layers,
   LayoutDashboard,
   LogOut,
   Megaphone,
   Radio,
+  ScrollText,
   Timer,
   Workflow,
 } from "lucide-react";
@@ -20,11 +22,13 @@ import { CallerContext, usePermissions } from "./lib/session";
 import { useStore } from "./lib/store";
 import type { Caller } from "./lib/types";
 import { Approvals } from "./pages/Approvals";
+import { Audit } from "./pages/Audit";
 import { EditorPage } from "./pages/EditorPage";
 import { Flows } from "./pages/Flows";
 import { Events, Jobs, Signals } from "./pages/logs";
 import { Overview } from "./pages/Overview";
 import { Queues } from "./pages/Queues";
+import { Records } from "./pages/Records";
 import { RunPage } from "./pages/RunPage";
 import { Runs } from "./pages/Runs";
 import { SignIn } from "./pages/SignIn";
@@ -40,10 +44,12 @@ const SECTIONS = [
   { path: "flows", title: "Flows", Icon: Workflow, Page: Flows },
   { path: "runs", title: "Runs", Icon: Activity, Page: Runs },
   { path: "approvals", title: "Approvals", Icon: Inbox, Page: Approvals },
+  { path: "records", title: "Records", Icon: Database, Page: Records },
   { path: "signals", title: "Signals", Icon: Radio, Page: Signals },
   { path: "queues", title: "Work queues", Icon: Layers, Page: Queues },
   { path: "jobs", title: "Job queue", Icon: Timer, Page: Jobs },
   { path: "events", title: "Platform events", Icon: Megaphone, Page: Events },
+  { path: "audit", title: "Audit trail", Icon: ScrollText, Page: Audit },
 ] as const;
 
 function WithGrammar({ children }: { children: ReactNode }) {

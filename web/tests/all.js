@@ -1,6 +1,7 @@
 // One engine and one browser serve all the stories, which keeps the suite quick.
 import assert from "node:assert/strict";
 import { after, before, describe, it } from "node:test";
+import { auditStories } from "./auditing.js";
 import { editorStories } from "./editor.js";
 import { germanStories } from "./german.js";
 import { launchBrowser, signIn, startEngine } from "./harness.js";
@@ -12,7 +13,13 @@ describe("the console", () => {
   before(async () => ([browser, engine] = await Promise.all([launchBrowser(), startEngine()])));
   after(() => Promise.all([browser?.close(), engine?.stop()]));
 
-  for (const [name, story] of Object.entries({ ...editorStories, ...germanStories, ...operatorStories, ...sessionStories })) {
+  for (const [name, story] of Object.entries({
+    ...editorStories,
+    ...germanStories,
+    ...operatorStories,
+    ...auditStories,
+    ...sessionStories,
+  })) {
     it(name, async () => {
       const page = await signIn(browser, engine);
       try {

@@ -104,6 +104,7 @@ export const editorStories = {
     await add(page, 1, "ticket");
     await fill(page, "Team", "R&D");
     await page.button("Retry").click();
+    await page.keyboard.press("Enter");
     await fill(page, "Attempts", "5");
     await page.button("Catch the failure").click();
     await page.locator(".problems[aria-busy=false]").getByText("No problems").waitFor();

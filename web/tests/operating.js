@@ -18,7 +18,7 @@ export const operatorStories = {
     await page.getByRole("link", { name: "a/b" }).click();
     await page.step("divide", "failed").waitFor();
     await page.button("Edit variables").click();
-    await page.getByRole("dialog").getByRole("textbox").fill('{"total": 9007199254740995, "parts": 1}');
+    await page.getByRole("textbox", { name: "Variables" }).fill('{"total": 9007199254740995, "parts": 1}');
     await page.button("Save and retry").click();
     await page.sees("Run completed");
     await page.locator(".timeline .finished").getByText("9007199254740995").waitFor();
@@ -76,6 +76,7 @@ export const operatorStories = {
     await page.sees('Waits for the lock "till". It is held by first. Place in line: 1.');
     await page.locator(".wait").getByRole("link", { name: "first" }).click();
     await page.button("Fire the timer now").click();
+    await page.keyboard.press("Enter");
     await page.sees("Run completed");
   },
 

@@ -53,12 +53,13 @@ const headersFor = (bearer: string) => ({
   "Time-Zone": new Intl.DateTimeFormat().resolvedOptions().timeZone,
 });
 
-export async function fetchFile(id: string): Promise<Blob> {
-  const response = await fetch(url`./v1/files/${id}`, { headers: headersFor(token.get()) }).catch(() => {
+/** For what is not JSON. */
+export async function fetchRaw(path: string): Promise<Response> {
+  const response = await fetch(`.${path}`, { headers: headersFor(token.get()) }).catch(() => {
     throw new ApiError(0, t("The engine cannot be reached."));
   });
   if (!response.ok) throw refusal(response.status, await response.text());
-  return response.blob();
+  return response;
 }
 
 /** A body that is a string goes as it is. The path is relative, so a proxy may serve tarry under a prefix. */

@@ -111,6 +111,7 @@ export interface HistoryEntry {
   variables: JsonObject;
   omitted_variables?: string[];
   request?: { method: string; url: string; headers: Record<string, string>; body?: string; file?: string };
+  by?: string;
   code?: string;
   flow?: string;
   pass?: number[];

@@ -14,6 +14,7 @@ import {
   JumpDialog,
   SkipDialog,
   steer,
+  SteerDialog,
   VariablesDialog,
 } from "../run/dialogs";
 import { hasEnded, shownStatus, useLiveRun } from "../run/live";
@@ -22,14 +23,14 @@ import { Waits } from "../run/Waits";
 import { t, term, worded } from "../text/language";
 import { Button, IconButton, RunLink, Status, Tabs, When } from "../ui/controls";
 import { Loaded, Pending, useTitle } from "../ui/states";
-import { perform } from "../ui/Toasts";
 import type { Element } from "../xml/tree";
 
 function Actions({ run }: { run: Run }) {
-  const [dialog, setDialog] = useState<"variables" | "event" | "cancel" | "force">();
+  const [dialog, setDialog] = useState<
+    "variables" | "event" | "cancel" | "force" | "pause" | "resume" | "retry"
+  >();
   const isCleaningUp = run.cancelling && run.status !== "failed";
   const onClose = () => setDialog(undefined);
-  const doing = (action: string) => () => perform(steer(run.id, action));
   return (
     <div className="buttons">
       <IconButton icon={Zap} label={t("Send an event")} onClick={() => setDialog("event")} />
@@ -37,7 +38,7 @@ function Actions({ run }: { run: Run }) {
         {t("Edit variables")}
       </Button>
       {["running", "waiting"].includes(run.status) && (
-        <Button icon={Pause} onClick={doing("pause")}>
+        <Button icon={Pause} onClick={() => setDialog("pause")}>
           {t("Pause")}
         </Button>
       )}
@@ -45,20 +46,27 @@ function Actions({ run }: { run: Run }) {
         {isCleaningUp ? t("Force") : t("Cancel")}
       </Button>
       {run.status === "paused" && (
-        <Button icon={Play} tone="primary" onClick={doing("resume")}>
+        <Button icon={Play} tone="primary" onClick={() => setDialog("resume")}>
           {t("Resume")}
         </Button>
       )}
       {run.status === "failed" && (
-        <Button icon={RotateCcw} tone="primary" onClick={doing("retry")}>
+        <Button icon={RotateCcw} tone="primary" onClick={() => setDialog("retry")}>
           {t("Retry")}
         </Button>
       )}
       {dialog === "variables" && <VariablesDialog run={run} onClose={onClose} />}
       {dialog === "event" && <EventDialog run={run} name="" onClose={onClose} />}
+      {(dialog === "pause" || dialog === "resume" || dialog === "retry") && (
+        <SteerDialog run={run} verb={dialog} onClose={onClose} />
+      )}
       {dialog === "force" && <ForceDialog run={run} onClose={onClose} />}
       {dialog === "cancel" && (
-        <CancelDialog count={1} onCancel={() => steer(run.id, "cancel")} onClose={onClose} />
+        <CancelDialog
+          count={1}
+          onCancel={(reason) => steer(run.id, "cancel", { reason })}
+          onClose={onClose}
+        />
       )}
     </div>
   );
@@ -146,7 +154,11 @@ function RunView({ run, history }: { run: Run; history: HistoryEntry[] }) {
               {" "}
               · {t("Started by")} <RunLink id={run.parent} />
             </>
-          )}
+          )}{" "}
+          ·{" "}
+          <a href={url`#/audit?run=${run.id}`} aria-label={t("Audit trail of this run")}>
+            {t("Audit trail")}
+          </a>
         </small>
         {mayOperate && !hasEnded(run) && <Actions run={run} />}
       </header>

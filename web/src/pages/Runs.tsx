@@ -39,8 +39,8 @@ export const runColumns = (): Column<Run>[] => [
 ];
 
 /** One run's refusal does not keep the others from their turn. */
-async function steerAll(runs: Run[], action: string) {
-  const outcomes = await Promise.allSettled(runs.map((run) => steer(run.id, action)));
+async function steerAll(runs: Run[], action: string, reason = "") {
+  const outcomes = await Promise.allSettled(runs.map((run) => steer(run.id, action, { reason })));
   const refusal = outcomes.find((outcome) => outcome.status === "rejected");
   if (refusal) throw refusal.reason;
 }
@@ -49,12 +49,12 @@ async function steerAll(runs: Run[], action: string) {
 const numberOf = (child: Run) => Number(child.id.split("-").pop());
 
 /** A run fails if its child is cancelled before it is, and takes its child along otherwise. */
-async function cancelAll(runs: Run[]) {
+async function cancelAll(runs: Run[], reason: string) {
   const refusals: unknown[] = [];
   const roots = runs.filter((run) => !run.parent);
-  await steerAll(roots, "cancel").catch((error: unknown) => refusals.push(error));
+  await steerAll(roots, "cancel", reason).catch((error: unknown) => refusals.push(error));
   for (const child of runs.filter((run) => run.parent).sort((a, b) => numberOf(a) - numberOf(b))) {
-    await steer(child.id, "cancel").catch(async (error: unknown) => {
+    await steer(child.id, "cancel", { reason }).catch(async (error: unknown) => {
       if ((await get<Run>(url`/v1/runs/${child.id}?brief=true`)).status !== "cancelled") refusals.push(error);
     });
   }
@@ -137,7 +137,7 @@ export function Runs() {
       {isCancelling && (
         <CancelDialog
           count={chosen.length}
-          onCancel={() => cancelAll(chosen)}
+          onCancel={(reason) => cancelAll(chosen, reason)}
           onClose={() => setCancelling(false)}
         />
       )}

@@ -1,6 +1,6 @@
 import { Download } from "lucide-react";
 import { useState } from "react";
-import { fetchFile, messageOf } from "../lib/api";
+import { fetchRaw, messageOf, url } from "../lib/api";
 import type { Json } from "../lib/json";
 import { Button } from "../ui/controls";
 
@@ -16,13 +16,16 @@ function findFiles(value: Json, found: Map<string, string>) {
 }
 
 /** A blob has the console's origin, so it gets a type that no browser would show as a page. */
-async function save(id: string, name: string) {
+export function saveAs(name: string, pieces: Blob[]) {
   const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([await fetchFile(id)], { type: "application/octet-stream" }));
+  link.href = URL.createObjectURL(new Blob(pieces, { type: "application/octet-stream" }));
   link.download = name;
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
+
+const save = async (id: string, name: string) =>
+  saveAs(name, [await (await fetchRaw(url`/v1/files/${id}`)).blob()]);
 
 export function Downloads({ value }: { value: Json }) {
   const [problem, setProblem] = useState<string>();

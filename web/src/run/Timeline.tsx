@@ -25,6 +25,7 @@ function rowsOf(history: HistoryEntry[]): Row[] {
       row.omitted_variables ??= entry.omitted_variables;
       row.request ??= entry.request;
       row.code = entry.code ?? row.code;
+      row.by = entry.by ?? row.by;
       if (entry.event !== "log" && row.event !== "skipped") row.event = entry.event;
       if (ends)
         Object.assign(row, { result: entry.result, durationMs: Date.parse(entry.at) - Date.parse(row.at) });
@@ -100,6 +101,7 @@ export function Timeline({ history, task }: { history: HistoryEntry[]; task?: st
               {row.task && row.result !== "done" && (
                 <span className={`status ${row.event}`}>{row.result === null ? term(row.event) : resultInWords(row.result)}</span>
               )}
+              {row.by && <small>{t("by {0}", row.by)}</small>}
               {!!row.durationMs && <small>{formatDuration(row.durationMs)}</small>}
               <time dateTime={row.at} title={formatTime(row.at)}>
                 {formatTimeOfDay(row.at)}

@@ -1,15 +1,14 @@
 import { AlarmClock, Radio, Zap } from "lucide-react";
 import { useState } from "react";
-import { request, url } from "../lib/api";
+import { url } from "../lib/api";
 import { POLL_MS, useResource } from "../lib/resource";
 import { usePermissions } from "../lib/session";
 import { formatTime } from "../lib/time";
 import type { Explanation, Page, Run } from "../lib/types";
 import { language, t, term, worded } from "../text/language";
 import { Button, RunLink, When } from "../ui/controls";
-import { perform } from "../ui/Toasts";
 import { TypeIcon } from "../ui/TypeIcon";
-import { EventDialog, SignalDialog } from "./dialogs";
+import { EventDialog, SignalDialog, WakeDialog } from "./dialogs";
 
 /** The engine's sentence, in the reader's language and time zone. */
 function inWords(wait: Explanation): string {
@@ -25,6 +24,7 @@ function inWords(wait: Explanation): string {
 function Wait({ run, wait }: { run: Run; wait: Explanation }) {
   const { mayOperate } = usePermissions();
   const [isSignalling, setSignalling] = useState(false);
+  const [isWaking, setWaking] = useState(false);
   const [event, setEvent] = useState<string>();
   const deadline = wait.deadline ?? wait.until;
   const tags = [
@@ -33,8 +33,6 @@ function Wait({ run, wait }: { run: Run; wait: Explanation }) {
     wait.shielded && term("shield"),
   ].filter(Boolean);
   const holders = new Set(wait.holders?.map((holder) => holder.run).filter((id) => id !== run.id));
-  const wake = () =>
-    perform(request("POST", url`/v1/runs/${run.id}/wake`, { task: wait.task, pass: wait.pass ?? null }));
   return (
     <article className="wait">
       <div className="row">
@@ -85,11 +83,12 @@ function Wait({ run, wait }: { run: Run; wait: Explanation }) {
             </Button>
           ))}
         {mayOperate && wait.until && (
-          <Button icon={AlarmClock} onClick={wake}>
+          <Button icon={AlarmClock} onClick={() => setWaking(true)}>
             {t("Fire the timer now")}
           </Button>
         )}
       </div>
+      {isWaking && <WakeDialog run={run} wait={wait} onClose={() => setWaking(false)} />}
       {isSignalling && <SignalDialog wait={wait} onClose={() => setSignalling(false)} />}
       {event && <EventDialog run={run} name={event} onClose={() => setEvent(undefined)} />}
     </article>

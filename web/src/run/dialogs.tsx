@@ -5,7 +5,7 @@ import { useResource } from "../lib/resource";
 import { navigate } from "../lib/router";
 import type { Activity, Executing, Run } from "../lib/types";
 import { t, term, worded } from "../text/language";
-import { type Fields, FormDialog, Input, readObject } from "../ui/Dialog";
+import { type Fields, FormDialog, Input, readObject, Reason } from "../ui/Dialog";
 import { toast } from "../ui/Toasts";
 import { attribute, type Element } from "../xml/tree";
 import { useState } from "react";
@@ -19,6 +19,57 @@ export const steer = (id: string, action: string, body?: JsonObject) =>
 
 const filledIn = (fields: Fields, names: string[]) =>
   Object.fromEntries(names.map((name) => [name, fields(name)]).filter(([, value]) => value)) as JsonObject;
+
+/** An action that needs nothing but its reason. */
+export function ReasonDialog({
+  text,
+  onSubmit,
+  ...rest
+}: Closable & {
+  title: string;
+  action: string;
+  text: string;
+  isDangerous?: boolean;
+  onSubmit: (reason: string) => Promise<unknown>;
+}) {
+  return (
+    <FormDialog {...rest} onSubmit={(fields) => onSubmit(fields("reason"))}>
+      <p>{text}</p>
+      <Reason />
+    </FormDialog>
+  );
+}
+
+const STEERING = {
+  pause: ["Pause", "Pause this run?", "What arrives for it is kept until it is resumed."],
+  resume: ["Resume", "Resume this run?", "It goes on with what has arrived in the meantime."],
+  retry: ["Retry", "Retry this run?", "The step that has failed is begun anew."],
+} as const;
+
+export function SteerDialog({ run, verb, onClose }: Closable & { run: Run; verb: keyof typeof STEERING }) {
+  const [action, title, text] = STEERING[verb];
+  return (
+    <ReasonDialog
+      title={t(title)}
+      action={t(action)}
+      text={t(text)}
+      onSubmit={(reason) => steer(run.id, verb, { reason })}
+      onClose={onClose}
+    />
+  );
+}
+
+export function WakeDialog({ run, wait, onClose }: Closable & { run: Run; wait: Executing }) {
+  return (
+    <ReasonDialog
+      title={t("Fire the timer of {0}?", wait.task)}
+      action={t("Fire the timer now")}
+      text={t("A sleep ends, a wait times out, and the delay before a retry is over.")}
+      onSubmit={(reason) => steer(run.id, "wake", { task: wait.task, pass: wait.pass ?? null, reason })}
+      onClose={onClose}
+    />
+  );
+}
 
 export function StartDialog({
   flow,
@@ -60,11 +111,13 @@ export function EventDialog({ run, name, onClose }: Closable & { run: Run; name:
     request("POST", url`/v1/runs/${run.id}/events`, {
       name: fields("name"),
       data: parseJson(fields("data").trim() || "null"),
+      reason: fields("reason"),
     });
   return (
     <FormDialog title={t("Send an event")} action={t("Send")} onSubmit={send} onClose={onClose}>
       <Input name="name" label={term("name")} value={name} required />
       <Input name="data" label={t("Data, as JSON")} rows={5} />
+      <Reason />
     </FormDialog>
   );
 }
@@ -100,8 +153,9 @@ function VariablesForm({
   const retries = run.status === "failed";
   async function save(fields: Fields) {
     const patch = mergePatch(before, readObject(fields("variables")));
-    if (Object.keys(patch).length) await request("PATCH", path, patch);
-    if (retries) await steer(run.id, "retry");
+    const reason = fields("reason");
+    if (Object.keys(patch).length) await request("PATCH", withQuery(path, { reason }), patch);
+    if (retries) await steer(run.id, "retry", { reason });
   }
   return (
     <FormDialog
@@ -117,6 +171,7 @@ function VariablesForm({
         rows={14}
         value={writeJson(before, "")}
       />
+      <Reason />
     </FormDialog>
   );
 }
@@ -125,37 +180,31 @@ export function CancelDialog({
   count,
   onCancel,
   onClose,
-}: Closable & { count: number; onCancel: () => Promise<unknown> }) {
+}: Closable & { count: number; onCancel: (reason: string) => Promise<unknown> }) {
   return (
-    <FormDialog
+    <ReasonDialog
       title={count === 1 ? t("Cancel this run?") : t("Cancel {0} runs?", count)}
       action={t("Yes, cancel")}
       isDangerous
       onSubmit={onCancel}
       onClose={onClose}
-    >
-      <p>
-        {t(
-          "Timers, waits and approval requests are withdrawn, and finished steps that have an undo are undone. This is final.",
-        )}
-      </p>
-    </FormDialog>
+      text={t(
+        "Timers, waits and approval requests are withdrawn, and finished steps that have an undo are undone. This is final.",
+      )}
+    />
   );
 }
 
 export function ForceDialog({ run, onClose }: Closable & { run: Run }) {
   return (
-    <FormDialog
+    <ReasonDialog
       title={t("Stop waiting for the clean-up?")}
       action={t("Yes, force it")}
       isDangerous
-      onSubmit={() => steer(run.id, "cancel", { force: true })}
+      onSubmit={(reason) => steer(run.id, "cancel", { force: true, reason })}
       onClose={onClose}
-    >
-      <p>
-        {t("What the run is waiting for is given up. What it has done elsewhere may then stay as it is.")}
-      </p>
-    </FormDialog>
+      text={t("What the run is waiting for is given up. What it has done elsewhere may then stay as it is.")}
+    />
   );
 }
 
@@ -168,12 +217,16 @@ const passAt = (run: Run, task: string) =>
 export function SkipDialog({ run, task, onClose }: Closable & { run: Run; task: string }) {
   const [pass] = useState(passAt(run, task));
   const skip = (fields: Fields) =>
-    steer(run.id, "skip", { task, ...filledIn(fields, pass ? ["result", "pass"] : ["result"]) });
+    steer(run.id, "skip", {
+      task,
+      ...filledIn(fields, pass ? ["result", "pass", "reason"] : ["result", "reason"]),
+    });
   return (
     <FormDialog title={t("Skip {0}?", task)} action={t("Skip")} onSubmit={skip} onClose={onClose}>
       <p>{t("The step ends without setting its variables, and the run goes on after it.")}</p>
       {pass && <Input name="pass" label={term("pass")} value={pass} required />}
       <Input name="result" label={term("result")} />
+      <Reason />
     </FormDialog>
   );
 }
@@ -181,7 +234,7 @@ export function SkipDialog({ run, task, onClose }: Closable & { run: Run; task: 
 export function JumpDialog({ run, task, onClose }: Closable & { run: Run; task: string }) {
   const isInPasses = !!run.error?.pass || run.executing.some((each) => each.pass);
   const jump = (fields: Fields) =>
-    steer(run.id, "jump", { to: task, ...filledIn(fields, isInPasses ? ["pass"] : []) });
+    steer(run.id, "jump", { to: task, ...filledIn(fields, isInPasses ? ["pass", "reason"] : ["reason"]) });
   return (
     <FormDialog
       title={t("Go on at {0}?", task)}
@@ -192,6 +245,7 @@ export function JumpDialog({ run, task, onClose }: Closable & { run: Run; task: 
     >
       <p>{t("What is under way in that list of steps is cancelled. Nothing is undone.")}</p>
       {isInPasses && <Input name="pass" label={t("Pass, if the step is inside a loop")} />}
+      <Reason />
     </FormDialog>
   );
 }

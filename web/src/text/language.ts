@@ -22,6 +22,14 @@ export function term(name: string): string {
 export const resultInWords = (result: string): string =>
   (isGerman() && Object.hasOwn(results, result) && results[result]) || result;
 
+export type Words = typeof terms;
+
+/** The same from a table of its own, for names that mean something else there. */
+export function wordIn(words: Words, name: string): string {
+  const [inGerman, inEnglish] = (Object.hasOwn(words, name) && words[name]) || [];
+  return (isGerman() ? inGerman : inEnglish) ?? term(name);
+}
+
 /** A member that may hold one of the engine's messages, which then comes with its text for this reader. */
 export function worded<Holder extends object, Name extends keyof Holder & string>(holder: Holder, name: Name) {
   const wording = (holder as Record<string, { text?: string } | undefined>)[`${name}_wording`];

@@ -199,4 +199,5 @@ export const results: Record<string, string> = {
   timeout: "Frist abgelaufen",
   received: "erhalten",
   met: "erfüllt",
+  missing: "nicht vorhanden",
 };

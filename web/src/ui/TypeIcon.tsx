@@ -9,6 +9,7 @@ import {
   Code,
   CornerLeftUp,
   Database,
+  FileSearch,
   Eye,
   Gauge,
   GitFork,
@@ -66,7 +67,7 @@ const LOOKS: Record<Group, Record<string, LucideIcon>> = {
     event_fire: Zap,
     platform_event: Megaphone,
   },
-  group_data: { set: Braces, script: Code, record: Database, log: ScrollText },
+  group_data: { set: Braces, script: Code, record: Database, record_get: FileSearch, log: ScrollText },
   group_own: { paste: ClipboardPaste },
   start: { flow: Play, webhook: Webhook, schedule: CalendarClock, signal: Radio, "on-cancel": Ban },
 };
