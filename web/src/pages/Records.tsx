@@ -176,7 +176,7 @@ export function Records() {
               ))}
             </select>
             <SearchBox
-              label={t("Id begins with")}
+              label={t("ID begins with")}
               value={query.prefix}
               onChange={(prefix) => setQuery({ prefix })}
             />

@@ -67,7 +67,7 @@ export const german = {
   "Go on at {0}?": "Bei {0} fortfahren?",
   "Go to {0}": "Weiter bei {0}",
   Graph: "Graph",
-  "Id begins with": "ID beginnt mit",
+  "ID begins with": "ID beginnt mit",
   "If it takes longer, the platform event run.overdue fires.":
     "Dauert es länger, wird das Plattform-Ereignis run.overdue ausgelöst.",
   "In process if under 10,000 milliseconds, otherwise deferred.":
