@@ -98,17 +98,21 @@ json_t *media_read_query(struct arena *arena, const char *text) {
     return read_fields(arena, NULL, text);
 }
 
-static void add_part(struct arena *arena, json_t *fields, const char *part, size_t length) {
-    const char *end = memmem(part, length, "\r\n\r\n", 4), *name = NULL, *type = NULL;
-    char *head = end ? utf8_repair(arena, part, (size_t)(end - part)) : NULL;
-    for (char *line; (line = strsep(&head, "\r\n"));) {
-        if (keyword_starts_with(line, "content-disposition:"))
-            name = media_parameter(arena, line, "name");
-        else if (keyword_starts_with(line, "content-type:"))
-            type = line;
+/* The whole form is at hand, so a part's content comes in one piece. */
+static json_t *read_parts(struct multipart *form, const char *at, const char *end) {
+    json_t *fields = value_new_object(form->arena);
+    const char *content = "";
+    size_t length = 0;
+    for (enum part_event event; (event = multipart_read(form, &at, end)) != PART_NEEDS_MORE;) {
+        if (event == PART_HEAD_IS_TOO_LONG)
+            return NULL;
+        if (event == PART_ENDS && form->name)
+            add_field(form->arena, fields, form->name,
+                      media_decode(form->arena, form->type, content, length));
+        content = form->bytes;
+        length = event == PART_HAS_BYTES ? form->length : 0;
     }
-    if (name)
-        add_field(arena, fields, name, media_decode(arena, type, end + 4, length - (size_t)(end + 4 - part)));
+    return fields;
 }
 
 /* The parts of a multipart form are too long for there to be that many. */
@@ -128,17 +132,8 @@ json_t *media_read_form(struct arena *arena, const char *content_type, const cha
     if (media_is(content_type, "application/x-www-form-urlencoded"))
         return read_fields(arena, media_parameter(arena, content_type, "charset"),
                            media_decode(arena, content_type, bytes, length));
-    const char *boundary = media_parameter(arena, content_type, "boundary");
-    if (!media_is(content_type, "multipart/form-data") || !boundary)
-        return NULL;
-    json_t *fields = value_new_object(arena);
-    const char *divider = arena_format(arena, "\r\n--%s", boundary), *end = bytes + length;
-    size_t width = strlen(divider);
-    const char *first = memmem(bytes, length, divider + 2, width - 2);
-    for (const char *part = first ? first + width - 2 : end, *next;
-         (next = memmem(part, (size_t)(end - part), divider, width)); part = next + width)
-        add_part(arena, fields, part, (size_t)(next - part));
-    return fields;
+    struct multipart form;
+    return multipart_open(&form, arena, content_type) ? read_parts(&form, bytes, bytes + length) : NULL;
 }
 
 void media_add_parameter(struct buffer *out, const char *name, const char *value) {

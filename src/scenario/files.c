@@ -90,20 +90,25 @@ json_t *props_add(struct stage *stage, const struct cue *cue, json_t *object) {
     return all;
 }
 
+static void begin_part(struct buffer *body, const char *name) {
+    buffer_add_text(body, "--" BOUNDARY "\r\nContent-Disposition: form-data");
+    media_add_parameter(body, "name", name);
+}
+
 static void write_form(struct stage *stage, const struct cue *cue, struct buffer *body) {
     json_t *fields = cue->text ? value_try_parse(stage->arena, cue->text, strlen(cue->text)) : NULL, *value;
     const char *name;
     if (cue->text && !json_is_object(fields))
         escape(ERROR_INVALID, "beside files, the text of <webhook> must be a JSON object of fields");
-    json_object_foreach(fields, name, value)
-        buffer_format(body, "--" BOUNDARY "\r\nContent-Disposition: form-data; name=\"%s\"\r\n\r\n%s\r\n",
-                      name, value_as_text(stage->arena, value));
+    json_object_foreach(fields, name, value) {
+        begin_part(body, name);
+        buffer_format(body, "\r\n\r\n%s\r\n", value_as_text(stage->arena, value));
+    }
     for (const char **pair = text_split_list(stage->arena, cue_text(cue, "files")); *pair; pair++) {
         const struct prop *prop = read_pair(stage, *pair, &name);
-        buffer_format(body,
-                      "--" BOUNDARY
-                      "\r\nContent-Disposition: form-data; name=\"%s\"%s\r\nContent-Type: %s\r\n\r\n",
-                      name, strchr(file_disposition(stage->arena, prop->name), ';'), prop->type);
+        begin_part(body, name);
+        buffer_format(body, "%s\r\nContent-Type: %s\r\n\r\n",
+                      strchr(file_disposition(stage->arena, prop->name), ';'), prop->type);
         buffer_add(body, prop->content.data, prop->content.length);
         buffer_add_text(body, "\r\n");
     }

@@ -421,7 +421,7 @@ class Commands(Case):
             <scenario name="start"><start flow="f" files="doc=a.txt"/>
               <expect-file variable="copy" name="b.txt">ONE</expect-file>
               <expect-file variable="w_output.scan" path="a.pdf"/></scenario>
-            <scenario name="hook"><webhook flow="f" files="doc=a.txt"/>
+            <scenario name="hook"><webhook flow="f" files="doc=a.txt">{{"doc\\"; x=": 1}}</webhook>
               <expect-file variable="copy">ONE</expect-file></scenario>"""
         self.tarry("test", self.write("f.test.xml", f"<scenarios>{cues}</scenarios>"))
         for wrong in cues.replace(">one<", ">two<"), cues.replace('"w_output.scan"', '"copy"'):
