@@ -4,6 +4,7 @@
 #include "activities/script.h"
 #include "activities/registry.h"
 
+#include "base/calendar.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "base/timestamp.h"
@@ -41,12 +42,35 @@ static void add_includes(struct catalogue *catalogue, const char *source, json_t
     }
 }
 
+static bool may_need_calendars(const char *source, json_t *includes) {
+    const char *name;
+    json_t *included;
+    json_object_foreach(includes, name, included) {
+        if (may_need_calendars(json_string_value(included), NULL))
+            return true;
+    }
+    return strstr(source, "add_work") != NULL;
+}
+
+static json_t *all_calendars(struct arena *arena, struct catalogue *catalogue) {
+    const struct map *all = &catalogue->definitions[DEFINITION_CALENDAR];
+    json_t *calendars = value_new_object(arena);
+    for (size_t i = 0; i < all->count; i++) {
+        const struct calendar *calendar =
+            catalogue_meaning(catalogue, DEFINITION_CALENDAR, all->entries[i].text);
+        value_put(calendars, all->entries[i].text, calendar->texts);
+    }
+    return calendars;
+}
+
 json_t *script_order(struct arena *arena, struct catalogue *catalogue, const char *source, int64_t now_ms) {
     json_t *order = value_new_object(arena), *includes = value_new_object(arena);
     add_includes(catalogue, source, includes);
     value_put_text(order, "source", source);
     if (json_object_size(includes) > 0)
         value_put(order, "includes", includes);
+    if (may_need_calendars(source, includes))
+        value_put(order, "calendars", all_calendars(arena, catalogue));
     value_put_integer(order, "now", now_ms);
     return order;
 }

@@ -3,6 +3,7 @@
 
 #include "base/duration.h"
 #include "base/map.h"
+#include "base/value.h"
 #include "base/zone.h"
 
 enum {
@@ -29,12 +30,14 @@ struct calendar {
     bool yearly[366]; /* by the day of a leap year */
     bool from_easter[DAYS_BEFORE_EASTER_MAX + 1 + DAYS_AFTER_EASTER_MAX];
     struct map dates; /* by the day since 1970 */
+    json_t *texts;    /* zone, days, hours and holidays as they were written, to send it to another process */
 };
 
 /* calendar_read.c */
 bool calendar_set_days(struct calendar *calendar, const char *text, struct error *error);
 bool calendar_set_hours(struct calendar *calendar, const char *text, struct error *error);
 bool calendar_add_holiday(struct calendar *calendar, const char *text, struct error *error);
+const struct calendar *calendar_from_texts(struct arena *arena, const json_t *texts, struct error *error);
 bool time_of_day_parse(const char *text, int64_t *time_of_day_ms, struct error *error);
 
 /* calendar.c. The days and the hours must be set, and except for the first function the zone. */

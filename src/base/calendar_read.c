@@ -176,3 +176,18 @@ bool calendar_add_holiday(struct calendar *calendar, const char *text, struct er
         calendar->yearly[days_from_civil(year, month, day) - days_from_civil(year, 1, 1)] = true;
     return true;
 }
+
+const struct calendar *calendar_from_texts(struct arena *arena, const json_t *texts, struct error *error) {
+    struct calendar *calendar = ARENA_NEW(arena, struct calendar);
+    json_t *date;
+    size_t i;
+    *calendar = (struct calendar){value_text_or_empty(texts, "zone"), .dates.arena = arena};
+    json_array_foreach(json_object_get(texts, "holidays"), i, date) {
+        if (!calendar_add_holiday(calendar, value_as_text(arena, date), error))
+            return NULL;
+    }
+    bool is_read = calendar_set_days(calendar, value_text_or_empty(texts, "days"), error) &&
+                   calendar_set_hours(calendar, value_text_or_empty(texts, "hours"), error) &&
+                   (calendar->zone = zone_load(arena, calendar->zone_name, error));
+    return is_read ? calendar : NULL;
+}

@@ -28,6 +28,8 @@ static void read_holiday(struct reading *r, const struct xml_element *element, s
     expect_empty(r, element);
     if (values[0] && !calendar_add_holiday(calendar, json_string_value(values[0]), &error))
         report_attribute(r, element, "date", &error);
+    else if (values[0])
+        value_append(json_object_get(calendar->texts, "holidays"), values[0]);
 }
 
 /* One that cannot be used is left without a zone. That tzdata has lost the zone of a stored one is no damage:
@@ -42,6 +44,11 @@ void *calendar_read(struct reading *r, const struct xml_element *element,
     read_attributes(r, element, (struct param_list)PARAM_LIST_OF(specs), values);
     report_stray_text(r, element);
     calendar->zone_name = values[TIMEZONE] ? json_string_value(values[TIMEZONE]) : "UTC";
+    calendar->texts = value_new_object(r->arena);
+    value_put_text(calendar->texts, "zone", calendar->zone_name);
+    value_put_text(calendar->texts, "days", json_string_value(values[DAYS]));
+    value_put_text(calendar->texts, "hours", json_string_value(values[HOURS]));
+    value_put(calendar->texts, "holidays", value_new_list(r->arena));
     const struct zone *zone = zone_load(r->arena, calendar->zone_name, &error);
     if (!zone && r->is_deploying)
         report_attribute(r, element, "timezone", &error);

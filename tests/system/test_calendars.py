@@ -1,6 +1,6 @@
 """Calendars in expressions, waits and schedules. The clock starts on Tuesday, 1 January 2030."""
 
-from flows import activity, assign, element, event, fire, flow, on, rule, sleep, task, trigger, wait
+from flows import activity, assign, element, event, fire, flow, on, rule, script, sleep, task, trigger, wait
 from harness import Case
 
 SCENARIO = """<scenarios><scenario name="it">
@@ -33,6 +33,16 @@ class Calendars(Case):
         engine.crash_and_restart()
         engine.advance("30d")
         self.assertEqual([engine.run(run)["ended_at"][8:16].replace("T", " ") for run in runs], list(waits))
+
+    def test_scripts_count_as_expressions_do(self):
+        calls = '[add_workdays(now(), 3, "de", "09:00"), add_worktime(now(), "9h", "de")]'
+        steps = assign("a", expected="{{%s}}" % calls), script("s", f"vars.found = {calls}")
+        wrong = flow("g", script("s", "add_workdays(now(), 1, 'fr')"))
+        engine = self.serve(office("01-03"), flow("f", *steps), wrong)
+        variables = engine.outcome(engine.start("f"))["variables"]
+        self.assertEqual(variables["found"], variables["expected"])
+        self.assertIn("2030-01-07T08:00", variables["found"][0])
+        self.assertIn('there is no calendar "fr"', engine.outcome(engine.start("g"))["error"]["message"])
 
     def test_reminders_leave_out_the_weekend(self):
         ask = task("approval", "t", on("*"), approvers="ann", remind="{{span}}", calendar="de")

@@ -1,6 +1,7 @@
 /* The functions that a script can call. */
 #include "effects/script/inside.h"
 
+#include "base/calendar.h"
 #include "base/duration.h"
 #include "base/limits.h"
 #include "base/text.h"
@@ -168,6 +169,14 @@ static const char *find_setting(void *order, const char *name) {
     return NULL;
 }
 
+static const struct calendar *find_calendar(struct catalogue *none, const char *name, struct arena *arena,
+                                            struct error *error) {
+    (void)none;
+    const json_t *texts = json_object_get(json_object_get(current->order, "calendars"), name);
+    return texts ? calendar_from_texts(arena, texts, error)
+                 : error_null(error, ERROR_INVALID, "there is no calendar \"%.200s\"", name);
+}
+
 static void call_expression_function(void *context) {
     struct call *call = context;
     struct realm *realm = call->realm;
@@ -182,6 +191,7 @@ static void call_expression_function(void *context) {
     struct environment environment = {.variable = find_variable,
                                       .suggest_variable = suggest_nothing,
                                       .setting = find_setting,
+                                      .calendar = find_calendar,
                                       .owner = current->order,
                                       .run_id = value_text_or_empty(current->order, "run"),
                                       .now_ms = value_integer_at(current->order, "now")};

@@ -1,7 +1,7 @@
 /* One script, from its order to its outcome.
  *
- * An order has source, includes, vars, now and timeout_ms. That of a task also has run, and that of
- * an activity config, memory (scratchpad and result) and the handler to call, with event and data. What is
+ * An order has source, includes, calendars, vars, now and timeout_ms. That of a task also has run, and that
+ * of an activity config, memory (scratchpad and result) and the handler to call, with event and data. What is
  * empty may be left out, in outcomes too. A rule's has `is_rule`, and its vars are globals too. An outcome
  * has log, and either error, perhaps with a code, or: changed and removed (variables), requests, waits,
  * result, scratchpad, timer_ms and handlers. A rule's gives its vars back as context, for the notifications
