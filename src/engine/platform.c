@@ -54,8 +54,9 @@ void platform_report(struct turn *turn, const struct live *live, const char *nam
     value_put(context, "key", text_or_null(turn, live->row.key));
     value_put(context, "step", text_or_null(turn, step));
     value_put_text(context, "link", platform_link(turn, buffer_text(&path)));
-    platform_fire(turn, (struct platform_event){name, id, message, platform_source(turn, live), context,
-                                                .flow = live->row.flow, .failure_code = is_failure ? run_failure_code(live->run) : NULL});
+    platform_fire(turn, (struct platform_event){
+                            name, id, message, platform_source(turn, live), context, .flow = live->row.flow,
+                            .failure_code = is_failure ? run_failure_code(live->run) : NULL});
 }
 
 void platform_warn(struct turn *turn, struct live *live, const struct request *request) {
@@ -141,7 +142,8 @@ static void release_files(struct turn *turn, const json_t *about) {
 
 /* A mail that names a language or a zone is evaluated once more, with the engine's message put into those. */
 static json_t **config_for(struct turn *turn, const struct notification *notification,
-                           const struct platform_event *fired, json_t *variables, struct evaluation *evaluation) {
+                           const struct platform_event *fired, json_t *variables,
+                           struct evaluation *evaluation) {
     json_t **config = config_evaluate(&notification->config, notification_params, evaluation);
     if (!config || !event_tells_a_message(fired->name) ||
         (!config[NOTIFICATION_LANGUAGE] && !config[NOTIFICATION_TIMEZONE]))
@@ -149,8 +151,9 @@ static json_t **config_for(struct turn *turn, const struct notification *notific
     struct reader reader = reader_of(turn->arena, json_string_value(config[NOTIFICATION_LANGUAGE]),
                                      json_string_value(config[NOTIFICATION_TIMEZONE]));
     value_put_text(variables, "parm2",
-                   fired->failure_code ? reader_failure(turn->arena, reader, fired->parm2, fired->failure_code)
-                                       : reader_text(turn->arena, reader, fired->parm2));
+                   fired->failure_code
+                       ? reader_failure(turn->arena, reader, fired->parm2, fired->failure_code)
+                       : reader_text(turn->arena, reader, fired->parm2));
     return config_evaluate(&notification->config, notification_params, evaluation);
 }
 

@@ -7,9 +7,9 @@
 
 struct platform_event {
     const char *name, *parm1, *parm2;
-    const char *source;   /* in words */
-    json_t *context;      /* more variables for its notifications, or NULL */
-    struct holder holder; /* whose files they can attach */
+    const char *source;       /* in words */
+    json_t *context;          /* more variables for its notifications, or NULL */
+    struct holder holder;     /* whose files they can attach */
     const char *failure_code; /* if parm2 is a run's error that has one */
     const char *flow; /* that it comes from, or NULL. A caller with a limit sees only events of its flows. */
 };

@@ -110,7 +110,7 @@ static bool fits(struct search *search, struct match *match, const char *text, s
 /* Of the rows that fit, it takes the one whose own text begins first, and then the one with the most of it.
  * So a comment that quotes a message cannot pass for the message that it stands in. */
 static const struct match *find(struct search *search, const char *text, size_t length) {
-    struct match match, *found = NULL;
+    struct match match = {0}, *found = NULL;
     size_t limit = SIZE_MAX;
     if (search->depth == DEPTH_MAX || !spend(search, search->rows->message_count))
         return NULL;

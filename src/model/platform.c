@@ -14,7 +14,8 @@ static const struct param_spec notification_specs[] = {
     [NOTIFICATION_TO] = {"to", PARAM_VALUE, "Mail addresses: a list, or separated by commas."},
     [NOTIFICATION_SUBJECT] = {"subject", PARAM_TEXT, "The mail's subject; by default the event's name."},
     [NOTIFICATION_BODY] = {"body", PARAM_TEXT, "The mail's text."},
-    [NOTIFICATION_LANGUAGE] = {"language", PARAM_CHOICE, "Of the engine's message in parm2.", .choices = language_choices},
+    [NOTIFICATION_LANGUAGE] = {"language", PARAM_CHOICE, "Of the engine's message in parm2.",
+                               .choices = language_choices},
     [NOTIFICATION_TIMEZONE] = {"timezone", PARAM_NAME, "Of the times in that message."},
     [NOTIFICATION_EXTRAS] = MAIL_EXTRA_PARAMS,
     [NOTIFICATION_URL] = {"url", PARAM_URL, "Instead of a mail: where to post the event as JSON."},
@@ -29,7 +30,8 @@ bool event_is_registered(const struct catalogue *catalogue, const char *name) {
 }
 
 bool event_tells_a_message(const char *name) {
-    return text_equal(name, RUN_FAILED_EVENT) || text_equal(name, RUN_OVERDUE_EVENT) || text_equal(name, SCHEDULE_SKIPPED_EVENT);
+    return text_equal(name, RUN_FAILED_EVENT) || text_equal(name, RUN_OVERDUE_EVENT) ||
+           text_equal(name, SCHEDULE_SKIPPED_EVENT);
 }
 
 const char *platform_event_problem(struct arena *arena, const struct catalogue *catalogue, const char *name) {

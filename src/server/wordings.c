@@ -52,7 +52,7 @@ struct pass {
     struct reader reader;
     const struct place *place;
     enum author last_failure; /* which the entry run_failed repeats without its code */
-    const char *copied; /* the answer is in `out` up to here */
+    const char *copied;       /* the answer is in `out` up to here */
     struct buffer out;
     struct arena scratch; /* for one message */
 };
@@ -121,8 +121,7 @@ static enum author author_of(struct pass *pass, const char *object) {
 static void add_wording(struct pass *pass, const char *object, const char *name, const char *value) {
     struct arena *arena = &pass->scratch;
     arena_reset(arena);
-    const struct match *match =
-        match_message(arena, text_at(arena, object, name), author_of(pass, object));
+    const struct match *match = match_message(arena, text_at(arena, object, name), author_of(pass, object));
     if (!match || (pass->place->holds == HOLDS_DESCRIPTION && match->row->placeholder_count > 0))
         return;
     struct buffer member = {.arena = arena};

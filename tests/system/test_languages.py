@@ -11,10 +11,16 @@ class Languages(MailCase):
     def test_answers_keep_their_english_and_get_wordings(self):
         engine = self.serve(
             flow("ours", task("log", "say", message="{{1 / 0}}")),
-            flow("theirs", task("log", "say", message=LOOKS_LIKE_OURS), task("fail", "f", message=LOOKS_LIKE_OURS)),
+            flow(
+                "theirs",
+                task("log", "say", message=LOOKS_LIKE_OURS),
+                task("fail", "f", message=LOOKS_LIKE_OURS),
+            ),
         )
         wording = {"code": "no_such_run", "arguments": {"run": "a7"}}
-        self.assertHas(engine.get("/v1/runs/a7", expect=404), detail='there is no run "a7"', detail_wording=wording)
+        self.assertHas(
+            engine.get("/v1/runs/a7", expect=404), detail='there is no run "a7"', detail_wording=wording
+        )
         refusal = engine.get("/v1/runs/a7", expect=404, headers=GERMAN)
         self.assertEqual(refusal["detail_wording"], {**wording, "text": "Es gibt keinen Lauf „a7“"})
 
@@ -42,7 +48,11 @@ class Languages(MailCase):
         engine.advance("2h")
         self.assertCountEqual(
             [each.get_content().strip() for each in server.to("ann@example.org")],
-            ["message: 1 / 0: Division durch null", LOOKS_LIKE_OURS, "Der Lauf hätte bis 01.01.2030, 02:00 MEZ enden sollen"],
+            [
+                "message: 1 / 0: Division durch null",
+                LOOKS_LIKE_OURS,
+                "Der Lauf hätte bis 01.01.2030, 02:00 MEZ enden sollen",
+            ],
         )
         wrong = notification("n", "run.failed", **{**mail, "timezone": "Berlin"})
         self.assertIn("is not a time zone", engine.deploy(wrong, expect=422)["detail"])

@@ -8,7 +8,8 @@ const ENGLISH =
 /** What a flow has written, which only looks like a message, and what a server has answered. */
 const QUOTED = /Menge is missing|\{"title".*/;
 /** Names that read the same in both languages, or are those of a product or standard. */
-const SAME = `async sync inline child detached run queue limit name header status cron parallel worker subflow webhook
+const SAME =
+  `async sync inline child detached run queue limit name header status cron parallel worker subflow webhook
   flow details signal token hmac standard stripe slack github shopify plain parm1 parm2`.split(/\s+/);
 
 const FLOWS = `<definitions>
@@ -33,7 +34,8 @@ const MISTAKES = `<flow name="falsch"><task type="slep" id="a"/><task type="slee
 function textsOnPage() {
   const texts = [];
   for (const element of globalThis.document.querySelectorAll("body *")) {
-    if (element.closest("noscript, code, pre, textarea, dl.mono, .summary, .react-flow__attribution")) continue;
+    if (element.closest("noscript, code, pre, textarea, dl.mono, .summary, .react-flow__attribution"))
+      continue;
     texts.push(element.getAttribute("title"), element.getAttribute("aria-label"));
     for (const node of element.childNodes) if (node.nodeType === node.TEXT_NODE) texts.push(node.data);
   }

@@ -32,7 +32,8 @@ static const char *filled(const struct message_row *row, uint64_t *seed) {
         buffer_add(&text, piece->text, piece->length);
         if (!piece->name)
             return buffer_text(&text);
-        buffer_add_text(&text, seed && piece->kind == PLACEHOLDER_TEXT ? seeded_text(seed) : sample_of(piece));
+        buffer_add_text(&text,
+                        seed && piece->kind == PLACEHOLDER_TEXT ? seeded_text(seed) : sample_of(piece));
     }
 }
 
@@ -97,7 +98,8 @@ TEST(a_users_text_within_a_message_stays_as_it_is) {
         {"ann has approved: the engine is stopping", "ann hat freigegeben: the engine is stopping"},
         {"bob has rejected: ann has approved: yes", "bob hat abgelehnt: ann has approved: yes"},
         {"bob has rejected: ann has approved", "bob hat abgelehnt: ann has approved"},
-        {"bob has rejected: it is over the limit of 32 MiB", "bob hat abgelehnt: it is over the limit of 32 MiB"},
+        {"bob has rejected: it is over the limit of 32 MiB",
+         "bob hat abgelehnt: it is over the limit of 32 MiB"},
         {"GET http://a/ (task t) answered 500: x (task u): division by zero",
          "GET http://a/ (Schritt t) hat mit 500 geantwortet: x (task u): division by zero"},
     };
@@ -108,7 +110,8 @@ TEST(a_users_text_within_a_message_stays_as_it_is) {
 
 TEST(a_users_own_failure_is_not_translated) {
     struct reader german = {.is_german = true};
-    assert_string_equal(reader_failure(scratch, german, "amount is missing", "fail_failed"), "amount is missing");
+    assert_string_equal(reader_failure(scratch, german, "amount is missing", "fail_failed"),
+                        "amount is missing");
     assert_string_equal(reader_failure(scratch, german, "amount is missing", "bad_value"), "amount fehlt");
     assert_string_equal(reader_failure(scratch, german, "amount is missing (line 2 of the script)", "mine"),
                         "amount is missing (Zeile 2 des Skripts)");
@@ -124,8 +127,8 @@ TEST(long_messages) {
 
 /* Each of these can be divided in a number of ways that grows faster than its length. */
 TEST(work_is_linear_in_the_length) {
-    static const char *const pieces[] = {"a: ", "a, ", "a or ", "a is missing: ", "item 1 of a: ", "x", "\"",
-                                         "a \"b\" c; the ", " (line 1 of a)"};
+    static const char *const pieces[] = {"a: ", "a, ", "a or ",           "a is missing: ", "item 1 of a: ",
+                                         "x",   "\"",  "a \"b\" c; the ", " (line 1 of a)"};
     EACH_ROW(pieces) {
         for (size_t count = 40; count <= 4000; count *= 10) {
             const char *text = repeated(*row, count);
@@ -140,15 +143,21 @@ TEST(languages_and_zones) {
     static const struct {
         const char *header;
         bool is_german;
-    } cases[] = {{"de", true},          {"DE-at", true},         {"fr, de;q=0.8, en;q=0.7", true},
-                 {"en-GB, de", false},  {"de;q=0.1, en", false}, {"de;q=0", false},
-                 {"del, ;;q=,", false}, {"", false}};
+    } cases[] = {{"de", true},
+                 {"DE-at", true},
+                 {"fr, de;q=0.8, en;q=0.7", true},
+                 {"en-GB, de", false},
+                 {"de;q=0.1, en", false},
+                 {"de;q=0", false},
+                 {"del, ;;q=,", false},
+                 {"", false}};
     EACH_ROW(cases) {
         assert_int_equal(reader_of(scratch, row->header, NULL).is_german, row->is_german);
     }
     assert_string_equal(reader_time(scratch, reader_of(scratch, "en", "Asia/Tokyo"), 5000),
                         "1970-01-01 09:00:05 JST");
-    assert_string_equal(reader_time(scratch, reader_of(scratch, "de", "No/Where"), 0), "01.01.1970, 00:00 UTC");
+    assert_string_equal(reader_time(scratch, reader_of(scratch, "de", "No/Where"), 0),
+                        "01.01.1970, 00:00 UTC");
 }
 
 int main(void) {

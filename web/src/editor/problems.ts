@@ -50,7 +50,12 @@ export function useProblems(document: Element | null, text: string, isEnabled: b
         (error) => error instanceof ApiError && error.diagnostics,
       );
       if (found && !abort.signal.aborted)
-        setState({ text, problems: found.map((each) => locate({ ...each, message: worded(each, "message") }, document, text)) });
+        setState({
+          text,
+          problems: found.map((each) =>
+            locate({ ...each, message: worded(each, "message") }, document, text),
+          ),
+        });
     }, TYPING_PAUSE_MS);
     return () => {
       clearTimeout(timer);

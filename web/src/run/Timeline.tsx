@@ -99,7 +99,9 @@ export function Timeline({ history, task }: { history: HistoryEntry[]; task?: st
                 {row.pass?.map((index) => `[${index}]`)}
               </b>
               {row.task && row.result !== "done" && (
-                <span className={`status ${row.event}`}>{row.result === null ? term(row.event) : resultInWords(row.result)}</span>
+                <span className={`status ${row.event}`}>
+                  {row.result === null ? term(row.event) : resultInWords(row.result)}
+                </span>
               )}
               {row.by && <small>{t("by {0}", row.by)}</small>}
               {!!row.durationMs && <small>{formatDuration(row.durationMs)}</small>}

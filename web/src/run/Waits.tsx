@@ -13,7 +13,11 @@ import { EventDialog, SignalDialog, WakeDialog } from "./dialogs";
 /** The engine's sentence, in the reader's language and time zone. */
 function inWords(wait: Explanation): string {
   const { templates } = wait.wording;
-  const values: Record<string, string | undefined> = { ...wait.wording.arguments, last_error: worded(wait, "last_error"), calls: worded(wait, "calls") };
+  const values: Record<string, string | undefined> = {
+    ...wait.wording.arguments,
+    last_error: worded(wait, "last_error"),
+    calls: worded(wait, "calls"),
+  };
   const template = templates[language.get()] ?? templates.en;
   return template.replace(/\{(\w+)(, time)?\}/g, (_, name: string, isTime?: string) => {
     const value = values[name] ?? "";

@@ -31,7 +31,10 @@ export function wordIn(words: Words, name: string): string {
 }
 
 /** A member that may hold one of the engine's messages, which then comes with its text for this reader. */
-export function worded<Holder extends object, Name extends keyof Holder & string>(holder: Holder, name: Name) {
+export function worded<Holder extends object, Name extends keyof Holder & string>(
+  holder: Holder,
+  name: Name,
+) {
   const wording = (holder as Record<string, { text?: string } | undefined>)[`${name}_wording`];
   return wording?.text ?? holder[name];
 }
