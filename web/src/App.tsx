@@ -1,8 +1,10 @@
 import {
   Activity,
+  Blocks,
   CloudOff,
   Compass,
   Database,
+  History,
   Inbox,
   Layers,
   LayoutDashboard,
@@ -23,12 +25,14 @@ import { useStore } from "./lib/store";
 import type { Caller } from "./lib/types";
 import { Approvals } from "./pages/Approvals";
 import { Audit } from "./pages/Audit";
+import { Definitions } from "./pages/Definitions";
 import { EditorPage } from "./pages/EditorPage";
 import { Flows } from "./pages/Flows";
 import { Events, Jobs, Signals } from "./pages/logs";
 import { Overview } from "./pages/Overview";
 import { Queues } from "./pages/Queues";
 import { Records } from "./pages/Records";
+import { ReleasePage, Releases } from "./pages/Releases";
 import { RunPage } from "./pages/RunPage";
 import { Runs } from "./pages/Runs";
 import { SignIn } from "./pages/SignIn";
@@ -42,6 +46,8 @@ import { Toasts } from "./ui/Toasts";
 const SECTIONS = [
   { path: "", title: "Overview", Icon: LayoutDashboard, Page: Overview },
   { path: "flows", title: "Flows", Icon: Workflow, Page: Flows },
+  { path: "definitions", title: "Definitions", Icon: Blocks, Page: Definitions },
+  { path: "releases", title: "Releases", Icon: History, Page: Releases },
   { path: "runs", title: "Runs", Icon: Activity, Page: Runs },
   { path: "approvals", title: "Approvals", Icon: Inbox, Page: Approvals },
   { path: "records", title: "Records", Icon: Database, Page: Records },
@@ -69,6 +75,7 @@ function CurrentPage() {
     );
   if (first === "new" || (first === "flows" && name)) return <EditorPage name={name} />;
   if (first === "stats" && name) return <StatsPage name={name} />;
+  if (first === "releases" && name) return <ReleasePage number={name} />;
   if (first === "runs" && name) return <RunPage id={name} />;
   const Page = SECTIONS.find((section) => section.path === first)?.Page;
   return Page ? <Page /> : <Empty icon={Compass} title={t("There is nothing at this address")} />;

@@ -8,6 +8,7 @@ import "./styles/pages.css";
 import "./styles/graph.css";
 import "./styles/workspace.css";
 import "./styles/statistics.css";
+import "./styles/releases.css";
 
 startClock();
 createRoot(document.getElementById("root") as HTMLElement).render(<App />);

@@ -6,6 +6,7 @@ import { editorStories } from "./editor.js";
 import { germanStories } from "./german.js";
 import { launchBrowser, signIn, startEngine } from "./harness.js";
 import { operatorStories } from "./operating.js";
+import { releaseStories } from "./releases.js";
 import { sessionStories } from "./session.js";
 
 describe("the console", () => {
@@ -18,6 +19,7 @@ describe("the console", () => {
     ...germanStories,
     ...operatorStories,
     ...auditStories,
+    ...releaseStories,
     ...sessionStories,
   })) {
     it(name, async () => {

@@ -1,13 +1,13 @@
-import { Plus, Trash2, Workflow } from "lucide-react";
-import { useState } from "react";
+import { Plus, Workflow } from "lucide-react";
 import { EXAMPLES } from "../editor/examples";
 import { allSteps, definitionsOf, descriptionOf, readDocument, typeOf } from "../flow/steps";
-import { request, url } from "../lib/api";
+import { url } from "../lib/api";
+import { useRoute } from "../lib/router";
 import { usePermissions } from "../lib/session";
-import type { Flow } from "../lib/types";
+import { DefinitionFooter } from "../releases/DefinitionFooter";
+import type { Definition } from "../releases/types";
 import { t } from "../text/language";
-import { IconButton } from "../ui/controls";
-import { FormDialog } from "../ui/Dialog";
+import { SearchBox } from "../ui/controls";
 import { PagedList, usePage } from "../ui/PagedList";
 import { Empty, PageFrame } from "../ui/states";
 import { TypeIcon } from "../ui/TypeIcon";
@@ -59,40 +59,36 @@ export function FirstSteps() {
 }
 
 export function Flows() {
-  const { mayDeploy } = usePermissions();
-  const page = usePage<Flow>("/v1/flows", {});
-  const [doomed, setDoomed] = useState<string>();
-  const tile = ({ name, source, version }: Flow) => (
-    <div className="panel" key={name}>
-      <Preview name={name} source={source} href={url`#/flows/${name}`} />
-      <footer className="row">
-        <small>{t("Version {0}", version)}</small>
-        <a href={url`#/stats/${name}`}>{t("Statistics")}</a>
-        <a href={url`#/runs?flow=${name}`}>{t("Runs")}</a>
-        {mayDeploy && <IconButton icon={Trash2} label={t("Remove")} onClick={() => setDoomed(name)} />}
-      </footer>
+  const { query, setQuery } = useRoute();
+  const { search } = query;
+  const page = usePage<Definition>("/v1/flows", { search });
+  const tile = (flow: Definition) => (
+    <div className="panel" key={flow.name}>
+      <Preview name={flow.name} source={flow.source} href={url`#/flows/${flow.name}`} />
+      <DefinitionFooter definition={flow}>
+        <a href={url`#/runs?flow=${flow.name}`}>{t("Runs")}</a>
+        <a href={url`#/stats/${flow.name}`}>{t("Statistics")}</a>
+      </DefinitionFooter>
+    </div>
+  );
+  const actions = (
+    <div className="filters">
+      <SearchBox
+        label={t("Name or description")}
+        value={search}
+        onChange={(search) => setQuery({ search })}
+      />
+      <NewFlowLink />
     </div>
   );
   return (
-    <PageFrame
-      title={t("Flows")}
-      text={t("What is deployed in the newest release.")}
-      actions={<NewFlowLink />}
-    >
-      <PagedList page={page} empty={<FirstSteps />}>
+    <PageFrame title={t("Flows")} text={t("What is deployed in the newest release.")} actions={actions}>
+      <PagedList
+        page={page}
+        empty={search ? <Empty icon={Workflow} title={t("Nothing matches")} /> : <FirstSteps />}
+      >
         {(flows) => <div className="tiles">{flows.map(tile)}</div>}
       </PagedList>
-      {doomed && (
-        <FormDialog
-          title={t("Remove {0}?", doomed)}
-          action={t("Remove")}
-          isDangerous
-          onSubmit={() => request("DELETE", url`/v1/flows/${doomed}`)}
-          onClose={() => setDoomed(undefined)}
-        >
-          <p>{t("Its triggers stop. Its runs go on.")}</p>
-        </FormDialog>
-      )}
     </PageFrame>
   );
 }

@@ -1,0 +1,32 @@
+import { Trash2 } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { url } from "../lib/api";
+import { usePermissions } from "../lib/session";
+import { t } from "../text/language";
+import { IconButton } from "../ui/controls";
+import { Unset } from "./Changes";
+import { RemoveDialog } from "./dialogs";
+import type { Definition } from "./types";
+
+/** The end of the card of a flow or any other definition. */
+export function DefinitionFooter({ definition, children }: { definition: Definition; children?: ReactNode }) {
+  const { kind, name, version, missing } = definition;
+  const [isDoomed, setDoomed] = useState(false);
+  return (
+    <>
+      <Unset variables={missing} />
+      <footer className="row">
+        <small>
+          <a href={url`#/releases?kind=${kind}&name=${name}`} title={t("Versions of {0}", name)}>
+            {t("Version {0}", version)}
+          </a>
+        </small>
+        {children}
+        {usePermissions().mayDeploy && (
+          <IconButton icon={Trash2} label={t("Remove")} onClick={() => setDoomed(true)} />
+        )}
+      </footer>
+      {isDoomed && <RemoveDialog definition={definition} onClose={() => setDoomed(false)} />}
+    </>
+  );
+}
