@@ -81,15 +81,29 @@ static void add_xml(struct buffer *out, const char *text) {
     buffer_add_text(out, text);
 }
 
+/* What follows the host, with the settings hidden. One that begins the address may reach into that. */
+static const char *after_host(struct arena *arena, const char *url, const struct hiding *settings) {
+    const char *host = strstr(url, "://") + strlen("://"), *path = host + strcspn(host, "/?#"), *rest = path;
+    for (size_t i = 0; i < settings->count; i++) {
+        const char *end =
+            text_starts_with(url, settings->secrets[i]) ? url + strlen(settings->secrets[i]) : url;
+        rest = end > path + 1 && end > rest ? end : rest;
+    }
+    const char *hidden = rest == path                               ? ""
+                         : memchr(path, '?', (size_t)(rest - path)) ? "/?" HIDDEN
+                                                                    : "/" HIDDEN;
+    return arena_format(arena, "%s%s", hidden, hiding_apply(settings, rest));
+}
+
 static const char *shown_url(struct arena *arena, const char *url, const struct hiding *settings) {
     struct buffer out = {.arena = arena};
-    buffer_add_text(&out, message_address(arena, url));
-    url = arena_copy(arena, url, strcspn(url, "#"));
-    if (!strchr(url, '?'))
-        return buffer_text(&out);
-    const char *query = strchr(hiding_apply(settings, url), '?');
-    buffer_add_char(&out, '?');
-    add_fields(&out, query ? text_shorten(arena, query + 1, BODY_MAX_BYTES) : HIDDEN);
+    const char *rest = after_host(arena, url, settings), *query = rest + strcspn(rest, "?#");
+    buffer_add_text(&out,
+                    message_address(arena, arena_format(arena, "%s%s", media_origin(arena, url), rest)));
+    if (*query == '?') {
+        buffer_add_char(&out, *query++);
+        add_fields(&out, text_shorten(arena, arena_copy(arena, query, strcspn(query, "#")), BODY_MAX_BYTES));
+    }
     return buffer_text(&out);
 }
 

@@ -5,5 +5,6 @@
 
 #include <jansson.h>
 
-/* As JSON. `order` is for an effect of the kind http, and `settings` are those that went into it. */
+/* As JSON. `order` is for an effect of the kind http, with a scheme in its url, and `settings` are those that
+ * went into it. */
 const char *request_as_shown(struct arena *arena, const json_t *order, const struct hiding *settings);

@@ -78,3 +78,8 @@ void agenda_read(struct turn *turn) {
     audit_read_agenda(turn);
     tokens_read_agenda(turn);
 }
+
+int64_t agenda_lateness_ms(const struct turn *turn) {
+    const struct agenda *agenda = turn->engine->agenda;
+    return agenda->is_known && agenda->timer_ms < turn->now_ms ? turn->now_ms - agenda->timer_ms : 0;
+}

@@ -24,5 +24,6 @@ void agenda_begin(struct turn *turn);
 void agenda_note_timer(struct turn *turn, int64_t due_ms);
 void agenda_note_expiry(struct turn *turn, int64_t due_ms);
 void agenda_note_fanouts(struct turn *turn);
-void agenda_note_ended(struct turn *turn); /* a run, or something else that retention will remove */
-void agenda_read(struct turn *turn);       /* from the store, with the next round */
+void agenda_note_ended(struct turn *turn);           /* a run, or something else that retention will remove */
+int64_t agenda_lateness_ms(const struct turn *turn); /* for how long the most overdue timer has been due */
+void agenda_read(struct turn *turn);                 /* from the store, with the next round */

@@ -182,12 +182,9 @@ static void add_engine(struct turn *turn, struct buffer *out) {
     const struct engine *engine = turn->engine;
     for (enum counter i = 0; i < COUNTER_COUNT; i++)
         add_count(begin_family(out, counters[i][0], "counter", counters[i][1]), NULL, tally_total(engine, i));
-    int64_t late_ms = engine->agenda->is_known && engine->agenda->timer_ms < turn->now_ms
-                          ? turn->now_ms - engine->agenda->timer_ms
-                          : 0;
     add_sample(
         begin_family(out, "timer_lateness_seconds", "gauge", "How long the most overdue timer has been due."),
-        "", NULL, in_seconds((double)late_ms));
+        "", NULL, in_seconds((double)agenda_lateness_ms(turn)));
     add_count(begin_family(out, "effects_in_flight", "gauge", "Calls, mails and scripts under way."), NULL,
               flights_under_way(engine));
     add_count(begin_family(out, "held_requests", "gauge", "Requests that wait for a run or for work."), NULL,

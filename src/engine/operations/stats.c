@@ -3,6 +3,7 @@
 
 #include "base/emit.h"
 #include "base/text.h"
+#include "engine/agenda.h"
 #include "engine/callers.h"
 #include "engine/foreign.h"
 #include "engine/gauges.h"
@@ -151,6 +152,7 @@ static void describe_runs(struct turn *turn, struct call *call) {
     emit_span(span, out);
     emit_integer(out, "period_ms", series.period_ms);
     emit_unfinished(turn, call, out);
+    emit_integer(out, "timer_lateness_ms", agenda_lateness_ms(turn));
     emit_list(out, "items");
     for (size_t i = 0; i < series.count; i++) {
         emit_object(out, NULL);

@@ -14,8 +14,13 @@ struct waiting {
 };
 
 static struct wait_row wait_of(int64_t run, bool consumes, struct waiting w) {
-    return (struct wait_row){
-        {run, 1, w.part, "w"}, "s", w.key, consumes, w.deadline_ms ? w.deadline_ms : INT64_MAX, w.reader};
+    return (struct wait_row){{run, 1, w.part, "w"},
+                             "f",
+                             "s",
+                             w.key,
+                             consumes,
+                             w.deadline_ms ? w.deadline_ms : INT64_MAX,
+                             w.reader};
 }
 
 /* The payload that it finds, or "" if the wait has been opened. */

@@ -188,6 +188,8 @@ export interface RunStats {
   since: string;
   until: string;
   period_ms: number;
+  unfinished: Record<"running" | "waiting" | "paused" | "failed", number>;
+  timer_lateness_ms: number;
   items: (Outcomes & { at: string; completed: number })[];
 }
 

@@ -1,32 +1,26 @@
 import { CircleCheck, Timer } from "lucide-react";
+import { withQuery } from "../lib/api";
+import { formatCount } from "../lib/numbers";
 import { POLL_MS, useResource } from "../lib/resource";
 import { useRoute } from "../lib/router";
 import { formatDuration } from "../lib/time";
-import type { Flow, Job, Page, Run } from "../lib/types";
-import { language, t, term } from "../text/language";
+import type { Flow, Job, Page, Run, RunStats } from "../lib/types";
+import { t, term } from "../text/language";
 import { Table } from "../ui/PagedList";
-import { RunPlot, SpanTabs, useRunStats } from "../ui/RunPlot";
+import { RunPlot, SpanTabs } from "../ui/RunPlot";
 import { Empty, Loaded, PageFrame } from "../ui/states";
 import { FirstSteps, NewFlowLink } from "./Flows";
 import { jobColumns } from "./logs";
 import { runColumns } from "./Runs";
 
-function Figures() {
-  const { data } = useResource<string>("/metrics", 2 * POLL_MS);
-  const metric = (name: string) =>
-    Number(
-      data
-        ?.split("\n")
-        .find((line) => line.startsWith(`tarry_${name} `))
-        ?.split(" ")[1] ?? 0,
-    );
-  const latenessMs = metric("timer_lateness_seconds") * 1000;
+function Figures({ data }: { data?: RunStats }) {
+  const latenessMs = data?.timer_lateness_ms ?? 0;
   return (
     <div className="figures">
-      {["failed", "waiting", "running", "paused"].map((status) => (
+      {(["failed", "waiting", "running", "paused"] as const).map((status) => (
         <a key={status} className="panel" href={`#/runs?status=${status}`}>
           <span className={`status ${status}`}>{term(status)}</span>
-          <b>{data ? metric(`runs{status="${status}"}`).toLocaleString(language.get()) : "–"}</b>
+          <b>{data ? formatCount(data.unfinished[status]) : "–"}</b>
         </a>
       ))}
       <a className="panel" href="#/jobs">
@@ -37,12 +31,13 @@ function Figures() {
   );
 }
 
-function OverTime() {
+function Statistics() {
   const { query, setQuery } = useRoute();
   const last = query.last ?? "24h";
-  const stats = useRunStats(last);
+  const stats = useResource<RunStats>(withQuery("/v1/stats", { last }), 2 * POLL_MS);
   return (
     <>
+      <Figures data={stats.data} />
       <div className="plot-heading">
         <h2>{t("Runs over time")}</h2>
         <SpanTabs value={last} onChange={(last) => setQuery({ last })} />
@@ -59,8 +54,7 @@ function Attention() {
   const jobs = useResource<Page<Job>>("/v1/jobs?limit=5", POLL_MS);
   return (
     <>
-      <Figures />
-      <OverTime />
+      <Statistics />
       <h2>{t("Failed runs")}</h2>
       <Loaded from={failed}>
         {({ items }) =>

@@ -1,16 +1,11 @@
 import { formatCount } from "../lib/numbers";
-import { POLL_MS, useResource } from "../lib/resource";
 import { formatDuration, formatTime } from "../lib/time";
 import type { RunStats } from "../lib/types";
-import { withQuery } from "../lib/api";
 import { t, term } from "../text/language";
 import { Tabs } from "./controls";
 
 const ENDS = ["failed", "cancelled", "completed"] as const;
 const SERIES = ["started", "completed", "failed", "cancelled"] as const;
-
-export const useRunStats = (last: string) =>
-  useResource<RunStats>(withQuery("/v1/stats", { last }), 2 * POLL_MS);
 
 export function SpanTabs(props: { value: string; hasAll?: boolean; onChange: (last: string) => void }) {
   const options: [string, string][] = [
