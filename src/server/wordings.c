@@ -22,6 +22,7 @@ static const struct place {
 } places[] = {
     {NULL, "detail"},
     {NULL, "diagnostics.message"},
+    {NULL, "diagnostics.file"},
     {"/v1/definitions", "diagnostics.message"},
     {"/v1/runs", "error.message", HOLDS_FAILURE},
     {"/v1/runs", "items.error.message", HOLDS_FAILURE},

@@ -6,7 +6,7 @@ import { replaceAddress, useLeavingQuestion } from "../lib/router";
 import { usePermissions } from "../lib/session";
 import type { Activity, Flow } from "../lib/types";
 import { StartDialog } from "../run/dialogs";
-import { t } from "../text/language";
+import { t, worded } from "../text/language";
 import { Button, IconButton, Tabs } from "../ui/controls";
 import { Empty, useTitle } from "../ui/states";
 import { perform, toast } from "../ui/Toasts";
@@ -53,7 +53,7 @@ function Problems({
       {problems.map((problem, index) => (
         <button key={index} className={problem.severity} onClick={() => onShow(problem)}>
           <b className="mono">
-            {problem.file} {problem.line}:{problem.column}
+            {worded(problem, "file")} {problem.line}:{problem.column}
           </b>
           {problem.message}
         </button>
