@@ -8,9 +8,8 @@ const ENGLISH =
 /** What a flow has written, which only looks like a message, and what a server has answered. */
 const QUOTED = /Menge is missing|\{"title".*/;
 /** Names that read the same in both languages, or are those of a product or standard. */
-const SAME =
-  `async sync inline child detached run queue limit name header status cron parallel worker subflow webhook
-  flow details signal token hmac standard stripe slack github shopify plain parm1 parm2`.split(/\s+/);
+const SAME = `queue limit name header status cron parallel worker subflow webhook
+  flow details signal token hmac standard stripe slack github shopify parm1 parm2`.split(/\s+/);
 
 const FLOWS = `<definitions>
   <flow name="einkauf">

@@ -40,7 +40,8 @@ const READABLE_ZOOM = 0.8;
 /** React Flow's own are in English, and about keys that are switched off here. */
 const NO_KEY_HINTS = { "node.a11yDescription.keyboardDisabled": "", "edge.a11yDescription.default": "" };
 
-const nameOfLane = (result: string) => (result === "*" ? t("otherwise") : resultInWords(result));
+const nameOfLane = (results: string) =>
+  results === "*" ? t("otherwise") : results.split(", ").map(resultInWords).join(", ");
 
 function labelOf(aside: Element): string {
   if (aside.name !== "watch") return attribute(aside, "code") || term(aside.name);
@@ -186,8 +187,13 @@ function Canvas({ flow, activities, selected, onSelect, progress, figures, probl
         <ViewportPortal>
           <Wires drawing={drawing} />
           {drawing.labels.map(({ at: [left, top], text, aside }, index) => (
-            <span key={index} className={`lane-label ${aside?.name ?? ""}`} style={{ left, top }}>
-              {aside ? labelOf(aside) : text.split(", ").map(nameOfLane).join(", ")}
+            <span
+              key={index}
+              className={`lane-label ${aside?.name ?? ""}`}
+              style={{ left, top }}
+              title={aside ? undefined : nameOfLane(text)}
+            >
+              {aside ? labelOf(aside) : nameOfLane(text)}
             </span>
           ))}
           {editing && <Slots drawing={drawing} editing={editing} />}
