@@ -46,7 +46,7 @@ export const auditStories = {
     await page.button("New record").click();
     await page.getByRole("textbox", { name: "Table" }).fill("cost/centre");
     await page.field("ID").fill("4 1");
-    await page.field("Fields, as JSON").fill('{"owner": "ann", "limit": 1}');
+    await page.getByRole("textbox", { name: "Fields" }).fill('{"owner": "ann", "limit": 1}');
     await page.button("Save").click();
     await page.button("Edit 4 1").click();
     await page.getByRole("textbox", { name: "Fields" }).fill('{"limit": 9007199254740993}');
