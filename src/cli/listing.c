@@ -14,6 +14,13 @@ int64_t read_limit(struct invocation *invocation) {
     return number.integer;
 }
 
+static const char *out_of(struct arena *arena, const json_t *page) {
+    int64_t total = value_integer_at(page, "count");
+    return total > (int64_t)json_array_size(json_object_get(page, "items"))
+               ? arena_format(arena, " of %lld%s", (long long)total, value_flag_at(page, "is_count_capped") ? " or more" : "")
+               : "";
+}
+
 int print_list_from(struct invocation *invocation, struct client *client, const char *target, int64_t limit,
                     struct listing listing) {
     struct arena *arena = invocation->arena;
@@ -26,7 +33,7 @@ int print_list_from(struct invocation *invocation, struct client *client, const 
     if (option_flag(invocation, &json_option)) {
         print_json(arena, page);
     } else if (count == 0) {
-        print_line(stderr, STYLE_PLAIN, "%s", listing.if_empty);
+        print_line(stderr, STYLE_PLAIN, "%s", value_text_at(page, "summary") ? value_text_at(page, "summary") : listing.if_empty);
     } else {
         struct table table = {arena};
         table_add_headings(&table, listing.headings);
@@ -37,8 +44,8 @@ int print_list_from(struct invocation *invocation, struct client *client, const 
         table_print(&table);
         fflush(stdout);
         if (value_text_at(page, "next"))
-            print_line(stderr, STYLE_FAINT, "These are the %s %zu; --limit 0 shows all.",
-                       listing.is_reversed ? "newest" : "first", count);
+            print_line(stderr, STYLE_FAINT, "These are the %s %zu%s; --limit 0 shows all.",
+                       listing.is_reversed ? "newest" : "first", count, out_of(arena, page));
     }
     return EXIT_SUCCESS;
 }

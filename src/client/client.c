@@ -68,6 +68,10 @@ json_t *client_list(struct client *client, const char *target, int64_t limit) {
         size_t i;
         json_array_foreach(json_object_get(page, "items"), i, item)
             value_append(items, item);
+        static const char *const of_whole_list[] = {"count", "is_count_capped", "summary"};
+        for (i = 0; !cursor && i < COUNT_OF(of_whole_list); i++)
+            if (json_object_get(page, of_whole_list[i]))
+                value_put(all, of_whole_list[i], json_object_get(page, of_whole_list[i]));
         cursor = value_text_at(page, "next");
         value_put(all, "next", cursor ? json_object_get(page, "next") : json_null());
         if (!cursor || (limit && (int64_t)json_array_size(items) >= limit))

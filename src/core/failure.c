@@ -27,6 +27,7 @@ static void fail_run(struct thread *thread, struct failure failure) {
     run->facts.status = RUN_FAILED;
     run->failure = failure;
     run->failed_task = thread->step->id;
+    run->failed_ms = run->world->now_ms;
     run->failed_pass = thread_passes(run->cursor);
     note_run(run, HISTORY_RUN_FAILED, failure.message);
     run_request(run, (struct request){REQUEST_SUSPEND_WAITS});

@@ -232,6 +232,8 @@ void pass_decode(struct run *run, struct part part) {
     struct thread *pass = load_threads(run, block, threads);
     stored_expect(pass->part == part.number, "a pass is out of place");
     pass->stored_text = part.text;
+    if (stored_count(stored, "z") > 1) /* an older one was never tallied */
+        places_take_pass(pass);
 }
 
 static void load_unfinished(struct run *run, json_t *stored) {
@@ -297,6 +299,7 @@ struct run *run_load(const struct world *world, struct catalogue *catalogue, str
                   "it has ended, yet is at work");
     if (json_object_get(stored, "t"))
         run->root = load_threads(run, NULL, json_object_get(stored, "t"));
+    places_load(run, stored);
     if (run->root && stored_count(stored, "c")) {
         pass_load(run, stored_count(stored, "c"));
         stored_expect(run->cursor, "the pass at work is missing");

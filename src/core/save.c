@@ -206,6 +206,7 @@ const char *run_save(struct run *run) {
         emit_integer_if_set(&out, "q", run->queue.head);
         emit_integer_if_set(&out, "r", run->queue.tail);
         save_failure(run, &out);
+        places_save(run, &out);
         warning_save(run, NULL, &out);
         emit_integer_if_set(&out, "x", run->undo_count);
         undo_link_emit(run->undos, "k", &out);

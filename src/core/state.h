@@ -217,10 +217,13 @@ struct run {
     const char *failed_pass; /* JSON, or NULL */
     struct warning warning;
     struct trace_context trace;
+    int64_t failed_ms;       /* 0 if it was stored without */
     struct queue queue;
     struct history history;
+    struct map unloaded_places; /* see places.c */
     /* These are not stored. */
     struct map activations; /* by number: those that are loaded and outlived their first handler */
+    struct map stored_places;
     json_t *sealed;         /* the members of its state that cannot be read: see sealed.c */
     const char *seal_reason;
     struct map loaded_undos; /* by number */
@@ -372,6 +375,11 @@ void passes_load(struct activation *block, int64_t base); /* for a block's `load
 void pass_load(struct run *run, int64_t part);
 bool block_load_more(struct activation *block); /* false if all its children are loaded */
 struct thread *block_pass_from(struct activation *block, int64_t index); /* the first that is live, or NULL */
+
+/* places.c */
+void places_load(struct run *run, json_t *stored); /* before any pass */
+void places_take_pass(struct thread *pass);        /* which has just been loaded */
+void places_save(struct run *run, struct buffer *out);
 
 /* queue.c */
 bool queue_is_empty(const struct queue *queue);

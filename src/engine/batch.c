@@ -36,10 +36,14 @@ void batch_add(struct turn *turn, const struct op *op, op_relay *relay, void (*d
     batch->last = queued;
 }
 
-struct op *batch_bypass(struct turn *turn, const struct op *op) {
-    struct op *copy = copy_op(turn, arena_allocate_raw(turn->arena, op->type->bytes), op);
-    turn->engine->store->methods->execute(turn->engine->store, copy, turn->arena);
+struct op *batch_bypass_into(struct turn *turn, struct arena *arena, const struct op *op) {
+    struct op *copy = copy_op(turn, arena_allocate_raw(arena, op->type->bytes), op);
+    turn->engine->store->methods->execute(turn->engine->store, copy, arena);
     return copy;
+}
+
+struct op *batch_bypass(struct turn *turn, const struct op *op) {
+    return batch_bypass_into(turn, turn->arena, op);
 }
 
 static int by_field(const void *a, const void *b, void *offset) {

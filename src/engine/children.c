@@ -6,6 +6,7 @@
 #include "engine/live.h"
 #include "engine/locks.h"
 #include "engine/queues.h"
+#include "engine/marks.h"
 #include "engine/releases.h"
 #include "engine/requests.h"
 #include "engine/turn.h"
@@ -61,6 +62,7 @@ bool run_cancel_damaged(struct turn *turn, struct live *live) {
                .has_ended = true, .ended_ms = row->ended_ms);
     queue_drop_all_work(turn, live->number);
     TURN_QUEUE(turn, strip_run, .run = live->number);
+    marks_note_damage(turn, live);
     locks_release_all(turn, live);
     return true;
 }

@@ -6,6 +6,7 @@
 #include "engine/audit.h"
 #include "engine/batch.h"
 #include "engine/callers.h"
+#include "engine/bulks.h"
 #include "engine/files.h"
 #include "engine/flights.h"
 #include "engine/hindrances.h"
@@ -43,6 +44,8 @@ const char *chores_describe(unsigned chores) {
         return "remove old runs and signals";
     case CHORE_STATS:
         return "add up statistics";
+    case CHORE_BULKS:
+        return "go on with a bulk action";
     case CHORES_ALL:
         break;
     }
@@ -124,6 +127,8 @@ static void take_due(struct turn *turn, int64_t due_ms) {
         TURN_QUEUE_THEN(turn, take_timers, on_timers, NULL, .due_by_ms = due_ms,
                         .limit = turn_share(turn, TIMERS_PER_TURN), .left_out = hindered_runs(turn->engine));
     }
+    if (turn->chores & CHORE_BULKS)
+        bulks_take_due(turn);
     if (turn->chores & CHORE_THROTTLES)
         throttles_take_due(turn, due_ms);
     if (turn->chores & CHORE_SCHEDULES)

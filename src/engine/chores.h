@@ -16,7 +16,8 @@ enum chore {
     CHORE_SCHEDULES = 16,
     CHORE_CLEANING = 32,
     CHORE_STATS = 64,
-    CHORES_ALL = 127,
+    CHORE_BULKS = 128,
+    CHORES_ALL = 255,
 };
 
 const char *chores_describe(unsigned chores);       /* to follow "cannot" */

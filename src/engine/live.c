@@ -8,6 +8,7 @@
 #include "engine/children.h"
 #include "engine/foreign.h"
 #include "engine/ids.h"
+#include "engine/marks.h"
 #include "engine/notices.h"
 #include "engine/platform.h"
 #include "engine/portions.h"
@@ -19,6 +20,7 @@
 #include "engine/tally.h"
 #include "engine/turn.h"
 #include "model/platform.h"
+#include "store/marks.h"
 #include "store/ops/signals.h"
 
 #include <assert.h>
@@ -104,6 +106,7 @@ static void mark_damaged(struct turn *turn, struct live *live, const char *messa
     live->is_changed = true;
     TURN_QUEUE(turn, mark_damaged, .number = live->number, .damage = message, .status = RUN_FAILED);
     TURN_QUEUE(turn, suspend_waits, .run = live->number);
+    marks_note_damage(turn, live);
 }
 
 static void finish_loading(struct turn *turn, struct live *live, const struct run_row *row) {
@@ -212,6 +215,7 @@ struct run *live_run(struct turn *turn, struct live *live) {
             find_lack(turn, live)
                 ? run_load_sealed(&turn->world, facts, row->state, live->lack)
                 : run_load(&turn->world, release_get(turn, has_ended ? 0 : row->release), facts, row->state);
+        marks_note(turn, live);
     }
     return live->run;
 }
@@ -369,13 +373,14 @@ static void save(struct turn *turn, struct live *live) {
                    .version = row->version, .release = row->release, .key = row->key, .status = row->status,
                    .parent = row->parent, .part = row->part, .activation = row->activation,
                    .started_ms = row->started_ms, .has_ended = has_ended, .ended_ms = row->ended_ms,
-                   .record = live->record, .state = row->state);
+                   .record = live->record, .folded_key = key_folded_if_needed(turn->arena, row->key), .state = row->state);
     else
         TURN_QUEUE(turn, update_run, .number = row->number, .revision = row->revision, .state = row->state,
                    .status = has_new_status ? row->status : 0, .has_ended = has_ended,
                    .ended_ms = row->ended_ms, .release = live->is_migrated ? row->release : 0,
                    .version = row->version);
     row->revision++;
+    marks_save(turn, live);
     requests_carry_out(turn, live);
     turn->current_run = 0;
 }

@@ -17,6 +17,7 @@ struct live {
     bool is_answered;              /* by `answer` */
     enum run_status known_status;  /* as its parent last heard */
     enum run_status loaded_status; /* 0 for a new run */
+    struct map *stored_marks;     /* see marks.h; NULL if they cannot change */
     json_t *answer;
     struct budget budget;
     struct visit *visits, *last_visit;

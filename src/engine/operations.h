@@ -12,7 +12,8 @@ extern const struct operation list_definitions_operation, get_definition_operati
     remove_definition_operation, list_releases_operation, get_release_operation, restore_release_operation;
 
 extern const struct operation start_run_operation, get_run_operation, list_runs_operation,
-    list_history_operation, list_jobs_operation;
+    list_failures_operation, begin_bulk_operation, list_bulks_operation, get_bulk_operation,
+    stop_bulk_operation, list_history_operation, list_jobs_operation;
 
 extern const struct operation cancel_run_operation, pause_run_operation, resume_run_operation,
     retry_run_operation, skip_step_operation, jump_run_operation;

@@ -4,6 +4,7 @@
 #include "engine/agenda.h"
 #include "engine/batch.h"
 #include "engine/blame.h"
+#include "engine/bulks.h"
 #include "engine/callers.h"
 #include "engine/children.h"
 #include "engine/chores.h"
@@ -114,6 +115,7 @@ static void settle(struct turn *turn) {
 static void save(struct turn *turn) {
     assert(is_quiet(turn));
     turn->phase = PHASE_SAVE;
+    bulks_save(turn);
     lives_save(turn);
     chores_end(turn);
     run_rounds(turn);

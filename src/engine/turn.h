@@ -32,6 +32,7 @@ struct turn {
     /* The rooms. The agenda is there from the beginning, and each other is NULL until its file needs it. */
     struct agenda *agenda; /* as it will be after the commit */
     struct batch *batch;
+    struct bulks *bulks;
     struct callers *callers;
     struct cancelled_children *children;
     struct claims *claims;

@@ -1,5 +1,7 @@
 #include "model/reading.h"
 
+#include "base/text.h"
+
 /* `others` names what else may stand there, for the message about an unknown element. */
 static void expect_step(struct reading *r, const struct xml_element *element, struct step_list *list,
                         const char *others) {
@@ -23,10 +25,23 @@ static void read_on_cancel(struct reading *r, const struct xml_element *element)
     r->is_in_on_cancel = false;
 }
 
+static void read_searched(struct reading *r, const struct xml_element *element, const char *list) {
+    enum { SEARCHED_MAX = 10 };
+    size_t count = 0;
+    r->flow->searched = text_split_list(r->arena, list);
+    for (const char **name = r->flow->searched; *name; name++, count++)
+        if (strpbrk(*name, " .;[{"))
+            report_error(r->found, element->position, "bad-value",
+                         "search takes names of variables with commas between them, and \"%s\" is none", *name);
+    if (count > SEARCHED_MAX)
+        report_error(r->found, element->position, "bad-value", "search names %zu variables, and the limit is %d",
+                     count, SEARCHED_MAX);
+}
+
 static void read_flow_element(struct reading *r, const struct xml_element *element) {
-    enum { NAME, KEY, DESCRIPTION, WARN_AFTER };
+    enum { NAME, KEY, SEARCH, DESCRIPTION, WARN_AFTER };
     static const struct param_spec specs[] = {[NAME] = {"name", PARAM_NAME},
-                                              [KEY] = {"key", PARAM_SOURCE},
+                                              [KEY] = {"key", PARAM_SOURCE}, [SEARCH] = {"search", PARAM_NAME},
                                               [DESCRIPTION] = DESCRIPTION_ATTRIBUTE,
                                               [WARN_AFTER] = WARN_ATTRIBUTE};
     json_t *values[COUNT_OF(specs)];
@@ -34,6 +49,8 @@ static void read_flow_element(struct reading *r, const struct xml_element *eleme
     r->flow->description = json_string_value(values[DESCRIPTION]);
     r->flow->warn_after_ms = json_integer_value(values[WARN_AFTER]);
     r->flow->key = read_attribute_argument(r, element, "key", &flow_key_param);
+    if (values[SEARCH])
+        read_searched(r, element, json_string_value(values[SEARCH]));
     report_stray_text(r, element);
     for (const struct xml_element *child = element->children; child; child = child->next) {
         if (xml_is(child, "on-cancel"))

@@ -434,6 +434,6 @@ const char *random_flow(struct simulation *s, int64_t index) {
     w.room = 12;
     add_steps(&w, "", "\n");
     add_on_cancel(&w);
-    return TEXT(s, "<flow name='f%lld' key='%s'%s>%s</flow>\n%s", (long long)index, overlap,
+    return TEXT(s, "<flow name='f%lld' key='%s' search='by_hand, u'%s>%s</flow>\n%s", (long long)index, overlap,
                 maybe_warn((int)index), buffer_text(&w.out), buffer_text(&w.callees));
 }

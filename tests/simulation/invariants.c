@@ -15,10 +15,14 @@
     " ('retry', 'run_retried')))"
 /* An id is free again once its run is gone, so these count over all runs that have had it. */
 #define STEER_CALLS(id) "(SELECT count(*) FROM calls c WHERE c.kind = steer.kind AND c.id = " id
+#define BULK_ACTS(action) \
+    "(SELECT count(*) FROM trail t CROSS JOIN calls c ON c.number = t.call WHERE c.kind = 'bulk' AND t.run_id = r.id" \
+    " AND t.action = " action ")"
 #define RUN_ENTRIES(id, event) \
     "(SELECT count(*) FROM seen n CROSS JOIN entries x ON x.run = n.number WHERE n.id = " id " AND x.event = " event ")"
 #define IS_OLD(at) "(retention() AND " at " + retention() <= latest())"
 #define HAS(table) "EXISTS (SELECT 1 FROM " table " WHERE run = r.number)"
+#define MARKS(kind) "(SELECT count(*) FROM marks WHERE run = r.number AND mark GLOB '" kind "*')"
 #define HAS_ENTRY(condition) "EXISTS (SELECT 1 FROM entries WHERE run = e.run AND " condition ")"
 #define WAS_FORCED HAS_ENTRY("message = 'by force'")
 #define UNDOINGS(place) "(SELECT count(*) FROM entries WHERE run = e.run AND event = 'undoing' AND place = " place
@@ -32,7 +36,7 @@ static const struct query invariants[] = {
      " WHEN status BETWEEN 200 AND 202 THEN 1"
      " WHEN status = 401 OR status = 403 THEN token NOT NULL"
      " WHEN status = 404 THEN kind IN ('start', 'webhook', 'delete', 'remove', 'fetch', 'revoke', 'skip',"
-     " 'jump', 'mend')"
+     " 'jump', 'mend', 'stop')"
      " OR EXISTS (SELECT 1 FROM seen WHERE gone AND id = a.id) OR (kind IN ('decide', 'page')"
      " AND NOT EXISTS (SELECT 1 FROM approvals WHERE number = substr(a.id, 3)))"
      " WHEN status = 409 THEN kind IN ('cancel', 'pause', 'resume', 'retry', 'event', 'patch', 'complete',"
@@ -60,7 +64,7 @@ static const struct query invariants[] = {
      " WHERE " RUN_ENTRIES("a.id", "steer.event") " < " STEER_CALLS("a.id") " AND c.status = 200)"},
     {"none happens more often than it was asked for", "run_paused run_resumed run_retried",
      "SELECT e.* FROM new_entries e CROSS JOIN " STEERS " steer USING (event) CROSS JOIN seen r ON r.number = e.run"
-     " WHERE e.type IS NULL AND " RUN_ENTRIES("r.id", "steer.event") " > " STEER_CALLS("r.id")
+     " WHERE e.type IS NULL AND " RUN_ENTRIES("r.id", "steer.event") " > " BULK_ACTS("steer.kind") " + " STEER_CALLS("r.id")
      " AND (" HAD_NO_EFFECT " IS NOT 1 OR instr(reply, 'has been erased'))) AND NOT (kind = 'retry' AND (r.activation"
      " OR EXISTS (SELECT 1 FROM seen p CROSS JOIN seen c ON c.parent = p.number WHERE p.id = r.id AND c.activation)))"},
     {"a cancel that was acknowledged has begun", "cancel",
@@ -104,7 +108,7 @@ static const struct query invariants[] = {
      "SELECT * FROM seen r WHERE gone = step() AND (ended_at IS NULL OR NOT (" IS_OLD("ended_at")
      " OR EXISTS (SELECT 1 FROM calls WHERE kind = 'erase' AND id = r.id AND " HAD_NO_EFFECT " IS NOT 1)))"},
     {"a run that has vanished leaves nothing", "seen",
-     "SELECT * FROM seen r WHERE gone = step() AND (" HAS("parts") " OR " HAS("history") " OR " HAS("approvals") ")"},
+     "SELECT * FROM seen r WHERE gone = step() AND (" HAS("parts") " OR " HAS("history") " OR " HAS("approvals") " OR " HAS("marks") ")"},
     {"the engine rests only when no run is long past its retention", "idle",
      "SELECT number, ended_at FROM runs WHERE retention() AND ended_at <= now() - retention() * 9 / 8"},
     {"a task fails only if it was made to, so not by a store error", "failed retrying",
@@ -385,6 +389,22 @@ static const struct query invariants[] = {
      "SELECT l.* FROM locks l CROSS JOIN changed_runs r ON r.number = run GROUP BY run, task HAVING count(*)"
      " > (SELECT total(event = 'started') - total(event IN ('finished', 'cancelled')) FROM entries"
      " WHERE run = l.run AND task = rtrim(l.task, '_'))"},
+
+    /* Marks and bulk actions. */
+    {"a run has the mark of a failure exactly while it has failed, and none of a place once it has ended", "seen",
+     "SELECT * FROM changed_runs r WHERE NOT gone AND ((status = 5) <> " MARKS("f") " OR (ended_at NOT NULL AND " MARKS("p") "))"},
+    {"a run that waits for a timer, a signal or a worker has the mark of that step", "seen",
+     "SELECT r.number, task FROM changed_runs r CROSS JOIN (SELECT run, task FROM timers UNION ALL SELECT run, task FROM waits"
+     " UNION ALL SELECT run, task FROM work) AS w ON w.run = r.number WHERE task NOT NULL AND task NOT GLOB '#*' AND NOT EXISTS"
+     " (SELECT 1 FROM marks WHERE run = r.number AND mark = 'p' || char(10) || r.flow || char(10) || task || char(10))"},
+    {"a run has the mark of a step only if its state or a pass names that", "seen",
+     "SELECT m.* FROM changed_runs r CROSS JOIN marks m ON m.run = r.number WHERE mark GLOB 'p*' AND NOT EXISTS (SELECT 1"
+     " FROM (SELECT body FROM runs WHERE number = r.number UNION ALL SELECT body FROM parts WHERE run = r.number) AS stored"
+     " WHERE instr(stored.body, '\"s\":\"' || rtrim(substr(mark, length(r.flow) + 4), char(10)) || '\"'))"},
+    {"a bulk action accounts for each of its runs, and the engine rests only when all have ended", "idle",
+     "SELECT * FROM bulks b WHERE ended_at IS NULL OR done + passed + refused > total"
+     " OR EXISTS (SELECT 1 FROM bulk_runs WHERE bulk = b.number) OR (done + passed + refused < total"
+     " AND NOT EXISTS (SELECT 1 FROM calls WHERE kind = 'stop' AND id = 'r-' || b.number))"},
 
     /* The audit trail, which is kept twice as long as runs. */
     {"an acknowledged action has one audit row, and a trial or a refused one has none", "answer",

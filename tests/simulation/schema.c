@@ -45,7 +45,7 @@ const char *const ledger_schema =
     "CREATE TEMP TABLE issued (hash TEXT PRIMARY KEY, number INTEGER, step INTEGER, gone INTEGER);"
     /* The calls that name an audit action, and every audit row that there ever was. Its reason is its call. */
     "CREATE TEMP TABLE audited (call INTEGER PRIMARY KEY, action TEXT);"
-    "CREATE TEMP TABLE trail (number INTEGER PRIMARY KEY, call INTEGER, action TEXT, at INTEGER);"
+    "CREATE TEMP TABLE trail (number INTEGER PRIMARY KEY, call INTEGER, action TEXT, at INTEGER, run_id TEXT);"
     "CREATE INDEX temp.trail_by_call ON trail (call);"
 
     "CREATE TEMP VIEW run_states AS SELECT *, CASE status WHEN 1 THEN 'running' WHEN 2 THEN 'waiting'"
@@ -103,7 +103,7 @@ static const struct query bookkeeping[] = {
      "INSERT INTO logged SELECT number, name, parm1, parm2, at FROM events"
      " WHERE number > (SELECT coalesce(max(number), 0) FROM logged)"},
     {"new audit rows", NULL,
-     "INSERT INTO trail SELECT number, reason, action, at FROM audit"
+     "INSERT INTO trail SELECT number, reason, action, at, run_id FROM audit"
      " WHERE number > (SELECT coalesce(max(number), 0) FROM trail)"},
     {"new tokens", NULL, "INSERT OR IGNORE INTO issued SELECT hash, number, step(), 0 FROM tokens"},
     {"revoked tokens", NULL,

@@ -116,6 +116,7 @@ action start_any, call_webhook, signal_any, send_any_event, take_any_work, use_a
 action deploy_all, deploy_any, remove_any_flow, remove_triggers, cancel_any, pause_any, resume_any, retry_any,
     cancel_with_undos, cancel_at_shield, force_any, patch_any, patch_any_pass, wake_any, skip_any, jump_any,
     migrate_any, erase_any, look_at_any, list_any, create_token, revoke_any_token, advance_clock;
+action find_any, begin_any_bulk, stop_any_bulk; /* bulks.c */
 const char *some_listener(struct simulation *s);
 typedef void remedy(struct simulation *s, const char *row);
 remedy force_run, resume_run, retry_run, answer_wait, send_event, open_gate, take_work, use_lease, decide;

@@ -92,6 +92,19 @@ class FormatOne:
         self.assertEqual(self.engine.get("/v1/records/order/17"), {"total": 1500, "owner": "ann"})
         self.engine.post("/v1/signals", {"name": "go", "id": "to-ended"}, expect=200)
 
+    def test_its_runs_are_found_by_their_steps_and_failures(self):
+        open_runs = self.engine.items("/v1/runs", status="waiting, paused, failed")
+        for run in open_runs:
+            steps = [each["task"] for each in [*run["executing"], run["error"]] if each and "pass" not in each]
+            for step in steps if run["id"] not in MOVING and run["flow"] not in MOVING else []:
+                found = self.engine.items("/v1/runs", flow=run["flow"], task=step, brief=True)
+                self.assertIn(run["id"], [each["id"] for each in found], step)
+        [group] = self.engine.items("/v1/failures")
+        self.assertHas(group, run="failed", count=1)
+        self.engine.post("/v1/bulk", {"action": "cancel", "status": "running, waiting, paused, failed", "force": True})
+        self.assertEqual(self.engine.items("/v1/failures"), [])
+        self.assertLessEqual({run["id"] for run in self.engine.items("/v1/runs", waiting_for="0s")}, {"cancelling"})
+
     def do_the_work(self):
         self.engine.post(f"/v1/work/{self.told['lease']}/complete", {"output": -2})
         done = []

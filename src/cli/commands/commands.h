@@ -12,4 +12,6 @@ extern const struct command_spec run_command, follow_command, start_command, ser
     skip_command, jump_command, wake_command, migrate_command, erase_command, flows_command, remove_command,
     token_command, backup_command, upload_command, download_command;
 
+extern const struct command_spec failures_command, bulk_command;
+
 extern const struct command_spec audit_command, records_command, record_command;

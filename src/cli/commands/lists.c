@@ -9,40 +9,7 @@
 
 #include <stdlib.h>
 
-static const struct option flow_option = {"flow", "NAME", "Only runs of this flow"};
-static const struct option status_option = {"status", "STATUS",
-                                            "running, waiting, paused, completed, failed or cancelled"};
-static const struct option key_option = {"key", "KEY", "Only runs with this business key"};
 static const struct option run_option = {"run", "RUN", "Only those of this run"};
-
-static void add_run(struct table *table, const json_t *run, int64_t now_ms) {
-    table_add(table, STYLE_PLAIN, value_text_or_empty(run, "id"));
-    table_add(table, STYLE_PLAIN, value_text_or_empty(run, "flow"));
-    table_add(table, STYLE_PLAIN, value_text_or_empty(run, "key"));
-    table_add(table, style_of_status(value_text_or_empty(run, "status")), phrase_status(run));
-    table_add(table, STYLE_FAINT, time_for_people(table->arena, value_text_or_empty(run, "started_at")));
-    table_add(table, STYLE_PLAIN, phrase_run(table->arena, run, now_ms));
-}
-
-static int list_runs(struct invocation *invocation) {
-    struct buffer target = {.arena = invocation->arena};
-    buffer_format(&target, "/v1/runs?order=desc&brief=%d", !option_flag(invocation, &json_option));
-    query_add(&target, "flow", option_text(invocation, &flow_option));
-    query_add(&target, "status", option_text(invocation, &status_option));
-    query_add(&target, "key", option_text(invocation, &key_option));
-    return print_list(
-        invocation, buffer_text(&target), read_limit(invocation),
-        (struct listing){"RUN, FLOW, KEY, STATUS, STARTED (UTC), AT", add_run, "No runs.", true});
-}
-
-const struct command_spec runs_command = {
-    "runs",
-    "",
-    "List runs, and what each waits for",
-    list_runs,
-    0,
-    0,
-    OPTIONS(&flow_option, &status_option, &key_option, &limit_option, &json_option, CLIENT_OPTIONS)};
 
 static void add_entry(struct table *table, const json_t *entry, int64_t now_ms) {
     (void)now_ms;

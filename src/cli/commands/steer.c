@@ -1,20 +1,17 @@
-/* The commands that change the course of runs, named one by one or chosen by flow, status and key. */
+/* The commands that change the course of runs, named one by one or chosen by a filter. */
 #include "cli/commands/commands.h"
 
 #include "base/duration.h"
 #include "base/text.h"
 #include "cli/connection.h"
+#include "cli/filters.h"
 #include "cli/hints.h"
+#include "cli/progress.h"
 #include "cli/terminal.h"
 #include "client/phrases.h"
 
 #include <stdlib.h>
 
-enum { BAR_COLUMNS = 30 };
-
-static const struct option flow_option = {"flow", "NAME", "All runs of this flow that it applies to"};
-static const struct option status_option = {"status", "STATUS", "All runs with this status"};
-static const struct option key_option = {"key", "KEY", "All runs with this business key"};
 static const struct option task_option = {"task", "TASK", "The task, if several have a timer"};
 static const struct option skipped_option = {"task", "TASK", "The step; by default the one that has failed"};
 static const struct option result_option = {"result", "RESULT",
@@ -31,12 +28,13 @@ static const struct action {
     const struct command_spec *command;
     const char *statuses; /* of the runs that it applies to */
     const char *done;
+    bool is_bulk; /* the engine can do it to all that pass a filter */
 } actions[] = {
-    {&cancel_command, "running, waiting, paused, failed", "cancelled"},
-    {&pause_command, "running, waiting", "paused"},
-    {&resume_command, "paused", "resumed"},
-    {&retry_command, "failed", "retried"},
-    {&skip_command, "running, waiting, paused, failed", "moved on"},
+    {&cancel_command, "running, waiting, paused, failed", "cancelled", true},
+    {&pause_command, "running, waiting", "paused", true},
+    {&resume_command, "paused", "resumed", true},
+    {&retry_command, "failed", "retried", true},
+    {&skip_command, "running, waiting, paused, failed", "moved on", true},
     {&jump_command, "running, waiting, paused, failed", "moved"},
     {&wake_command, "running, waiting", "woken"},
     {&migrate_command, "running, waiting, paused, failed", "migrated"},
@@ -75,6 +73,11 @@ static json_t *read_map(struct invocation *invocation) {
     return map;
 }
 
+/* For the others, --task is only a filter. */
+static bool takes_task(const struct invocation *invocation) {
+    return invocation->command == &skip_command || invocation->command == &wake_command;
+}
+
 static json_t *body_of(struct steering *s) {
     struct invocation *invocation = s->invocation;
     json_t *body = value_new_object(invocation->arena);
@@ -85,7 +88,8 @@ static json_t *body_of(struct steering *s) {
         at = arena_text(invocation->arena, timestamp_format(client_now_ms(s->client) + span_ms).text);
     body_add(invocation->arena, body, "at", at);
     body_add(invocation->arena, body, "reason", option_text(invocation, &reason_option));
-    body_add(invocation->arena, body, "task", option_text(invocation, &task_option));
+    if (takes_task(invocation))
+        body_add(invocation->arena, body, "task", option_text(invocation, &task_option));
     body_add(invocation->arena, body, "pass", option_text(invocation, &pass_option));
     body_add(invocation->arena, body, "result", option_text(invocation, &result_option));
     body_add(invocation->arena, body, "to", option_text(invocation, &to_option));
@@ -132,19 +136,16 @@ static void name_runs(struct steering *s) {
 /* All are found before any is touched, since the action changes what the filter matches. */
 static void choose_runs(struct steering *s) {
     struct invocation *invocation = s->invocation;
-    const char *statuses = option_text(invocation, &status_option), *cursor = NULL;
+    const char *cursor = NULL;
     struct map seen = {.arena = invocation->arena};
-    if (statuses && !*text_split_list(invocation->arena, statuses))
-        misuse(invocation, "--status is empty");
-    if (!statuses && s->action->command == &skip_command && !option_text(invocation, &skipped_option))
-        statuses = "failed";
-    for (const char **status = text_split_list(invocation->arena, statuses ? statuses : s->action->statuses);
-         *status; status += !cursor) {
+    json_t *filters = filters_read(invocation, s->client);
+    bool means_failed = s->action->command == &skip_command && !option_text(invocation, TASK_FILTER);
+    if (!option_text(invocation, STATUS_FILTER))
+        value_put_text(filters, "status", means_failed ? "failed" : s->action->statuses);
+    do {
         struct buffer target = {.arena = &s->scratch};
         buffer_add_text(&target, "/v1/runs?brief=true&limit=1000");
-        query_add(&target, "status", *status);
-        query_add(&target, "flow", option_text(invocation, &flow_option));
-        query_add(&target, "key", option_text(invocation, &key_option));
+        query_add_all(&target, filters);
         query_add(&target, "cursor", cursor);
         struct answer page = client_send(s->client, &s->scratch, "GET", buffer_text(&target), NULL);
         for (size_t i = 0; i < json_array_size(json_object_get(page.body, "items")); i++) {
@@ -156,18 +157,12 @@ static void choose_runs(struct steering *s) {
         }
         cursor = arena_text(invocation->arena, value_text_at(page.body, "next"));
         arena_reset(&s->scratch);
-    }
+    } while (cursor);
 }
 
 static void draw_bar(const struct steering *s, size_t done) {
-    if (!s->is_chosen || !is_terminal(stderr))
-        return;
-    fputs("\r\033[K", stderr);
-    for (size_t i = 0; i < BAR_COLUMNS && done < s->count; i++)
-        fputs(i * s->count < done * BAR_COLUMNS ? "█" : "░", stderr);
-    if (done < s->count)
-        fprintf(stderr, " %zu of %zu", done, s->count);
-    fflush(stderr);
+    if (s->is_chosen)
+        progress_draw(done, s->count);
 }
 
 static void report_state(struct steering *s, const json_t *run) {
@@ -228,24 +223,7 @@ static void steer_one(struct steering *s, const struct target *run) {
     s->refused++;
 }
 
-static void free_scratch(void *steering) {
-    arena_free(&((struct steering *)steering)->scratch);
-}
-
-static int steer(struct invocation *invocation) {
-    struct steering *s = ARENA_NEW(invocation->arena, struct steering);
-    *s = (struct steering){invocation, .action = actions};
-    arena_defer(invocation->arena, free_scratch, s);
-    while (s->action->command != invocation->command)
-        s->action++;
-    s->is_chosen = option_text(invocation, &flow_option) || option_text(invocation, &status_option) ||
-                   option_text(invocation, &key_option);
-    if (s->is_chosen == (invocation->operand_count > 0))
-        misuse(invocation, "name the runs, or else choose them with --flow, --status or --key");
-    if (invocation->command == &jump_command && !option_text(invocation, &to_option))
-        misuse(invocation, "name the step to go on with: --to STEP");
-    s->client = client_open(invocation, CLIENT_VISITS);
-    s->body = body_of(s);
+static void steer_each(struct steering *s) {
     if (s->is_chosen)
         choose_runs(s);
     else
@@ -257,6 +235,43 @@ static int steer(struct invocation *invocation) {
         steer_one(s, &s->targets[i]);
     }
     draw_bar(s, s->count);
+}
+
+static void steer_in_bulk(struct steering *s) {
+    json_t *order = value_merge(s->invocation->arena, s->body, filters_read(s->invocation, s->client));
+    value_put_text(order, "action", s->action->command->name);
+    const json_t *bulk = bulk_follow(s->client, client_post(s->client, "/v1/bulk", order));
+    bulk_print_refusals(bulk);
+    s->count = (size_t)value_integer_at(bulk, "total");
+    s->refused = s->count - (size_t)value_integer_at(bulk, "done");
+    s->failed = (size_t)value_integer_at(bulk, "failed");
+    s->goes_on = s->count > s->refused + s->failed && s->action->command != &cancel_command &&
+                 s->action->command != &pause_command;
+}
+
+static void free_scratch(void *steering) {
+    arena_free(&((struct steering *)steering)->scratch);
+}
+
+static int steer(struct invocation *invocation) {
+    struct steering *s = ARENA_NEW(invocation->arena, struct steering);
+    *s = (struct steering){invocation, .action = actions};
+    arena_defer(invocation->arena, free_scratch, s);
+    while (s->action->command != invocation->command)
+        s->action++;
+    s->is_chosen = filters_given(invocation) > (takes_task(invocation) && option_text(invocation, &task_option));
+    if (s->is_chosen == (invocation->operand_count > 0))
+        misuse(invocation, "name the runs, or else choose them with a filter such as --flow, --status or --key");
+    if (invocation->command == &jump_command && !option_text(invocation, &to_option))
+        misuse(invocation, "name the step to go on with: --to STEP");
+    s->client = client_open(invocation, CLIENT_VISITS);
+    s->body = body_of(s);
+    /* A bulk action tells of no single run, and takes no pass. */
+    if (s->is_chosen && s->action->is_bulk && !option_flag(invocation, &json_option) &&
+        !option_text(invocation, &pass_option))
+        steer_in_bulk(s);
+    else
+        steer_each(s);
     FILE *summary = option_flag(invocation, &json_option) ? stderr : stdout;
     if (s->count == 0)
         print_line(summary, STYLE_WAITING, "No run matches.");
@@ -271,8 +286,8 @@ static int steer(struct invocation *invocation) {
 }
 
 #define STEERING(name, summary) name, "[RUN...]", summary, steer, 0, ANY_NUMBER
-#define STEERING_OPTIONS                                                                                     \
-    &flow_option, &status_option, &key_option, &reason_option, &json_option, CLIENT_OPTIONS
+#define STEP_OPTIONS FILTER_OPTIONS, &reason_option, &json_option, CLIENT_OPTIONS
+#define STEERING_OPTIONS TASK_FILTER, STEP_OPTIONS
 
 const struct command_spec cancel_command = {
     STEERING("cancel", "Cancel runs"), OPTIONS(&force_option, STEERING_OPTIONS),
@@ -289,7 +304,7 @@ const struct command_spec retry_command = {STEERING("retry", "Begin the failed t
                                            OPTIONS(STEERING_OPTIONS), "  tarry retry --flow order"};
 const struct command_spec skip_command = {
     STEERING("skip", "End a failed or waiting step, and go on after it"),
-    OPTIONS(&skipped_option, &pass_option, &result_option, STEERING_OPTIONS),
+    OPTIONS(&skipped_option, &pass_option, &result_option, STEP_OPTIONS),
     "The step sets no variables, and is never undone.\n\n  tarry skip order-17 --task payment --result "
     "received"};
 const struct command_spec jump_command = {
@@ -297,7 +312,7 @@ const struct command_spec jump_command = {
     OPTIONS(&to_option, &pass_option, STEERING_OPTIONS),
     "The step may be earlier or later. Nothing is undone on the way.\n\n  tarry jump order-17 --to reserve"};
 const struct command_spec wake_command = {STEERING("wake", "Fire a task's timer now, or move it"),
-                                          OPTIONS(&task_option, &pass_option, &at_option, STEERING_OPTIONS),
+                                          OPTIONS(&task_option, &pass_option, &at_option, STEP_OPTIONS),
                                           "A sleep ends, a wait times out, and the delay before a retry is "
                                           "over.\n\n  tarry wake order-17 --task payment --at 3d"};
 const struct command_spec migrate_command = {

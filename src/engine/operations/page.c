@@ -62,9 +62,22 @@ const char *page_next(const struct page *page) {
     return buffer_text(&cursor);
 }
 
+void page_count(struct page *page, int64_t count, int64_t limit) {
+    page->total = count;
+    page->total_limit = limit;
+    page->is_counted = true;
+}
+
+void emit_count(struct buffer *out, int64_t count, int64_t limit) {
+    emit_integer(out, "count", MIN_OF(count, limit));
+    emit_flag(out, "is_count_capped", count > limit);
+}
+
 void page_end(struct page *page) {
     emit_list_end(page->out);
     emit_text(page->out, "next", page_next(page));
+    if (page->is_counted)
+        emit_count(page->out, page->total, page->total_limit);
     emit_text_if_set(page->out, "summary", page->summary);
     emit_object_end(page->out);
 }

@@ -17,6 +17,8 @@ enum { PAGE_LIMIT, PAGE_CURSOR, PAGE_ORDER, PAGE_PARAM_COUNT };
     [PAGE_ORDER] = {"order", PARAM_CHOICE, "Oldest first, or newest first.", .fallback = "asc",              \
                     .choices = page_orders}
 
+#define COUNT_LIMIT_PARAM {"count_limit", PARAM_COUNT, "Stop counting here, and say so as is_count_capped.", .fallback = "1000", .maximum = 100000}
+
 enum { CURSOR_NUMBERS_MAX = 3 };
 
 struct page {
@@ -27,8 +29,9 @@ struct page {
     size_t cursor_length;
     int64_t cursor[CURSOR_NUMBERS_MAX]; /* of the last item given; all 0 at the start */
     const char *last_name;              /* in its place, in a list by name; NULL at the start */
-    bool has_more;
+    bool has_more, is_counted;
     const char *summary; /* of the whole list, if it has one */
+    int64_t total, total_limit; /* see page_count */
 };
 
 /* A cursor is `cursor_length` numbers, or with 0 a name. NULL if the call has been refused. */
@@ -41,6 +44,10 @@ struct page_bounds page_bounds(const struct page *page);
 bool page_has_room(struct page *page);
 
 const char *page_next(const struct page *page); /* its cursor, or NULL at the end of the list */
+/* Gives the list a `count`, which is capped if it is over the limit. The second writes that for an item. */
+void page_count(struct page *page, int64_t count, int64_t limit);
+void emit_count(struct buffer *out, int64_t count, int64_t limit);
+
 void page_end(struct page *page);
 
 /* Pages through a list that is in memory. Its cursor is a position, counted from 1. */

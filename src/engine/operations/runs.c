@@ -1,10 +1,13 @@
 /* Reading runs. */
 #include "engine/operations.h"
 
-#include "engine/batch.h"
+#include "base/text.h"
+#include "engine/callers.h"
+#include "engine/finder.h"
 #include "engine/live.h"
 #include "engine/operations/page.h"
 #include "engine/portions.h"
+#include "engine/releases.h"
 #include "engine/turn.h"
 #include "engine/view.h"
 #include "engine/watch.h"
@@ -38,51 +41,94 @@ static void get(struct turn *turn, struct call *call) {
 const struct operation get_run_operation = {"Gives a run.", ACCESS_READ, get, PARAM_LIST_OF(get_params),
                                             .limits = LIMITS_CHECKED};
 
-enum { FLOW = PAGE_PARAM_COUNT, STATUS, KEY, LIST_BRIEF };
+enum { SIFTED_MAX = 10000 };
+
+enum { LIST_BRIEF = PAGE_PARAM_COUNT, COUNT_LIMIT, FILTER };
 
 static const struct param_spec list_params[] = {
     PAGE_PARAMS,
-    [FLOW] = {"flow", PARAM_NAME, "Only runs of this flow."},
-    [STATUS] = {"status", PARAM_CHOICE, "Only runs with this status.", .choices = run_status_choices},
-    [KEY] = {"key", PARAM_NAME, "Only runs with this business key."},
     [LIST_BRIEF] = BRIEF_PARAM,
+    [COUNT_LIMIT] = COUNT_LIMIT_PARAM,
+    FILTER_PARAMS(FILTER),
 };
 
 struct listing {
     struct page *page;
-    const struct list_runs_op *found;
+    struct finds found;
     size_t next;
 };
 
 static void list_next(struct turn *turn, struct listing *listing);
 
+static void set_cursor(struct page *page, struct bookmark at) {
+    page->cursor[0] = at.number;
+    page->cursor[1] = time_clamp(at.time_ms);
+    page->cursor[2] = at.leg;
+}
+
 static void on_listed_run(struct turn *turn, struct live *live, void *context) {
     struct listing *listing = context;
     if (live->row.number)
         view_run(turn, live, call_flag(listing->page->call, LIST_BRIEF), listing->page->out);
-    listing->page->cursor[0] = live->number;
+    set_cursor(listing->page, listing->found.items[listing->next++]);
     list_next(turn, listing);
 }
 
 /* One by one, so that a page of large runs loads no more of them than it shows. It ends early only for what
  * it has loaded itself: a turn with other calls is divided instead. */
 static void list_next(struct turn *turn, struct listing *listing) {
+    struct page *page = listing->page;
     if (listing->next > 0 && !turn->calls->next && turn_is_heavy(turn))
-        listing->page->limit = listing->page->count;
-    if (listing->next < listing->found->runs.count && page_has_room(listing->page))
-        live_visit(turn, listing->found->runs.items[listing->next++].number, on_listed_run, listing);
-    else
-        page_end(listing->page);
+        page->limit = page->count;
+    if (listing->next < listing->found.count && page_has_room(page)) {
+        live_visit(turn, listing->found.items[listing->next].number, on_listed_run, listing);
+        return;
+    }
+    if (!page->has_more && listing->found.is_cut_short) {
+        page->has_more = true;
+        set_cursor(page, listing->found.reached);
+    }
+    page_end(page);
 }
 
+static bool is_searched(struct turn *turn, const struct call *call, const char *variable) {
+    const char *asked = call_text(call, FILTER + FILTER_FLOW);
+    size_t index = 0;
+    for (const struct flow *flow; (flow = release_next(release_newest(turn), DEFINITION_FLOW, &index));)
+        for (const char *const *name = flow->searched; name && *name; name++)
+            if (text_equal(*name, variable) && call_reaches(call, flow->name) &&
+                (!asked || text_equal(asked, flow->name)))
+                return true;
+    return false;
+}
+
+/* Only the first page has a count. */
 static void list(struct turn *turn, struct call *call) {
     struct listing *listing = ARENA_NEW(turn->arena, struct listing);
-    if (!(listing->page = page_begin(turn, call, 1)))
+    struct filter filter;
+    if (!filter_read(turn, call, FILTER, &filter))
         return;
-    listing->found =
-        TURN_QUERY(turn, list_runs, .page = page_bounds(listing->page), .flow = call_text(call, FLOW),
-                   .key = call_text(call, KEY), .status = call_choice(call, STATUS));
+    struct page *page = listing->page = page_begin(turn, call, filter_orders_by_number(&filter) ? 1 : 3);
+    if (!page)
+        return;
+    int64_t count_limit = call_text(call, PAGE_CURSOR) ? 0 : call_integer(call, COUNT_LIMIT);
+    listing->found = find_runs(turn, (struct quest){&filter,
+                                                    page->is_descending,
+                                                    {page->cursor[2], page->cursor[1], page->cursor[0]},
+                                                    MAX_OF(page->limit, count_limit) + 1,
+                                                    MAX_OF(SIFTED_MAX, call_integer(call, COUNT_LIMIT))});
+    int64_t count = (int64_t)listing->found.count;
+    if (listing->found.has_lost_place) {
+        call_refuse(call, 422, "the run at which the page before ended is gone; begin again without cursor");
+        return;
+    }
+    if (count_limit)
+        page_count(page, count + listing->found.is_cut_short, listing->found.is_cut_short ? MIN_OF(count, count_limit) : count_limit);
+    if (count == 0 && filter.variable.kind && !is_searched(turn, call, filter.variable.name))
+        page->summary = arena_format(turn->arena, "Runs are found by \"%s\" only if their flow names it in its search attribute.",
+                                     filter.variable.name);
     list_next(turn, listing);
 }
 
-const struct operation list_runs_operation = {"Lists runs.", ACCESS_READ, list, PARAM_LIST_OF(list_params)};
+const struct operation list_runs_operation = {"Lists and counts runs.", ACCESS_READ, list, PARAM_LIST_OF(list_params),
+                                              .limits = LIMITS_CHECKED};

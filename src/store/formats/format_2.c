@@ -1,5 +1,6 @@
 /* Format 2. docs/format.md explains the tables. */
 #include "store/formats/changes.h"
+#include "store/formats/marking.h"
 
 // clang-format off
 
@@ -57,6 +58,23 @@ static const struct change changes[] = {
     {ADD_TABLE, "holdings", COLUMNS(
         {"file", TEXT, KEY}, {"run", INTEGER, KEY}, {"signal", INTEGER, KEY}, {"record", TEXT, KEY})},
     {ADD_INDEX, "holdings", .index = {"holdings_by_run", "run"}},
+
+    {ADD_COLUMNS, "runs", COLUMNS({"folded_key", TEXT, OPTIONAL})},
+    {CONVERT, "fold keys", .code = fold_stored_keys},
+    {ADD_INDEX, "runs", .index = {"runs_by_folded_key", "(coalesce(folded_key, lower(key)))", .then = "number",
+        .where = "key IS NOT NULL"}},
+    {ADD_INDEX, "runs", .index = {"runs_by_start", "at", .then = "number"}},
+    {ADD_INDEX, "runs", .index = {"runs_by_version", "flow, version", .then = "number"}},
+    {ADD_INDEX, "runs", .index = {"runs_by_parent", "parent", .then = "number", .where = "parent <> 0"}},
+    {ADD_TABLE, "marks", COLUMNS({"run", INTEGER, KEY}, {"mark", TEXT, KEY}, {"since", INTEGER})},
+    {CONVERT, "mark runs", .code = mark_stored_runs},
+    {ADD_INDEX, "marks", .index = {"marks_by_text", "mark, since", .then = "run"}},
+    {ADD_TABLE, "bulks", COLUMNS(
+        {"number", INTEGER, KEY}, {"at", INTEGER}, {"due", INTEGER}, {"ended_at", INTEGER, OPTIONAL}, {"actor", TEXT},
+        {"reason", TEXT, OPTIONAL}, {"total", INTEGER}, {"done", INTEGER}, {"failed", INTEGER}, {"passed", INTEGER},
+        {"refused", INTEGER}, {"refusals", TEXT}, {"body", TEXT})},
+    {ADD_INDEX, "bulks", .index = {"bulks_by_due", "due", .where = "ended_at IS NULL"}},
+    {ADD_TABLE, "bulk_runs", COLUMNS({"bulk", INTEGER, KEY}, {"number", INTEGER, KEY})},
 
     {ADD_TABLE, "audit", COLUMNS(
         {"number", INTEGER, KEY}, {"at", INTEGER}, {"actor", TEXT}, {"action", TEXT}, {"run_id", TEXT, OPTIONAL},

@@ -13,7 +13,7 @@ STORE_OP(get_identity, NO_FIELDS, (many, identity_row, identities));
 STORE_OP(probe_writing, NO_FIELDS, NO_FIELDS);
 
 STORE_OP(next_deadlines, NO_FIELDS,
-    (many, instant, chores) /* the first of the timers, throttles, schedules, deferred effects, leases, files and of each free queue */
+    (many, instant, chores) /* the first of the timers, throttles, schedules, deferred effects, leases, files, bulk actions and of each free queue */
     (one, instant, expiry)  /* of a signal */
     (flag, has_fanouts) (flag, has_firings));
 

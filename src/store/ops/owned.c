@@ -16,6 +16,7 @@
     X("locks",     KEEP,      DROP,      RENAME,      KEEP) /* their room ends them, to wake the next */ \
     X("receipts",  DROP,      DROP,      KEEP,        KEEP) \
     X("holdings",  KEEP,      LET_GO,    KEEP,        KEEP) \
+    X("marks",     KEEP,      DROP,      KEEP,        KEEP) /* their room follows the run */ \
     X("parts",     KEEP,      DROP,      KEEP,        KEEP) \
     X("history",   KEEP,      DROP,      KEEP,        KEEP) \
     X("signals",   KEEP,      KEEP,      KEEP,        KEEP) /* it only tells who took one */

@@ -26,17 +26,17 @@ DEFINE_OP(lock_run, "run <- " SELECT_RUN " WHERE number = :number;",
 
 #define INSERT_RUN \
     "INSERT INTO runs (number, label, flow, version, release, key, status, parent, part, activation, at, ended_at," \
-    " revision, record, body)"
+    " revision, record, folded_key, body)"
 
 DEFINE_OP(add_run,
     INSERT_RUN " VALUES (:number, :label, :flow, :version, :release, :key, :status, :parent, :part, :activation,"
-    " :started_ms, [has_ended: :ended_ms][!has_ended: NULL], 1, :record, :state);",
+    " :started_ms, [has_ended: :ended_ms][!has_ended: NULL], 1, :record, :folded_key, :state);",
     .family = SAVES_RUNS, .set_sql =
     INSERT_RUN " SELECT number, label, flow, version, release, key, status, parent, part, activation, at,"
-    " CASE WHEN has_ended <> 0 THEN ended_at END, 1, record, body FROM unnest(:number, :label, :flow, :version,"
-    " :release, :key, :status, :parent, :part, :activation, :started_ms, :has_ended, :ended_ms, :record, :state)"
+    " CASE WHEN has_ended <> 0 THEN ended_at END, 1, record, folded_key, body FROM unnest(:number, :label, :flow, :version,"
+    " :release, :key, :status, :parent, :part, :activation, :started_ms, :has_ended, :ended_ms, :record, :folded_key, :state)"
     " AS i (number, label, flow, version, release, key, status, parent, part, activation, at, has_ended, ended_at,"
-    " record, body);");
+    " record, folded_key, body);");
 
 DEFINE_OP(update_run,
     "UPDATE runs SET revision = revision + 1, body = :state [status: , status = :status]"
@@ -54,13 +54,6 @@ DEFINE_OP(update_run,
 DEFINE_OP(mark_damaged,
     "UPDATE runs SET revision = revision + 1, message = :damage, status = :status"
     " [has_ended: , ended_at = :ended_ms] WHERE number = :number;");
-
-/* Naming every status lets one index serve a flow's runs with and without that filter. */
-DEFINE_OP(list_runs,
-    "runs <- SELECT number FROM runs WHERE true"
-    " [key: AND key = :key [flow: AND flow || '' = :flow] [status: AND status + 0 = :status]]"
-    " [!key: [flow: AND flow = :flow [!status: AND status IN (1, 2, 3, 4, 5, 6)]] [status: AND status = :status]]"
-    IN_PAGE ";");
 
 DEFINE_OP(old_runs,
     "runs <- SELECT number FROM runs WHERE ended_at <= :ended_by_ms ORDER BY ended_at LIMIT :limit" UNCLAIMED ";");

@@ -28,7 +28,7 @@ STORE_OP(lock_run, (integer, number), (one, run_row, run));
 STORE_OP(add_run,
     (integer, number) (text, label) (text, flow) (integer, version) (integer, release) (text, key) (integer, status)
     (integer, parent) (integer, part) (integer, activation) (integer, started_ms) (flag, has_ended) (integer, ended_ms)
-    (text, record) (text, state),
+    (text, record) (text, folded_key) (text, state),
     NO_FIELDS);
 
 /* Raises its revision, and is a conflict unless that was `revision`. A `status` of 0 leaves the status alone, and a
@@ -42,8 +42,6 @@ STORE_OP(update_run,
 STORE_OP(mark_damaged,
     (integer, number) (text, damage) (integer, status) (flag, has_ended) (integer, ended_ms), NO_FIELDS);
 
-/* Here and in the other lists, a filter that is 0 or NULL lets all pass. */
-STORE_OP(list_runs, (group, page_bounds, page) (text, flow) (text, key) (integer, status), (many, numbered, runs));
 STORE_OP(old_runs, (integer, ended_by_ms) (integer, limit), (many, numbered, runs));
 
 /* Ranges include both ends. */

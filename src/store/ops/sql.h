@@ -23,6 +23,11 @@
 #define TEXTS_OF(list) \
     "(SELECT value FROM [postgres:json_array_elements_text(CAST(CAST(" list " AS text) AS json))][!postgres:json_each(" list ")])"
 
+/* The same for a list of numbers. The second follows a column. */
+#define NUMBERS_OF(list) \
+    "(SELECT CAST(value AS bigint) AS value FROM " TEXTS_OF(list) " AS items)"
+#define AMONG(list) " [postgres:= ANY (ARRAY" NUMBERS_OF(list) ")][!postgres:IN " TEXTS_OF(list) "]"
+
 /* For a WHERE, given the argument (text, flows) from call_flows of engine/callers.h: what is within the caller's limit. */
 #define IN_FLOWS(flow) " [flows: AND " flow " IN " TEXTS_OF(":flows") "]"
 #define RUN_IN_FLOWS(run) " [flows: AND (SELECT flow FROM runs WHERE runs.number = " run ") IN " TEXTS_OF(":flows") "]"

@@ -1,6 +1,8 @@
 /* Definitions, and runs with their parts, history and timers. */
 #include "fixture.h"
 
+#include "store/ops/finding.h"
+
 #include "store/ops/general.h"
 #include "store/ops/owned.h"
 #include "store/ops/releases.h"
@@ -48,20 +50,19 @@ TEST(a_damaged_run_keeps_its_state) {
     assert_rows(DO(get_run, .number = 5), "status revision damage state", "5 2 why {}");
 }
 
-TEST(runs_are_listed_by_any_filters_in_pages) {
+TEST(runs_are_listed_by_flows_and_statuses_in_pages) {
     static const struct {
-        struct list_runs_in query;
+        struct runs_by_number_in query;
         const char *numbers;
     } rows[] = {
-        {{.page.limit = 9}, "1, 2, 3, 4"},
-        {{.page.limit = 2, .page.after = 1}, "2, 3"},
-        {{.page.limit = 2, .page.before = 4, .page.is_descending = true}, "3, 2"},
-        {{.page.limit = 9, .flow = "f"}, "1, 2, 4"},
-        {{.page.limit = 2, .flow = "f", .page.is_descending = true}, "4, 2"},
-        {{.page.limit = 9, .status = 2}, "2, 3"},
-        {{.page.limit = 9, .flow = "f", .status = 2}, "2"},
-        {{.page.limit = 9, .key = "k"}, "1, 3, 4"},
-        {{.page.limit = 9, .key = "k", .flow = "f", .status = 1}, "4"},
+        {{{0, 9, false, 9}}, "1, 2, 3, 4"},
+        {{{1, 9, false, 2}}, "2, 3"},
+        {{{0, 4, true, 2}}, "3, 2"},
+        {{{0, 9, false, 9}, "[\"f\"]"}, "1, 2, 4"},
+        {{{0, 9, true, 2}, "[\"g\", \"f\"]"}, "4, 3"},
+        {{{0, 9, false, 9}, .statuses = "[2, 6]"}, "1, 2, 3"},
+        {{{0, 9, false, 9}, "[\"f\"]", "[2]"}, "2"},
+        {{{0, 9, false, 9}, "[]"}, ""},
     };
     open_store();
     add_run(1, NULL, "f", "k", 6);
@@ -69,9 +70,8 @@ TEST(runs_are_listed_by_any_filters_in_pages) {
     add_run(3, NULL, "g", "k", 2);
     add_run(4, NULL, "f", "k", 1);
     EACH_ROW(rows)
-        assert_rows(DO(list_runs, .page = row->query.page, .flow = row->query.flow, .key = row->query.key,
-                       .status = row->query.status),
-                    "number", row->numbers);
+        assert_rows(DO(runs_by_number, row->query.range, row->query.flows, row->query.statuses), "number",
+                    row->numbers);
 }
 
 TEST(parts_are_replaced_read_and_dropped_in_ranges) {
@@ -169,7 +169,7 @@ int main(void) {
         UNIT(a_release_is_found_by_number_or_as_the_newest),
         UNIT(an_update_changes_only_what_it_names),
         UNIT(a_damaged_run_keeps_its_state),
-        UNIT(runs_are_listed_by_any_filters_in_pages),
+        UNIT(runs_are_listed_by_flows_and_statuses_in_pages),
         UNIT(parts_are_replaced_read_and_dropped_in_ranges),
         UNIT(trimming_drops_only_chunks_that_lie_wholly_in_the_range),
         UNIT(timers_are_taken_once_earliest_first_and_never_early),

@@ -1,10 +1,12 @@
 #include "fixture.h"
 
+#include "store/ops/finding.h"
+
 #include "store/ops/general.h"
 #include "store/ops/runs.h"
 
 static const char *run_numbers(void) {
-    return shown(DO(list_runs, .page.limit = 9), "number");
+    return shown(DO(runs_by_number, .range = {.before = INT64_MAX, .limit = 9}), "number");
 }
 
 TEST(only_what_was_committed_is_there_after_reopening) {
