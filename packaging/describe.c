@@ -96,6 +96,7 @@ static void write_page(struct buffer *out) {
              ".TP\n\\fBTARRY_SETTING_\\fINAME\\fR\nWhat setting(\"NAME\") gives in a flow.\n"
              ".TP\n\\fBTARRY_SECRET_\\fINAME\\fR\nThe secret of a credential or a webhook.\n"
              ".TP\n\\fBTARRY_SMTP_PASSWORD\\fR\nThe password for the mail server.\n"
+             ".TP\n\\fBTARRY_SIGN_ON_SECRET\\fR\nThe client's secret at the provider of the sign-on.\n"
              ".SH EXIT STATUS\n0 for success, 1 for a failed run or invalid input, 2 for wrong usage.\n"
              ".SH FILES\n.TP\n/etc/default/tarry\nThe settings of tarry.service.\n"
              ".TP\n/var/lib/tarry\nIts data folder.\n"

@@ -69,5 +69,7 @@ endforeach()
 # web/tests/ drives the console of the real program in Chromium.
 if(TARRY_CONSOLE)
   add_test(NAME console COMMAND ${NODE} tests/all.js WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/web)
-  set_tests_properties(console PROPERTIES TIMEOUT 600 ENVIRONMENT "TARRY=$<TARGET_FILE:tarry>")
+  add_test(NAME sign_on COMMAND ${NODE} tests/sign-on.js WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/web)
+  add_test(NAME console_sign_on COMMAND ${NODE} tests/signing-in.js WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/web)
+  set_tests_properties(console sign_on console_sign_on PROPERTIES TIMEOUT 600 ENVIRONMENT "TARRY=$<TARGET_FILE:tarry>")
 endif()

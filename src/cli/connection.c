@@ -36,7 +36,7 @@ static void connect_to_folder(struct connection *connection) {
     connection->client.engine = host_open(arena, invocation, connection->mode & CLIENT_CREATES, listener.url);
     if (connection->mode & CLIENT_HOSTS)
         host_serve(arena, invocation, connection->client.engine, listener,
-                   option_text(invocation, &token_option));
+                   option_text(invocation, &token_option), NULL);
 }
 
 static struct answer send_request(struct client *client, struct arena *arena, const char *method,

@@ -110,9 +110,10 @@ static const char *read_pem(struct arena *arena, const char *path) {
 }
 
 void host_serve(struct arena *arena, const struct invocation *invocation, struct engine *engine,
-                struct listener listener, const char *admin_token) {
+                struct listener listener, const char *admin_token, const struct sign_on_settings *sign_on) {
     struct serving *serving = ARENA_NEW(arena, struct serving);
-    struct server_options options = {engine, listener.socket, {token_generate(arena), admin_token}};
+    struct server_options options = {
+        engine, listener.socket, {token_generate(arena), admin_token}, .sign_on = sign_on};
     struct error error;
     if (text_starts_with(listener.url, "https:")) {
         options.tls_certificate = read_pem(arena, option_text(invocation, &tls_cert_option));

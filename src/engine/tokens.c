@@ -12,7 +12,7 @@
 #include <assert.h>
 #include <sodium.h>
 
-enum { TOKEN_BYTES = 24, DROPS_PER_TURN = 512 };
+enum { TOKEN_BYTES = 24, PATTERNS_MAX = 100, DROPS_PER_TURN = 512 };
 
 /* For so long, whoever comes with an expired session is told that it is one. */
 #define SESSION_GRACE_MS DAY_MS
@@ -33,6 +33,31 @@ const char *token_hash(struct arena *arena, const char *token) {
         return NULL;
     crypto_hash_sha256(hash, (const unsigned char *)token, strlen(token));
     return arena_text(arena, sodium_bin2hex(hex, sizeof hex, hash, sizeof hash));
+}
+
+bool limit_parse(struct arena *arena, const char *what, const json_t *given, const char ***patterns,
+                   struct error *error) {
+    const struct param_spec each = {what, PARAM_NAME, .is_required = true};
+    json_t *name;
+    size_t count = 0;
+    if (!given || json_is_null(given))
+        return true;
+    if (json_is_string(given)) {
+        *patterns = text_split_list(arena, json_string_value(given));
+    } else {
+        *patterns = ARENA_ARRAY(arena, const char *, json_array_size(given) + 1);
+        for (size_t i = 0; i < json_array_size(given); i++) {
+            if (!json_is_string(json_array_get(given, i)))
+                return error_set(error, ERROR_INVALID, "%s must be a list of names", what);
+            (*patterns)[i] = text_trim(arena, json_string_value(json_array_get(given, i)));
+        }
+    }
+    for (; (*patterns)[count]; count++)
+        if (!param_convert(arena, &each, value_from_text(arena, (*patterns)[count]), &name, error))
+            return error_set(error, ERROR_INVALID, "a name in %s", error->message);
+    return (count > 0 && count <= PATTERNS_MAX) ||
+           error_set(error, ERROR_INVALID, "%s must be a list of 1 to %d names; leave it out for no limit",
+                     what, PATTERNS_MAX);
 }
 
 const struct token_row *token_find(struct turn *turn, const char *hash) {

@@ -109,8 +109,9 @@ static void read_headers(void *context) {
     struct visit *visit = context;
     struct exchange *exchange = visit->exchange;
     const char *problem = token_problem(exchange);
-    bool needs_token =
-        text_starts_with(exchange->target, "/v1") || text_starts_with(exchange->target, "/metrics");
+    const struct route *own = sign_on_route(visit->text, exchange->target);
+    bool needs_token = text_starts_with(exchange->target, "/v1") ||
+                       text_starts_with(exchange->target, "/metrics") || (own && own->roles);
     exchange->call->caller.kind = problem || exchange->call->token_hash ? CALLER_STRANGER : CALLER_OWNER;
     if (exchange->call->caller.kind == CALLER_OWNER && !exchange->link->is_known) {
         exchange->link->is_known = true;
@@ -120,7 +121,8 @@ static void read_headers(void *context) {
         call_refuse(exchange->call, 401, "%s", problem);
         return;
     }
-    exchange->route = route_find(exchange->call, visit->text, exchange->target, &exchange->allowed_methods);
+    exchange->route =
+        own ? own : route_find(exchange->call, visit->text, exchange->target, &exchange->allowed_methods);
     exchange->call->allowed_roles = exchange->route ? exchange->route->roles : needs_token ? ALL_ROLES : 0;
     if (exchange->route)
         check_size(exchange, announced_bytes(exchange));

@@ -4,6 +4,7 @@
 #include "server/console.h"
 #include "server/routes.h"
 #include "server/server.h"
+#include "server/sign_on/sign_on.h"
 
 #include <microhttpd.h>
 #include <pthread.h>
@@ -57,6 +58,7 @@ struct exchange {
 struct server {
     struct server_options options;
     struct MHD_Daemon *daemon;
+    struct sign_on *sign_on;
     pthread_t thread;
     int wake_file;
     int64_t now_ms; /* on the steady clock */

@@ -47,7 +47,8 @@ void server_submit(struct server *server, struct exchange *exchange) {
     exchange->call->answered = on_answered;
     server_hold(exchange);
     exchange->call->is_abandoned = exchange->link->standing == STANDING_DROPPED;
-    engine_submit(server->options.engine, exchange->call);
+    if (!sign_on_submit(server->sign_on, exchange->call))
+        engine_submit(server->options.engine, exchange->call);
     link_set_standing(exchange->link, STANDING_HELD);
 }
 
@@ -129,6 +130,7 @@ static void *serve(void *context) {
 static void server_free(struct server *server) {
     if (server->daemon)
         MHD_stop_daemon(server->daemon);
+    sign_on_close(server->sign_on);
     if (server->wake_file >= 0)
         close(server->wake_file);
     pthread_mutex_destroy(&server->lock);
@@ -137,7 +139,8 @@ static void server_free(struct server *server) {
 
 struct server *server_start(const struct server_options *options, struct error *error) {
     struct server *server = calloc(1, sizeof *server);
-    if (!server) {
+    if (!server || !(server->sign_on = sign_on_open(options->sign_on, options->engine))) {
+        free(server);
         close(options->socket);
         return error_null(error, ERROR_MEMORY, "out of memory");
     }
@@ -175,6 +178,7 @@ void server_stop(struct server *server) {
     pthread_mutex_lock(&server->lock);
     server->is_stopping = true;
     pthread_mutex_unlock(&server->lock);
+    sign_on_interrupt(server->sign_on);
     wake(server);
     pthread_join(server->thread, NULL);
     server_free(server);

@@ -8,9 +8,10 @@ enum { SERVER_TOKENS_MAX = 2 };
 
 struct server_options {
     struct engine *engine;
-    int socket;                            /* listening; the server closes it, even if it fails to start */
-    const char *tokens[SERVER_TOKENS_MAX]; /* of admins; they must outlive the server */
-    const char *tls_certificate, *tls_key; /* PEM, or NULL; likewise */
+    int socket;                             /* listening; the server closes it, even if it fails to start */
+    const char *tokens[SERVER_TOKENS_MAX];  /* of admins; they must outlive the server */
+    const char *tls_certificate, *tls_key;  /* PEM, or NULL; likewise */
+    const struct sign_on_settings *sign_on; /* or NULL; likewise */
 };
 
 struct server;

@@ -21,6 +21,7 @@ import { isOnline, isTokenRefused, token } from "./lib/api";
 import { useResource, useWholeList } from "./lib/resource";
 import { mayLeave, useRoute, visit } from "./lib/router";
 import { CallerContext, usePermissions } from "./lib/session";
+import { isSigningIn, signOut } from "./lib/signOn";
 import { useStore } from "./lib/store";
 import type { Caller } from "./lib/types";
 import { Approvals } from "./pages/Approvals";
@@ -111,9 +112,15 @@ function Shell({ caller }: { caller: Caller }) {
           ),
         )}
         <footer>
-          <small title={caller.name ?? undefined}>{term(`role_${caller.role}`)}</small>
+          <small title={caller.name ?? undefined}>
+            {caller.kind === "session" ? caller.name : term(`role_${caller.role}`)}
+          </small>
           <Preferences />
-          <IconButton icon={LogOut} label={t("Sign out")} onClick={() => mayLeave() && token.set("")} />
+          <IconButton
+            icon={LogOut}
+            label={t("Sign out")}
+            onClick={() => mayLeave() && void signOut(caller)}
+          />
         </footer>
       </nav>
       {mayRead ? <WithGrammar>{page}</WithGrammar> : page}
@@ -136,6 +143,7 @@ function Session() {
 
 export function App() {
   const [bearer, wasRefused, online] = [useStore(token), useStore(isTokenRefused), useStore(isOnline)];
+  const isReturning = useStore(isSigningIn);
   const [lang, look] = [useStore(language), useStore(theme)];
   useLayoutEffect(() => {
     document.documentElement.lang = lang;
@@ -143,7 +151,7 @@ export function App() {
   }, [lang, look]);
   return (
     <>
-      {bearer && !wasRefused ? <Session key={bearer} /> : <SignIn wasRefused={wasRefused} />}
+      {bearer && !wasRefused && !isReturning ? <Session key={bearer} /> : <SignIn wasRefused={wasRefused} />}
       {!online && (
         <p className="offline" role="alert">
           <CloudOff />

@@ -1,6 +1,7 @@
 import "@xyflow/react/dist/base.css";
 import { createRoot } from "react-dom/client";
 import { App } from "./App";
+import { resumeSignIn } from "./lib/signOn";
 import { startClock } from "./lib/time";
 import "./styles/theme.css";
 import "./styles/controls.css";
@@ -11,4 +12,5 @@ import "./styles/statistics.css";
 import "./styles/releases.css";
 
 startClock();
+void resumeSignIn();
 createRoot(document.getElementById("root") as HTMLElement).render(<App />);

@@ -19,11 +19,11 @@ export function launchBrowser() {
   });
 }
 
-export async function startEngine(operands = []) {
+export async function startEngine(operands = [], env = {}) {
   const data = mkdtempSync(join(tmpdir(), "tarry-console-"));
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("TARRY_"));
   const child = spawn(process.env.TARRY, ["serve", "--data", data, "--listen", "127.0.0.1:0", ...operands], {
-    env: Object.fromEntries(inherited),
+    env: { ...Object.fromEntries(inherited), ...env },
   });
   const exit = once(child, "exit");
   let log = "";
@@ -32,10 +32,10 @@ export async function startEngine(operands = []) {
   for await (const line of createInterface(child.stdout)) if ((url = /ready at (\S+)/.exec(line)?.[1])) break;
   assert.ok(url, log);
   child.stdout.resume();
-  const token = readFileSync(join(data, "token"), "utf8").trim();
-  async function api(path, body) {
+  const token = env.TARRY_TOKEN ?? readFileSync(join(data, "token"), "utf8").trim();
+  async function api(path, body, method = body ? "POST" : "GET") {
     const response = await fetch(url + path, {
-      method: body ? "POST" : "GET",
+      method,
       headers: { Authorization: `Bearer ${token}` },
       body: typeof body === "object" ? JSON.stringify(body) : body,
     });
@@ -51,7 +51,7 @@ export async function startEngine(operands = []) {
   return { url, token, api, stop };
 }
 
-/** `faults` collects exceptions and breaches of the Content-Security-Policy. */
+/** `faults` collects exceptions and breaches of the Content-Security-Policy. An empty token gives the form. */
 export async function signIn(browser, engine, { token = engine.token, ...options } = {}) {
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, locale: "en-GB", ...options });
   const faults = [];

@@ -49,7 +49,6 @@ static void report(struct turn *turn, struct call *call, enum audit_action actio
 }
 
 enum { NAME, ROLE, FLOWS, QUEUES, TTL, EXPIRES_AT, TOKEN };
-enum { PATTERNS_MAX = 100 };
 
 /* A limit that is given and empty is a mistake, and must not come to mean none. */
 static const struct param_spec create_params[] = {
@@ -66,29 +65,9 @@ static const struct param_spec create_params[] = {
 };
 
 static bool read_patterns(struct call *call, size_t param, const char ***patterns) {
-    const struct param_spec each = {create_params[param].name, PARAM_NAME, .is_required = true};
-    json_t *given = call->arguments[param], *name;
     struct error error;
-    size_t count = 0;
-    if (!given || json_is_null(given))
-        return true;
-    if (json_is_string(given)) {
-        *patterns = text_split_list(&call->arena, json_string_value(given));
-    } else {
-        *patterns = ARENA_ARRAY(&call->arena, const char *, json_array_size(given) + 1);
-        for (size_t i = 0; i < json_array_size(given); i++) {
-            if (!json_is_string(json_array_get(given, i)))
-                return call_refuse(call, 422, "%s must be a list of names", each.name);
-            (*patterns)[i] = text_trim(&call->arena, json_string_value(json_array_get(given, i)));
-        }
-    }
-    for (; (*patterns)[count]; count++)
-        if (!param_convert(&call->arena, &each, value_from_text(&call->arena, (*patterns)[count]), &name,
-                           &error))
-            return call_refuse(call, 422, "a name in %s", error.message);
-    return (count > 0 && count <= PATTERNS_MAX) ||
-           call_refuse(call, 422, "%s must be a list of 1 to %d names; leave it out for no limit", each.name,
-                       PATTERNS_MAX);
+    return limit_parse(&call->arena, create_params[param].name, call->arguments[param], patterns, &error) ||
+           call_refuse(call, 422, "%s", error.message);
 }
 
 static bool read_limits(struct turn *turn, struct call *call, struct caller *caller) {

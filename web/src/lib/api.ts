@@ -18,6 +18,8 @@ export class ApiError extends Error {
     readonly status: number,
     message: string,
     readonly diagnostics?: Diagnostic[],
+    /** Why a sign-in was refused. */
+    readonly cause?: string,
   ) {
     super(message);
   }
@@ -40,8 +42,8 @@ export function withQuery(path: string, values: Record<string, string | undefine
 
 function refusal(status: number, text: string): ApiError {
   try {
-    const problem = JSON.parse(text) as { detail: string; diagnostics?: Diagnostic[] };
-    return new ApiError(status, worded(problem, "detail"), problem.diagnostics);
+    const problem = JSON.parse(text) as { detail: string; diagnostics?: Diagnostic[]; cause?: string };
+    return new ApiError(status, worded(problem, "detail"), problem.diagnostics, problem.cause);
   } catch {
     return new ApiError(status, `HTTP ${status}`);
   }

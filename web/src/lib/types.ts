@@ -10,6 +10,7 @@ export interface Page<T> {
 
 export interface Caller {
   name: string | null;
+  kind?: "token" | "session";
   role: "admin" | "operator" | "viewer" | "worker" | "approver";
 }
 

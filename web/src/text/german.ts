@@ -255,6 +255,23 @@ export const german = {
   "Yes, force it": "Ja, erzwingen",
   "Your data, which flows read, write and are started by.":
     "Ihre Daten, die Flows lesen und schreiben und die Läufe starten.",
+  "Sign in with {0}": "Mit {0} anmelden",
+  "Sign in with your organisation": "Mit Ihrer Organisation anmelden",
+  "Signing in…": "Anmeldung läuft…",
+  "Use a token instead": "Stattdessen ein Token verwenden",
+  "Sign out of your organisation's account too": "Auch vom Konto Ihrer Organisation abmelden",
+  "Your session has ended. Sign in again.": "Ihre Sitzung ist beendet. Melden Sie sich erneut an.",
+  "Signing out failed, so your session is still open: {0}":
+    "Die Abmeldung ist fehlgeschlagen, Ihre Sitzung besteht also weiter: {0}",
+  "The sign-in service cannot be reached. Try again shortly.":
+    "Der Anmeldedienst ist nicht erreichbar. Versuchen Sie es gleich noch einmal.",
+  "The sign-in is not set up correctly. Tell your administrator.":
+    "Die Anmeldung ist nicht richtig eingerichtet. Wenden Sie sich an Ihre Administration.",
+  "That sign-in is no longer valid. Try again.": "Diese Anmeldung gilt nicht mehr. Versuchen Sie es erneut.",
+  "The sign-in was cancelled or refused.": "Die Anmeldung wurde abgebrochen oder abgelehnt.",
+  "Your mail address has not been verified.": "Ihre E-Mail-Adresse ist nicht bestätigt.",
+  "Your account has no access to tarry. Ask your administrator for it.":
+    "Ihr Konto hat keinen Zugang zu tarry. Bitten Sie Ihre Administration darum.",
   "Zoom in": "Vergrößern",
   "Zoom out": "Verkleinern",
   "by {0}": "von {0}",
