@@ -245,7 +245,7 @@ describe("the sign-on", () => {
     discover({ padding: "x".repeat(2 ** 20) });
     await assertRefused(begin, "setup", /over the limit/);
     provider.meddle = (context) => (context.status = 502);
-    await assertRefused(begin, "unreachable", /answered 502/);
+    await assertRefused(begin, "unreachable", /status 502/);
     provider.meddle = undefined;
     provider.configure({ client: { client_secret: "another" } });
     await assertRefused(() => signIn("ida"), "setup", /invalid_client.*TARRY_SIGN_ON_SECRET/);
