@@ -14,6 +14,7 @@
 #define TURN_MAX_BYTES (64 * MIB)          /* loaded and written by a transaction that can be divided */
 #define SCRIPT_MAX_BYTES (64 * MIB)
 #define NAME_MAX_BYTES ((size_t)256)
+#define FORM_MAX_BYTES (128 * KIB) /* the declarations of the fields that a person is asked for */
 #define KEY_MAX_BYTES KIB
 #define MESSAGE_MAX_BYTES (8 * KIB)
 
@@ -24,6 +25,9 @@ enum {
     CHAIN_LENGTH_MAX = 32,      /* runs and rules that set each other off, with no wait between */
     CIRCLING_LINKS_MAX = 10000, /* of such chains that go round in a circle, in a minute */
     APPROVERS_MAX = 1000,
+    FIELDS_MAX = 100, /* that a person is asked for at once */
+    FIELD_CHOICES_MAX = 1000,
+    APPROVAL_FILES_MAX = 100,
     FILES_PASSED_MAX = 10000, /* in one value */
     REQUEST_FILES_MAX = 1000,
     FORM_FIELDS_MAX = 100000,

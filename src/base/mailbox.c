@@ -37,7 +37,7 @@ static json_t *split(struct arena *arena, const char *text) {
     }
 }
 
-static json_t *read_any_names(struct arena *arena, const char *what, const json_t *value,
+json_t *names_read_any(struct arena *arena, const char *what, const json_t *value,
                               struct error *error) {
     if (json_is_object(value))
         return error_null(error, ERROR_INVALID, "%s must be a list, or names separated by commas, not %s",
@@ -68,12 +68,12 @@ static json_t *unless_empty(json_t *names, const char *what, struct error *error
 }
 
 json_t *names_read(struct arena *arena, const char *what, const json_t *value, struct error *error) {
-    return unless_empty(read_any_names(arena, what, value, error), what, error);
+    return unless_empty(names_read_any(arena, what, value, error), what, error);
 }
 
 static json_t *read_mailboxes(struct arena *arena, const char *what, const json_t *value,
                               struct error *error) {
-    json_t *mailboxes = read_any_names(arena, what, value, error), *each;
+    json_t *mailboxes = names_read_any(arena, what, value, error), *each;
     size_t i;
     json_array_foreach(mailboxes, i, each) {
         if (!mailbox_address(arena, json_string_value(each)))

@@ -8,6 +8,8 @@ const char *mailbox_address(struct arena *arena, const char *mailbox);
 
 /* The trimmed names in a list of texts or a text with commas, each once. NULL on failure. */
 json_t *names_read(struct arena *arena, const char *what, const json_t *value, struct error *error);
+json_t *names_read_any(struct arena *arena, const char *what, const json_t *value,
+                       struct error *error); /* or none */
 
 /* What the mail effect is to send. `subject` and `body` may be NULL. NULL on failure. */
 json_t *mail_order(struct arena *arena, const json_t *to, const char *subject, const char *body,

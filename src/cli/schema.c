@@ -153,6 +153,7 @@ static void add_help(struct buffer *help, const char *owner, const struct param_
 struct parameter {
     struct buffer help, words;
     bool is_free, is_named, is_plain;
+    const struct param_list *attributes;
 };
 
 /* A user's activity may give a parameter a name that no element can have, and so is of no use. */
@@ -179,10 +180,32 @@ static void collect(struct map *all, const char *owner, struct param_list params
         parameter->is_free |= !add_words(&parameter->words, spec);
         parameter->is_named |= spec->is_named;
         parameter->is_plain |= !spec->is_named;
+        parameter->attributes = spec->attributes ? spec->attributes : parameter->attributes;
     }
 }
 
+/* Any of them may hold a placeholder, so none has a type. */
+static void write_attributed(struct writer *w, const char *name, struct parameter *parameter) {
+    line(w, "<xs:element name=\"%s\">", name);
+    document(w, buffer_text(&parameter->help));
+    line(w, "<xs:complexType mixed=\"true\">");
+    write_attributes(w, parameter->is_plain ? "name" : "name!");
+    for (size_t i = 0; i < parameter->attributes->count; i++) {
+        const struct param_spec *spec = &parameter->attributes->specs[i];
+        line(w, "<xs:attribute name=\"%s\" type=\"xs:string\">", spec->name);
+        document(w, spec->description);
+        line(w, "</xs:attribute>");
+        write_attributes(w, spec->alias ? spec->alias : "");
+    }
+    line(w, "</xs:complexType>");
+    line(w, "</xs:element>");
+}
+
 static void write_parameter(struct writer *w, const char *name, struct parameter *parameter) {
+    if (parameter->attributes) {
+        write_attributed(w, name, parameter);
+        return;
+    }
     bool has_words = !parameter->is_free && !parameter->is_named;
     line(w, "<xs:element name=\"%s\"%s>", name,
          parameter->is_named ? (parameter->is_plain ? "" : " type=\"named\"")

@@ -25,6 +25,8 @@ struct answer client_call_engine(struct client *client, struct arena *arena, con
     struct call *call = allocated(call_new());
     arena_defer(arena, free_call, call);
     const char *allowed;
+    if (client->caller)
+        call->caller = *client->caller;
     const struct route *route = route_find(call, method, target, &allowed);
     if (route && route_prepare(route, call, target, buffer_text(body), body->length))
         engine_call(client->engine, call);
@@ -79,14 +81,28 @@ json_t *client_list(struct client *client, const char *target, int64_t limit) {
     }
 }
 
-const char *run_target(struct arena *arena, const char *id, const char *rest) {
+static const char *item_target(struct arena *arena, const char *list, const char *id, const char *rest) {
     struct buffer target = {.arena = arena};
-    if (!*id)
-        escape(ERROR_INVALID, "the run's id is empty");
-    buffer_add_text(&target, "/v1/runs/");
+    buffer_add_text(&target, list);
     text_add_percent_encoded(&target, id);
     buffer_add_text(&target, rest);
     return buffer_text(&target);
+}
+
+const char *run_target(struct arena *arena, const char *id, const char *rest) {
+    if (!*id)
+        escape(ERROR_INVALID, "the run's id is empty");
+    return item_target(arena, "/v1/runs/", id, rest);
+}
+
+const char *approval_target(struct arena *arena, const char *id, const char *rest) {
+    if (!*id)
+        escape(ERROR_INVALID, "the request's id is empty");
+    return item_target(arena, "/v1/approvals/", id, rest);
+}
+
+const char *person_target(struct arena *arena, const char *name) {
+    return item_target(arena, "/v1/people/", name, "");
 }
 
 void query_add(struct buffer *target, const char *name, const char *value) {

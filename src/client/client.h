@@ -17,6 +17,7 @@ struct client {
     /* Optional: another way for requests to take than client_call_engine. */
     struct answer (*send)(struct client *client, struct arena *arena, const char *method, const char *target,
                           struct buffer *body);
+    const struct caller *caller; /* optional: as whom client_call_engine calls, if not as the owner */
 };
 
 /* `body` may be NULL. The arena gets the answer. */
@@ -33,6 +34,9 @@ json_t *client_list(struct client *client, const char *target, int64_t limit);
 
 /* `/v1/runs/ID` and the rest. */
 const char *run_target(struct arena *arena, const char *id, const char *rest);
+
+const char *approval_target(struct arena *arena, const char *id, const char *rest);
+const char *person_target(struct arena *arena, const char *name);
 
 /* Adds `&name=value`, unless the value is NULL. */
 void query_add(struct buffer *target, const char *name, const char *value);

@@ -10,6 +10,9 @@ const char *task_output_name(const struct activation *task, size_t output) {
     const struct activity_type *type = task->step->type;
     const struct output_spec *spec = &type->outputs[output];
     const char *stem = task->step->id;
+    if (spec->only_with &&
+        !task_value(task, (size_t)(param_find(type->params, spec->only_with) - type->params.specs)))
+        return NULL;
     if (spec->stem)
         stem = task_text(task, (size_t)(param_find(type->params, spec->stem) - type->params.specs));
     return stem && spec->suffix ? arena_format(task_arena(task), "%s%s", stem, spec->suffix) : stem;

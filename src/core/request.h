@@ -93,7 +93,8 @@ enum request_kind {
      */
     REQUEST_TAKE_LOCK,    /* lock */
     REQUEST_RELEASE_LOCK, /* lock.key; or the place in line for it, if it has either */
-    /* Approvals. A decision is the reply {"approver", "decision", "comment", "at"}. */
+    /* Approvals. A decision is a reply like an item of the task's `_decisions`, and a handover the reply
+     * {"approver", "handed_from", "handed_to", "handed_by"}. */
     REQUEST_ASK_APPROVERS, /* approval */
     REQUEST_REMIND_APPROVERS,
     REQUEST_SETTLE_APPROVALS, /* the open ones are not required */
@@ -157,6 +158,9 @@ struct request {
             json_t *approvers;
             const char *title, *details;
             int64_t deadline_ms;
+            /* Stored. Any of "form" (model/fields.h), "files", "is_personal" (nobody may stand in), "excluded"
+             * (with identities as keys), "language" and "zone". */
+            json_t *terms;
         } approval;
         struct {
             const char *name, *parm1, *parm2;

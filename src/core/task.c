@@ -43,8 +43,14 @@ bool task_flag(const struct activation *task, size_t param) {
 }
 
 bool task_evaluate(struct activation *task, size_t param, const struct argument *argument, json_t **value) {
+    return task_evaluate_with(task, param, argument, NULL, value);
+}
+
+bool task_evaluate_with(struct activation *task, size_t param, const struct argument *argument,
+                        const struct binding *bindings, json_t **value) {
     struct evaluator evaluator;
     struct evaluation *evaluation = evaluator_open(&evaluator, task->thread);
+    evaluation->bindings = bindings;
     bool is_valid = argument_evaluate(argument, &task->step->type->params.specs[param], evaluation, value);
     evaluator_close(&evaluator);
     return is_valid || task_fail_with(task, &evaluation->error);

@@ -51,6 +51,8 @@ bool task_flag(const struct activation *task, size_t param);
 
 /* Evaluates an argument of a deferred parameter against the variables as they are now. */
 bool task_evaluate(struct activation *task, size_t param, const struct argument *argument, json_t **value);
+bool task_evaluate_with(struct activation *task, size_t param, const struct argument *argument,
+                        const struct binding *bindings, json_t **value);
 
 /* If the task fails, what this handler has set is undone, unless task_keep_changes was called after it. */
 bool task_set(struct activation *task, const char *variable, json_t *value);

@@ -1,19 +1,17 @@
 #include "engine/approvals.h"
 
 #include "base/limits.h"
-#include "base/mailbox.h"
+#include "base/people.h"
 #include "base/text.h"
+#include "engine/approval_mail.h"
+#include "engine/audit.h"
 #include "engine/batch.h"
+#include "engine/files.h"
 #include "engine/flights.h"
 #include "engine/ids.h"
 #include "engine/live.h"
-#include "engine/platform.h"
-#include "engine/requests.h"
 #include "engine/state.h"
 #include "engine/turn.h"
-#include "model/platform.h"
-
-#include <sodium.h>
 
 const struct choice approval_states[] = {
     {"requested"}, {"approved"}, {"rejected"}, {"not_required"}, {"cancelled", "canceled"}, {0}};
@@ -22,64 +20,22 @@ const char *approval_state_name(int64_t status) {
     return approval_states[MIN_OF(MAX_OF(status, APPROVAL_REQUESTED), APPROVAL_CANCELLED) - 1].name;
 }
 
-const char *approval_signature(struct turn *turn, int64_t number) {
-    const char *key = turn->engine->link_key, *id = id_text(turn, number, NULL);
-    unsigned char hash[crypto_auth_hmacsha256_BYTES];
-    char hex[sizeof hash + 1];
-    crypto_auth_hmacsha256_state state;
-    crypto_auth_hmacsha256_init(&state, (const unsigned char *)key, strlen(key));
-    crypto_auth_hmacsha256_update(&state, (const unsigned char *)id, strlen(id));
-    crypto_auth_hmacsha256_final(&state, hash);
-    return arena_text(turn->arena, sodium_bin2hex(hex, sizeof hex, hash, sizeof hash / 2));
-}
-
-static const char *link_to(struct turn *turn, int64_t number) {
-    return platform_link(turn, arena_format(turn->arena, "/approve/%s/%s", id_text(turn, number, NULL),
-                                            approval_signature(turn, number)));
-}
-
-static void send_mail(struct turn *turn, const struct approval_request *approval, bool is_reminder) {
-    struct arena *arena = turn->arena;
-    struct buffer body = {.arena = arena};
-    struct error error;
-    if (!mailbox_address(arena, approval->approver))
-        return;
-    buffer_format(&body, "%s\n\n%s%sApprove or reject here:\n%s\n", approval->title, approval->details,
-                  *approval->details ? "\n\n" : "", link_to(turn, approval->number));
-    if (approval->deadline_ms != TIME_NEVER)
-        buffer_format(&body, "\nIt is open until %.10s %.5s UTC.\n",
-                      timestamp_format(approval->deadline_ms).text,
-                      timestamp_format(approval->deadline_ms).text + 11);
-    buffer_add_text(&body, "\nAnyone who has this link can decide in your name, so do not pass it on.\n");
-    json_t *to = value_new_list(arena);
-    value_append(to, value_from_text(arena, approval->approver));
-    json_t *order = mail_order(
-        arena, to,
-        arena_format(arena, "%s: %s", is_reminder ? "Reminder" : "Approval needed", approval->title),
-        buffer_text(&body), &error);
-    if (!order)
-        return;
-    value_put_text(
-        order, "identity",
-        arena_format(arena, "%s.%lld", id_text(turn, approval->number, NULL), (long long)turn->now_ms));
-    effect_add(turn, (struct effect_wish){approval->address, "mail", "mail", order, .is_patient = true});
-}
-
 void approvals_ask(struct turn *turn, struct live *live, const struct request *request) {
-    struct approval_request approval = {.address = request_asker(live, request),
-                                        .title = request->approval.title,
-                                        .details = request->approval.details,
-                                        .deadline_ms = request->approval.deadline_ms};
-    json_t *approver;
+    json_t *terms = request->approval.terms, *approver;
+    struct approval_row row = {{.address = request_asker(live, request),
+                                .title = request->approval.title,
+                                .details = request->approval.details,
+                                .deadline_ms = request->approval.deadline_ms,
+                                .terms = json_object_size(terms) ? value_to_json(turn->arena, terms) : NULL},
+                               live->row.label,
+                               live->row.flow};
     size_t i;
     json_array_foreach(request->approval.approvers, i, approver) {
-        approval.number = turn->engine->store->methods->next_number(turn->engine->store);
-        approval.approver = json_string_value(approver);
-        TURN_QUEUE(turn, add_approval, .request = approval);
-        send_mail(turn, &approval, false);
-        platform_fire(turn, (struct platform_event){APPROVAL_REQUESTED_EVENT, approval.approver,
-                                                    link_to(turn, approval.number),
-                                                    platform_source(turn, live), .flow = live->row.flow});
+        row.request.number = turn->engine->store->methods->next_number(turn->engine->store);
+        row.request.approver = json_string_value(approver);
+        row.request.identity = name_identity(turn->arena, row.request.approver);
+        TURN_QUEUE(turn, add_approval, .request = row.request);
+        approval_announce(turn, &row);
     }
 }
 
@@ -90,9 +46,9 @@ void approvals_remind(struct turn *turn, struct live *live, const struct request
         TURN_QUERY(turn, list_approvals, .page.limit = APPROVERS_MAX, .run = live->number,
                    .activation = request->from.activation, .status = APPROVAL_REQUESTED);
     for (size_t i = 0; i < open->approvals.count; i++) {
-        struct approval_request *approval = &open->approvals.items[i].request;
-        approval->address.task = request->task; /* a migration's renaming may still be in the batch */
-        send_mail(turn, approval, true);
+        struct approval_row *approval = &open->approvals.items[i];
+        approval->request.address.task = request->task; /* a migration's renaming may still be in the batch */
+        approval_remind(turn, approval);
     }
 }
 
@@ -110,26 +66,109 @@ const struct approval_row *approval_find(struct turn *turn, int64_t number) {
         ->approvals.items;
 }
 
-int approval_decide(struct turn *turn, struct call *call, const struct approval_row *approval, bool approves,
-                    const char *comment) {
-    const struct approval_request *request = &approval->request;
-    int64_t status = approves ? APPROVAL_APPROVED : APPROVAL_REJECTED;
-    comment = comment ? text_shorten(turn->arena, comment, MESSAGE_MAX_BYTES) : "";
-    if (approval->status != APPROVAL_REQUESTED)
-        return 409;
-    /* One decision of a task at a time, since it may close the other requests. */
-    if (!turn_claim(turn, call, "approval",
-                    arena_format(turn->arena, "%lld.%lld", (long long)request->address.run,
-                                 (long long)request->address.activation)))
+bool approval_is_open(const struct turn *turn, const struct approval_row *approval) {
+    return approval->status == APPROVAL_REQUESTED && approval->request.deadline_ms > turn->now_ms;
+}
+
+json_t *approval_fields(struct turn *turn, const struct approval_row *approval) {
+    const char *stored = approval->answer.fields;
+    return stored ? value_try_parse(turn->arena, stored, strlen(stored)) : NULL;
+}
+
+bool approval_answer_file(struct turn *turn, struct call *call, const struct approval_row *approval,
+                          const char *id) {
+    json_t *files = json_object_get(approval_terms(turn, approval), "files"), *each;
+    struct stored_file file;
+    size_t i;
+    json_array_foreach(files, i, each) {
+        if (!text_equal(value_text_or_empty(each, "id"), id) ||
+            !files_find(turn, (struct giver){.holder.run = approval->request.address.run}, id, &file))
+            continue;
+        file.name = file_clean_name(turn->arena, value_text_at(each, "name"));
+        file.type = value_text_at(each, "type");
+        files_answer(turn, call, 200, NULL, &file);
+        return true;
+    }
+    return false;
+}
+
+bool decision_check_fields(struct turn *turn, struct decision *decision, const struct approval_row *approval,
+                           json_t *given, struct field_problem *problem) {
+    const json_t *form = json_object_get(approval_terms(turn, approval), "form");
+    json_t *accepted = fields_accept(turn->arena, form, given, decision->approves, problem);
+    decision->fields = form ? accepted : NULL;
+    return accepted != NULL;
+}
+
+/* One change of a task's requests at a time, since it may close the others, or use up somebody's say. */
+static bool claim(struct turn *turn, struct call *call, const struct task_address *task) {
+    return turn_claim(turn, call, "approval",
+                      arena_format(turn->arena, "%lld.%lld", (long long)task->run, (long long)task->activation));
+}
+
+/* The task knows each approver by the name that it has asked for, whoever has the request now. */
+static json_t *begin_reply(struct turn *turn, const struct approval_row *approval) {
+    json_t *reply = value_new_object(turn->arena);
+    value_put_text(reply, "approver",
+                   approval->first_approver ? approval->first_approver : approval->request.approver);
+    return reply;
+}
+
+static void audit(struct turn *turn, const struct call *call, const struct approval_row *approval,
+                  const struct approver *who, json_t *details) {
+    const char *run = id_text(turn, approval->request.address.run, approval->run_label);
+    value_put_text(details, "request", id_text(turn, approval->request.number, NULL));
+    value_put_text(details, "task", approval->request.address.task);
+    audit_add(turn, (struct actor){who->name, call->reason},
+              call->operation->audit ? call->operation->audit : AUDIT_DECIDE,
+              (struct audit_target){run, approval->flow, approval->request.approver, details});
+}
+
+int approval_decide(struct turn *turn, struct call *call, const struct approval_row *approval,
+                    const struct approver *who, struct decision decision) {
+    struct arena *arena = turn->arena;
+    int64_t status = decision.approves ? APPROVAL_APPROVED : APPROVAL_REJECTED;
+    struct approval_answer answer = {
+        decision.comment ? text_shorten(arena, decision.comment, MESSAGE_MAX_BYTES) : "", who->identity,
+        decision.channel, decision.fields ? value_to_json(arena, decision.fields) : NULL};
+    if (!claim(turn, call, &approval->request.address))
         return 0;
-    if (!TURN_QUERY(turn, decide_approval, .number = request->number, .status = status, .comment = comment)
+    if (!TURN_QUERY(turn, decide_approval, .number = approval->request.number,
+                    .handovers = approval->handovers, .status = status, .answer = answer)
              ->is_decided)
         return 409;
-    json_t *reply = value_new_object(turn->arena);
-    value_put_text(reply, "approver", request->approver);
+    json_t *reply = begin_reply(turn, approval), *details = value_new_object(arena);
     value_put_text(reply, "decision", approval_state_name(status));
-    value_put_text(reply, "comment", comment);
+    value_put_text(reply, "comment", answer.comment);
     value_put_text(reply, "at", timestamp_format(turn->now_ms).text);
-    reply_to(turn, &request->address, reply);
+    value_put_text(reply, "decided_by", answer.decided_by);
+    value_put_text(reply, "channel", answer.channel);
+    value_put_text(reply, "handed_to", approval->first_approver ? approval->request.approver : NULL);
+    if (decision.fields)
+        value_put(reply, "fields", decision.fields);
+    reply_to(turn, &approval->request.address, reply);
+    value_put_text(details, "decision", approval_state_name(status));
+    value_put_text(details, "channel", answer.channel);
+    audit(turn, call, approval, who, details);
+    return 200;
+}
+
+int approval_hand_on(struct turn *turn, struct call *call, const struct approval_row *approval,
+                     const struct approver *who, const char *successor) {
+    if (!claim(turn, call, &approval->request.address))
+        return 0;
+    if (!TURN_QUERY(turn, hand_approval_on, .number = approval->request.number,
+                    .handovers = approval->handovers, .approver = successor,
+                    .identity = name_identity(turn->arena, successor))
+             ->is_handed_on)
+        return 409;
+    json_t *reply = begin_reply(turn, approval), *details = value_new_object(turn->arena);
+    value_put_text(reply, "handed_from", approval->request.approver);
+    value_put_text(reply, "handed_to", successor);
+    value_put_text(reply, "handed_by", who->name);
+    reply_to(turn, &approval->request.address, reply);
+    approval_announce(turn, approval_find(turn, approval->request.number));
+    value_put_text(details, "to", successor);
+    audit(turn, call, approval, who, details);
     return 200;
 }

@@ -49,12 +49,19 @@ struct environment {
     const char *(*secret)(void *owner, const char *name); /* optional; NULL if there is none */
 };
 
+/* A name that hides any variable, such as that of a `for` while its pass lasts. */
+struct binding {
+    const char *name;
+    json_t *value;
+    const struct binding *outer;
+};
+
 struct evaluation {
     struct arena *arena; /* owns the result, unless that is a constant or a variable's own value */
     const struct environment *environment;
     size_t work_bytes; /* grows with the data handled, so that callers can bound their slices */
     struct error error;
-    const struct binding *bindings; /* of the comprehensions under way */
+    const struct binding *bindings; /* the innermost */
     const json_t *markup; /* the latest result of to_xml, which a template of markup does not escape */
 };
 

@@ -44,13 +44,6 @@ struct expression {
     size_t operand_count;
 };
 
-/* The name of a `for`, while its pass lasts. */
-struct binding {
-    const char *name;
-    json_t *value;
-    const struct binding *outer;
-};
-
 struct invocation {
     struct evaluation *evaluation;
     const struct expression *node;

@@ -13,6 +13,7 @@ struct output_spec {
     const char *stem; /* the parameter that holds the variable's name, or NULL for the task's id */
     const char *suffix;
     const char *description;
+    const char *only_with; /* a parameter without which the task leaves the variable alone, or NULL */
 };
 
 struct retry_policy {

@@ -72,6 +72,16 @@ json_t *config_constant(const struct config *config, size_t param) {
     return config->arguments[param] ? config->arguments[param]->constant : config->fallbacks[param];
 }
 
+static json_t *evaluate_attributes(const struct argument *argument, struct param_list specs,
+                                   struct evaluation *evaluation) {
+    json_t **values = config_evaluate(argument->attributes, specs, evaluation);
+    json_t *all = values ? value_new_object(evaluation->arena) : NULL;
+    for (size_t i = 0; all && i < specs.count; i++)
+        if (values[i])
+            value_put(all, specs.specs[i].name, values[i]);
+    return all;
+}
+
 bool argument_evaluate(const struct argument *argument, const struct param_spec *spec,
                        struct evaluation *evaluation, json_t **value) {
     if ((*value = argument->constant))
@@ -81,6 +91,8 @@ bool argument_evaluate(const struct argument *argument, const struct param_spec 
         *value = json_boolean(truth);
     else if (spec->type == PARAM_EXPRESSION)
         *value = expression_evaluate(argument->expression, evaluation);
+    else if (argument->attributes)
+        *value = evaluate_attributes(argument, *spec->attributes, evaluation);
     else if (argument->template)
         *value = template_render(argument->template, evaluation);
     if (!*value)

@@ -4,12 +4,13 @@
 #include "expr/template.h"
 #include "model/activity.h"
 
-/* One parameter as it was written. Exactly one of `constant`, `template` and `expression` is set. */
+/* One parameter as it was written. Exactly one of `constant`, `template`, `expression` and `attributes` is set. */
 struct argument {
     const char *name; /* of a named parameter, or the alias under which another was written */
     json_t *constant; /* converted */
     const struct template *template;
     const struct expression *expression;
+    const struct config *attributes;
     struct position position;
     struct argument *next; /* of the same named parameter */
 };

@@ -265,6 +265,8 @@ void param_list_emit(struct param_list list, struct buffer *out, const char *key
         emit_flag_if_set(out, "named", spec->is_named);
         emit_text_if_set(out, "default", spec->fallback);
         emit_text(out, "description", spec->description ? spec->description : "");
+        if (spec->attributes)
+            param_list_emit(*spec->attributes, out, "attributes");
         if (spec->choices) {
             emit_list(out, "choices");
             for (const struct choice *choice = spec->choices; choice->name; choice++)

@@ -51,6 +51,8 @@ struct param_spec {
     bool takes_secret;   /* {{secret()}} may stand in it */
     bool names_secret;   /* its value is the NAME of a variable TARRY_SECRET_NAME */
     bool names_variable; /* an attribute of a step: the step sets the variable of that name */
+    /* Of a named parameter whose element has these in place of text. It converts to an object of them. */
+    const struct param_list *attributes;
 };
 
 struct param_list {

@@ -145,9 +145,48 @@ struct argument *read_attribute_argument(struct reading *r, const struct xml_ele
     return attribute ? read_argument(r, spec, attribute->value, attribute->position, NULL) : NULL;
 }
 
+static const struct param_spec name_attribute[] = {{"name", PARAM_NAME, .is_required = true}};
+
+/* All of the attributes but the name may hold placeholders. */
+static struct argument *read_attributed_argument(struct reading *r, const struct xml_element *element,
+                                                 struct param_list specs) {
+    struct param_spec *all = ARENA_ARRAY(r->arena, struct param_spec, specs.count + 1);
+    json_t **values = ARENA_ARRAY(r->arena, json_t *, specs.count + 1);
+    struct config *config = ARENA_NEW(r->arena, struct config);
+    *config = (struct config){ARENA_ARRAY(r->arena, struct argument *, specs.count),
+                              ARENA_ARRAY(r->arena, json_t *, specs.count)};
+    all[0] = name_attribute[0];
+    for (size_t i = 0; i < specs.count; i++) {
+        const struct param_spec *spec = &specs.specs[i];
+        const char *written = spec->alias && !xml_attribute(element, spec->name) ? spec->alias : spec->name;
+        all[i + 1] = *spec;
+        all[i + 1].is_deferred = true;
+        config->arguments[i] = read_attribute_argument(r, element, written, spec);
+        config->fallbacks[i] = param_fallback(r->arena, spec, NULL);
+    }
+    read_attributes(r, element, (struct param_list){all, specs.count + 1}, values);
+    expect_empty(r, element);
+    if (!values[0])
+        return NULL;
+    struct argument *argument = ARENA_NEW(r->arena, struct argument);
+    *argument = (struct argument){json_string_value(values[0]), .attributes = config,
+                                  .position = element->position};
+    return argument;
+}
+
+static void check_name(struct reading *r, const struct xml_element *element, const char *name) {
+    if (name && strstr(name, "{{"))
+        report_error(r->found, element->position, "bad-value", "the name of a <%s> cannot hold a placeholder",
+                     element->name);
+}
+
 struct argument *read_element_argument(struct reading *r, const struct xml_element *element,
                                        const struct param_spec *spec) {
-    static const struct param_spec name_attribute[] = {{"name", PARAM_NAME, .is_required = true}};
+    if (spec->attributes) {
+        struct argument *argument = read_attributed_argument(r, element, *spec->attributes);
+        check_name(r, element, argument ? argument->name : NULL);
+        return argument;
+    }
     json_t *name = NULL;
     read_attributes(r, element, (struct param_list){name_attribute, spec->is_named}, &name);
     if (element->children) {
@@ -156,9 +195,7 @@ struct argument *read_element_argument(struct reading *r, const struct xml_eleme
                      element->children->name);
         return NULL;
     }
-    if (name && strstr(json_string_value(name), "{{"))
-        report_error(r->found, element->position, "bad-value", "the name of a <%s> cannot hold a placeholder",
-                     element->name);
+    check_name(r, element, json_string_value(name));
     struct argument *argument = read_argument(r, spec, element->text, element->text_position, element);
     bool uses_alias = spec->alias && keyword_equal(element->name, spec->alias);
     if (argument)

@@ -109,51 +109,6 @@ static const struct param_spec event_attributes[] = {
 const struct verb event_verb = {"event", "Sends a workflow event to a run. Its text is the data.", send_event,
                                 CONTENT_TEXT, PARAM_LIST_OF(event_attributes)};
 
-/* The run is optional here: the request may be that of a child run, which the scenario has not named. */
-static const char *find_request(struct stage *stage, const struct cue *cue) {
-    struct buffer target = {.arena = stage->arena}, open = {.arena = stage->arena};
-    const char *approver = cue_text(cue, "approver"), *found = NULL;
-    buffer_add_text(&target, "/v1/approvals?state=requested");
-    if (cue_has(cue, "flow") || cue_has(cue, "key"))
-        query_add(&target, "run", runs_choose(stage, cue));
-    json_t *requests = json_object_get(client_list(stage->client, buffer_text(&target), 0), "items"), *each;
-    size_t i;
-    json_array_foreach(requests, i, each) {
-        buffer_format(&open, "%s%s in %s", i ? "\n" : "", value_text_or_empty(each, "approver"),
-                      value_text_or_empty(each, "task"));
-        if (!text_equal(value_text_or_empty(each, "approver"), approver) ||
-            !text_matches(cue_text(cue, "task"), value_text_or_empty(each, "task")))
-            continue;
-        if (stage->run && text_equal(value_text_or_empty(each, "run"), stage->run))
-            return value_text_or_empty(each, "id");
-        found = found ? found : value_text_or_empty(each, "id");
-    }
-    if (!found)
-        stage_mismatch(stage, "there is no such request to decide",
-                       arena_format(stage->arena, "an open request to %s", approver),
-                       open.length ? buffer_text(&open) : "none is open");
-    return found;
-}
-
-static void decide(struct stage *stage, const struct cue *cue) {
-    json_t *body = value_new_object(stage->arena);
-    cue_pass_on(cue, "decision", body, "decision");
-    value_put_text(body, "comment", cue->text);
-    request(stage, "POST", arena_format(stage->arena, "/v1/approvals/%s", find_request(stage, cue)), body);
-}
-
-static const struct choice decisions[] = {{"approved", "approve"}, {"rejected", "reject"}, {0}};
-
-static const struct param_spec decide_attributes[] = {
-    {"approver", PARAM_NAME, "Who decides.", .is_required = true},
-    {"decision", PARAM_CHOICE, "The decision.", .choices = decisions, .is_required = true},
-    {"task", PARAM_NAME, "The approval task, if several are asking."},
-    RUN_ATTRIBUTES,
-};
-
-const struct verb decide_verb = {"decide", "Answers an approval request. Its text is the comment.", decide,
-                                 CONTENT_TEXT, PARAM_LIST_OF(decide_attributes)};
-
 const char *record_target(struct arena *arena, const struct cue *cue) {
     struct buffer target = {.arena = arena};
     buffer_add_text(&target, "/v1/records/");

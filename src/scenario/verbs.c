@@ -4,7 +4,7 @@
 const struct verb *const verbs[] = {
     &setting_verb,     &file_verb,          &mock_call_verb,       &mock_worker_verb,
     &start_verb,       &webhook_verb,       &signal_verb,          &event_verb,
-    &decide_verb,      &record_verb,        &delete_record_verb,   &set_verb,
+    &decide_verb, &reassign_verb, &person_verb,      &record_verb,        &delete_record_verb,   &set_verb,
     &cancel_verb,      &pause_verb,         &resume_verb,          &retry_verb,
     &skip_verb,        &jump_verb,          &advance_verb,         &restart_verb,
     &expect_run_verb,  &expect_runs_verb,   &expect_variable_verb, &expect_file_verb,

@@ -89,7 +89,7 @@ static size_t emit_parameters(const struct route *route, struct buffer *out) {
         emit_object(out, NULL);
         emit_text(out, "name", spec->name);
         emit_text(out, "in", place);
-        emit_flag(out, "required", spec->is_required);
+        emit_flag(out, "required", spec->is_required || text_equal(place, "path"));
         emit_schema(spec, "schema", out);
         emit_object_end(out);
     }

@@ -43,9 +43,14 @@ const struct route routes[] = {
     {"*", "/hooks/{flow}", &webhook_operation, OPEN, 202},
     {"GET", "/v1/jobs", &list_jobs_operation, VIEWERS},
     {"GET", "/v1/approvals", &list_approvals_operation, VIEWERS | APPROVERS},
+    {"GET", "/v1/approvals/{id}", &get_approval_operation, VIEWERS | APPROVERS},
     {"POST", "/v1/approvals/{id}", &decide_approval_operation, APPROVERS},
-    {"GET", "/approve/{id}/{signature}", &show_approval_page_operation, OPEN},
-    {"POST", "/approve/{id}/{signature}", &submit_approval_page_operation, OPEN},
+    {"POST", "/v1/approvals/{id}/reassign", &reassign_approval_operation, APPROVERS},
+    {"GET", "/v1/approvals/{id}/files/{file}", &download_approval_file_operation, VIEWERS | APPROVERS},
+    {"GET", "/v1/people/{name}", &get_person_operation, VIEWERS | APPROVERS},
+    {"PATCH", "/v1/people/{name}", &patch_person_operation, APPROVERS},
+    {"GET", "/approve/{id}/{signature}", &show_approval_page_operation, OPEN, .is_mailed = true},
+    {"POST", "/approve/{id}/{signature}", &submit_approval_page_operation, OPEN, .is_mailed = true},
     {"GET", "/v1/records", &list_tables_operation, VIEWERS},
     {"GET", "/v1/records/{table}", &list_records_operation, VIEWERS},
     {"GET", "/v1/records/{table}/{id}", &get_record_operation, VIEWERS},
@@ -112,11 +117,16 @@ static bool match(const char *pattern, const char *path, struct call *call, json
     return *path == '\0' || *path == '?';
 }
 
+static bool match_route(const struct route *route, const char *target, struct call *call, json_t *arguments) {
+    return match(route->path, target, call, arguments) ||
+           (route->is_mailed && strncmp(route->path, target, strcspn(route->path, "{")) == 0);
+}
+
 const struct route *route_find(struct call *call, const char *method, const char *target,
                                const char **allowed) {
     struct buffer methods = {.arena = &call->arena};
     for (size_t i = 0; i < route_count; i++) {
-        if (!match(routes[i].path, target, NULL, NULL))
+        if (!match_route(&routes[i], target, NULL, NULL))
             continue;
         if (*routes[i].method == '*' ||
             text_equal(routes[i].method, text_equal(method, "HEAD") ? "GET" : method))
@@ -152,7 +162,7 @@ bool route_prepare(const struct route *route, struct call *call, const char *tar
     call->document_length = body_length;
     json_t *arguments = route->operation->takes_document || body_length == 0 ? value_new_object(&call->arena)
                                                                              : call_read_object(call);
-    return arguments && match(route->path, target, call, arguments) &&
+    return arguments && match_route(route, target, call, arguments) &&
            (route->operation->takes_request || add_query(call, arguments, strchr(target, '?'))) &&
            call_prepare(call, route->operation, arguments);
 }

@@ -9,6 +9,7 @@ struct route {
     const struct operation *operation;
     unsigned roles; /* a bit for each that may use it; 0 if it needs no token */
     int status;     /* of success, if that is not 200 */
+    bool is_mailed; /* so it also takes a path that is cut off or garbled after its fixed beginning */
 };
 
 extern const struct route routes[];

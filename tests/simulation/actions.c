@@ -98,6 +98,7 @@ static const struct {
     {take_any_work, 40, ANY("work")},
     {use_any_lease, 60, ANY("leases CROSS JOIN work")},
     {decide_any, 24, ANY("approvals")},
+    {name_any_deputy, 3, ANY("approvals")},
     {write_any_record, 8},
     {end_some_effects, 60, ANY("effects")},
     {pass_time, 14},

@@ -119,7 +119,7 @@ void use_any_lease(struct simulation *s) {
 
 static void use_link(struct simulation *s, const char *id, const char *form) {
     const char *link =
-        ledger_query(s, "SELECT parm2 FROM logged WHERE instr(parm2, '/approve/' || ? || '/')", id);
+        ledger_query(s, "SELECT parm2 FROM logged WHERE instr(parm2, '/approve/' || ? || '/') ORDER BY number DESC", id);
     if (!link)
         violation(s, "the request %s has no link", id);
     bool is_wrong = one_in(s, 8);
@@ -142,12 +142,31 @@ void decide(struct simulation *s, const char *id) {
                form);
 }
 
+static void look_at_request(struct simulation *s, const char *id) {
+    const char *file = ledger_query(s, "SELECT terms ->> '$.files[0].id' FROM approvals WHERE number = substr(?, 3)", id);
+    call_for(s, "fetch", &get_approval_operation, id);
+    if (file)
+        SUBMIT(s, "fetch", &download_approval_file_operation, TEXT(s, "{\"id\":\"%s\",\"file\":\"%s\"}", id, file));
+}
+
+void name_any_deputy(struct simulation *s) {
+    SUBMIT(s, "person", &patch_person_operation,
+           TEXT(s, "{\"name\":\"bob@example.org\",%s}",
+                PICK(s, "\"deputy\":null", "\"deputy\":\"dee@example.org\",\"until\":\"9999-01-01\"")));
+    SUBMIT(s, "fetch", &get_person_operation, "{\"name\":\"ann\"}");
+}
+
 void decide_any(struct simulation *s) {
     for (int64_t count = 1 + random_below(s, 2); count > 0; count--) {
         const char *id = some_row(
             s,
             "SELECT 'r-' || number FROM approvals ORDER BY status <> 1, number * ? % 1009, number LIMIT 1");
-        if (id)
+        if (id && one_in(s, 3))
+            look_at_request(s, id);
+        if (id && one_in(s, 4))
+            SUBMIT(s, "reassign", &reassign_approval_operation,
+                   TEXT(s, "{\"id\":\"%s\",\"approver\":\"%s\"}", id, PICK(s, "ann", "cy", "Eve@example.org")));
+        else if (id)
             decide(s, id);
     }
 }

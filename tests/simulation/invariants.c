@@ -37,12 +37,13 @@ static const struct query invariants[] = {
      " WHEN status = 401 OR status = 403 THEN token NOT NULL"
      " WHEN status = 404 THEN kind IN ('start', 'webhook', 'delete', 'remove', 'fetch', 'revoke', 'skip',"
      " 'jump', 'mend', 'stop')"
-     " OR EXISTS (SELECT 1 FROM seen WHERE gone AND id = a.id) OR (kind IN ('decide', 'page')"
-     " AND NOT EXISTS (SELECT 1 FROM approvals WHERE number = substr(a.id, 3)))"
+     " OR EXISTS (SELECT 1 FROM seen WHERE gone AND id = a.id) OR (kind IN ('decide', 'page', 'reassign')"
+     " AND NOT EXISTS (SELECT 1 FROM approvals WHERE number = substr(a.id, 3)"
+     " AND (handovers = 0 OR arguments ->> 'signature' IS NULL)))"
      " WHEN status = 409 THEN kind IN ('cancel', 'pause', 'resume', 'retry', 'event', 'patch', 'complete',"
      " 'give_up', 'heartbeat', 'decide', 'wake', 'skip', 'jump', 'mend', 'migrate', 'erase', 'clock',"
-     " 'rebase')"
-     " WHEN status = 422 THEN kind = 'migrate'"
+     " 'rebase', 'reassign')"
+     " WHEN status = 422 THEN kind IN ('migrate', 'reassign')"
      " ELSE kind = 'webhook' AND (status = 204 OR (status = 500 AND reply ->> 'id' NOT NULL)) END"},
     {"a run that was shown is stored", "start get cancel pause resume retry wake skip jump migrate patch",
      "SELECT * FROM new_answers a WHERE status < 300 AND reply ->> 'revision' AND NOT EXISTS (SELECT 1"
@@ -327,6 +328,11 @@ static const struct query invariants[] = {
      "SELECT a.* FROM new_answers a LEFT JOIN approvals r ON r.number = substr(id, 3)"
      " WHERE (kind = 'decide' OR kind = 'wrong_link') AND a.status <> 503 AND (a.status = 200) IS NOT (document IS"
      " 'decision=' || CASE r.status WHEN 2 THEN 'approved' WHEN 3 THEN 'rejected' END || '&comment=' || comment)"},
+    {"a request is handed on as often as was acknowledged", "reassign",
+     "SELECT r.* FROM new_answers a CROSS JOIN approvals r ON r.number = substr(a.id, 3) WHERE kind = 'reassign'"
+     " AND handovers < (SELECT count(*) FROM calls WHERE kind = 'reassign' AND id = a.id AND status = 200)"},
+    {"no two requests of a task are with one person", "reassign",
+     "SELECT run, identity FROM approvals GROUP BY run, activation, identity HAVING count(*) > 1"},
     {"an approval is given exactly if enough of its stored decisions approve", "approval",
      "SELECT * FROM new_entries e WHERE type = 'approval' AND event = 'finished' AND (result = 'approved')"
      " IS NOT ((SELECT count(*) FROM json_each(" OUTPUT("_decisions") ") CROSS JOIN approvals a"

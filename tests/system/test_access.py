@@ -35,8 +35,9 @@ ROUTES = {
     "admin operator worker": """POST /v1/work/take, POST /v1/work/{id}/complete, POST /v1/work/{id}/fail,
         POST /v1/work/{id}/heartbeat, POST /v1/files""",
     "admin operator viewer worker": "GET /v1/files/{id}, GET /v1/queues",
-    "admin operator approver": "POST /v1/approvals/{id}",
-    "admin operator viewer approver": "GET /v1/approvals",
+    "admin operator approver": "POST /v1/approvals/{id}, POST /v1/approvals/{id}/reassign, PATCH /v1/people/{name}",
+    "admin operator viewer approver": """GET /v1/approvals, GET /v1/approvals/{id},
+        GET /v1/approvals/{id}/files/{file}, GET /v1/people/{name}""",
     "admin operator viewer worker approver deployer": "GET /v1/me",
     "": """POST /hooks/{flow}, GET /approve/{id}/{signature}, POST /approve/{id}/{signature}, GET /healthz,
         GET /openapi.json""",
@@ -84,7 +85,7 @@ class Tokens(Case):
         revoked = self.create("admin")
         self.engine.call("DELETE", f"/v1/tokens/{revoked['id']}")
         for (method, pattern), roles in ALLOWED.items():
-            path = re.sub(r"{\w+}", "x", pattern)
+            path = re.sub(r"{\w+}", "x", pattern.replace("people/{name}", "people/someone"))
             with self.subTest(method=method, path=path):
                 statuses = {role: self.status(token, method, path) for role, token in tokens.items()}
                 passed = [role for role, status in statuses.items() if status != 403]

@@ -66,6 +66,7 @@ class Decisions(ApprovalCase):
         ann, bob = self.requests(run)
         self.decide(ann, "approved", comment="gern")
         decision = {"approver": "ann", "decision": "approved", "comment": "gern", "at": self.engine.now}
+        decision.update(decided_by="admin", channel="api")
         self.decide(ann, "rejected", expect=409)
         self.decide(bob, "maybe", expect=422)
         self.decide({"id": "nothing"}, "approved", expect=404)
@@ -113,7 +114,7 @@ class Decisions(ApprovalCase):
         self.tarry("reject", bob["id"], "--comment", "too dear")
         (listed,) = self.tarry("approvals", "--state", "all", "--approver", "bob", "--json").json()["items"]
         self.assertHas(listed, state="rejected", comment="too dear")
-        self.assertIn("bob has rejected: too dear", self.tarry("history", run["id"]).out)
+        self.assertIn("admin rejected for bob via cli: too dear", self.tarry("history", run["id"]).out)
         self.assertIn("not its run's", self.tarry("approve", run["id"], status=1).err)
         self.assertIn("no longer open", self.tarry("approve", bob["id"], status=1).err)
 
@@ -169,7 +170,7 @@ class Links(ApprovalCase):
         self.ask(f"Ann <{ANN}>", t="<b>Größe</b> & 'co'")
         page = self.visit(self.link(ANN), language="de-AT,en;q=0.5")[1]
         self.assertNotRegex(page, f"<b>|<{ANN}")
-        self.assertIn("&#60;b&#62;Größe", page)
+        self.assertIn("&lt;b&gt;Größe", page)
         self.assertIn("Freigeben", page)
 
     def test_reminders_go_to_those_who_have_not_answered(self):

@@ -59,6 +59,11 @@ ROUTES = {
     "POST /v1/work/{id}/heartbeat": "of_lease",
     "POST /v1/work/{id}/complete": "of_lease",
     "POST /v1/work/{id}/fail": ("of_lease", {"code": "declined"}),
+    "GET /v1/people/{name}": "of_person",
+    "PATCH /v1/people/{name}": ("of_person", {"language": "de"}),
+    "GET /v1/approvals/{id}": "of_request",
+    "GET /v1/approvals/{id}/files/{file}": "of_shown_file",
+    "POST /v1/approvals/{id}/reassign": ("of_request", {"approver": "bob"}),
     "POST /v1/approvals/{id}": ("of_request", {"decision": "approved"}),
     "POST /v1/runs/{id}/events": ("of_run", {"name": "ping"}),
     "PATCH /v1/runs/{id}/variables": ("of_run", {"n": 1}),
@@ -86,7 +91,7 @@ def busy_flow(side):
         parallel(
             [sleep("rest", 1, "days"), sleep("rest_more", 1, "days"), sleep("rest_on", 1, "days")],
             wait("listen", "go"),
-            task("approval", "ask", on("rejected"), approvers="ann", title=f"{side}_title"),
+            task("approval", "ask", on("rejected"), approvers="ann", title=f"{side}_title", files="{{scan ?? null}}"),
             task("worker", "share", queue="common", input=f'"{side}_input"'),
             task("worker", "one", declined, queue=f"{side}_queue"),
             task("worker", "two", declined, queue=f"{side}_queue"),
@@ -189,6 +194,15 @@ class Walk(Limited):
         body = self.works(route, self.own["request"])
         open_requests = self.engine.items("/v1/approvals", run="shop_run", state="requested")
         self.own["request"] = open_requests[0]["id"] if open_requests else body.get("id")
+
+    def of_shown_file(self, route):
+        for things, status in (self.own, 200), (self.foreign, 404):
+            path = route.split()[1].format(id=things["request"], file=things["file"])
+            self.assertEqual(self.ask(self.limited, "GET", path).status, status)
+
+    def of_person(self, route):
+        self.assertEqual(self.send(self.limited, route, "hr", "ann")[0], 403)
+        self.works(route, "shop_token")
 
     def of_flow(self, route):
         self.assertEqual(self.send(self.limited, route, "hr", "hr_flow")[0], 403)

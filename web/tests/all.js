@@ -1,6 +1,7 @@
 // One engine and one browser serve all the stories, which keeps the suite quick.
 import assert from "node:assert/strict";
 import { after, before, describe, it } from "node:test";
+import { approvalStories } from "./approvals.js";
 import { auditStories } from "./auditing.js";
 import { editorStories } from "./editor.js";
 import { germanStories } from "./german.js";
@@ -18,6 +19,7 @@ describe("the console", () => {
     ...editorStories,
     ...germanStories,
     ...operatorStories,
+    ...approvalStories,
     ...auditStories,
     ...releaseStories,
     ...sessionStories,

@@ -183,7 +183,7 @@ export const operatorStories = {
     assert.ok(await page.locator("main").evaluate((main) => main.scrollWidth <= 360));
     await page.field("Kommentar").fill("Passt");
     await page.button("Freigeben").click();
-    await page.sees("Nichts zu entscheiden");
+    await page.sees("Freigegeben von nina");
     assert.equal((await engine.api(`/v1/runs/${id}?wait=10s`)).variables.ok_decisions[0].comment, "Passt");
     await page.close();
   },

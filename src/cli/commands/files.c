@@ -68,9 +68,13 @@ static struct draft *open_draft(struct arena *arena, const char *path) {
     return draft;
 }
 
+static const struct option approval_option = {"approval", "REQUEST", "The approval request that shows it"};
+
 static int download(struct invocation *invocation) {
     const char *target = download_target(invocation->arena, invocation->operands[0]),
-               *path = invocation->operands[1];
+               *path = invocation->operands[1], *request = option_text(invocation, &approval_option);
+    if (request)
+        target = approval_target(invocation->arena, request, target + strlen("/v1"));
     struct client *client = client_open(invocation, CLIENT_VISITS);
     struct draft *draft = open_draft(invocation->arena, path);
     struct answer answer = client->engine
@@ -91,5 +95,5 @@ const struct command_spec download_command = {
     download,
     2,
     2,
-    OPTIONS(CLIENT_OPTIONS),
+    OPTIONS(&approval_option, CLIENT_OPTIONS),
     "The id is in the file's value, which \"tarry show\" prints. The path - means stdout."};

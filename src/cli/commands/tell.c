@@ -1,4 +1,4 @@
-/* The commands that tell one run something: an event, new values, a decision. */
+/* The commands that tell one run something: an event, or new values. */
 #include "cli/commands/commands.h"
 
 #include "base/text.h"
@@ -9,7 +9,7 @@
 
 #include <stdlib.h>
 
-static int conclude(struct invocation *invocation, const json_t *answer, const char *words) {
+int command_conclude(struct invocation *invocation, const json_t *answer, const char *words) {
     if (option_flag(invocation, &json_option))
         print_json(invocation->arena, answer);
     else
@@ -36,7 +36,7 @@ static int send_event(struct invocation *invocation) {
     value_put(body, "broadcast", json_boolean(option_flag(invocation, &broadcast_option)));
     json_t *answer = client_post(client_open(invocation, CLIENT_VISITS),
                                  run_target(arena, invocation->operands[0], "/events"), body);
-    return conclude(
+    return command_conclude(
         invocation, answer,
         arena_format(arena, "Sent \"%s\" to run %s.", invocation->operands[1], invocation->operands[0]));
 }
@@ -63,7 +63,7 @@ static int set_variables(struct invocation *invocation) {
     struct client *client = client_open(invocation, CLIENT_VISITS);
     input_upload(client, patch, &files);
     struct answer answer = client_send(client, arena, "PATCH", variables_target(invocation), patch);
-    return conclude(invocation, answer.body,
+    return command_conclude(invocation, answer.body,
                     arena_format(arena, "Changed. Run %s is %s.", value_text_or_empty(answer.body, "id"),
                                  phrase_status(answer.body)));
 }
@@ -78,28 +78,3 @@ const struct command_spec set_command = {
     OPTIONS(&input_option, &seen_by_option, &pass_option, &reason_option, &json_option, CLIENT_OPTIONS),
     "Each name=value is text. --input is merged in, and a null there removes a variable or field.\n\n"
     "  tarry set import-3 --task price --pass 1 --input '{\"item\": 5}'"};
-
-static const struct option comment_option = {"comment", "TEXT", "Why"};
-
-static int decide(struct invocation *invocation) {
-    struct arena *arena = invocation->arena;
-    struct buffer target = {.arena = arena};
-    json_t *body = value_new_object(arena);
-    if (!*invocation->operands[0])
-        escape(ERROR_INVALID, "the request's id is empty");
-    buffer_add_text(&target, "/v1/approvals/");
-    text_add_percent_encoded(&target, invocation->operands[0]);
-    body_add(arena, body, "decision", invocation->command == &approve_command ? "approved" : "rejected");
-    body_add(arena, body, "comment", option_text(invocation, &comment_option));
-    json_t *answer = client_post(client_open(invocation, CLIENT_VISITS), buffer_text(&target), body);
-    return conclude(invocation, answer,
-                    arena_format(arena, "%s has %s: %s", value_text_or_empty(answer, "approver"),
-                                 value_text_or_empty(answer, "state"), value_text_or_empty(answer, "title")));
-}
-
-static const struct option *const decide_options[] = {&comment_option, &json_option, CLIENT_OPTIONS, NULL};
-
-const struct command_spec approve_command = {
-    "approve", "REQUEST", "Approve a request of \"tarry approvals\"", decide, 1, 1, decide_options};
-const struct command_spec reject_command = {
-    "reject", "REQUEST", "Reject a request of \"tarry approvals\"", decide, 1, 1, decide_options};

@@ -2,6 +2,27 @@
 #include "store/formats/changes.h"
 #include "store/formats/marking.h"
 
+#include "base/people.h"
+
+static void identify_approvers(struct migration *migration) {
+    const char *last = "";
+    migration->run(migration, "UPDATE approvals SET identity = approver");
+    for (struct texts page;
+         (page = migration->query(migration, migration->arena,
+                                  "SELECT DISTINCT approver FROM approvals WHERE approver > $1"
+                                  " ORDER BY approver LIMIT 1000",
+                                  &last, 1))
+             .row_count;) {
+        for (size_t i = 0; i < page.row_count; i++) {
+            const char *names[] = {page.cells[i], name_identity(migration->arena, page.cells[i])};
+            if (strcmp(names[0], names[1]) != 0)
+                migration->query(migration, migration->arena,
+                                 "UPDATE approvals SET identity = $2 WHERE approver = $1", names, 2);
+        }
+        last = page.cells[page.row_count - 1];
+    }
+}
+
 // clang-format off
 
 /* PostgreSQL adds a key in place. It replaces whatever an operator has done for lack of one. */
@@ -75,6 +96,20 @@ static const struct change changes[] = {
         {"refused", INTEGER}, {"refusals", TEXT}, {"body", TEXT})},
     {ADD_INDEX, "bulks", .index = {"bulks_by_due", "due", .where = "ended_at IS NULL"}},
     {ADD_TABLE, "bulk_runs", COLUMNS({"bulk", INTEGER, KEY}, {"number", INTEGER, KEY})},
+
+    {ADD_COLUMNS, "approvals", COLUMNS(
+        {"identity", TEXT, .fallback = "''"}, {"terms", TEXT, OPTIONAL}, {"decided_by", TEXT, OPTIONAL},
+        {"channel", TEXT, OPTIONAL}, {"fields", TEXT, OPTIONAL}, {"handovers", INTEGER, .fallback = "0"},
+        {"first_approver", TEXT, OPTIONAL})},
+    {CONVERT, "identify_approvers", .code = identify_approvers},
+    {DROP_INDEX, "approvals", .index = {"approvals_by_approver"}},
+    {DROP_INDEX, "approvals", .index = {"approvals_of_approver"}, .only = ON_POSTGRES},
+    {ADD_INDEX, "approvals", .index = {"approvals_by_identity", "identity, status", .then = "number"}},
+    {ADD_TABLE, "people", COLUMNS(
+        {"identity", TEXT, KEY}, {"language", TEXT, OPTIONAL}, {"zone", TEXT, OPTIONAL}, {"deputy", TEXT, OPTIONAL},
+        {"deputy_identity", TEXT, OPTIONAL}, {"first_day", TEXT, OPTIONAL}, {"last_day", TEXT, OPTIONAL},
+        {"deputy_flows", TEXT, OPTIONAL})},
+    {ADD_INDEX, "people", .index = {"people_by_deputy", "deputy_identity, last_day"}},
 
     {ADD_TABLE, "audit", COLUMNS(
         {"number", INTEGER, KEY}, {"at", INTEGER}, {"actor", TEXT}, {"action", TEXT}, {"run_id", TEXT, OPTIONAL},

@@ -95,11 +95,23 @@ function ArgumentField({
   );
 }
 
+function AttributedFields({ argument, param }: { argument: Element; param: Param }) {
+  return (
+    <fieldset className="attributed">
+      <div className="row">
+        <AttributeField of={argument} name="name" label={term(param.name)} />
+        <RemoveButton element={argument} />
+      </div>
+      {param.attributes?.map((each) => <AttributeField key={each.name} of={argument} {...each} />)}
+    </fieldset>
+  );
+}
+
 function NamedFields({ step, param }: { step: Element; param: Param }) {
   const { document, edit } = useEditing();
   return (
     <div className="named">
-      {argumentsOf(step, param).map((argument) => (
+      {argumentsOf(step, param).map((argument) => param.attributes ? <AttributedFields key={argument.key} argument={argument} param={param} /> : (
         <div className="row" key={argument.key}>
           <AttributeField of={argument} name="name" label={term(param.name)} />
           <ArgumentField

@@ -52,3 +52,7 @@ export const formatTime = (time: string) =>
   new Date(time).toLocaleString(locale(), { dateStyle: "medium", timeStyle: "medium" });
 
 export const formatTimeOfDay = (time: string) => new Date(time).toLocaleTimeString(locale());
+
+/** A day like 2027-12-31, which is in no zone. */
+export const formatDay = (day: string) =>
+  new Date(day).toLocaleDateString(locale(), { dateStyle: "medium", timeZone: "UTC" });

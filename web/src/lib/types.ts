@@ -30,6 +30,8 @@ export interface Param {
   default?: string;
   description?: string;
   choices?: string[];
+  /** Of a named parameter that has these in place of a text. */
+  attributes?: Param[];
 }
 
 /** A type of task or of trigger. */
@@ -126,17 +128,46 @@ export interface Command {
   data: Json;
 }
 
+export interface FormField {
+  name: string;
+  type: "text" | "number" | "boolean" | "date";
+  label: string;
+  required: boolean;
+  description?: string;
+  default?: string | number | boolean;
+  choices?: { value: string | number | boolean; label: string }[];
+}
+
 export interface Approval {
   id: string;
   run: string;
   approver: string;
+  first_approver: string | null;
   title: string | null;
   task: string;
   details: string | null;
+  form: FormField[] | null;
+  files: Json;
   state: string;
+  may_decide: boolean;
+  objection?: string;
+  decided_by: string | null;
+  channel: string | null;
   comment: string | null;
+  fields: JsonObject | null;
   requested_at: string;
   until: string | null;
+  closed_at: string | null;
+}
+
+export interface Person {
+  name: string;
+  deputy: string | null;
+  from: string | null;
+  until: string | null;
+  language: string | null;
+  timezone: string | null;
+  stands_in_for: string[];
 }
 
 export interface Signal {

@@ -24,10 +24,11 @@ export function saveAs(name: string, pieces: Blob[]) {
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
 
-const save = async (id: string, name: string) =>
-  saveAs(name, [await (await fetchRaw(url`/v1/files/${id}`)).blob()]);
+const save = async (path: string, name: string) =>
+  saveAs(name, [await (await fetchRaw(path)).blob()]);
 
-export function Downloads({ value }: { value: Json }) {
+/** `under` is the address below which the engine has them. */
+export function Downloads({ value, under = "/v1" }: { value: Json; under?: string }) {
   const [problem, setProblem] = useState<string>();
   const files = new Map<string, string>();
   findFiles(value, files);
@@ -39,7 +40,7 @@ export function Downloads({ value }: { value: Json }) {
           key={id}
           icon={Download}
           onClick={() =>
-            void save(id, name).then(
+            void save(under + url`/files/${id}`, name).then(
               () => setProblem(undefined),
               (error: unknown) => setProblem(messageOf(error)),
             )

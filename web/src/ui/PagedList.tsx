@@ -12,23 +12,9 @@ export function usePage<T>(path: string, filters: Record<string, string | undefi
   return useResource<Page<T>>(withQuery(path, { ...filters, limit: "50", cursor }), POLL_MS);
 }
 
-export function PagedList<T>({
-  page,
-  empty,
-  children,
-}: {
-  page: Resource<Page<T>>;
-  empty: ReactNode;
-  children: (items: T[]) => ReactNode;
-}) {
+export function Pager({ next }: { next?: string | null }) {
   const { query, linkWith } = useRoute();
-  const next = page.data?.next;
-  return (
-    <>
-      <Loaded from={page}>
-        {({ items }) => (items.length ? children(items) : <div className="panel">{empty}</div>)}
-      </Loaded>
-      {(query.cursor || next) && (
+  return (query.cursor || next) && (
         <nav className="pager">
           {query.cursor && (
             <a className="button" href={linkWith({ cursor: "" })}>
@@ -41,7 +27,24 @@ export function PagedList<T>({
             </a>
           )}
         </nav>
-      )}
+      );
+}
+
+export function PagedList<T>({
+  page,
+  empty,
+  children,
+}: {
+  page: Resource<Page<T>>;
+  empty: ReactNode;
+  children: (items: T[]) => ReactNode;
+}) {
+  return (
+    <>
+      <Loaded from={page}>
+        {({ items }) => (items.length ? children(items) : <div className="panel">{empty}</div>)}
+      </Loaded>
+      <Pager next={page.data?.next} />
     </>
   );
 }

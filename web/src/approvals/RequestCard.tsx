@@ -1,0 +1,174 @@
+import { Check, Forward, X } from "lucide-react";
+import { useLayoutEffect, useRef, useState } from "react";
+import { messageOf, refreshAll, request, url } from "../lib/api";
+import { usePermissions } from "../lib/session";
+import { useStore } from "../lib/store";
+import { formatTime, now } from "../lib/time";
+import type { Approval } from "../lib/types";
+import { Downloads } from "../run/Files";
+import { t, term, worded } from "../text/language";
+import { Button, RunLink, Status, When } from "../ui/controls";
+import { defaultsOf, FormAnswers, FormInputs, type FormTexts } from "../ui/FormFields";
+import { ReassignDialog } from "./dialogs";
+import type { Held } from "./held";
+
+interface Draft {
+  comment: string;
+  fields: FormTexts;
+}
+
+/** By request, so that what is typed outlasts a look at another page. */
+const drafts = new Map<string, Draft>();
+
+interface Props {
+  approval: Held;
+  onChange: (approval: Approval) => void;
+}
+
+function Decision({ approval, onChange, onProblem }: Props & { onProblem: (problem: string) => void }) {
+  const { id } = approval;
+  const form = useRef<HTMLFormElement>(null);
+  const [draft, setDraft] = useState(drafts.get(id) ?? { comment: "", fields: defaultsOf(approval.form ?? []) });
+  const [isBusy, setBusy] = useState(false);
+  const [isReassigning, setReassigning] = useState(false);
+  function edit(change: Partial<Draft>) {
+    drafts.set(id, { ...draft, ...change });
+    setDraft({ ...draft, ...change });
+  }
+  async function decide(decision: string) {
+    if (decision === "approved" && !form.current?.reportValidity()) return;
+    setBusy(true);
+    onProblem("");
+    try {
+      const body = { decision, ...draft, channel: "console" };
+      const decided = await request<Approval>("POST", url`/v1/approvals/${id}`, body);
+      drafts.delete(id);
+      onChange(decided);
+    } catch (error) {
+      onProblem(t("Your answer was not recorded: {0}", messageOf(error)));
+      setBusy(false);
+    }
+    refreshAll();
+  }
+  return (
+    <>
+      <form ref={form} className="decision" onSubmit={(event) => event.preventDefault()}>
+        <FormInputs form={approval.form ?? []} texts={draft.fields} onChange={(fields) => edit({ fields })} />
+        <textarea
+          rows={3}
+          aria-label={t("Comment")}
+          placeholder={t("Comment")}
+          value={draft.comment}
+          onChange={(event) => edit({ comment: event.target.value })}
+        />
+        <footer>
+          <Button icon={Forward} tone="quiet" disabled={isBusy} onClick={() => setReassigning(true)}>
+            {t("Hand on")}
+          </Button>
+          <Button icon={X} disabled={isBusy} onClick={() => decide("rejected")}>
+            {t("Reject")}
+          </Button>
+          <Button icon={Check} tone="primary" disabled={isBusy} onClick={() => decide("approved")}>
+            {t("Approve")}
+          </Button>
+        </footer>
+      </form>
+      {isReassigning && <ReassignDialog id={id} onDone={onChange} onClose={() => setReassigning(false)} />}
+    </>
+  );
+}
+
+function outcomeOf(approval: Held, state: string): string | undefined {
+  const { approver, decided_by: by, closed_at: closedAt, channel } = approval;
+  if (state === "handed_on") return t("This request is no longer with you.");
+  if (state === "overdue") return t("The time for this request is over.");
+  if (!closedAt) return worded(approval, "objection");
+  const forWhom = by && by !== approver && !approver.toLowerCase().includes(`<${by}>`);
+  const who = by && (forWhom ? t("by {0} for {1}", by, approver) : t("by {0}", by));
+  return [`${term(state)} ${who ?? ""}`.trim(), formatTime(closedAt), channel && term(`channel_${channel}`)]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+function Outcome({ approval, state }: { approval: Held; state: string }) {
+  const outcome = outcomeOf(approval, state);
+  const unsent = drafts.get(approval.id)?.comment;
+  return (
+    <>
+      {outcome && (
+        <p className={`notice ${state}`} role="status">
+          {outcome}
+        </p>
+      )}
+      {approval.form && approval.fields && <FormAnswers form={approval.form} values={approval.fields} />}
+      {approval.comment && <blockquote>{approval.comment}</blockquote>}
+      {unsent && (
+        <label className="field">
+          <span>{t("Your comment, which was not sent")}</span>
+          <textarea rows={2} readOnly value={unsent} />
+        </label>
+      )}
+    </>
+  );
+}
+
+function useShownState(approval: Held): string {
+  const isOverdue = Date.parse(approval.until ?? "") <= useStore(now);
+  if (approval.state !== "requested") return approval.state;
+  return approval.isGone ? "handed_on" : isOverdue ? "overdue" : "requested";
+}
+
+export function RequestCard({ approval, onChange }: Props) {
+  const { mayRead } = usePermissions();
+  const card = useRef<HTMLElement>(null);
+  const openHeight = useRef(0);
+  const [problem, setProblem] = useState("");
+  const state = useShownState(approval);
+  const isLive = state === "requested" && approval.may_decide;
+  // It keeps its height when it closes. The next card's Approve would otherwise move under a second tap.
+  useLayoutEffect(() => {
+    const element = card.current;
+    if (!element) return;
+    element.style.minHeight = isLive ? "" : `${openHeight.current}px`;
+    if (!isLive) return;
+    const observer = new ResizeObserver(() => (openHeight.current = element.offsetHeight));
+    observer.observe(element);
+    return () => observer.disconnect();
+  }, [isLive]);
+  return (
+    <article ref={card} className="panel request">
+      <div className="row">
+        <h2>{approval.title || approval.task}</h2>
+        <Status value={state} />
+      </div>
+      <small>
+        {t("For {0}", approval.approver)}
+        {approval.first_approver && ` (${t("first for {0}", approval.first_approver)})`} · {t("Asked")}{" "}
+        <When time={approval.requested_at} />
+        {mayRead && (
+          <>
+            {" "}
+            · {t("Run")} <RunLink id={approval.run} />
+          </>
+        )}
+      </small>
+      {approval.state === "requested" && approval.until && (
+        <small>
+          {t("Due")} {formatTime(approval.until)} (<When time={approval.until} />)
+        </small>
+      )}
+      {approval.details && <p>{approval.details}</p>}
+      <Downloads value={approval.files} under={url`/v1/approvals/${approval.id}`} />
+      {isLive ? (
+        <Decision approval={approval} onChange={onChange} onProblem={setProblem} />
+      ) : (
+        <Outcome approval={approval} state={state} />
+      )}
+      {problem && (
+        <p className="notice error" role="alert">
+          {problem}
+        </p>
+      )}
+    </article>
+  );
+}
