@@ -20,6 +20,9 @@
     " AND t.action = " action ")"
 #define RUN_ENTRIES(id, event) \
     "(SELECT count(*) FROM seen n CROSS JOIN entries x ON x.run = n.number WHERE n.id = " id " AND x.event = " event ")"
+#define FLOW_OF(run) "(SELECT flow FROM seen WHERE number = " run ")"
+#define IS_BEYOND(signal, run) \
+    "EXISTS (SELECT 1 FROM limited WHERE limited.payload = " signal " AND " FLOW_OF(run) " NOT GLOB flows)"
 #define IS_OLD(at) "(retention() AND " at " + retention() <= latest())"
 #define HAS(table) "EXISTS (SELECT 1 FROM " table " WHERE run = r.number)"
 #define MARKS(kind) "(SELECT count(*) FROM marks WHERE run = r.number AND mark GLOB '" kind "*')"
@@ -35,6 +38,9 @@ static const struct query invariants[] = {
      " WHEN kind = 'wrong_link' THEN status = 404"
      " WHEN status BETWEEN 200 AND 202 THEN 1"
      " WHEN status = 401 OR status = 403 THEN token NOT NULL"
+     " WHEN status = 404 AND flows NOT NULL THEN 1"
+     " WHEN status = 409 AND kind IN ('start', 'signal') THEN EXISTS (SELECT 1 FROM calls WHERE kind = a.kind"
+     " AND id = a.id AND flows NOT NULL)"
      " WHEN status = 404 THEN kind IN ('start', 'webhook', 'delete', 'remove', 'fetch', 'revoke', 'skip',"
      " 'jump', 'mend', 'stop')"
      " OR EXISTS (SELECT 1 FROM seen WHERE gone AND id = a.id) OR (kind IN ('decide', 'page', 'reassign')"
@@ -91,14 +97,32 @@ static const struct query invariants[] = {
      " AND id = 'r-' || i.number AND status = 200))"},
     {"a token works exactly while it is stored, and as far as its role allows", "token_used",
      "SELECT a.* FROM new_answers a LEFT JOIN issued i ON hash = token WHERE token NOT NULL AND status <> 503"
-     " AND CASE WHEN status = 401 THEN i.step <= sent AND NOT gone"
+     " AND CASE WHEN status = 401 THEN i.step <= sent AND NOT gone AND (due IS NULL OR due > latest())"
      " ELSE i.step IS NULL OR gone BETWEEN 1 AND sent"
-     " OR iif(status = 403, is_allowed AND kind <> 'decide', NOT is_allowed) END"},
+     " OR iif(status = 403, is_allowed AND coalesce(flows, queues) IS NULL AND kind <> 'decide', NOT is_allowed) END"},
     {"nobody is given work or a run once their token is revoked", "token_used",
      "SELECT a.* FROM new_answers a CROSS JOIN issued ON hash = token WHERE (kind = 'take' OR kind = 'get')"
      " AND status = 200 AND gone BETWEEN 1 AND step() - 1"},
-    {"nor is a worker held then", "idle",
-     "SELECT h.* FROM held h CROSS JOIN issued ON hash = token WHERE kind = 'take' AND gone"},
+    {"no call is held once its token is revoked or has expired", "idle",
+     "SELECT h.* FROM held h CROSS JOIN issued ON hash = token WHERE kind <> 'clock' AND (gone OR due <= now())"},
+    /* An id is free again once its run is gone, so one of those that have had it must be the token's. */
+    {"a limited token is shown, and acts on, only runs of its flows", "token_used",
+     "SELECT * FROM new_answers a WHERE flows NOT NULL AND status < 300 AND kind <> 'signal'"
+     " AND (reply ->> 'flow' NOT GLOB flows OR (SELECT max(flow GLOB flows) FROM seen WHERE id = a.id) = 0)"},
+    {"it is not refused those", "token_used",
+     "SELECT * FROM new_answers a WHERE flows NOT NULL AND is_allowed AND status IN (403, 404) AND kind IN ('get',"
+     " 'pause', 'cancel') AND (SELECT min(flow GLOB flows AND NOT gone AND origin <> 'hand') FROM seen WHERE id = a.id)"},
+    {"it is leased, and hands back, only work within its limits", "token_used",
+     "SELECT * FROM (SELECT number, flows, queues, value ->> 'id' AS lease FROM new_answers"
+     " CROSS JOIN json_each(reply, '$.items') WHERE kind = 'take' UNION ALL SELECT number, flows, queues, lease"
+     " FROM handed_back WHERE step = step() AND is_accepted) AS a CROSS JOIN leases l ON +l.id = lease"
+     " WHERE queue <> queues OR " FLOW_OF("CAST(substr(lease, 3) AS INTEGER)") " NOT GLOB flows"},
+    {"it decides only requests of its flows", "token_used",
+     "SELECT a.* FROM new_answers a CROSS JOIN approvals r ON r.number = substr(a.id, 3) WHERE kind = 'decide'"
+     " AND a.status = 200 AND " FLOW_OF("r.run") " NOT GLOB flows"},
+    {"its signals wake and start only runs of its flows", "received run_started",
+     "SELECT run FROM new_entries e WHERE result = 'received' AND " IS_BEYOND("e.payload", "e.run")
+     " UNION ALL SELECT number FROM changed_runs r WHERE origin = 'signal' AND " IS_BEYOND("r.cause", "r.number")},
 
     /* Runs. */
     {"no run is damaged", "seen",
@@ -194,13 +218,13 @@ static const struct query invariants[] = {
     {"no signal stays stored that a consuming wait is due", NULL,
      "SELECT s.number, s.body, w.run, w.task FROM signals s CROSS JOIN waits w ON w.name = s.name"
      " AND (+w.key = '' OR +w.key = s.key) AND mode = 1 WHERE s.status + 0 = 1 AND s.number > since"
-     " AND s.due > latest() AND w.due > latest()"
+     " AND s.due > latest() AND w.due > latest() AND NOT " IS_BEYOND("s.body", "w.run")
      " AND NOT (went_back() AND EXISTS (SELECT 1 FROM entries WHERE run = w.run AND event = 'moved'))"
      " AND NOT EXISTS (SELECT 1 FROM fanouts WHERE name = w.name AND signal > w.number)"},
     {"no wait times out past a signal that came in time and that nobody took", "timeout",
      "SELECT * FROM new_entries e CROSS JOIN fired f WHERE result = 'timeout' AND name = asked ->> 'name'"
      " AND asked ->> 'key' IN ('', key) AND f.step > began_step AND f.step < step() AND f.at < earliest_deadline"
-     " AND due > latest() AND last_taker IS NULL AND NOT is_broadcast"},
+     " AND due > latest() AND last_taker IS NULL AND NOT is_broadcast AND NOT " IS_BEYOND("f.payload", "e.run")},
     {"waits are suspended while their run is failed, and not while it waits", "waits run_failed run_retried idle",
      "SELECT run, task, mode FROM waits w CROSS JOIN seen r ON r.number = run WHERE (mode >= 2 AND status = 2)"
      " OR (mode < 2 AND status = 5 AND NOT EXISTS (SELECT 1 FROM fanouts WHERE name = w.name"
@@ -319,7 +343,8 @@ static const struct query invariants[] = {
      " AND (" OUTPUT("_error_code") " <> 'refused' OR (event = 'retrying' AND message GLOB '* for good'))"},
     {"no worker is held while there is work for it", "idle",
      "SELECT w.* FROM work w CROSS JOIN held WHERE due <= now() AND deadline > latest()"
-     " AND kind = 'take' AND arguments ->> 'queue' = queue"},
+     " AND kind = 'take' AND arguments ->> 'queue' = queue"
+     " AND " FLOW_OF("w.run") " GLOB coalesce(flows, '*')"},
     {"a throttle's limit holds", "throttle",
      "SELECT * FROM new_entries e WHERE type = 'throttle' AND event = 'finished' AND NOT went_back()"
      " AND (SELECT count(*) FROM entries WHERE type = 'throttle' AND event = 'finished' AND asked = e.asked"

@@ -256,14 +256,27 @@ void list_any(struct simulation *s) {
             SUBMIT(s, reads[i].kind, reads[i].operation, reads[i].arguments);
 }
 
+static const char *json_or_null(struct simulation *s, const char *text) {
+    return text ? TEXT(s, "\"%s\"", text) : "null";
+}
+
 /* The ledger has its hash as the call's document. */
 void create_token(struct simulation *s) {
     const char *secret = TEXT(s, TOKEN_PREFIX "%048lld", (long long)++s->last_number);
     const char *hash = token_hash(&s->arena, secret);
     enum role role = one_in(s, 2) ? ROLE_WORKER : (enum role)random_below(s, ROLE_NONE);
-    SUBMIT(s, "token", &create_token_operation,
-           TEXT(s, "{\"name\":\"ann\",\"role\":\"%s\",\"token\":\"%s\"}", role_choices[role].name, secret),
-           hash);
+    s->token_flows = one_in(s, 2) ? TEXT(s, "f%d*", (int)random_below(s, FLOW_COUNT)) : NULL;
+    if (s->token_flows && one_in(s, 2))
+        role = ROLE_OPERATOR;
+    s->token_queues = role == ROLE_WORKER && one_in(s, 3) ? PICK(s, QUEUE_NAMES) : NULL;
+    const char *ttl = PICK(s, "", "", "20s", "3m");
+    SUBMIT(
+        s, "token", &create_token_operation,
+        TEXT(s,
+             "{\"name\":\"ann\",\"role\":\"%s\",\"token\":\"%s\",\"ttl\":\"%s\",\"flows\":%s,\"queues\":%s}",
+             role_choices[role].name, secret, ttl, json_or_null(s, s->token_flows),
+             json_or_null(s, s->token_queues)),
+        hash);
     s->token_hash = hash;
     s->token_role = role;
 }

@@ -7,9 +7,11 @@
 const char *const ledger_schema =
     "PRAGMA temp_store = MEMORY;"
     /* `sent` is the step before it. `status`, `reply` and `step` are NULL until it is answered. `id` is that of
-     * its arguments. `token` is a hash, and `is_allowed` says whether its role may use the route. */
+     * its arguments. `token` is a hash, and `is_allowed` says whether its role may use the route.
+     * `flows` and `queues` are the token's limits: one pattern, or NULL. */
     "CREATE TEMP TABLE calls (number INTEGER PRIMARY KEY, kind, route INTEGER, id TEXT, arguments, document,"
-    " lease TEXT, token TEXT, is_allowed INTEGER, sent INTEGER, status INTEGER, reply, step INTEGER);"
+    " lease TEXT, token TEXT, is_allowed INTEGER, flows TEXT, queues TEXT, sent INTEGER, status INTEGER, reply,"
+    " step INTEGER);"
     "CREATE INDEX temp.calls_by_kind ON calls (kind);"
     "CREATE INDEX temp.calls_by_step ON calls (step);"
     /* Every run that there ever was, as it was last. `gone` is the step in which it vanished. */
@@ -42,7 +44,7 @@ const char *const ledger_schema =
     " at INTEGER, due INTEGER, is_broadcast INTEGER, status INTEGER, taker INTEGER, last_taker INTEGER,"
     " was_returned INTEGER, step INTEGER, changed INTEGER);"
     "CREATE TEMP TABLE logged (number INTEGER PRIMARY KEY, name TEXT, parm1 TEXT, parm2 TEXT, at INTEGER);"
-    "CREATE TEMP TABLE issued (hash TEXT PRIMARY KEY, number INTEGER, step INTEGER, gone INTEGER);"
+    "CREATE TEMP TABLE issued (hash TEXT PRIMARY KEY, number INTEGER, step INTEGER, gone INTEGER, due INTEGER);"
     /* The calls that name an audit action, and every audit row that there ever was. Its reason is its call. */
     "CREATE TEMP TABLE audited (call INTEGER PRIMARY KEY, action TEXT);"
     "CREATE TEMP TABLE trail (number INTEGER PRIMARY KEY, call INTEGER, action TEXT, at INTEGER, run_id TEXT);"
@@ -53,6 +55,9 @@ const char *const ledger_schema =
     "CREATE TEMP VIEW changed_runs AS SELECT * FROM seen WHERE step = step();"
     "CREATE TEMP VIEW new_entries AS SELECT * FROM entries INDEXED BY entries_by_step WHERE step = step();"
     "CREATE TEMP VIEW new_answers AS SELECT * FROM calls INDEXED BY calls_by_step WHERE step = step();"
+    /* The signals of senders with a limit. */
+    "CREATE TEMP VIEW limited AS SELECT arguments ->> 'payload' AS payload, flows FROM calls"
+    " WHERE kind = 'signal' AND flows NOT NULL;"
     "CREATE TEMP VIEW held AS SELECT * FROM calls INDEXED BY calls_by_step WHERE step IS NULL;"
     "CREATE TEMP VIEW handed_back AS SELECT *, status = 200 AND (kind <> 'take' OR reply -> 'refused' = '[]')"
     " AS is_accepted FROM calls WHERE lease NOT NULL;"
@@ -105,7 +110,7 @@ static const struct query bookkeeping[] = {
     {"new audit rows", NULL,
      "INSERT INTO trail SELECT number, reason, action, at, run_id FROM audit"
      " WHERE number > (SELECT coalesce(max(number), 0) FROM trail)"},
-    {"new tokens", NULL, "INSERT OR IGNORE INTO issued SELECT hash, number, step(), 0 FROM tokens"},
+    {"new tokens", NULL, "INSERT OR IGNORE INTO issued SELECT hash, number, step(), 0, nullif(due, 0) FROM tokens"},
     {"revoked tokens", NULL,
      "UPDATE issued SET gone = step() WHERE NOT gone AND NOT EXISTS (SELECT 1 FROM tokens WHERE hash = issued.hash)"},
     {"effects of no run", NULL, "INSERT OR IGNORE INTO owed SELECT number FROM effects WHERE run = 0"},

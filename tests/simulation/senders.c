@@ -59,13 +59,15 @@ void send_order(struct simulation *s, struct order order) {
     struct sender *sender = call->owner = ARENA_NEW(&s->arena, struct sender);
     *sender = (struct sender){s, number_text(s, ++s->last_number), order.kind, call, s->senders};
     s->senders = sender;
-    ledger_query(s, "INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, step(), NULL, NULL, NULL)",
+    ledger_query(s, "INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, step(), NULL, NULL, NULL)",
                  sender->number, order.kind, number_text(s, route - routes), value_text_at(arguments, "id"),
                  order.arguments, text_equal(order.kind, "deploy") ? NULL : order.document, order.lease,
-                 call->token_hash, route->roles >> s->token_role & 1 ? "1" : "0");
+                 call->token_hash, route->roles >> s->token_role & 1 ? "1" : "0",
+                 call->token_hash ? s->token_flows : NULL, call->token_hash ? s->token_queues : NULL);
     if (order.operation->audit) {
         call->reason = sender->number;
-        ledger_query(s, "INSERT INTO audited VALUES (?, ?)", sender->number, audit_action_choices[order.operation->audit - 1].name);
+        ledger_query(s, "INSERT INTO audited VALUES (?, ?)", sender->number,
+                     audit_action_choices[order.operation->audit - 1].name);
     }
     narrate(s, "call %s: %s %s %s%s", sender->number, order.kind, order.arguments, call->document,
             call->token_hash ? " with a token" : "");

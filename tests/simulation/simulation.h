@@ -61,7 +61,8 @@ struct simulation {
     struct sender *senders; /* newest first */
     const char *token_hash; /* of the token made last */
     enum role token_role;
-    struct map places; /* see entries.c */
+    const char *token_flows, *token_queues; /* one pattern each, or NULL */
+    struct map places;                      /* see entries.c */
 };
 
 #define TEXT(s, ...) arena_format(&(s)->arena, __VA_ARGS__)

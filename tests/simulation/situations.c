@@ -36,6 +36,13 @@ static const struct query situations[] = {
     {"retention removed a run", NULL,
      "SELECT 1 FROM seen WHERE gone AND NOT EXISTS (SELECT 1 FROM calls WHERE kind = 'erase' AND id = seen.id)"},
     {"a token lacked the role", "token_used", ANSWER("status = 403")},
+    {"a token had expired", "token_used", ANSWER("status = 401 AND instr(reply, 'has expired')")},
+    {"a limited token asked for another flow's run", "token_used",
+     "SELECT 1 FROM new_answers a CROSS JOIN seen r USING (id) WHERE a.status = 404 AND flow NOT GLOB flows"},
+    {"a limited signal passed a wait by", "signal",
+     "SELECT 1 FROM signals s CROSS JOIN waits w USING (name) WHERE s.flows NOT NULL AND w.key IN ('', s.key)"
+     " AND s.status + 0 = 1 AND w.mode = 1 AND s.number > w.number"},
+    {"a limited signal woke a wait", "received", "SELECT 1 FROM new_entries CROSS JOIN limited USING (payload)"},
     {"a token had been revoked", "token_used",
      "SELECT 1 FROM new_answers CROSS JOIN issued ON hash = token WHERE gone AND status = 401"},
     {"a step was overdue", "log", ENTRY("message GLOB 'the step * should have ended by *'")},

@@ -20,6 +20,8 @@ ROUTES = {
     "GET /v1/audit": "listing",
     "GET /v1/audit.csv": "listing",
     "GET /v1/flows": "listing",
+    "GET /v1/definitions": "listing",
+    "GET /v1/releases": "listing",
     "GET /v1/stats": "counting",
     "GET /metrics": "listing",
     "GET /v1/runs/{id}": "of_run",
@@ -30,6 +32,8 @@ ROUTES = {
     "GET /v1/runs/{id}/variables": "of_run",
     "GET /v1/flows/{name}": "of_flow",
     "GET /v1/flows/{name}/stats": "of_flow",
+    "GET /v1/definitions/{kind}/{name}": "of_flow",
+    "GET /v1/releases/{release}": "of_release",
     "GET /v1/files/{id}": "of_file",
     "GET /v1/activities": "neutral",
     "GET /v1/triggers": "neutral",
@@ -78,6 +82,8 @@ ROUTES = {
     "POST /v1/runs/{id}/cancel": "of_run",
     "DELETE /v1/runs/{id}": "of_run",
     "DELETE /v1/flows/{name}": "of_flow",
+    "POST /v1/releases/{release}/restore": "of_release",
+    "DELETE /v1/definitions/{kind}/{name}": "of_flow",
 }
 
 
@@ -127,7 +133,7 @@ class Walk(Limited):
         method, pattern = route.split()
         body = ROUTES[route][1] if isinstance(ROUTES[route], tuple) else None
         body = json.dumps(body) if isinstance(body, dict) else body
-        path = re.sub(r"{\w+}", "x", re.sub(r"{\w+}", thing, pattern, count=1))
+        path = re.sub(r"{\w+}", "x", re.sub(r"{\w+}", thing, pattern.replace("{kind}", "flow"), count=1))
         body = body and body.replace("{side}", side)
         if method == "GET" and body:
             path, body = f"{path}?{body}", None
@@ -140,7 +146,8 @@ class Walk(Limited):
         return [self.engine.get(path) for path in paths]
 
     def test_every_route(self):
-        self.engine = self.serve(busy_flow("shop"), busy_flow("hr"))
+        self.engine = self.serve(busy_flow("hr"))
+        self.engine.deploy(busy_flow("shop"))
         described = [" ".join(route) for route in operations(self.engine.get("/openapi.json"))]
         self.assertCountEqual(described, ROUTES, "each route needs a row in ROUTES")
         self.limited = self.token(flows=["shop_*"])
@@ -207,6 +214,13 @@ class Walk(Limited):
     def of_flow(self, route):
         self.assertEqual(self.send(self.limited, route, "hr", "hr_flow")[0], 403)
         self.works(route, "shop_flow")
+
+    def of_release(self, route):
+        """The first brought the other flow, and the second the token's."""
+        status, body = self.send(self.limited, route, "hr", "1")
+        self.assertNotIn("hr_", str(body))
+        self.assertIn(status, (200, 403))
+        self.works(route, "2")
 
     def reaching(self, route):
         """It names no flow, and finds something of both."""
