@@ -82,7 +82,7 @@ ROUTES = {
     "POST /v1/runs/{id}/cancel": "of_run",
     "DELETE /v1/runs/{id}": "of_run",
     "DELETE /v1/flows/{name}": "of_flow",
-    "POST /v1/releases/{release}/restore": "of_release",
+    "POST /v1/releases/{release}/restore": "shared",
     "DELETE /v1/definitions/{kind}/{name}": "of_flow",
 }
 
@@ -217,9 +217,7 @@ class Walk(Limited):
 
     def of_release(self, route):
         """The first brought the other flow, and the second the token's."""
-        status, body = self.send(self.limited, route, "hr", "1")
-        self.assertNotIn("hr_", str(body))
-        self.assertIn(status, (200, 403))
+        self.assertEqual(self.send(self.limited, route, "hr", "1")[0], 403)
         self.works(route, "2")
 
     def reaching(self, route):
@@ -237,7 +235,7 @@ class Walk(Limited):
         self.assertEqual(self.send(self.limited, route, "hr"), self.send(None, route, "hr"))
 
     def shared(self, route):
-        status, body = self.send(self.limited, route, "shop")
+        status, body = self.send(self.limited, route, "shop", "1")
         self.assertEqual((status, body["detail"]), (403, "this concerns all flows, and the token is limited to some"))
 
 

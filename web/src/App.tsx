@@ -6,6 +6,7 @@ import {
   Database,
   History,
   Inbox,
+  KeyRound,
   Layers,
   LayoutDashboard,
   LogOut,
@@ -38,6 +39,7 @@ import { RunPage } from "./pages/RunPage";
 import { Runs } from "./pages/Runs";
 import { SignIn } from "./pages/SignIn";
 import { StatsPage } from "./pages/StatsPage";
+import { Tokens } from "./pages/Tokens";
 import { language, t, term } from "./text/language";
 import { IconButton } from "./ui/controls";
 import { Preferences, theme } from "./ui/Preferences";
@@ -47,17 +49,23 @@ import { Toasts } from "./ui/Toasts";
 const SECTIONS = [
   { path: "", title: "Overview", Icon: LayoutDashboard, Page: Overview },
   { path: "flows", title: "Flows", Icon: Workflow, Page: Flows },
-  { path: "definitions", title: "Definitions", Icon: Blocks, Page: Definitions },
+  { path: "definitions", title: "Definitions", Icon: Blocks, Page: Definitions, needs: "mayReadShared" },
   { path: "releases", title: "Releases", Icon: History, Page: Releases },
   { path: "runs", title: "Runs", Icon: Activity, Page: Runs },
-  { path: "approvals", title: "Approvals", Icon: Inbox, Page: Approvals },
-  { path: "records", title: "Records", Icon: Database, Page: Records },
+  { path: "approvals", title: "Approvals", Icon: Inbox, Page: Approvals, needs: "maySeeRequests" },
+  { path: "records", title: "Records", Icon: Database, Page: Records, needs: "mayReadShared" },
   { path: "signals", title: "Signals", Icon: Radio, Page: Signals },
-  { path: "queues", title: "Work queues", Icon: Layers, Page: Queues },
+  { path: "queues", title: "Work queues", Icon: Layers, Page: Queues, needs: "mayReadShared" },
   { path: "jobs", title: "Job queue", Icon: Timer, Page: Jobs },
   { path: "events", title: "Platform events", Icon: Megaphone, Page: Events },
   { path: "audit", title: "Audit trail", Icon: ScrollText, Page: Audit },
+  { path: "access", title: "Access", Icon: KeyRound, Page: Tokens, needs: "mayManageTokens" },
 ] as const;
+
+function useSections() {
+  const permissions = usePermissions();
+  return SECTIONS.filter((section) => permissions["needs" in section ? section.needs : "mayRead"]);
+}
 
 function WithGrammar({ children }: { children: ReactNode }) {
   const kinds = useWholeList<Shape>("/v1/steps");
@@ -68,23 +76,25 @@ function WithGrammar({ children }: { children: ReactNode }) {
 function CurrentPage() {
   const [first = "", name] = useRoute().segments;
   const { mayRead, mayDecide } = usePermissions();
+  const sections = useSections();
   if (!mayRead)
     return mayDecide ? (
       <Approvals />
     ) : (
-      <Empty icon={Compass} title={t("A worker's token has no use in the console")} />
+      <Empty icon={Compass} title={t("This role has no use in the console")} />
     );
   if (first === "new" || (first === "flows" && name)) return <EditorPage name={name} />;
   if (first === "stats" && name) return <StatsPage name={name} />;
   if (first === "releases" && name) return <ReleasePage number={name} />;
   if (first === "runs" && name) return <RunPage id={name} />;
-  const Page = SECTIONS.find((section) => section.path === first)?.Page;
+  const Page = sections.find((section) => section.path === first)?.Page;
   return Page ? <Page /> : <Empty icon={Compass} title={t("There is nothing at this address")} />;
 }
 
 function Shell({ caller }: { caller: Caller }) {
   const [first = ""] = useRoute().segments;
-  const { mayRead, mayDecide } = usePermissions();
+  const { mayRead } = usePermissions();
+  const sections = useSections();
   const current = !mayRead ? "approvals" : ["new", "stats"].includes(first) ? "flows" : first;
   const page = (
     <main key={useStore(visit)}>
@@ -98,19 +108,17 @@ function Shell({ caller }: { caller: Caller }) {
           <img src="console/icon.svg" alt="" width={28} />
           <span>tarry</span>
         </a>
-        {SECTIONS.filter(({ path }) => mayRead || (mayDecide && path === "approvals")).map(
-          ({ path, title, Icon }) => (
-            <a
-              key={path}
-              href={`#/${path}`}
-              title={t(title)}
-              aria-current={path === current ? "page" : undefined}
-            >
-              <Icon aria-hidden />
-              <span>{t(title)}</span>
-            </a>
-          ),
-        )}
+        {sections.map(({ path, title, Icon }) => (
+          <a
+            key={path}
+            href={`#/${path}`}
+            title={t(title)}
+            aria-current={path === current ? "page" : undefined}
+          >
+            <Icon aria-hidden />
+            <span>{t(title)}</span>
+          </a>
+        ))}
         <footer>
           <small title={caller.name ?? undefined}>
             {caller.kind === "session" ? caller.name : term(`role_${caller.role}`)}

@@ -23,6 +23,35 @@ export const sessionStories = {
       assert.equal(await page.button(name).count(), 0);
   },
 
+  async "makes a limited token, keeps its holder to its flows, and revokes it"(page, engine) {
+    for (const name of ["shop_seen", "hr_unseen"])
+      await engine.api("/v1/definitions", `<flow name="${name}"><end/></flow>`);
+    await page.getByRole("link", { name: "Access" }).click();
+    await page.button("New token").click();
+    await page.field("Name").fill("otto");
+    await page.getByRole("combobox").selectOption("admin");
+    await page.getByLabel("Only these flows").fill("shop_*");
+    await page.getByLabel("Expires after").fill("soon");
+    await page.button("Create").click();
+    await page.getByRole("dialog").getByRole("alert").waitFor();
+    await page.getByLabel("Expires after").fill("90d");
+    await page.button("Create").click();
+    const token = await page.getByLabel("Copy it now").inputValue();
+    await page.open(`token=${token}`);
+    await page.getByRole("link", { name: "Flows", exact: true }).click();
+    await page.sees("shop_seen");
+    for (const name of [/^Access$/, /^Records$/, /^Work queues$/, /hr_unseen/])
+      assert.equal(await page.getByRole("link", { name }).count(), 0);
+    await page.open(`token=${engine.token}`);
+    await page.getByRole("link", { name: "Access" }).click();
+    const row = page.getByRole("row", { name: /otto.*Admin.*shop_\*/ });
+    await row.getByRole("button", { name: "Revoke" }).click();
+    await page.getByLabel("Reason").fill("has left");
+    await page.getByRole("dialog").getByRole("button", { name: "Revoke" }).click();
+    await row.waitFor({ state: "detached" });
+    assert.equal((await engine.api("/v1/audit?action=revoke_token&order=desc")).items[0].reason, "has left");
+  },
+
   async "shows a lost connection, and recovers"(page) {
     await page.sees("What needs your attention");
     await page.context().setOffline(true);

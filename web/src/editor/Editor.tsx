@@ -63,7 +63,7 @@ function Problems({
 }
 
 export function Editor({ source, origin, flows, triggers, activities: deployedActivities }: Props) {
-  const { mayDeploy, mayOperate } = usePermissions();
+  const { mayDeploy, mayOperate } = usePermissions(origin);
   const { text, document, edit, setText, undo, redo } = useDraft(source);
   const { problems, isChecked } = useProblems(document, text, mayDeploy);
   const [savedText, setSavedText] = useState(source);

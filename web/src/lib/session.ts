@@ -22,9 +22,11 @@ export function usePermissions(flow?: string) {
     mayOperate: has(here, "operator"),
     mayRead: has(here, "operator", "viewer"),
     mayDecide: has(here, "operator", "approver"),
+    maySeeRequests: has(here, "operator", "viewer", "approver"),
     /** What belongs to no flow. */
     mayReadShared: has(everywhere, "operator", "viewer"),
     mayWriteShared: has(everywhere, "operator"),
+    mayDeployShared: has(everywhere, "deployer"),
     mayManageTokens: has(everywhere),
   };
 }

@@ -8,10 +8,16 @@ export interface Page<T> {
   next: string | null;
 }
 
+export type Role = "admin" | "operator" | "viewer" | "worker" | "approver" | "deployer";
+
 export interface Caller {
   name: string | null;
-  kind?: "token" | "session";
-  role: "admin" | "operator" | "viewer" | "worker" | "approver";
+  kind: "token" | "session";
+  role: Role;
+  /** Each role with the patterns of its flows, or null for all. */
+  grants: { role: Role; flows: string[] | null }[];
+  queues: string[] | null;
+  expires_at: string | null;
 }
 
 export interface Flow {

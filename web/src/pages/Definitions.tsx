@@ -42,7 +42,7 @@ function fieldsOf({ kind, source }: Definition): [string, string[]][] {
 
 export function Definitions() {
   const { query, setQuery } = useRoute();
-  const { mayDeploy } = usePermissions();
+  const { mayDeployShared } = usePermissions();
   const { kind = "credential", search } = query;
   const page = usePage<Definition>("/v1/definitions", { kind, search });
   const [edited, setEdited] = useState<{ title: string; source: string; base: number }>();
@@ -62,7 +62,7 @@ export function Definitions() {
         </dl>
       </div>
       <DefinitionFooter definition={definition}>
-        {mayDeploy && (
+        {mayDeployShared && (
           <IconButton
             icon={Pencil}
             label={t("Edit")}
@@ -74,7 +74,7 @@ export function Definitions() {
       </DefinitionFooter>
     </div>
   );
-  const add = mayDeploy && (
+  const add = mayDeployShared && (
     <Button icon={Plus} tone="primary" onClick={begin}>
       {t("New")}
     </Button>

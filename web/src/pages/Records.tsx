@@ -96,7 +96,7 @@ const DeleteDialog = ({ table, item, onClose }: Props) => (
 );
 
 function RecordList({ table, prefix }: { table: string; prefix?: string }) {
-  const { mayOperate } = usePermissions();
+  const { mayWriteShared } = usePermissions();
   const page = usePage<Item>(url`/v1/records/${table}`, { prefix });
   const [open, setOpen] = useState<{ Shown: typeof ReadDialog; item: Item }>();
   const columns: Column<Item>[] = [
@@ -137,7 +137,7 @@ function RecordList({ table, prefix }: { table: string; prefix?: string }) {
   return (
     <>
       <PagedList page={page} empty={<Empty icon={Database} title={t("Nothing matches")} />}>
-        {(items) => <Table items={items} columns={mayOperate ? [...columns, actions] : columns} />}
+        {(items) => <Table items={items} columns={mayWriteShared ? [...columns, actions] : columns} />}
       </PagedList>
       {open && <open.Shown table={table} item={open.item} onClose={() => setOpen(undefined)} />}
     </>
@@ -150,7 +150,7 @@ export function Records() {
   const [isAdding, setAdding] = useState(false);
   const names = tables.data?.map((each) => each.table) ?? [];
   const table = query.table ?? names[0];
-  const add = usePermissions().mayOperate && (
+  const add = usePermissions().mayWriteShared && (
     <Button icon={Plus} tone="primary" onClick={() => setAdding(true)}>
       {t("New record")}
     </Button>

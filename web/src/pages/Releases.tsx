@@ -27,7 +27,8 @@ function RestoreButton({ release }: { release: Release }) {
   const [what, setWhat] = useState<Restorable>();
   const version = release.changes[0]?.version;
   const own = subject ? version && { ...subject, version } : { release: release.release };
-  if (!usePermissions().mayDeploy || !own) return null;
+  const { mayDeploy, mayDeployShared } = usePermissions(subject?.name);
+  if (!(subject?.kind === "flow" ? mayDeploy : mayDeployShared) || !own) return null;
   return (
     <>
       <Button icon={RotateCcw} onClick={() => setWhat(own)}>

@@ -125,7 +125,7 @@ function Commands({ run }: { run: Run }) {
 }
 
 function RunView({ run, history }: { run: Run; history: HistoryEntry[] }) {
-  const { mayOperate } = usePermissions();
+  const { mayOperate } = usePermissions(run.flow);
   const [tab, setTab] = useState<"history" | "variables" | "commands">("history");
   const [selected, setSelected] = useState<Element>();
   const definition = useResource<Flow>(url`/v1/runs/${run.id}/flow`, 0, run.version);

@@ -22,7 +22,7 @@ export function DefinitionFooter({ definition, children }: { definition: Definit
           </a>
         </small>
         {children}
-        {usePermissions().mayDeploy && (
+        {usePermissions(name).mayRemove && (
           <IconButton icon={Trash2} label={t("Remove")} onClick={() => setDoomed(true)} />
         )}
       </footer>

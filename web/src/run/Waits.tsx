@@ -26,7 +26,7 @@ function inWords(wait: Explanation): string {
 }
 
 function Wait({ run, wait }: { run: Run; wait: Explanation }) {
-  const { mayOperate } = usePermissions();
+  const { mayOperate } = usePermissions(run.flow);
   const [isSignalling, setSignalling] = useState(false);
   const [isWaking, setWaking] = useState(false);
   const [event, setEvent] = useState<string>();

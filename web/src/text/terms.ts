@@ -197,6 +197,7 @@ export const terms: Record<string, [german: string, english?: string]> = {
   ready: ["Bereit"],
   processed: ["Verarbeitet"],
   error: ["Fehler"],
+  other_flows: ["Für andere Flows", "For other flows"],
   too_early: ["Zu früh"],
   similar_key: ["Ähnlicher Schlüssel"],
   similar_name: ["Ähnlicher Name"],
@@ -248,6 +249,7 @@ export const terms: Record<string, [german: string, english?: string]> = {
   role_operator: ["Betrieb", "Operator"],
   role_viewer: ["Lesen", "Viewer"],
   role_approver: ["Freigabe", "Approver"],
+  role_deployer: ["Bereitstellung", "Deployer"],
   role_worker: ["Worker", "Worker"],
 };
 
