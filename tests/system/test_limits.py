@@ -1,383 +1,158 @@
-"""A token that is limited to some flows or queues: it does its own work, and learns and changes nothing else.
-
-All that belongs to the token's flow has "shop_" in its name, and all that belongs to the other has "hr_"."""
+"""Each limit of docs/flows.md, just under and far over. The engine's memory and processor time are capped."""
 
 import json
-import re
+import resource
+from pathlib import Path
 
-from flows import element, event, flow, on, parallel, sleep, task, trigger, wait
-from harness import Case, run_path
-from stores import OnPostgres
-from test_access import bearer, operations
+from flows import assign, flow, foreach, goto, on, parallel, script, task, wait
+from harness import PATIENCE_S, Case
+from peers import Peer, Reply
 
-# Every route needs a row: the method of Walk that tries it, and any body or query. In that, {side} is "shop" or "hr".
-ROUTES = {
-    "GET /v1/runs": "listing",
-    "GET /v1/signals": "listing",
-    "GET /v1/jobs": "listing",
-    "GET /v1/approvals": "listing",
-    "GET /v1/events": "listing",
-    "GET /v1/audit": "listing",
-    "GET /v1/audit.csv": "listing",
-    "GET /v1/flows": "listing",
-    "GET /v1/definitions": "listing",
-    "GET /v1/releases": "listing",
-    "GET /v1/stats": "counting",
-    "GET /metrics": "listing",
-    "GET /v1/runs/{id}": "of_run",
-    "GET /v1/runs/{id}/history": "of_run",
-    "GET /v1/runs/{id}/flow": "of_run",
-    "GET /v1/runs/{id}/commands": "of_run",
-    "GET /v1/runs/{id}/explain": "of_run",
-    "GET /v1/runs/{id}/variables": "of_run",
-    "GET /v1/flows/{name}": "of_flow",
-    "GET /v1/flows/{name}/stats": "of_flow",
-    "GET /v1/definitions/{kind}/{name}": "of_flow",
-    "GET /v1/releases/{release}": "of_release",
-    "GET /v1/files/{id}": "of_file",
-    "GET /v1/activities": "neutral",
-    "GET /v1/triggers": "neutral",
-    "GET /v1/steps": "neutral",
-    "GET /v1/me": "of_caller",
-    "POST /v1/files": ("of_caller", "bytes"),
-    "GET /healthz": "needs_no_token",
-    "GET /openapi.json": "needs_no_token",
-    "GET /approve/{id}/{signature}": "needs_no_token",
-    "POST /approve/{id}/{signature}": "needs_no_token",
-    "GET /v1/queues": "shared",
-    "GET /v1/records": "shared",
-    "GET /v1/records/{table}": "shared",
-    "GET /v1/records/{table}/{id}": "shared",
-    "PUT /v1/records/{table}/{id}": "shared",
-    "PATCH /v1/records/{table}/{id}": "shared",
-    "DELETE /v1/records/{table}/{id}": "shared",
-    "POST /v1/tokens": ("shared", {"name": "wider", "role": "admin"}),
-    "GET /v1/tokens": "shared",
-    "DELETE /v1/tokens/{id}": "shared",
-    "POST /v1/clock": ("shared", {"advance": "1d"}),
-    # From here on they change the token's run, so their order counts.
-    "POST /v1/runs": ("of_flow", {"flow": "{side}_flow"}),
-    "POST /hooks/{flow}": "of_flow",
-    "POST /v1/signals": ("reaching", {"name": "go", "broadcast": True}),
-    "POST /v1/work/take": ("reaching", {"queue": "common", "max": 9}),
-    "POST /v1/work/{id}/heartbeat": "of_lease",
-    "POST /v1/work/{id}/complete": "of_lease",
-    "POST /v1/work/{id}/fail": ("of_lease", {"code": "declined"}),
-    "GET /v1/people/{name}": "of_person",
-    "PATCH /v1/people/{name}": ("of_person", {"language": "de"}),
-    "GET /v1/approvals/{id}": "of_request",
-    "GET /v1/approvals/{id}/files/{file}": "of_shown_file",
-    "POST /v1/approvals/{id}/reassign": ("of_request", {"approver": "bob"}),
-    "POST /v1/approvals/{id}": ("of_request", {"decision": "approved"}),
-    "POST /v1/runs/{id}/events": ("of_run", {"name": "ping"}),
-    "PATCH /v1/runs/{id}/variables": ("of_run", {"n": 1}),
-    "POST /v1/runs/{id}/pause": "of_run",
-    "POST /v1/runs/{id}/resume": "of_run",
-    "POST /v1/runs/{id}/wake": ("of_run", {"task": "rest"}),
-    "POST /v1/runs/{id}/skip": ("of_run", {"task": "rest_more"}),
-    "POST /v1/runs/{id}/jump": ("of_run", {"to": "doom"}),
-    "POST /v1/runs/{id}/retry": "of_run",
-    "POST /v1/definitions": ("of_flow", flow("{side}_flow", task("fail", "doom", message="anew"))),
-    "POST /v1/runs/{id}/migrate": "of_run",
-    "POST /v1/runs/{id}/cancel": "of_run",
-    "DELETE /v1/runs/{id}": "of_run",
-    "DELETE /v1/flows/{name}": "of_flow",
-    "POST /v1/releases/{release}/restore": "shared",
-    "DELETE /v1/definitions/{kind}/{name}": "of_flow",
-}
+KIB, MIB = 1024, 1024 * 1024
+MEMORY_MAX_MIB, PROCESSOR_MAX_S = 1536, PATIENCE_S - 5
 
 
-def busy_flow(side):
-    """It has one of all that a run can have."""
-    declined = element("catch", code="declined")
-    return flow(
-        f"{side}_flow",
-        trigger("webhook", auth="token"),
-        wait("first", f"{side}_signal", since_start="false"),
-        parallel(
-            [sleep("rest", 1, "days"), sleep("rest_more", 1, "days"), sleep("rest_on", 1, "days")],
-            wait("listen", "go"),
-            task("approval", "ask", on("rejected"), approvers="ann", title=f"{side}_title", files="{{scan ?? null}}"),
-            task("worker", "share", queue="common", input=f'"{side}_input"'),
-            task("worker", "one", declined, queue=f"{side}_queue"),
-            task("worker", "two", declined, queue=f"{side}_queue"),
-        ),
-        task("fail", "doom", message="as planned"),
-    )
+def nest(depth, inside, wrap):
+    for _ in range(depth):
+        inside = wrap(inside)
+    return inside
 
 
-class Limited(Case):
-    def token(self, role="admin", **limits):
-        return self.engine.post("/v1/tokens", {"name": "shop_token", "role": role, **limits})["token"]
+class Limits(Case):
+    def setUp(self):
+        super().setUp()
+        checks = f"quarantine_size_mb=16:malloc_context_size=2:hard_rss_limit_mb={MEMORY_MAX_MIB}"
+        self.engine = self.serve(flow("plain"), env={"ASAN_OPTIONS": checks})
+        resource.prlimit(self.engine.process.pid, resource.RLIMIT_CPU, (PROCESSOR_MAX_S, PROCESSOR_MAX_S))
 
-    def ask(self, token, method, path, body=None, **query):
-        return self.engine.request(method, path, body, bearer(token), **query)
+    def tearDown(self):
+        self.assertHas(self.engine.start("plain"), status="completed")
+        status = Path(f"/proc/{self.engine.process.pid}/status").read_text()
+        self.assertLess(int(status.split("VmHWM:")[1].split()[0]) / KIB, MEMORY_MAX_MIB)
 
-    def ok(self, token, method, path, body=None, **query):
-        answer = self.ask(token, method, path, body, **query)
-        self.assertLess(answer.status, 300, answer.body)
-        return answer.body
+    def outcome(self, *steps, **variables):
+        self.engine.deploy(flow("f", *steps))
+        run = self.engine.start("f", variables)
+        return self.engine.run(run, wait=f"{PATIENCE_S - 10}s", brief=True)
 
+    def check_works(self, *steps, **variables):
+        self.assertHas(self.outcome(*steps, **variables), status="completed", error=None)
 
-class Walk(Limited):
-    def populate(self, side):
-        file = self.engine.post("/v1/files", f"{side}_bytes", name=f"{side}_file")
-        self.engine.signal(f"{side}_signal")
-        run = self.engine.start(f"{side}_flow", {"scan": file}, id=f"{side}_run")
-        self.engine.call("PATCH", run_path(run, "/variables"), {f"{side}_variable": 1})
-        leases = self.engine.post("/v1/work/take", {"queue": f"{side}_queue", "max": 2})["items"]
-        [request] = self.engine.items("/v1/approvals", run=run["id"])
-        return {"file": file["id"], "leases": [lease["id"] for lease in leases], "request": request["id"]}
+    def check_fails(self, limit, *steps, **variables):
+        run = self.outcome(*steps, **variables)
+        self.assertHas(run, status="failed")
+        self.assertIn(limit, run["error"]["message"])
 
-    def send(self, token, route, side, thing="x"):
-        method, pattern = route.split()
-        body = ROUTES[route][1] if isinstance(ROUTES[route], tuple) else None
-        body = json.dumps(body) if isinstance(body, dict) else body
-        path = re.sub(r"{\w+}", "x", re.sub(r"{\w+}", thing, pattern.replace("{kind}", "flow"), count=1))
-        body = body and body.replace("{side}", side)
-        if method == "GET" and body:
-            path, body = f"{path}?{body}", None
-        return self.ask(token, method, path, body)[:2]
+    def check_refused(self, limit, path, body, method="POST"):
+        self.assertIn(limit, json.dumps(self.engine.call(method, path, body, expect=(413, 422))))
 
-    def others(self):
-        """All that an admin sees of the other flow."""
-        paths = [run_path("hr_run", rest) for rest in ("", "/history", "/commands")]
-        paths += ["/v1/flows/hr_flow", "/v1/runs?flow=hr_flow", "/v1/approvals?run=hr_run"]
-        return [self.engine.get(path) for path in paths]
+    def check_invalid(self, limit, *steps):
+        self.check_refused(limit, "/v1/definitions", flow("f", *steps))
 
-    def test_every_route(self):
-        self.engine = self.serve(busy_flow("hr"))
-        self.engine.deploy(busy_flow("shop"))
-        described = [" ".join(route) for route in operations(self.engine.get("/openapi.json"))]
-        self.assertCountEqual(described, ROUTES, "each route needs a row in ROUTES")
-        self.limited = self.token(flows=["shop_*"])
-        kinds = {route: row if isinstance(row, str) else row[0] for route, row in ROUTES.items()}
-        self.own = self.populate("shop")
-        self.alone = {r: self.send(self.limited, r, "shop") for r in ROUTES if kinds[r] in ("listing", "counting")}
-        self.foreign = self.populate("hr")
-        before = self.others()
-        for route, kind in kinds.items():
-            with self.subTest(route):
-                getattr(self, kind)(route)
-                self.assertEqual(self.others(), before)
-        self.assertEqual(len(self.engine.post("/v1/work/take", {"queue": "common", "max": 9})["items"]), 1)
+    def test_requests_definitions_and_records(self):
+        text = "x" * (8 * MIB - 100)
+        for method, path, make in [
+            ("POST", "/v1/runs", lambda text: {"flow": "plain", "input": {"a": text}}),
+            ("POST", "/v1/signals", lambda text: {"name": "go", "payload": text}),
+            ("POST", "/v1/definitions", lambda text: flow("large", f"<!-- {text} -->")),
+            ("PUT", "/v1/records/t/1", lambda text: {"a": text}),
+        ]:
+            self.engine.call(method, path, make(text))
+            self.check_refused("8 MiB", path, make(text * 8), method)
+        self.check_refused("8 MiB", "/v1/records/t/1", {"b": text}, "PATCH")
 
-    def works(self, route, thing="x"):
-        status, body = self.send(self.limited, route, "shop", thing)
-        self.assertLess(status, 300, body)
-        self.assertNotIn("hr_", str(body))
-        return body
+    def test_payloads_bodies_and_replies(self):
+        peer = Peer(self, lambda request: Reply(body=b"x" * int(request.query("size") or 0)))
+        half = "x" * (4 * MIB - 8)
+        for step in (
+            lambda text: task("signal_fire", "t", signal="go", payload=text),
+            lambda text: task("http", "t", url=peer.url, body=text),
+        ):
+            self.check_works(step("{{half}}" * 2), half=half)
+            self.check_fails("MiB", step("{{half}}" * 1000), half=half)
+        self.check_works(task("http", "t", url=f"{peer.url}?size={8 * MIB}"))
+        self.check_fails("8 MiB", task("http", "t", url=f"{peer.url}?size={200 * MIB}"))
 
-    def listing(self, route):
-        self.assertIn("shop_", str(self.works(route)))
-        self.counting(route)
-
-    def counting(self, route):
-        """Unlike an admin's, its answer has not a trace of what the other flow has done."""
-        body = self.works(route)
-        self.assertEqual(body, self.alone[route][1])
-        self.assertNotEqual(body, self.send(self.engine.token, route, "shop")[1])
-
-    def is_like(self, route, foreign, missing):
-        """What is not the token's is refused just as what does not exist."""
-        refusal = self.send(self.limited, route, "hr", foreign)
-        self.assertIn(refusal[0], (403, 404, 409))
-        self.assertEqual(str(refusal).replace(foreign, missing), str(self.send(self.limited, route, "hr", missing)))
-
-    def of_run(self, route):
-        self.is_like(route, "hr_run", "no_run")
-        self.works(route, "shop_run")
-
-    def of_file(self, route):
-        self.is_like(route, self.foreign["file"], self.foreign["file"][:-8] + "0" * 8)
-        self.works(route, self.own["file"])
-
-    def of_lease(self, route):
-        self.is_like(route, self.foreign["leases"][0], self.foreign["leases"][0] + "9")
-        self.works(route, self.own["leases"][-1] if "heartbeat" in route else self.own["leases"].pop())
-
-    def of_request(self, route):
-        self.is_like(route, self.foreign["request"], self.foreign["request"] + "000")
-        body = self.works(route, self.own["request"])
-        open_requests = self.engine.items("/v1/approvals", run="shop_run", state="requested")
-        self.own["request"] = open_requests[0]["id"] if open_requests else body.get("id")
-
-    def of_shown_file(self, route):
-        for things, status in (self.own, 200), (self.foreign, 404):
-            path = route.split()[1].format(id=things["request"], file=things["file"])
-            self.assertEqual(self.ask(self.limited, "GET", path).status, status)
-
-    def of_person(self, route):
-        self.assertEqual(self.send(self.limited, route, "hr", "ann")[0], 403)
-        self.works(route, "shop_token")
-
-    def of_flow(self, route):
-        self.assertEqual(self.send(self.limited, route, "hr", "hr_flow")[0], 403)
-        self.works(route, "shop_flow")
-
-    def of_release(self, route):
-        """The first brought the other flow, and the second the token's."""
-        self.assertEqual(self.send(self.limited, route, "hr", "1")[0], 403)
-        self.works(route, "2")
-
-    def reaching(self, route):
-        """It names no flow, and finds something of both."""
-        body = self.works(route)
-        self.assertEqual(body["woken"] if "woken" in body else len(body["items"]), 1)
-
-    def neutral(self, route):
-        self.assertEqual(self.works(route), self.send(self.engine.token, route, "shop")[1])
-
-    def of_caller(self, route):
-        self.works(route)
-
-    def needs_no_token(self, route):
-        self.assertEqual(self.send(self.limited, route, "hr"), self.send(None, route, "hr"))
-
-    def shared(self, route):
-        status, body = self.send(self.limited, route, "shop", "1")
-        self.assertEqual((status, body["detail"]), (403, "this concerns all flows, and the token is limited to some"))
-
-
-class WalkOnPostgres(Walk, OnPostgres):
-    pass
-
-
-def listener(name, **config):
-    return flow(name, wait("listen", "go", payload_var="got", **config))
-
-
-class Reach(Limited):
-    def statuses(self, *runs):
-        self.engine.advance()
-        return [self.engine.run(run)["status"] for run in runs]
-
-    def test_signals(self):
-        both = [
-            each
-            for side in ("shop", "hr")
-            for each in (
-                listener(f"{side}_takes", correlation="{{case}}"),
-                listener(f"{side}_looks_back", correlation="{{case}}", since_start="false"),
-                flow(f"{side}_starts", trigger("signal", signal="new"), sleep("rest", 1)),
+    def test_headers(self):
+        def answer(request):
+            return Reply(
+                headers={
+                    f"X-{n}": "x" * int(request.query("size")) for n in range(int(request.query("lines")))
+                }
             )
-        ]
-        self.engine = engine = self.serve(*both, listener("shopX_takes", correlation="{{case}}"))
-        shop = self.token("operator", flows="shop_*")
 
-        def fire(key, name="go", **more):
-            return self.ok(shop, "POST", "/v1/signals", {"name": name, "correlation": key, **more})
+        peer = Peer(self, answer)
 
-        with self.subTest("older waits of other flows are passed over"):
-            runs = [engine.start(name, {"case": 1}) for name in ("hr_takes", "shopX_takes", "shop_takes")]
-            self.assertEqual(fire(1)["woken"], 1)
-            self.assertEqual(self.statuses(*runs), ["waiting", "waiting", "completed"])
-        with self.subTest("a stored signal keeps its limit"):
-            fire(2, id="second")
-            engine.crash_and_restart()
-            runs = [engine.start(f"{side}_looks_back", {"case": 2}) for side in ("hr", "shop")]
-            self.assertEqual(self.statuses(*runs), ["waiting", "completed"])
-            [miss] = engine.get(run_path(runs[0], "/explain"))["items"][0]["near_misses"]
-            self.assertHas(miss, id="second", reason="other_flows")
-        with self.subTest("a wide broadcast leaves the waits between its own to later signals"):
-            runs = [engine.start("hr_takes" if i % 10 == 0 else "shop_takes", {"case": 3}) for i in range(80)]
-            self.assertEqual(fire(3, broadcast=True)["woken"], 72)
-            self.assertEqual(engine.signal("go", 3, broadcast=True)["woken"], 8)
-            self.assertEqual(set(self.statuses(*runs)), {"completed"})
-        with self.subTest("triggers"):
-            [started] = fire(4, "new")["started"]
-            self.assertEqual(engine.run(started)["flow"], "shop_starts")
-            self.assertEqual(engine.items("/v1/runs", flow="hr_starts"), [])
-        with self.subTest("an id is repeated only within the same limit"):
-            self.assertEqual(self.ask(shop, "POST", "/v1/signals", {"name": "go", "id": "second"}).status, 200)
-            engine.signal("other", id="hr_id")
-            self.assertEqual(self.ask(shop, "POST", "/v1/signals", {"name": "go", "id": "hr_id"}).status, 409)
-            engine.post("/v1/signals", {"name": "go", "id": "second"}, expect=409)
-        with self.subTest("the list has its own, even if nobody took them"):
-            fire(5)
-            listed = self.ok(shop, "GET", "/v1/signals")["items"]
-            self.assertEqual([signal["correlation"] for signal in listed], list("12345"))
-            self.assertEqual(listed[-1]["flows"], ["shop_*"])
-            narrower = self.token("viewer", flows=["shop_t*"])
-            listed = self.ok(narrower, "GET", "/v1/signals")["items"]
-            self.assertEqual([signal["correlation"] for signal in listed], ["1"])
+        def call(lines=0, size=0, sent=1):
+            return task("http", "t", url=f"{peer.url}?lines={lines}&size={size}", header={"X-A": "x" * sent})
 
-    def test_what_flows_have_in_common(self):
-        locked = element("scope", wait("listen", "go", correlation="{{case}}"), id="locked", lock="ledger")
-        self.engine = engine = self.serve(flow("hr_locks", locked), flow("shop_locks", locked), listener("hr_takes"))
-        shop = self.token("operator", flows=["shop_*"])
-        engine.start("hr_locks", {"case": 1}, id="hr_holder")
-        with self.subTest("a lock's holder is counted and not named"):
-            run = self.ok(shop, "POST", "/v1/runs", {"flow": "shop_locks", "input": {"case": 2}})
-            explained = self.ok(shop, "GET", run_path(run, "/explain"))
-            self.assertHas(explained["items"][0], holders=[], holder_count=1)
-            self.assertNotIn("hr_", str(explained))
-        with self.subTest("near misses leave out what other flows took"):
-            engine.steer("hr_holder", "cancel")
-            engine.start("hr_takes", id="hr_taker")
-            engine.signal("go", "02", id="hr_signal")
-            engine.signal("go", " 2", id="stored")
-            for token, misses in (engine.token, ["stored", "hr_signal"]), (shop, ["stored"]):
-                [item] = self.ok(token, "GET", run_path(run, "/explain"))["items"]
-                self.assertEqual([miss["id"] for miss in item["near_misses"]], misses)
-        with self.subTest("a start does not give the run that has its id"):
-            taken = self.ask(shop, "POST", "/v1/runs", {"flow": "shop_locks", "id": "hr_taker"})
-            self.assertEqual(taken.status, 409)
-        with self.subTest("naming a file does not give it to a run"):
-            secret, own = engine.post("/v1/files", "pay"), self.ok(shop, "POST", "/v1/files", "bill")
-            engine.start("hr_takes", {"scan": secret})
-            self.ok(shop, "PATCH", run_path(run, "/variables"), {"scans": [secret, own]})
-            viewer = self.token("viewer", flows=["shop_*"])
-            statuses = [self.ask(viewer, "GET", f"/v1/files/{file['id']}").status for file in (secret, own)]
-            self.assertEqual(statuses, [404, 200])
+        self.check_works(call(sent=23 * KIB))
+        self.check_fails("24 KiB", call(sent=MIB))
+        self.check_works(call(lines=490, size=110))
+        self.check_fails("500", call(lines=50000, size=1))
+        self.check_fails("64 KiB", call(lines=100, size=60 * KIB))
 
-    def test_workers(self):
-        work = task("worker", "work", queue="{{queue}}", input="{{scan ?? null}}")
-        self.engine = engine = self.serve(flow("hr_work", work), flow("shop_work", work))
-        printer, shop = self.token("worker", queues=["print*"]), self.token("worker", flows=["shop_*"])
-        with self.subTest("of some queues"):
-            scan = engine.post("/v1/files", "pay")
-            runs = [engine.start("hr_work", {"queue": name, "scan": scan}) for name in ("pay", "print_a4")]
-            self.assertEqual(self.ask(printer, "POST", "/v1/work/take", {"queue": "pay"}).status, 403)
-            [foreign] = engine.post("/v1/work/take", {"queue": "pay"})["items"]
-            for verb in "heartbeat", "complete", "fail":
-                self.assertEqual(self.ask(printer, "POST", f"/v1/work/{foreign['id']}/{verb}").status, 409)
-            batch = {"queue": "print_a4", "complete": [{"id": foreign["id"]}]}
-            taken = self.ok(printer, "POST", "/v1/work/take", batch)
-            [own] = taken["items"]
-            self.assertEqual(taken["refused"], [foreign["id"]])
-            downloads = [self.ask(printer, "GET", f"/v1/files/{scan['id']}", work=w["id"]) for w in (foreign, own)]
-            self.assertEqual([download.status for download in downloads], [404, 200])
-            self.assertEqual([q["name"] for q in self.ok(printer, "GET", "/v1/queues")["items"]], ["print_a4"])
-            self.ok(printer, "POST", f"/v1/work/{own['id']}/complete")
-            self.assertEqual(self.statuses(*runs), ["waiting", "completed"])
-        with self.subTest("of some flows, held beside one without a limit"):
-            poll = {"queue": "common", "wait": "1h"}
-            polls = [engine.send("POST", "/v1/work/take", poll, bearer(t)) for t in (shop, engine.token)]
-            engine.advance()
-            for name, held in ("hr_work", polls[1]), ("shop_work", polls[0]):
-                run = engine.start(name, {"queue": "common"})
-                self.assertEqual([item["run"] for item in engine.receive(held).body["items"]], [run["id"]])
+    def test_variables(self):
+        copies = [assign(f"t{n}", **{f"v{n}": "{{big}}"}) for n in range(200)]
+        big = "x" * (8 * MIB - 100)
+        self.check_works(*copies[:3], big=big)
+        self.check_fails("32 MiB", *copies, big=big)
+        for doubling in "{{a}}{{a}}", "{{[a, a]}}", "{{to_json([a, a])}}":
+            self.check_fails("32 MiB", assign("grow", a=doubling), goto("grow"), a="x" * 100 * KIB)
+        self.check_fails(
+            "32 MiB", foreach("items", collect="big", into="all"), items=[0] * 1000, big=MIB * "x"
+        )
 
+    def test_names_keys_and_durations(self):
+        for member, most, limit in ("name", 256, "256"), ("id", 256, "256"), ("correlation", KIB, "1024"):
+            self.engine.post("/v1/signals", {"name": "go", member: "x" * most})
+            self.check_refused(limit, "/v1/signals", {"name": "go", member: "x" * MIB})
+        self.check_fails("1024", wait("t", "go", correlation="{{key}}"), key="x" * MIB)
+        self.engine.signal("go", ttl="36500d")
+        for duration in "99999d", "9" * 5000 + "d":
+            self.check_refused("100 years", "/v1/signals", {"name": "go", "ttl": duration})
 
-class ReachOnPostgres(Reach, OnPostgres):
-    pass
+    def test_nesting_of_steps(self):
+        self.check_works(nest(63, assign("t", a=1), parallel))
+        self.check_invalid("64", "<parallel><branch>" * 100000 + "</branch></parallel>" * 100000)
 
+    def test_nesting_of_values_and_expressions(self):
+        start = '{"flow": "plain", "input": {"a": %s}}'
+        self.engine.post("/v1/runs", start % ("[" * 126 + "]" * 126))
+        self.check_refused("128", "/v1/runs", start % ("[" * 4000000 + "]" * 4000000))
+        self.check_fails("128", assign("grow", a="{{[a]}}"), goto("grow"), a=1)
+        for opening, closing in ("(", ")"), ("[", "]"), ("-", ""), ("text(", ")"), ("true ? 1 : ", ""):
+            self.check_works(assign("t", a="{{" + opening * 126 + "1" + closing * 126 + "}}"))
+            self.check_invalid("128", assign("t", a="{{" + opening * 500000 + "1" + closing * 500000 + "}}"))
 
-class Deployers(Limited):
-    def test_a_limited_one_changes_only_its_flows(self):
-        self.engine = engine = self.serve(event("paid"), listener("hr_takes"))
-        deployer = self.token("deployer", flows=["shop_*"])
-        remote = {"TARRY_URL": engine.url, "TARRY_TOKEN": deployer}
-        self.tarry("deploy", self.write("a.xml", listener("shop_takes")), env=remote)
-        unchanged = element("definitions", event("paid"), listener("shop_more"))
-        release = self.ok(deployer, "POST", "/v1/definitions", unchanged)["release"]
-        shared = [event("new"), element("event", name="paid", description="changed"), event("shop_event")]
-        for definition in *shared, listener("hr_takes"), listener("hr_new"):
-            for dry_run in "true", "false":
-                document = element("definitions", listener("shop_other"), definition)
-                refusal = self.ask(deployer, "POST", "/v1/definitions", document, dry_run=dry_run)
-                self.assertEqual(refusal.status, 403, (definition, refusal.body))
-        misspelt = flow("shop_calls", task("subflow", "call", flow="hr_take"))
-        self.assertNotIn("hr_takes", str(self.ask(deployer, "POST", "/v1/definitions", misspelt).body))
-        self.assertEqual(engine.deploy(listener("hr_takes"))["release"], release)
+    def test_nesting_of_subflows(self):
+        for mode in "inline", "child":
+            call = task("subflow", "call", flow="f", mode=mode, input='{"left": {{left - 1}}}')
+            deeper = task("decision", "more", on("yes", call), condition="left > 0")
+            self.check_works(deeper, left=32)
+            self.check_fails("32", deeper, left=10**9)
+
+    def test_scripts(self):
+        grow = "var all = []; for (var i = 0; i < vars.mib; i++) all.push(new Uint8Array(1 << 20))"
+        self.check_works(script("t", grow), mib=58)
+        self.check_fails("64 MiB", script("t", grow), mib=100000)
+        send = "for (var i = 0; i < vars.count; i++) workflow.fireEvent('e')"
+        self.check_works(script("t", send), count=10000)
+        self.check_fails("10,000", script("t", send), count=10**9)
+        self.check_fails("5 s", script("t", "for (;;);"))
+
+    def test_approvers(self):
+        ask = task("approval", "t", on("rejected"), approvers="{{who}}")
+        self.engine.deploy(flow("ask", ask))
+        self.assertHas(self.engine.start("ask", {"who": [f"p{n}" for n in range(1000)]}), status="waiting")
+        self.check_fails("1,000", ask, who=[f"p{n}" for n in range(300000)])
+
+    def test_steps_without_a_wait_and_the_history_of_them(self):
+        loop = assign("count", n="{{n - 1}}"), task(
+            "decision", "more", on("yes", goto("count")), condition="n > 0"
+        )
+        self.check_works(*loop, n=333000)
+        self.check_fails("1,000,000", *loop, n=10**12)
+        history = self.engine.history(self.engine.items("/v1/runs", status="failed", brief=True)[0])
+        self.assertEqual([entry["event"] for entry in history].count("gap"), 1)
+        self.assertTrue(10100 <= len(history) < 10400, len(history))
