@@ -3,12 +3,11 @@
 #include "base/mailbox.h"
 #include "base/text.h"
 #include "base/zone.h"
+#include "model/fields.h"
 #include "model/reading.h"
 
 const struct param_spec rule_condition_param = {"condition", PARAM_CONDITION};
 const struct param_spec rule_parm_params[2] = {{"parm1", PARAM_TEXT}, {"parm2", PARAM_TEXT}};
-
-static const struct choice language_choices[] = {{"en", "english"}, {"de", "german,deutsch"}, {0}};
 
 static const struct param_spec notification_specs[] = {
     [NOTIFICATION_TO] = {"to", PARAM_VALUE, "Mail addresses: a list, or separated by commas."},
