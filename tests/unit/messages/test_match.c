@@ -98,6 +98,8 @@ TEST(a_users_text_within_a_message_stays_as_it_is) {
         {"ann has approved: the engine is stopping", "ann hat freigegeben: the engine is stopping"},
         {"bob has rejected: ann has approved: yes", "bob hat abgelehnt: ann has approved: yes"},
         {"bob has rejected: ann has approved", "bob hat abgelehnt: ann has approved"},
+        {"bob has rejected via link: ops approved for ann via api",
+         "bob hat per Link abgelehnt: ops approved for ann via api"},
         {"bob has rejected: it is over the limit of 32 MiB",
          "bob hat abgelehnt: it is over the limit of 32 MiB"},
         {"GET http://a/ (task t) answered 500: x (task u): division by zero",
