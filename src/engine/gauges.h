@@ -9,10 +9,11 @@
 
 /* These numbers are stored. */
 enum gauge_kind {
-    GAUGE_WAITING = 1, /* runs, by their flow, its version and the id of a step that they are at */
-    GAUGE_RUNS = 2,    /* those that have not ended, by their flow and the name of their status */
-    GAUGE_WORK = 3,    /* on offer or leased, by its queue */
-    GAUGE_ASKED = 4,   /* no count, but the latest time at which a worker asked for a queue's work */
+    GAUGE_AT_STEP = 1,        /* runs, by their flow, its version and the id of a step that they are at */
+    GAUGE_RUNS = 2,           /* those that have not ended, by their flow and the name of their status */
+    GAUGE_WORK = 3,           /* on offer or leased, by its queue */
+    GAUGE_ASKED = 4,          /* no count, but the latest time at which a worker asked for a queue's work */
+    GAUGE_FAILED_AT_STEP = 5, /* those of the first kind that have failed there */
 };
 
 #define ASKED_KEPT_MS (7 * DAY_MS)

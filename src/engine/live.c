@@ -112,6 +112,7 @@ static void mark_damaged(struct turn *turn, struct live *live, const char *messa
 static void finish_loading(struct turn *turn, struct live *live, const struct run_row *row) {
     if (row)
         live->row = *row;
+    live->loaded_version = live->row.version;
     live->loaded_status = live->known_status = (enum run_status)live->row.status;
     const struct error *blamed = live->row.number ? blame_find(turn, live->number) : NULL;
     if (blamed && blamed->kind == ERROR_MISSING)
@@ -373,7 +374,8 @@ static void save(struct turn *turn, struct live *live) {
                    .version = row->version, .release = row->release, .key = row->key, .status = row->status,
                    .parent = row->parent, .part = row->part, .activation = row->activation,
                    .started_ms = row->started_ms, .has_ended = has_ended, .ended_ms = row->ended_ms,
-                   .record = live->record, .folded_key = key_folded_if_needed(turn->arena, row->key), .state = row->state);
+                   .record = live->record, .folded_key = key_folded_if_needed(turn->arena, row->key),
+                   .state = row->state);
     else
         TURN_QUEUE(turn, update_run, .number = row->number, .revision = row->revision, .state = row->state,
                    .status = has_new_status ? row->status : 0, .has_ended = has_ended,

@@ -17,7 +17,8 @@ struct live {
     bool is_answered;              /* by `answer` */
     enum run_status known_status;  /* as its parent last heard */
     enum run_status loaded_status; /* 0 for a new run */
-    struct map *stored_marks;     /* see marks.h; NULL if they cannot change */
+    int64_t loaded_version;        /* likewise */
+    struct map *stored_marks;      /* see marks.h; NULL if they cannot change */
     json_t *answer;
     struct budget budget;
     struct visit *visits, *last_visit;

@@ -2,6 +2,7 @@
 
 #include "core/places.h"
 #include "engine/batch.h"
+#include "engine/gauges.h"
 #include "engine/live.h"
 #include "engine/turn.h"
 #include "store/marks.h"
@@ -34,6 +35,26 @@ static struct map marks_of(struct turn *turn, struct live *live, struct map plac
     return marks;
 }
 
+static void count_mark(struct turn *turn, const char *text, int64_t version, int64_t amount) {
+    struct mark mark = mark_read(turn->arena, text);
+    if ((mark.kind == MARK_PLACE || mark.kind == MARK_FAILURE) && *mark.name)
+        gauge_add(turn,
+                  (struct gauge){mark.kind == MARK_PLACE ? GAUGE_AT_STEP : GAUGE_FAILED_AT_STEP, mark.flow,
+                                 version, mark.name},
+                  amount);
+}
+
+/* Counts those that the others lack, or all if the run has moved to another version. */
+static void count_changes(struct turn *turn, const struct live *live, struct map before, struct map after) {
+    bool has_moved = live->loaded_version != live->row.version;
+    for (size_t i = 0; i < before.count; i++)
+        if (has_moved || !map_get(&after, before.entries[i].text))
+            count_mark(turn, before.entries[i].text, live->loaded_version, -1);
+    for (size_t i = 0; i < after.count; i++)
+        if (has_moved || !map_get(&before, after.entries[i].text))
+            count_mark(turn, after.entries[i].text, live->row.version, 1);
+}
+
 /* Neither a run that has ended nor a sealed one gets anywhere. */
 void marks_note(struct turn *turn, struct live *live) {
     if (!turn->will_write || live->lack || run_status_is_final((enum run_status)live->row.status))
@@ -47,6 +68,7 @@ void marks_save(struct turn *turn, struct live *live) {
         return;
     struct map before = live->is_new ? (struct map){0} : *live->stored_marks;
     struct map after = marks_of(turn, live, run_places(live->run));
+    count_changes(turn, live, before, after);
     for (size_t i = 0; i < before.count; i++)
         if (!map_get(&after, before.entries[i].text))
             TURN_QUEUE(turn, drop_mark, .run = live->number, .mark = before.entries[i].text);
@@ -58,9 +80,17 @@ void marks_save(struct turn *turn, struct live *live) {
     }
 }
 
+static void on_dropped(struct turn *turn, struct drop_place_marks_op *op, void *context) {
+    const struct live *live = context;
+    for (size_t i = 0; i < op->marks.count; i++)
+        if (op->marks.items[i].mark)
+            count_mark(turn, op->marks.items[i].mark, live->loaded_version, -1);
+}
+
 void marks_note_damage(struct turn *turn, struct live *live) {
-    TURN_QUEUE(turn, drop_place_marks, .run = live->number);
+    TURN_QUEUE_THEN(turn, drop_place_marks, on_dropped, live, .run = live->number);
     if (live->row.status == RUN_FAILED && live->row.flow)
         TURN_QUEUE(turn, put_mark, .run = live->number, .since_ms = turn->now_ms,
-                   .mark = mark_text(turn->arena, (struct mark){MARK_FAILURE, live->row.flow, "", DAMAGE_CAUSE}));
+                   .mark =
+                       mark_text(turn->arena, (struct mark){MARK_FAILURE, live->row.flow, "", DAMAGE_CAUSE}));
 }

@@ -8,6 +8,9 @@
     " value ->> 3, value ->> 4 FROM stat_deltas d, json_each(d.gauges) WHERE value ->> 0 = " #kind
 #define GAUGES_DIFFER(kind, rows) \
     "SELECT *, sum(value) FROM (" GAUGES(kind) " UNION ALL " rows ") GROUP BY 1, 2, 3 HAVING sum(value) <> 0"
+#define MARKED(kind) \
+    "SELECT flow, version, substr(rest, 1, instr(rest, char(10)) - 1), -1 FROM (SELECT flow, version," \
+    " substr(mark, length(flow) + 4) AS rest FROM marks CROSS JOIN runs ON number = run WHERE mark GLOB '" kind "*')"
 
 /* Each list of figures, by the id of its step. Periods of 30 days are never dropped. */
 #define FIGURES \
@@ -20,6 +23,8 @@ const struct query monitoring_invariants[] = {
     {"the gauges count the runs that have not ended", "idle restart",
      GAUGES_DIFFER(2, "SELECT flow, 0, state, -1 FROM run_states WHERE ended_at IS NULL")},
     {"the gauges count the work of each queue", "idle restart", GAUGES_DIFFER(3, "SELECT queue, 0, '', -1 FROM work")},
+    {"the gauges count the runs at each step", "idle restart", GAUGES_DIFFER(1, MARKED("p"))},
+    {"and those that have failed there", "idle restart", GAUGES_DIFFER(5, MARKED("f"))},
     {"statistics count each outcome that a history has shown, once", "idle restart",
      "SELECT task, sum(finished), sum(failed), sum(cancelled) FROM (SELECT rtrim(key, '_') AS task,"
      " value ->> 1 AS finished, value ->> 2 AS failed, value ->> 3 AS cancelled FROM " FIGURES

@@ -101,9 +101,20 @@ class FormatOne:
                 self.assertIn(run["id"], [each["id"] for each in found], step)
         [group] = self.engine.items("/v1/failures")
         self.assertHas(group, run="failed", count=1)
+        self.check_the_gauges()
         self.engine.post("/v1/bulk", {"action": "cancel", "status": "running, waiting, paused, failed", "force": True})
         self.assertEqual(self.engine.items("/v1/failures"), [])
         self.assertLessEqual({run["id"] for run in self.engine.items("/v1/runs", waiting_for="0s")}, {"cancelling"})
+
+    def check_the_gauges(self):
+        engine = self.engine
+        for status, count in engine.get("/v1/stats")["unfinished"].items():
+            self.assertEqual(count, len(engine.items("/v1/runs", status=status, brief=True)), status)
+        for name in {run["flow"] for run in engine.items("/v1/runs", status="waiting, failed", brief=True)}:
+            for step in engine.get(f"/v1/flows/{name}/stats", expect=(200, 404)).get("items", []):
+                found = engine.items("/v1/runs", flow=name, task=step["task"], brief=True)
+                self.assertEqual(step["waiting"] + step["failed_runs"], len(found), step)
+        self.assertHas(engine.items("/v1/queues")[0], name="batches", depth=1, leases=1)
 
     def do_the_work(self):
         self.engine.post(f"/v1/work/{self.told['lease']}/complete", {"output": -2})

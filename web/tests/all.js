@@ -6,6 +6,7 @@ import { auditStories } from "./auditing.js";
 import { editorStories } from "./editor.js";
 import { germanStories } from "./german.js";
 import { launchBrowser, signIn, startEngine } from "./harness.js";
+import { monitoringStories } from "./monitoring.js";
 import { operatorStories } from "./operating.js";
 import { releaseStories } from "./releases.js";
 import { sessionStories } from "./session.js";
@@ -20,6 +21,7 @@ describe("the console", () => {
     ...germanStories,
     ...operatorStories,
     ...approvalStories,
+    ...monitoringStories,
     ...auditStories,
     ...releaseStories,
     ...sessionStories,

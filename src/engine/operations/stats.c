@@ -56,23 +56,29 @@ static void emit_figures(const struct figures *figures, const char *finished, st
 }
 
 /* From a step's id to an int64_t. */
-static struct map read_waiting(struct turn *turn, const char *flow, int64_t version) {
-    struct gauge_rows gauges = gauges_read(turn, GAUGE_WAITING, flow);
-    struct map waiting = {.arena = turn->arena};
+static struct map read_by_step(struct turn *turn, enum gauge_kind kind, struct sheet_key key) {
+    struct gauge_rows gauges = gauges_read(turn, kind, key.flow);
+    struct map counts = {.arena = turn->arena};
     for (const struct gauge_row *row = gauges.items; gauges.count > 0; row++, gauges.count--) {
-        if (version && row->version != version)
+        if (key.version && row->version != key.version)
             continue;
-        int64_t *count = map_get(&waiting, row->detail);
+        int64_t *count = map_get(&counts, row->detail);
         if (!count)
-            map_put(&waiting, row->detail, count = ARENA_NEW(turn->arena, int64_t));
+            map_put(&counts, row->detail, count = ARENA_NEW(turn->arena, int64_t));
         *count += row->value;
     }
-    return waiting;
+    return counts;
+}
+
+static int64_t count_at(const struct map *counts, const char *id) {
+    const int64_t *count = map_get(counts, id);
+    return count ? *count : 0;
 }
 
 /* The steps of the newest version come first, in its order. Others are listed only if they have figures. */
 static void emit_steps(struct turn *turn, const struct flow *newest, struct sheet *sum, struct buffer *out) {
-    struct map waiting = read_waiting(turn, sum->key.flow, sum->key.version), ids = {.arena = turn->arena};
+    struct map present = read_by_step(turn, GAUGE_AT_STEP, sum->key),
+               failed = read_by_step(turn, GAUGE_FAILED_AT_STEP, sum->key), ids = {.arena = turn->arena};
     for (size_t i = 0; newest && i < newest->step_count; i++) {
         const struct step *step = newest->steps[i];
         if (map_get(&sum->figures, step->id) ||
@@ -81,18 +87,18 @@ static void emit_steps(struct turn *turn, const struct flow *newest, struct shee
     }
     for (size_t i = 0; i < sum->figures.count; i++)
         map_put(&ids, sum->figures.entries[i].text, turn);
-    for (size_t i = 0; i < waiting.count; i++)
-        map_put(&ids, waiting.entries[i].text, turn);
+    for (size_t i = 0; i < present.count; i++)
+        map_put(&ids, present.entries[i].text, turn);
     emit_list(out, "items");
     for (size_t i = 0; i < ids.count; i++) {
         const char *id = ids.entries[i].text;
-        const int64_t *count = map_get(&waiting, id);
         if (text_equal(id, RUNS_ON_SHEET))
             continue;
         emit_object(out, NULL);
         emit_text(out, "task", id);
         emit_figures(sheet_figures(sum, id), "finished", out);
-        emit_integer(out, "waiting", count ? *count : 0);
+        emit_integer(out, "waiting", MAX_OF(count_at(&present, id) - count_at(&failed, id), 0));
+        emit_integer(out, "failed_runs", count_at(&failed, id));
         emit_object_end(out);
     }
     emit_list_end(out);

@@ -30,12 +30,16 @@ static void identify_approvers(struct migration *migration) {
     "ALTER TABLE " table " DROP CONSTRAINT IF EXISTS " table "_pkey, ADD PRIMARY KEY (" columns ")," \
     " REPLICA IDENTITY DEFAULT"
 
-/* Of unfinished runs, and of work. */
-#define FIRST_GAUGES \
+/* Of unfinished runs, of work, and of the steps in marks. `find` gives the position of one text in another. */
+#define FIRST_GAUGES(find) \
     "INSERT INTO gauges (kind, name, version, detail, value) SELECT 2, flow, 0," \
     " CASE status WHEN 1 THEN 'running' WHEN 2 THEN 'waiting' WHEN 3 THEN 'paused' ELSE 'failed' END, count(*)" \
     " FROM runs WHERE status IN (1, 2, 3, 5) GROUP BY flow, status" \
-    " UNION ALL SELECT 3, queue, 0, '', count(*) FROM work GROUP BY queue"
+    " UNION ALL SELECT 3, queue, 0, '', count(*) FROM work GROUP BY queue" \
+    " UNION ALL SELECT kind, flow, version, substr(rest, 1, " find "(rest, '\n') - 1) AS task, count(*) FROM" \
+    " (SELECT CASE substr(mark, 1, 1) WHEN 'p' THEN 1 ELSE 5 END AS kind, flow, version," \
+    "  substr(mark, length(flow) + 4) AS rest FROM marks JOIN runs ON number = run) AS placed" \
+    " WHERE substr(rest, 1, 1) <> '\n' GROUP BY kind, flow, version, task"
 
 static const struct change changes[] = {
     /* Every table has a primary key, without which PostgreSQL refuses to change the rows of a published one. */
@@ -137,7 +141,7 @@ static const struct change changes[] = {
     {ADD_TABLE, "gauges", COLUMNS(
         {"kind", INTEGER, KEY}, {"name", TEXT, KEY}, {"version", INTEGER, KEY}, {"detail", TEXT, KEY},
         {"value", INTEGER})},
-    {CONVERT, "gauges", .sqlite = FIRST_GAUGES, .postgres = FIRST_GAUGES},
+    {CONVERT, "gauges", .sqlite = FIRST_GAUGES("instr"), .postgres = FIRST_GAUGES("strpos")},
 };
 
 const struct format format_2 = {2, &format_1, changes, COUNT_OF(changes), .is_draft = true};
