@@ -115,7 +115,7 @@ class Statistics(Case):
         self.assertEqual(
             sum(
                 each["started"]
-                for each in engine.items("/v1/stats", flow="bad", last="3h")
+                for each in engine.items("/v1/stats", flow="bad", last="3h", limit=99)
             ),
             1,
         )

@@ -73,12 +73,16 @@ void emit_count(struct buffer *out, int64_t count, int64_t limit) {
     emit_flag(out, "is_count_capped", count > limit);
 }
 
-void page_end(struct page *page) {
+void page_end_list(struct page *page) {
     emit_list_end(page->out);
     emit_text(page->out, "next", page_next(page));
     if (page->is_counted)
         emit_count(page->out, page->total, page->total_limit);
     emit_text_if_set(page->out, "summary", page->summary);
+}
+
+void page_end(struct page *page) {
+    page_end_list(page);
     emit_object_end(page->out);
 }
 

@@ -49,6 +49,7 @@ void page_count(struct page *page, int64_t count, int64_t limit);
 void emit_count(struct buffer *out, int64_t count, int64_t limit);
 
 void page_end(struct page *page);
+void page_end_list(struct page *page); /* the same, but leaves the object open for more members */
 
 /* Pages through a list that is in memory. Its cursor is a position, counted from 1. */
 bool page_next_index(struct page *page, size_t count, size_t *index);

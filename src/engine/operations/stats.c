@@ -7,14 +7,16 @@
 #include "engine/callers.h"
 #include "engine/foreign.h"
 #include "engine/gauges.h"
+#include "engine/operations/page.h"
 #include "engine/releases.h"
 #include "engine/stats_sheets.h"
 #include "engine/turn.h"
 
-enum { SINCE, UNTIL, LAST, FLOW, VERSION };
+enum { SINCE = PAGE_PARAM_COUNT, UNTIL, LAST, FLOW, VERSION };
 
 // clang-format off
 #define SPAN_PARAMS \
+    PAGE_PARAMS_UP_TO("100000", 100000), /* a page takes no less work than the whole */ \
     [SINCE] = {"since", PARAM_TIME, "Only what has happened from this time on."}, \
     [UNTIL] = {"until", PARAM_TIME, "Only what has happened before this time."}, \
     [LAST] = {"last", PARAM_DURATION, "In place of since: the length of the span.", .is_positive = true}
@@ -76,7 +78,8 @@ static int64_t count_at(const struct map *counts, const char *id) {
 }
 
 /* The steps of the newest version come first, in its order. Others are listed only if they have figures. */
-static void emit_steps(struct turn *turn, const struct flow *newest, struct sheet *sum, struct buffer *out) {
+static void emit_steps(struct turn *turn, const struct flow *newest, struct sheet *sum, struct page *page) {
+    struct buffer *out = page->out;
     struct map present = read_by_step(turn, GAUGE_AT_STEP, sum->key),
                failed = read_by_step(turn, GAUGE_FAILED_AT_STEP, sum->key), ids = {.arena = turn->arena};
     for (size_t i = 0; newest && i < newest->step_count; i++) {
@@ -86,14 +89,12 @@ static void emit_steps(struct turn *turn, const struct flow *newest, struct shee
             map_put(&ids, step->id, turn);
     }
     for (size_t i = 0; i < sum->figures.count; i++)
-        map_put(&ids, sum->figures.entries[i].text, turn);
+        if (!text_equal(sum->figures.entries[i].text, RUNS_ON_SHEET))
+            map_put(&ids, sum->figures.entries[i].text, turn);
     for (size_t i = 0; i < present.count; i++)
         map_put(&ids, present.entries[i].text, turn);
-    emit_list(out, "items");
-    for (size_t i = 0; i < ids.count; i++) {
+    for (size_t i; page_next_index(page, ids.count, &i);) {
         const char *id = ids.entries[i].text;
-        if (text_equal(id, RUNS_ON_SHEET))
-            continue;
         emit_object(out, NULL);
         emit_text(out, "task", id);
         emit_figures(sheet_figures(sum, id), "finished", out);
@@ -101,7 +102,6 @@ static void emit_steps(struct turn *turn, const struct flow *newest, struct shee
         emit_integer(out, "failed_runs", count_at(&failed, id));
         emit_object_end(out);
     }
-    emit_list_end(out);
 }
 
 static const struct param_spec flow_params[] = {
@@ -116,17 +116,19 @@ static void describe_flow(struct turn *turn, struct call *call) {
     struct time_span span;
     if (!flow || !read_span(turn, call, 0, &span))
         return;
+    struct page *page = page_begin(turn, call, 1);
+    if (!page)
+        return;
     struct sheet *sum = sheets_read(turn, flow->name, version, &span);
-    struct buffer *out = call_reply(call, 200);
-    emit_object(out, NULL);
+    struct buffer *out = page->out;
+    emit_steps(turn, flow_or_outline(turn, release_newest(turn), flow->name), sum, page);
+    page_end_list(page);
     emit_text(out, "flow", flow->name);
     emit_value(out, "version", call->arguments[VERSION]);
     emit_span(span, out);
     emit_object(out, "runs");
     emit_figures(sheet_figures(sum, RUNS_ON_SHEET), "completed", out);
     emit_object_end(out);
-    emit_steps(turn, flow_or_outline(turn, release_newest(turn), flow->name), sum, out);
-    emit_text(out, "next", NULL);
     emit_object_end(out);
 }
 
@@ -152,15 +154,12 @@ static void describe_runs(struct turn *turn, struct call *call) {
     struct time_span span;
     if ((flow && !release_find_flow(turn, call, flow)) || !read_span(turn, call, DAY_MS, &span))
         return;
+    struct page *page = page_begin(turn, call, 1);
+    if (!page)
+        return;
     struct series series = sheets_read_series(turn, call, flow, &span);
-    struct buffer *out = call_reply(call, 200);
-    emit_object(out, NULL);
-    emit_span(span, out);
-    emit_integer(out, "period_ms", series.period_ms);
-    emit_unfinished(turn, call, out);
-    emit_integer(out, "timer_lateness_ms", agenda_lateness_ms(turn));
-    emit_list(out, "items");
-    for (size_t i = 0; i < series.count; i++) {
+    struct buffer *out = page->out;
+    for (size_t i; page_next_index(page, series.count, &i);) {
         emit_object(out, NULL);
         emit_time(out, "at", time_clamp(span.since_ms + (int64_t)i * series.period_ms));
         emit_integer(out, "started", series.periods[i].started);
@@ -169,8 +168,11 @@ static void describe_runs(struct turn *turn, struct call *call) {
         emit_integer(out, "cancelled", series.periods[i].cancelled);
         emit_object_end(out);
     }
-    emit_list_end(out);
-    emit_text(out, "next", NULL);
+    page_end_list(page);
+    emit_span(span, out);
+    emit_integer(out, "period_ms", series.period_ms);
+    emit_unfinished(turn, call, out);
+    emit_integer(out, "timer_lateness_ms", agenda_lateness_ms(turn));
     emit_object_end(out);
 }
 
