@@ -33,7 +33,7 @@ try {
     flow: "change",
     input: { record_id: "CHG-42", record: { title: "Open port 8443" } },
   });
-  await engine.api("/v1/runs/waiting/wake", { at: "2040-01-01", reason: "The supplier has asked for time" });
+  await engine.api("/v1/runs/failed/retry", { reason: "The warehouse answers again" });
   await engine.api("/v1/signals", { name: "shipped", correlation: "a-17", payload: { carrier: "post" } });
   for (const [locale, colorScheme] of [
     ["en-GB", "light"],

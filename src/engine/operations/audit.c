@@ -13,6 +13,7 @@
 
 enum { RUN = PAGE_PARAM_COUNT, FLOW, BY, ACTION, SINCE, UNTIL, SEPARATOR, BOM };
 enum { CURSOR_TIME, CURSOR_NUMBER, CURSOR_LENGTH };
+enum { FLOWS_APART_MAX = 50 };
 
 #define FILTER_PARAMS                                                                                        \
     [RUN] = {"run", PARAM_NAME, "Only what was done to the run of this id, even if it has been erased."},    \
@@ -34,7 +35,13 @@ static const struct param_spec export_params[] = {
     [BOM] = {"bom", PARAM_BOOLEAN, "Begin with a byte-order mark, by which Excel knows UTF-8."},
 };
 
-static const struct list_audit_rows_op *find_rows(struct turn *turn, const struct page *page) {
+struct rows {
+    struct listed_audit_row *items;
+    size_t count;
+};
+
+static void add_rows(struct turn *turn, const struct page *page, const char *flow, const char *flows,
+                     struct rows *rows) {
     const struct call *call = page->call;
     int64_t from_ms = call->arguments[SINCE] ? call_integer(call, SINCE) : TIME_MIN_MS, from_number = 0;
     int64_t to_ms = call->arguments[UNTIL] ? call_integer(call, UNTIL) : TIME_MAX_MS + 1, to_number = 0;
@@ -46,11 +53,40 @@ static const struct list_audit_rows_op *find_rows(struct turn *turn, const struc
         from_ms = at_ms;
         from_number = number + 1;
     }
-    return TURN_QUERY(turn, list_audit_rows, .run_id = call_text(call, RUN), .flow = call_text(call, FLOW),
-                      .actor = call_text(call, BY), .action = call_text(call, ACTION),
-                      .flows = call_flows(turn, call), .from_ms = from_ms, .from_number = from_number,
-                      .to_ms = to_ms, .to_number = to_number, .is_descending = page->is_descending,
-                      .limit = page->limit + 1);
+    const struct list_audit_rows_op *op =
+        TURN_QUERY(turn, list_audit_rows, .run_id = call_text(call, RUN), .flow = flow,
+                   .actor = call_text(call, BY), .action = call_text(call, ACTION), .flows = flows,
+                   .from_ms = from_ms, .from_number = from_number, .to_ms = to_ms, .to_number = to_number,
+                   .is_descending = page->is_descending, .limit = page->limit + 1);
+    for (size_t i = 0; i < op->rows.count; i++)
+        *ARENA_PUSH(turn->arena, rows->items, rows->count) = op->rows.items[i];
+}
+
+static int oldest_first(const void *a, const void *b) {
+    const struct listed_audit_row *first = a, *second = b;
+    if (first->at_ms != second->at_ms)
+        return first->at_ms < second->at_ms ? -1 : 1;
+    return (first->number > second->number) - (first->number < second->number);
+}
+
+static int newest_first(const void *a, const void *b) {
+    return oldest_first(b, a);
+}
+
+/* The rows of a caller's few flows may be rare among all, so each flow is looked up by its index. */
+static struct rows find_rows(struct turn *turn, const struct page *page) {
+    const char *flow = call_text(page->call, FLOW), *flows = call_flows(turn, page->call);
+    const json_t *names = flows && !flow ? value_try_parse(turn->arena, flows, strlen(flows)) : NULL;
+    struct rows rows = {0};
+    if (!names || json_array_size(names) > FLOWS_APART_MAX || call_text(page->call, RUN) ||
+        call_text(page->call, BY)) {
+        add_rows(turn, page, flow, flows, &rows);
+        return rows;
+    }
+    for (size_t i = 0; i < json_array_size(names); i++)
+        add_rows(turn, page, json_string_value(json_array_get(names, i)), NULL, &rows);
+    ROWS_SORT(rows, page->is_descending ? newest_first : oldest_first);
+    return rows;
 }
 
 static void put_text_or_null(struct turn *turn, json_t *item, const char *key, const char *text) {
@@ -80,9 +116,9 @@ static void list(struct turn *turn, struct call *call) {
     struct page *page = page_begin(turn, call, CURSOR_LENGTH);
     if (!page)
         return;
-    const struct list_audit_rows_op *op = find_rows(turn, page);
-    for (size_t i = 0; i < op->rows.count && page_has_room(page); i++)
-        emit_value(page->out, NULL, take_item(turn, page, &op->rows.items[i]));
+    struct rows rows = find_rows(turn, page);
+    for (size_t i = 0; i < rows.count && page_has_room(page); i++)
+        emit_value(page->out, NULL, take_item(turn, page, &rows.items[i]));
     page_end(page);
 }
 
@@ -93,15 +129,15 @@ static void export(struct turn *turn, struct call *call) {
     struct page *page = page_begin(turn, call, CURSOR_LENGTH);
     if (!page)
         return;
-    const struct list_audit_rows_op *op = find_rows(turn, page);
+    struct rows rows = find_rows(turn, page);
     char separator = call_choice(call, SEPARATOR) == 1 ? ',' : ';';
     page->out = call_reply(call, 200);
     if (!call_text(call, PAGE_CURSOR)) {
         buffer_add_text(page->out, call_flag(call, BOM) ? CSV_BOM : "");
         audit_csv_add_heading(page->out, separator);
     }
-    for (size_t i = 0; i < op->rows.count && page_has_room(page); i++)
-        audit_csv_add_row(page->out, take_item(turn, page, &op->rows.items[i]), separator);
+    for (size_t i = 0; i < rows.count && page_has_room(page); i++)
+        audit_csv_add_row(page->out, take_item(turn, page, &rows.items[i]), separator);
     call->reply_headers = value_new_object(&call->arena);
     value_put_text(call->reply_headers, "Content-Type", "text/csv; charset=utf-8");
     if (page->has_more)

@@ -118,7 +118,7 @@ static const struct change changes[] = {
     {ADD_TABLE, "audit", COLUMNS(
         {"number", INTEGER, KEY}, {"at", INTEGER}, {"actor", TEXT}, {"action", TEXT}, {"run_id", TEXT, OPTIONAL},
         {"flow", TEXT, OPTIONAL}, {"target", TEXT, OPTIONAL}, {"reason", TEXT, OPTIONAL}, {"details", TEXT, OPTIONAL})},
-    {ADD_INDEX, "audit", .index = {"audit_by_time", "at", .then = "number"}},
+    {ADD_INDEX, "audit", .index = {"audit_by_time", "at", .then = "number", .where = "number + 0 > 0"}},
     {ADD_INDEX, "audit", .index = {"audit_by_run", "run_id, at", .then = "number", .where = "run_id IS NOT NULL"}},
     {ADD_INDEX, "audit", .index = {"audit_by_flow", "flow, at", .then = "number", .where = "flow IS NOT NULL"}},
     {ADD_INDEX, "audit", .index = {"audit_by_actor", "actor, at", .then = "number"}},
