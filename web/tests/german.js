@@ -48,9 +48,9 @@ async function walk(page, engine, look) {
   await page.open("/approvals");
   await look("Papier");
   await page.button("Freigeben").click();
-  await page.sees("Nichts zu entscheiden");
+  await page.sees("Freigegeben von");
   await page.open("/runs/e1");
-  await page.sees("hat freigegeben");
+  await page.sees("für nina");
   await look("anteil: Es gibt keine Variable „betrg“; meinten Sie „betrag“?");
   await page.sees("Menge is missing");
   await page.open("/runs/w1");
