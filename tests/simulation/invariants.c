@@ -441,7 +441,12 @@ static const struct query invariants[] = {
     {"an acknowledged action has one audit row, and a trial or a refused one has none", "answer",
      "SELECT a.number, kind, status, rows FROM (SELECT *, (SELECT count(*) FROM trail t WHERE t.call = audited.call"
      " AND t.action = audited.action) AS rows FROM new_answers CROSS JOIN audited ON audited.call = new_answers.number) AS a"
-     " WHERE rows > 1 OR (status < 500 AND rows <> (status < 300 AND NOT coalesce(arguments ->> 'dry_run', 0)))"},
+     " WHERE action NOT IN ('deploy', 'restore', 'remove')"
+     " AND (rows > 1 OR (status < 500 AND rows <> (status < 300 AND NOT coalesce(arguments ->> 'dry_run', 0))))"},
+    {"a call that deploys has an audit row for each change of the release that it has made", "answer",
+     "SELECT a.number, kind, status FROM new_answers a CROSS JOIN audited ON call = a.number"
+     " WHERE action IN ('deploy', 'restore', 'remove') AND (SELECT count(*) FROM trail WHERE call = a.number)"
+     " <> (SELECT total(json_array_length(changes)) FROM releases WHERE reason = CAST(a.number AS text))"},
     {"an audit row stays until it is old", "audit",
      "SELECT * FROM trail t WHERE NOT " IS_OLD("at + retention()")
      " AND NOT EXISTS (SELECT 1 FROM audit WHERE number = t.number)"},

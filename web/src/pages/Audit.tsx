@@ -5,7 +5,7 @@ import { useRoute } from "../lib/router";
 import { formatTime } from "../lib/time";
 import { saveAs } from "../run/Files";
 import { auditActions, auditDetails } from "../text/audit";
-import { language, t, wordIn } from "../text/language";
+import { language, t, term, wordIn } from "../text/language";
 import { Button, RunLink, SearchBox } from "../ui/controls";
 import { type Column, PagedList, Table, usePage } from "../ui/PagedList";
 import { Empty, PageFrame } from "../ui/states";
@@ -45,17 +45,25 @@ async function exportAll(filters: Filters) {
   saveAs("audit.csv", pieces);
 }
 
+/** Users' names stay as they are. */
+function inWords(detail: string, value: string): string {
+  if (/^\d{4}-\d\d-\d\dT/.test(value) && ["until", "expires_at"].includes(detail)) return formatTime(value);
+  if (detail === "action") return wordIn(auditActions, value);
+  if (detail === "role" || detail === "roles") return term(`role_${value}`);
+  return detail === "decision" || detail === "kind" ? term(value) : value;
+}
+
 function Target({ row }: { row: AuditRow }) {
   const details = Object.entries(row.details).map(([name, value]) => {
     const items = (Array.isArray(value) ? value : [value]).map((item) =>
-      typeof item === "string" ? item : writeJson(item),
+      typeof item !== "string" ? writeJson(item) : inWords(name, item),
     );
     const label = wordIn(auditDetails, name);
     return value === true ? label : items.length > 0 && `${label}: ${items.join(", ")}`;
   });
   return (
     <div className="wraps">
-      {row.target} <small>{details.filter(Boolean).join(" · ")}</small>
+      <div>{row.target}</div><small>{details.filter(Boolean).join(" · ")}</small>
     </div>
   );
 }
@@ -116,8 +124,8 @@ export function Audit() {
         {box("by", t("Who"))}
         {box("flow", t("Flow"))}
         {box("run", t("Run"))}
-        {day("from", t("First day"))}
-        {day("to", t("Last day"))}
+<div className="inline">{day("from", t("First day"))}
+        {day("to", t("Last day"))}</div>
       </div>
       <PagedList
         page={page}

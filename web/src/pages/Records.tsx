@@ -111,7 +111,7 @@ function RecordList({ table, prefix }: { table: string; prefix?: string }) {
     [
       term("fields"),
       ({ record }) => (
-        <span className="mono preview">
+        <span className="mono record-start">
           {record ? writeJson(record).slice(0, PREVIEW_LENGTH) : t("Damaged")}
         </span>
       ),
