@@ -283,6 +283,21 @@ class Page(TaskCase):
         self.assertShows(self.visit(anns, decision="approved"), 404, "handed on")
         self.assertShows(self.visit(self.link(CY), decision="approved"), 200, "You have approved")
 
+    def test_a_personal_link_is_in_its_mail_alone(self):
+        self.server = MailServer(self, is_open=False)
+        self.engine = self.serve(asking(on_behalf="false"), arguments=self.server.options())
+        run, request = self.ask(ANN)
+        for pattern, methods in self.engine.get("/openapi.json")["paths"].items():
+            if "get" in methods and pattern.startswith("/v1/"):
+                path = pattern.replace("{id}", request["id"] if "approvals" in pattern else run["id"])
+                self.assertNotIn("/approve/", str(self.engine.request("GET", re.sub(r"{\w+}", "ask", path)).body))
+        self.server.open()
+        self.engine.advance("15m")
+        self.visit(self.link(ANN), decision="approved", comment="via: ok")
+        history = self.engine.request("GET", f"/v1/runs/{run['id']}/history", headers={"Accept-Language": "de"})
+        [line] = [entry for entry in history.body["items"] if entry.get("by") == ANN and entry["event"] == "log"]
+        self.assertEqual(line["message_wording"]["text"], f"{ANN} hat per Link freigegeben: via: ok")
+
     def test_a_link_that_is_cut_anywhere_gives_a_page(self):
         self.serve_with_mail()
         self.ask(ANN)

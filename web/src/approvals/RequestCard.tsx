@@ -131,7 +131,7 @@ export function RequestCard({ approval, onChange }: Props) {
     if (!element) return;
     element.style.minHeight = isLive ? "" : `${openHeight.current}px`;
     if (!isLive) return;
-    const observer = new ResizeObserver(() => (openHeight.current = element.offsetHeight));
+    const observer = new ResizeObserver(() => (openHeight.current = element.getBoundingClientRect().height));
     observer.observe(element);
     return () => observer.disconnect();
   }, [isLive]);
