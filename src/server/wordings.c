@@ -35,6 +35,7 @@ static const struct place {
     {"/v1/runs/{id}/explain", "items.near_misses.summary"},
     {"/v1/approvals", "items.objection"},
     {"/v1/approvals/{id}", "objection"},
+    {"/v1/audit", "items.details.cause"},
     {"/v1/bulk", "refusals.detail"},
     {"/v1/bulk", "items.refusals.detail"},
     {"/v1/bulk/{id}", "refusals.detail"},

@@ -5,8 +5,8 @@ import { signIn, startEngine } from "./harness.js";
 
 const ENGLISH =
   /(?<![\w<(./-])(the|is|are|not|no|of|for|with|and|or|to|has|have|this|that|it|must|cannot|be|by|at|from|yes|run|runs|step|failed|waiting|approved|rejected|missing|timeout)(?![\w>=/-]|\.\w)/i;
-/** What a flow has written, which only looks like a message, and what a server has answered. */
-const QUOTED = /Menge is missing|\{"title".*/;
+/** A flow's text that only looks like a message, a server's answer, and values that one has to type. */
+const QUOTED = /Menge is missing|\{"title".*|"\w+"/g;
 /** Names that read the same in both languages, or are those of a product or standard. */
 const SAME = `queue limit name header status cron parallel worker subflow webhook
   flow details signal token hmac standard stripe slack github shopify parm1 parm2`.split(/\s+/);

@@ -5,7 +5,7 @@ import { useRoute } from "../lib/router";
 import { formatTime } from "../lib/time";
 import { saveAs } from "../run/Files";
 import { auditActions, auditDetails } from "../text/audit";
-import { language, t, term, wordIn } from "../text/language";
+import { resultInWords, language, t, term, worded, wordIn } from "../text/language";
 import { Button, RunLink, SearchBox } from "../ui/controls";
 import { type Column, PagedList, Table, usePage } from "../ui/PagedList";
 import { Empty, PageFrame } from "../ui/states";
@@ -48,13 +48,16 @@ async function exportAll(filters: Filters) {
 /** Users' names stay as they are. */
 function inWords(detail: string, value: string): string {
   if (/^\d{4}-\d\d-\d\dT/.test(value) && ["until", "expires_at"].includes(detail)) return formatTime(value);
+  if (detail === "channel") return term(`channel_${value}`);
+  if (detail === "result") return resultInWords(value);
   if (detail === "action") return wordIn(auditActions, value);
   if (detail === "role" || detail === "roles") return term(`role_${value}`);
   return detail === "decision" || detail === "kind" ? term(value) : value;
 }
 
 function Target({ row }: { row: AuditRow }) {
-  const details = Object.entries(row.details).map(([name, value]) => {
+  const details = Object.keys(row.details).filter((name) => !name.endsWith("_wording")).map((name) => {
+    const value = worded(row.details, name) ?? null;
     const items = (Array.isArray(value) ? value : [value]).map((item) =>
       typeof item !== "string" ? writeJson(item) : inWords(name, item),
     );
