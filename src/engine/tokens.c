@@ -36,7 +36,7 @@ const char *token_hash(struct arena *arena, const char *token) {
 }
 
 bool limit_parse(struct arena *arena, const char *what, const json_t *given, const char ***patterns,
-                   struct error *error) {
+                 struct error *error) {
     const struct param_spec each = {what, PARAM_NAME, .is_required = true};
     json_t *name;
     size_t count = 0;

@@ -13,7 +13,7 @@ const struct token_row *token_revoke(struct turn *turn, int64_t number);
 
 /* Reads a limit: a list, or text with commas. NULL and null leave `*patterns` alone. */
 bool limit_parse(struct arena *arena, const char *what, const json_t *given, const char ***patterns,
-                   struct error *error);
+                 struct error *error);
 
 const struct token_row *token_find(struct turn *turn, const char *hash); /* NULL if there is none */
 bool token_has_expired(const struct token_row *token, int64_t now_ms);

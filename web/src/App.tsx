@@ -16,11 +16,11 @@ import {
   Timer,
   Workflow,
 } from "lucide-react";
-import { type ReactNode, useLayoutEffect } from "react";
+import { type ReactNode, useLayoutEffect, useState } from "react";
 import { setGrammar, type Shape } from "./flow/grammar";
 import { isOnline, isTokenRefused, token } from "./lib/api";
 import { useResource, useWholeList } from "./lib/resource";
-import { mayLeave, useRoute, visit } from "./lib/router";
+import { leavingQuestion, mayLeave, useRoute, visit } from "./lib/router";
 import { CallerContext, usePermissions } from "./lib/session";
 import { isSigningIn, signOut } from "./lib/signOn";
 import { useStore } from "./lib/store";
@@ -152,6 +152,10 @@ function Session() {
 export function App() {
   const [bearer, wasRefused, online] = [useStore(token), useStore(isTokenRefused), useStore(isOnline)];
   const isReturning = useStore(isSigningIn);
+  // A page with changes outlasts its session, and goes on with the next one.
+  const hasChanges = useStore(leavingQuestion) !== null;
+  const [session, setSession] = useState({ bearer, key: 0 });
+  if (bearer !== session.bearer) setSession({ bearer, key: session.key + (hasChanges ? 0 : 1) });
   const [lang, look] = [useStore(language), useStore(theme)];
   useLayoutEffect(() => {
     document.documentElement.lang = lang;
@@ -159,7 +163,19 @@ export function App() {
   }, [lang, look]);
   return (
     <>
-      {bearer && !wasRefused && !isReturning ? <Session key={bearer} /> : <SignIn wasRefused={wasRefused} />}
+      {bearer && (!wasRefused || hasChanges) && !isReturning ? (
+        <Session key={session.key} />
+      ) : (
+        <SignIn wasRefused={wasRefused} />
+      )}
+      {wasRefused && hasChanges && (
+        <p className="offline" role="alert">
+          {t("You are no longer signed in. Your changes stay here.")}
+          <a href="./" target="_blank">
+            {t("Sign in again in a new tab")}
+          </a>
+        </p>
+      )}
       {!online && (
         <p className="offline" role="alert">
           <CloudOff />

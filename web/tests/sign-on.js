@@ -204,6 +204,24 @@ describe("the sign-on", () => {
     await assertRefused(() => signIn("ida"), "id_token", /signature/);
   });
 
+  it("takes no key that is short, or meant for encryption", async () => {
+    const short = makeKey("rsa", 1024);
+    for (const [key, use, cause] of [
+      [short, "sig", "id_token"],
+      [provider.key, "enc", "id_token"],
+      [provider.key, "sig"],
+    ]) {
+      changeIdToken({ header: { kid: key.kid }, signer: signedBy(key) });
+      const resign = provider.meddle;
+      provider.meddle = (context) => {
+        resign(context);
+        if (context.path === "/jwks")
+          context.body = { keys: [{ kty: "RSA", n: key.n, e: key.e, use }, null] };
+      };
+      assert.equal((await signIn("ida")).cause, cause);
+    }
+  });
+
   it("asks for userinfo where the token has too little, and holds it to the subject", async () => {
     provider.configure({ conformIdTokenClaims: true });
     assert.equal((await signIn("ida")).role, "admin");

@@ -8,13 +8,15 @@ import { makeCertificate, reservePort, startPostgres, startProxy } from "./clust
 import { launchBrowser, signIn } from "./harness.js";
 import { startClient, startProvider } from "./provider.js";
 
-const PEOPLE = { ann: { groups: ["4f1c-77"] }, guest: { groups: ["choir"] } };
+const PEOPLE = { ann: { groups: ["4f1c-77"] }, ida: { groups: ["it"] }, guest: { groups: ["choir"] } };
 
 const PURCHASE = `<flow name="purchase">
   <task id="ask" type="approval">
     <config>
-      <approvers>ann@example.org</approvers>
+      <approvers>group:buyers</approvers>
       <title>Ten chairs</title>
+      <field name="cost_centre" label="Cost centre" required="true" choices="100, 200"/>
+      <field name="limit" label="Limit" type="number"/>
     </config>
     <on result="rejected"/>
   </task>
@@ -51,7 +53,7 @@ describe("signing in through a provider", () => {
   });
   after(() => browser?.close());
 
-  it("leads to a request, on two engines with PostgreSQL behind a TLS proxy", async () => {
+  it("leads to a request with fields, on two engines with PostgreSQL behind a TLS proxy", async () => {
     const folder = mkdtempSync(join(tmpdir(), "tarry-cluster-"));
     await using({ stop: () => rmSync(folder, { recursive: true }) });
     const [tls, reserved] = [makeCertificate(folder), await reservePort()];
@@ -80,9 +82,13 @@ describe("signing in through a provider", () => {
     await logIn(page, "ann");
     await page.sees("Ten chairs");
     assert.equal(page.url(), `${url}/#/approvals?id=${request.id}`);
+    await page.field("Cost centre").selectOption("200");
+    await page.field("Limit").fill("1250.5");
     await page.button("Approve").click();
+    await page.sees("Approved by ann@example.org");
     const { status, variables } = await engines[0].api(`/v1/runs/${run.id}?wait=30s`);
-    assert.deepEqual([status, variables.ask_decisions.length], ["completed", 1]);
+    assert.deepEqual([status, variables.ask_fields], ["completed", { cost_centre: "200", limit: 1250.5 }]);
+    assert.equal(variables.ask_decisions[0].decided_by, "ann@example.org");
     assert.equal(answerers.size, 2);
 
     const token = await page.evaluate(() => localStorage.getItem("tarry.token/tarry/"));
@@ -95,12 +101,12 @@ describe("signing in through a provider", () => {
     const trail = await engines[1].api("/v1/audit?by=ann@example.org");
     assert.deepEqual(
       trail.items.map((row) => row.action),
-      ["sign_in", "sign_out"],
+      ["sign_in", "decide", "sign_out"],
     );
     assert.deepEqual(page.faults, []);
   });
 
-  it("explains a refusal and the end of a session, and still takes a token", async () => {
+  it("explains refusals, keeps a draft past the end of a session, and still takes a token", async () => {
     const provider = await using(startProvider(PEOPLE));
     const engine = await using(startClient(provider));
     const button = "Mit Example Corp anmelden";
@@ -112,10 +118,28 @@ describe("signing in through a provider", () => {
 
     await page.goto(`${engine.url}/?code=old&state=old`);
     await page.sees("Diese Anmeldung gilt nicht mehr");
-    await logIn(page, "ann", button);
-    await page.sees("ann@example.org");
-    const [session] = (await engine.api("/v1/tokens?kind=session")).items;
-    await engine.api(`/v1/tokens/${session.id}`, undefined, "DELETE");
+    await logIn(page, "ida", button);
+    await page.sees("ida@example.org");
+    async function revoke() {
+      const [session] = (await engine.api("/v1/tokens?kind=session")).items;
+      await engine.api(`/v1/tokens/${session.id}`, undefined, "DELETE");
+    }
+
+    await page.goto(`${engine.url}/#/new`);
+    await page.button("XML").click();
+    await page.field("XML").fill('<flow name="draft"/>');
+    await revoke();
+    await page.field("XML").fill('<flow name="kept"><end/></flow>');
+    const opening = page.context().waitForEvent("page");
+    await page.getByRole("link", { name: "In einem neuen Tab erneut anmelden" }).click();
+    const tab = await opening;
+    await tab.getByRole("button", { name: button }).click();
+    await page.getByText("Sie sind nicht mehr angemeldet").waitFor({ state: "detached" });
+    assert.equal(await page.field("XML").inputValue(), '<flow name="kept"><end/></flow>');
+    await tab.close();
+
+    await revoke();
+    page.once("dialog", (dialog) => dialog.accept());
     await page.reload();
     await page.sees("Ihre Sitzung ist beendet");
 
@@ -123,6 +147,8 @@ describe("signing in through a provider", () => {
     await page.button("Leave").click();
     await logIn(page, "guest", button);
     await page.sees("Ihr Konto hat keinen Zugang zu tarry");
+    await page.button(button).click();
+    await page.button("Cancel").click(); // so it has asked again, though guest is signed in there
 
     await page.button("Stattdessen ein Token verwenden").click();
     await page.field("Token").fill("wrong");

@@ -30,7 +30,7 @@ static int is_unwanted(void *context, curl_off_t to_get, curl_off_t got, curl_of
                        curl_off_t sent) {
     (void)to_get, (void)got, (void)to_send, (void)sent;
     const struct visit *visit = context;
-    return *visit->is_stopping;
+    return *visit->is_stopping || visit->call->is_abandoned;
 }
 
 static void free_transfer(void *transfer) {

@@ -12,6 +12,8 @@
 /* From a request's arrival, so that a provider that hangs does not keep those in line for long. */
 #define PATIENCE_MS (20 * SECOND_MS)
 
+#define CROWDED "too many sign-ins are waiting for the provider; try again shortly"
+
 enum { THREAD_COUNT = 8, QUEUE_MAX = 200 };
 
 /* Anybody can be refused as often as they like, so only so many refusals an hour are written down. */
@@ -93,10 +95,10 @@ static void perform(void *context) {
                           sign_on->settings,     sign_on->trust,
                           &sign_on->is_stopping, call->watch.deadline_ms};
     call->watch.deadline_ms = 0;
-    if (!sign_on->is_stopping && sign_in_perform(&visit))
+    if (!sign_on->is_stopping && !call->is_abandoned && sign_in_perform(&visit))
         return;
-    if (sign_on->is_stopping) {
-        call_refuse(call, 503, ENGINE_IS_STOPPING);
+    if (sign_on->is_stopping || call->is_abandoned) {
+        call_refuse(call, 503, "%s", sign_on->is_stopping ? ENGINE_IS_STOPPING : CROWDED);
         return;
     }
     struct refused_sign_in refusal = {.status = visit.cause == CAUSE_UNREACHABLE ? 503 : 403,
@@ -169,7 +171,7 @@ bool sign_on_submit(struct sign_on *sign_on, struct call *call) {
     } else if (enqueue(sign_on, call)) {
         return true;
     } else {
-        call_refuse(call, 503, "too many sign-ins are waiting for the provider; try again shortly");
+        call_refuse(call, 503, CROWDED);
     }
     call->answered(call);
     return true;

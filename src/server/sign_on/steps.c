@@ -28,8 +28,11 @@ static const char *derive(struct arena *arena, const char *purpose, const char *
     return digest(arena, arena_format(arena, "%s %s", purpose, secret));
 }
 
+static const struct param_spec begin_params[] = {
+    {"anew", PARAM_BOOLEAN, "Have the provider ask for an account, even if one is signed in there."}};
+
 const struct operation begin_sign_in_operation = {
-    "Gives the provider's address, and the secret for `finish`."};
+    "Gives the provider's address, and the secret for `finish`.", .params = PARAM_LIST_OF(begin_params)};
 
 static bool begin(struct visit *visit) {
     struct arena *arena = visit->arena;
@@ -37,16 +40,22 @@ static bool begin(struct visit *visit) {
     const char *secret = digest(arena, token_generate(arena));
     if (!provider_discover(visit))
         return false;
-    const char *url = provider_link(
-        visit, "authorization_endpoint",
-        (const char *[]){"response_type", "code", "client_id", settings->client_id, "redirect_uri",
-                         settings->console_url, "scope", settings->scopes, "state",
-                         derive(arena, "state", secret), "nonce", derive(arena, "nonce", secret),
-                         "code_challenge", digest(arena, derive(arena, "verifier", secret)),
-                         "code_challenge_method", "S256", NULL});
+    // clang-format off
+    const char *query[] = {
+        "response_type",         "code",
+        "client_id",             settings->client_id,
+        "redirect_uri",          settings->console_url,
+        "scope",                 settings->scopes,
+        "state",                 derive(arena, "state", secret),
+        "nonce",                 derive(arena, "nonce", secret),
+        "code_challenge",        digest(arena, derive(arena, "verifier", secret)),
+        "code_challenge_method", "S256",
+        "prompt",                call_flag(visit->call, 0) ? "login" : NULL,
+        NULL};
+    // clang-format on
     struct buffer *out = call_reply(visit->call, 200);
     emit_object(out, NULL);
-    emit_text(out, "url", url);
+    emit_text(out, "url", provider_link(visit, "authorization_endpoint", query));
     emit_text(out, "secret", secret);
     emit_object_end(out);
     return true;

@@ -39,7 +39,8 @@ bool visit_refuse(struct visit *visit, enum cause cause, const char *format, ...
 
 /* provider.c */
 bool provider_discover(struct visit *visit);
-/* An endpoint's address with more of a query. `pairs` are names and values, ended by NULL. */
+/* An endpoint's address with more of a query. `pairs` are names and values, ended by NULL. A NULL
+ * value leaves its pair out. */
 const char *provider_link(struct visit *visit, const char *endpoint, const char *const *pairs);
 json_t *provider_redeem(struct visit *visit, const char *code, const char *verifier); /* for tokens */
 json_t *provider_fetch(struct visit *visit, const char *endpoint, const char *access_token);

@@ -10,6 +10,12 @@ export const isTokenRefused = createStore(false);
 /** Goes up whenever what is on the screen may be out of date. */
 export const generation = createStore(0);
 export const refreshAll = () => generation.set(generation.get() + 1);
+
+// Also when another tab has signed in.
+token.subscribe(() => {
+  isTokenRefused.set(false);
+  refreshAll();
+});
 language.subscribe(refreshAll);
 
 export class ApiError extends Error {

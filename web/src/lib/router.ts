@@ -1,13 +1,12 @@
 /** Addresses are in the fragment, as in #/runs?status=failed, so the server has one page to serve. */
 import { useEffect } from "react";
-import { isTokenRefused, token, withQuery } from "./api";
+import { token, withQuery } from "./api";
 import { createStore, useStore } from "./store";
 
 function takeToken() {
   if (!location.hash.startsWith("#token=")) return;
   const given = new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B")).get("token") ?? "";
   history.replaceState(null, "", "#/");
-  isTokenRefused.set(false);
   token.set(given);
 }
 
@@ -15,7 +14,8 @@ takeToken();
 const address = createStore(location.hash.slice(1) || "/");
 /** Counts navigations, but not replacements of the address. */
 export const visit = createStore(0);
-let leavingQuestion: string | null = null;
+/** Set while a page has changes that would be lost. */
+export const leavingQuestion = createStore<string | null>(null);
 
 addEventListener("hashchange", () => {
   takeToken();
@@ -23,9 +23,12 @@ addEventListener("hashchange", () => {
   address.set(location.hash.slice(1) || "/");
   visit.set(visit.get() + 1);
 });
-addEventListener("beforeunload", (event) => leavingQuestion && event.preventDefault());
+addEventListener("beforeunload", (event) => leavingQuestion.get() && event.preventDefault());
 
-export const mayLeave = () => !leavingQuestion || confirm(leavingQuestion);
+export function mayLeave() {
+  const question = leavingQuestion.get();
+  return !question || confirm(question);
+}
 
 export function navigate(to: string) {
   location.hash = to;
@@ -60,9 +63,7 @@ export function useRoute() {
 
 export function useLeavingQuestion(question: string | null) {
   useEffect(() => {
-    leavingQuestion = question;
-    return () => {
-      leavingQuestion = null;
-    };
+    leavingQuestion.set(question);
+    return () => leavingQuestion.set(null);
   }, [question]);
 }

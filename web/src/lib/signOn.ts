@@ -28,8 +28,8 @@ async function attempt(step: () => Promise<void>) {
   isSigningIn.set(false);
 }
 
-async function leaveForProvider() {
-  const { url, secret } = await request<{ url: string; secret: string }>("POST", "/sign-on/begin");
+async function leaveForProvider(anew = false) {
+  const { url, secret } = await request<{ url: string; secret: string }>("POST", "/sign-on/begin", { anew });
   sessionStorage.setItem(PENDING, JSON.stringify({ secret, address: location.hash.slice(1) || "/" }));
   location.assign(url);
 }
@@ -38,7 +38,10 @@ const isAt = (url: string) => new URL(url).href === location.origin + location.p
 
 /** The provider sends people back to one address, and only a page there can read what this one stores. */
 export function beginSignIn(consoleUrl: string) {
-  if (isAt(consoleUrl)) void attempt(leaveForProvider);
+  // The provider would otherwise answer with the account that has just been refused.
+  const failure = signInFailure.get();
+  const anew = failure instanceof ApiError && failure.status === 403;
+  if (isAt(consoleUrl)) void attempt(() => leaveForProvider(anew));
   else location.assign(`${consoleUrl}?${HANDED_OVER}${location.hash}`);
 }
 
@@ -54,7 +57,6 @@ async function finish(answer: Record<string, string>) {
   });
   providerSignOut.set(session.sign_out_url ?? "");
   token.set(session.token);
-  isTokenRefused.set(false);
 }
 
 /** Goes on with a sign-in, if that is why this page was opened. */
@@ -77,5 +79,4 @@ export async function signOut(caller: Caller) {
       return toast(t("Signing out failed, so your session is still open: {0}", messageOf(error)), true);
   }
   token.set("");
-  isTokenRefused.set(false);
 }

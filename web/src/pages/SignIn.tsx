@@ -1,5 +1,5 @@
 import { type FormEvent, useState } from "react";
-import { ApiError, isTokenRefused, messageOf, token } from "../lib/api";
+import { ApiError, messageOf, token } from "../lib/api";
 import { useResource } from "../lib/resource";
 import { beginSignIn, isSigningIn, providerSignOut, signInFailure, type SignOn } from "../lib/signOn";
 import { useStore } from "../lib/store";
@@ -80,7 +80,6 @@ export function SignIn({ wasRefused }: { wasRefused: boolean }) {
     event.preventDefault();
     typedToken = String(new FormData(event.currentTarget).get("token")).trim();
     token.set(typedToken);
-    isTokenRefused.set(false);
   }
   const url = signOn.data?.console_url;
   return (
