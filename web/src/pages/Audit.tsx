@@ -56,17 +56,20 @@ function inWords(detail: string, value: string): string {
 }
 
 function Target({ row }: { row: AuditRow }) {
-  const details = Object.keys(row.details).filter((name) => !name.endsWith("_wording")).map((name) => {
-    const value = worded(row.details, name) ?? null;
-    const items = (Array.isArray(value) ? value : [value]).map((item) =>
-      typeof item !== "string" ? writeJson(item) : inWords(name, item),
-    );
-    const label = wordIn(auditDetails, name);
-    return value === true ? label : items.length > 0 && `${label}: ${items.join(", ")}`;
-  });
+  const details = Object.keys(row.details)
+    .filter((name) => !name.endsWith("_wording"))
+    .map((name) => {
+      const value = worded(row.details, name) ?? null;
+      const items = (Array.isArray(value) ? value : [value]).map((item) =>
+        typeof item !== "string" ? writeJson(item) : inWords(name, item),
+      );
+      const label = wordIn(auditDetails, name);
+      return value === true ? label : items.length > 0 && `${label}: ${items.join(", ")}`;
+    });
   return (
     <div className="wraps">
-      <div>{row.target}</div><small>{details.filter(Boolean).join(" · ")}</small>
+      <div>{row.target}</div>
+      <small>{details.filter(Boolean).join(" · ")}</small>
     </div>
   );
 }
@@ -127,8 +130,10 @@ export function Audit() {
         {box("by", t("Who"))}
         {box("flow", t("Flow"))}
         {box("run", t("Run"))}
-<div className="inline">{day("from", t("First day"))}
-        {day("to", t("Last day"))}</div>
+        <div className="inline">
+          {day("from", t("First day"))}
+          {day("to", t("Last day"))}
+        </div>
       </div>
       <PagedList
         page={page}
