@@ -17,7 +17,8 @@ int64_t read_limit(struct invocation *invocation) {
 static const char *out_of(struct arena *arena, const json_t *page) {
     int64_t total = value_integer_at(page, "count");
     return total > (int64_t)json_array_size(json_object_get(page, "items"))
-               ? arena_format(arena, " of %lld%s", (long long)total, value_flag_at(page, "is_count_capped") ? " or more" : "")
+               ? arena_format(arena, " of %lld%s", (long long)total,
+                              value_flag_at(page, "is_count_capped") ? " or more" : "")
                : "";
 }
 
@@ -33,7 +34,8 @@ int print_list_from(struct invocation *invocation, struct client *client, const 
     if (option_flag(invocation, &json_option)) {
         print_json(arena, page);
     } else if (count == 0) {
-        print_line(stderr, STYLE_PLAIN, "%s", value_text_at(page, "summary") ? value_text_at(page, "summary") : listing.if_empty);
+        print_line(stderr, STYLE_PLAIN, "%s",
+                   value_text_at(page, "summary") ? value_text_at(page, "summary") : listing.if_empty);
     } else {
         struct table table = {arena};
         table_add_headings(&table, listing.headings);

@@ -36,13 +36,20 @@ class Trail(Case):
         engine = self.serve(*FLOWS)
         ops = Person(engine, "ops")
         ops("POST", "/v1/runs", {"flow": "shop", "id": "r", "input": {"n": 1}})
-        engine.deploy(flow("shop", task("fail", "boom"), sleep("nap", 60), wait("paid", "paid"), log("l", "x")))
+        engine.deploy(
+            flow("shop", task("fail", "boom"), sleep("nap", 60), wait("paid", "paid"), log("l", "x"))
+        )
         ops("POST", "/v1/runs/r/migrate", {"dry_run": True})
         ops("POST", "/v1/runs/r/resume", expect=409)
         ops("POST", "/v1/runs/r/pause", {"reason": "x" * 2001}, expect=422)
         ops("PATCH", "/v1/runs/r/variables", {"amount": 500000, "reason": "a variable"}, reason="set")
         steps = {"retry": {}, "skip": {}, "wake": {"task": "nap"}, "pause": {}, "resume": {}, "migrate": {}}
-        for action, body in {**steps, "jump": {"to": "nap"}, "events": {"name": "hello"}, "cancel": {}}.items():
+        for action, body in {
+            **steps,
+            "jump": {"to": "nap"},
+            "events": {"name": "hello"},
+            "cancel": {},
+        }.items():
             ops("POST", f"/v1/runs/r/{action}", {**body, "reason": action})
         self.assertEqual(
             [(task, event) for task, event, by in actors(engine, "r") if by == "ops"],
@@ -69,7 +76,9 @@ class Trail(Case):
                 ("erase", "erase", None, {}),
             ],
         )
-        self.assertEqual({(row["by"], row["flow"], row["at"]) for row in trail}, {("ops", "shop", engine.now)})
+        self.assertEqual(
+            {(row["by"], row["flow"], row["at"]) for row in trail}, {("ops", "shop", engine.now)}
+        )
         for method in ("POST", "PUT", "PATCH", "DELETE"):
             engine.call(method, "/v1/audit", expect=405)
 
@@ -112,7 +121,7 @@ class Trail(Case):
     def test_filters_pages_and_csv_agree(self):
         engine = self.serve(*FLOWS)
         people = {name: Person(engine, name) for name in ("ann", "=bob()")}
-        reasons = ['=HYPERLINK("x")', "a;b,\n\"ü\"", "@SUM(1)", "-1+1"]
+        reasons = ['=HYPERLINK("x")', 'a;b,\n"ü"', "@SUM(1)", "-1+1"]
         for hour in range(3):
             engine.advance("1h")
             for name in ("hr", "job"):
@@ -142,7 +151,9 @@ class Trail(Case):
         self.assertEqual({row["flow"] for row in limited("GET", "/v1/audit")["items"]}, {"hr"})
         both = Person(engine, "both", "viewer", flows=["hr", "job"])
         for order, step in (("asc", 1), ("desc", -1)):
-            paged = engine.items("/v1/audit", since=every[0]["at"], order=order, limit=3, headers=both.headers)
+            paged = engine.items(
+                "/v1/audit", since=every[0]["at"], order=order, limit=3, headers=both.headers
+            )
             self.assertEqual(paged, every[::step])
         self.assertNotIn(b"job", limited("GET", "/v1/audit.csv"))
 

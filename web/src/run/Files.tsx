@@ -24,8 +24,7 @@ export function saveAs(name: string, pieces: Blob[]) {
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
 
-const save = async (path: string, name: string) =>
-  saveAs(name, [await (await fetchRaw(path)).blob()]);
+const save = async (path: string, name: string) => saveAs(name, [await (await fetchRaw(path)).blob()]);
 
 /** `under` is the address below which the engine has them. */
 export function Downloads({ value, under = "/v1" }: { value: Json; under?: string }) {

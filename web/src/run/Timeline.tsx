@@ -7,7 +7,10 @@ import { Button } from "../ui/controls";
 import { Downloads } from "./Files";
 
 /** Results with which a step has finished, but which are no success. */
-const RESULT_TONES = new Map([["rejected", "rejected"], ["timeout", "warning"]]);
+const RESULT_TONES = new Map([
+  ["rejected", "rejected"],
+  ["timeout", "warning"],
+]);
 
 const SHOWN = 100;
 const SHORT_VALUE = 60;
@@ -102,7 +105,9 @@ export function Timeline({ history, task }: { history: HistoryEntry[]; task?: st
                 {row.pass?.map((index) => `[${index}]`)}
               </b>
               {row.task && row.result !== "done" && (
-                <span className={`status ${RESULT_TONES.get(row.result ?? "") ?? row.event}`}>{row.result === null ? term(row.event) : resultInWords(row.result)}</span>
+                <span className={`status ${RESULT_TONES.get(row.result ?? "") ?? row.event}`}>
+                  {row.result === null ? term(row.event) : resultInWords(row.result)}
+                </span>
               )}
               {row.by && <small>{t("by {0}", row.by)}</small>}
               {!!row.durationMs && <small>{formatDuration(row.durationMs)}</small>}
