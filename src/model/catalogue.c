@@ -185,9 +185,11 @@ const char *catalogue_suggest(const struct catalogue *catalogue, enum definition
                               struct arena *arena) {
     struct suggestion near = {.typed = name};
     const struct map *all = &catalogue->definitions[kind];
-    for (size_t i = 0; i < all->count; i++)
-        if (all->entries[i].value)
+    for (size_t i = 0; i < all->count; i++) {
+        const struct definition *definition = all->entries[i].value;
+        if (definition && (definition->element || !catalogue->hides_names))
             suggest_consider(&near, all->entries[i].text);
+    }
     for (size_t i = 0; kind == DEFINITION_ACTIVITY && i < catalogue->language->activity_count; i++) {
         suggest_consider(&near, catalogue->language->activities[i]->name);
         if (catalogue->language->activities[i]->alias)

@@ -36,6 +36,7 @@ struct catalogue {
     int64_t release;
     struct map definitions[DEFINITION_KIND_COUNT]; /* by name */
     size_t new_bytes; /* the memory that those from documents take, once they have been read */
+    bool hides_names; /* for a reader who may not see them all, it suggests only those from documents */
 
     /* Gives the source of a stored definition. May escape. */
     const char *(*load_source)(void *owner, int64_t number);

@@ -22,6 +22,9 @@ ROUTES = {
     "GET /v1/flows": "listing",
     "GET /v1/definitions": "listing",
     "GET /v1/releases": "listing",
+    "GET /v1/failures": "listing",
+    "GET /v1/bulk": "listing",
+    "GET /v1/bulk/{id}": "of_bulk",
     "GET /v1/stats": "counting",
     "GET /metrics": "listing",
     "GET /v1/runs/{id}": "of_run",
@@ -59,6 +62,8 @@ ROUTES = {
     "POST /v1/runs": ("of_flow", {"flow": "{side}_flow"}),
     "POST /hooks/{flow}": "of_flow",
     "POST /v1/signals": ("reaching", {"name": "go", "broadcast": True}),
+    "POST /v1/bulk": ("reaching", {"action": "retry", "status": "failed"}),
+    "POST /v1/bulk/{id}/stop": "of_bulk",
     "POST /v1/work/take": ("reaching", {"queue": "common", "max": 9}),
     "POST /v1/work/{id}/heartbeat": "of_lease",
     "POST /v1/work/{id}/complete": "of_lease",
@@ -86,6 +91,8 @@ ROUTES = {
     "DELETE /v1/definitions/{kind}/{name}": "of_flow",
 }
 
+DOOM = task("fail", "doom", message="as planned")
+
 
 def busy_flow(side):
     """It has one of all that a run can have."""
@@ -102,7 +109,7 @@ def busy_flow(side):
             task("worker", "one", declined, queue=f"{side}_queue"),
             task("worker", "two", declined, queue=f"{side}_queue"),
         ),
-        task("fail", "doom", message="as planned"),
+        DOOM,
     )
 
 
@@ -127,7 +134,11 @@ class Walk(Limited):
         self.engine.call("PATCH", run_path(run, "/variables"), {f"{side}_variable": 1})
         leases = self.engine.post("/v1/work/take", {"queue": f"{side}_queue", "max": 2})["items"]
         [request] = self.engine.items("/v1/approvals", run=run["id"])
-        return {"file": file["id"], "leases": [lease["id"] for lease in leases], "request": request["id"]}
+        self.engine.start(f"{side}_fails", id=f"{side}_failed")
+        bulk = self.engine.post("/v1/bulk", {"action": "retry", "flow": f"{side}_fails"})
+        self.engine.advance()
+        ids = {"file": file["id"], "request": request["id"], "bulk": bulk["id"]}
+        return {**ids, "leases": [lease["id"] for lease in leases]}
 
     def send(self, token, route, side, thing="x"):
         method, pattern = route.split()
@@ -143,11 +154,13 @@ class Walk(Limited):
         """All that an admin sees of the other flow."""
         paths = [run_path("hr_run", rest) for rest in ("", "/history", "/commands")]
         paths += ["/v1/flows/hr_flow", "/v1/runs?flow=hr_flow", "/v1/approvals?run=hr_run"]
+        paths += [run_path("hr_failed"), f"/v1/bulk/{self.foreign['bulk']}"]
+        self.engine.advance()
         return [self.engine.get(path) for path in paths]
 
     def test_every_route(self):
-        self.engine = self.serve(busy_flow("hr"))
-        self.engine.deploy(busy_flow("shop"))
+        self.engine = self.serve(busy_flow("hr"), flow("hr_fails", DOOM))
+        self.engine.deploy(busy_flow("shop"), flow("shop_fails", DOOM))
         described = [" ".join(route) for route in operations(self.engine.get("/openapi.json"))]
         self.assertCountEqual(described, ROUTES, "each route needs a row in ROUTES")
         self.limited = self.token(flows=["shop_*"])
@@ -211,6 +224,10 @@ class Walk(Limited):
         self.assertEqual(self.send(self.limited, route, "hr", "ann")[0], 403)
         self.works(route, "shop_token")
 
+    def of_bulk(self, route):
+        self.is_like(route, self.foreign["bulk"], self.foreign["bulk"] + "000")
+        self.works(route, self.own["bulk"])
+
     def of_flow(self, route):
         self.assertEqual(self.send(self.limited, route, "hr", "hr_flow")[0], 403)
         self.works(route, "shop_flow")
@@ -223,7 +240,7 @@ class Walk(Limited):
     def reaching(self, route):
         """It names no flow, and finds something of both."""
         body = self.works(route)
-        self.assertEqual(body["woken"] if "woken" in body else len(body["items"]), 1)
+        self.assertEqual(body.get("woken") or body.get("total") or len(body["items"]), 1)
 
     def neutral(self, route):
         self.assertEqual(self.works(route), self.send(self.engine.token, route, "shop")[1])

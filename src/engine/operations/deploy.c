@@ -155,6 +155,7 @@ static void refuse(struct turn *turn, struct call *call, struct diagnostics *fou
 static void deploy(struct turn *turn, struct call *call) {
     struct deployment deployment = {release_draft(turn), {.arena = turn->arena}};
     bool is_json = call->document_length > 0 && call->document[0] == '{';
+    deployment.draft->hides_names = call_is_limited(call);
     if (!is_json)
         add_document(&deployment, NULL, call->document_length ? call->document : "", call->document_length);
     else if (!add_files(turn, call, &deployment))
