@@ -4,6 +4,8 @@ All that belongs to the token's flow has "shop_" in its name, and all that belon
 
 import json
 import re
+import sqlite3
+from contextlib import closing
 
 from flows import element, event, flow, on, parallel, sleep, task, trigger, wait
 from harness import Case, run_path
@@ -153,10 +155,11 @@ class Walk(Limited):
     def others(self):
         """All that an admin sees of the other flow."""
         paths = [run_path("hr_run", rest) for rest in ("", "/history", "/commands")]
-        paths += ["/v1/flows/hr_flow", "/v1/runs?flow=hr_flow", "/v1/approvals?run=hr_run"]
+        paths += ["/v1/runs?flow=hr_flow", "/v1/approvals?run=hr_run"]
         paths += [run_path("hr_failed"), f"/v1/bulk/{self.foreign['bulk']}"]
         self.engine.advance()
-        return [self.engine.get(path) for path in paths]
+        flows = [self.engine.get(f"/v1/flows/{name}")["version"] for name in ("hr_flow", "hr_fails")]
+        return flows + [self.engine.get(path) for path in paths]
 
     def test_every_route(self):
         self.engine = self.serve(busy_flow("hr"), flow("hr_fails", DOOM))
@@ -229,8 +232,9 @@ class Walk(Limited):
         self.works(route, self.own["bulk"])
 
     def of_flow(self, route):
-        self.assertEqual(self.send(self.limited, route, "hr", "hr_flow")[0], 403)
-        self.works(route, "shop_flow")
+        name = "fails" if route.startswith("DELETE /v1/definitions") else "flow"  # that one is gone by then
+        self.assertEqual(self.send(self.limited, route, "hr", f"hr_{name}")[0], 403)
+        self.works(route, f"shop_{name}")
 
     def of_release(self, route):
         """The first brought the other flow, and the second the token's."""
@@ -348,6 +352,31 @@ class Reach(Limited):
             statuses = [self.ask(viewer, "GET", f"/v1/files/{file['id']}").status for file in (secret, own)]
             self.assertEqual(statuses, [404, 200])
 
+    def change_store(self, statement):
+        with closing(sqlite3.connect(self.folder / "tarry-data/tarry.db")) as database, database:
+            database.execute(statement)
+
+    def test_a_session_with_two_roles(self):
+        self.engine = engine = self.serve(listener("hr_takes"), listener("shop_takes"), listener("it_takes"))
+        runs = [engine.start(f"{side}_takes") for side in ("it", "hr", "shop")]
+        person = self.token("viewer", ttl="8h")
+        grants = [{"role": "viewer", "flows": ["hr_*"]}, {"role": "operator", "flows": ["shop_*"]}]
+        rights = json.dumps({"grants": grants, "queues": None, "groups": None})
+        engine.stop()
+        self.change_store(f"UPDATE tokens SET is_session = 1, rights = '{rights}'")
+        self.change_store("UPDATE waits SET flow = NULL")  # as in format 1
+        engine.launch()
+        listed = self.ok(person, "GET", "/v1/runs")["items"]
+        self.assertEqual([run["flow"] for run in listed], ["hr_takes", "shop_takes"])
+        self.assertEqual([self.ask(person, "POST", run_path(run, "/pause")).status for run in runs[:2]], [404, 403])
+        self.ok(person, "POST", "/v1/signals", {"name": "go", "broadcast": True})
+        self.assertEqual(self.statuses(*runs), ["waiting", "waiting", "completed"])
+        self.assertEqual([len(engine.items("/v1/tokens", kind=kind)) for kind in ("session", "token")], [1, 0])
+        for span, words in ("8h", "session has expired"), ("1d", "does not know"):
+            engine.advance(span)
+            self.assertIn(words, self.ask(person, "GET", "/v1/me").body["detail"])
+            self.assertEqual(engine.items("/v1/tokens"), [])
+
     def test_workers(self):
         work = task("worker", "work", queue="{{queue}}", input="{{scan ?? null}}")
         self.engine = engine = self.serve(flow("hr_work", work), flow("shop_work", work))
@@ -368,6 +397,14 @@ class Reach(Limited):
             self.assertEqual([q["name"] for q in self.ok(printer, "GET", "/v1/queues")["items"]], ["print_a4"])
             self.ok(printer, "POST", f"/v1/work/{own['id']}/complete")
             self.assertEqual(self.statuses(*runs), ["waiting", "completed"])
+        with self.subTest("only * is special in a pattern"):
+            odd = ["a_c", "a%", "a?c", "[a]bc", "a\\c", "ABC"]
+            worker = self.token("worker", queues=odd)
+            for name in "abc", *odd:
+                engine.start("hr_work", {"queue": name})
+                [item] = engine.post("/v1/work/take", {"queue": name})["items"]
+                status = self.ask(worker, "POST", f"/v1/work/{item['id']}/complete").status
+                self.assertEqual(status, 200 if name in odd else 409, name)
         with self.subTest("of some flows, held beside one without a limit"):
             poll = {"queue": "common", "wait": "1h"}
             polls = [engine.send("POST", "/v1/work/take", poll, bearer(t)) for t in (shop, engine.token)]
@@ -378,7 +415,8 @@ class Reach(Limited):
 
 
 class ReachOnPostgres(Reach, OnPostgres):
-    pass
+    def change_store(self, statement):
+        self.sql(statement)
 
 
 class Deployers(Limited):
