@@ -155,7 +155,7 @@ export const german = {
   Oldest: "Ältester Auftrag",
   "On time": "Pünktlich",
   "Only these flows, such as shop_*, billing": "Nur diese Flows, etwa shop_*, billing",
-  "Only these queues": "Nur diese Warteschlangen",
+  "Only these queues": "Nur diese Queues",
   "Only {0}": "Nur {0}",
   "Open a file": "Datei öffnen",
   "Open a flow and start one.": "Öffnen Sie einen Flow und starten Sie ihn.",
