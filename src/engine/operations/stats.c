@@ -116,6 +116,11 @@ static void describe_flow(struct turn *turn, struct call *call) {
     struct time_span span;
     if (!flow || !read_span(turn, call, 0, &span))
         return;
+    if (version > flow->version) {
+        call_refuse(call, 404, "there is no version %lld of the %s \"%s\"", (long long)version,
+                    definition_kind_name(DEFINITION_FLOW), flow->name);
+        return;
+    }
     struct page *page = page_begin(turn, call, 1);
     if (!page)
         return;
