@@ -132,6 +132,7 @@ class Statistics(Case):
         widened = engine.get("/v1/flows/gate/stats", **span)
         self.assertHas(widened, since=START, until="2030-01-02T00:00:00.000Z")
         self.assertHas(widened["items"][0], started=25, finished=20, waiting=1)
+        engine.get("/v1/flows/gate/stats", version=3, expect=404)
         for wrong in (
             {"since": span["until"], "until": span["since"]},
             {"last": "1h", **span},
