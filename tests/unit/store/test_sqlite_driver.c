@@ -50,7 +50,8 @@ static struct op *random_op(uint64_t *seed, int64_t number) {
 #define KEPT(name, ...) kept(&NEW_OP(name, __VA_ARGS__)->op, number)
     const char *name = BELOW(2) ? "x" : "y", *key = keys[BELOW(COUNT_OF(keys))];
     int64_t span_ms = 1 + BELOW(30), limit = 1 + BELOW(3), earlier = number - BELOW(10);
-    struct wait_row wait = {{number, 2, 3, "t"}, name, key, BELOW(4) != 0, number + span_ms};
+    const char *flow = BELOW(2) ? "f" : "g", *flows = BELOW(5) ? NULL : "[\"f*\"]";
+    struct wait_row wait = {{number, 2, 3, "t"}, flow, name, key, BELOW(4) != 0, number + span_ms};
     switch (BELOW(8)) {
     case 0:
         return KEPT(look_back, .wait = wait, .since = span_ms % 2 * BELOW((size_t)number));
@@ -68,7 +69,8 @@ static struct op *random_op(uint64_t *seed, int64_t number) {
         return KEPT(drain_fanout, .signal = earlier, .wake_limit = limit);
     default:
         return KEPT(fire_signal, .name = name, .key = key, .likeness = 7, .payload = "1",
-                    .is_broadcast = BELOW(8) == 0, .expires_ms = number + span_ms, .wake_limit = limit);
+                    .flow_patterns = flows, .is_broadcast = BELOW(8) == 0, .expires_ms = number + span_ms,
+                    .wake_limit = limit);
     }
 }
 
