@@ -28,6 +28,7 @@ const struct query monitoring_invariants[] = {
     {"statistics count each outcome that a history has shown, once", "idle restart",
      "SELECT task, sum(finished), sum(failed), sum(cancelled) FROM (SELECT rtrim(key, '_') AS task,"
      " value ->> 1 AS finished, value ->> 2 AS failed, value ->> 3 AS cancelled FROM " FIGURES
+     " WHERE key NOT GLOB 'round*'" /* which entries.c leaves out */
      " UNION ALL SELECT rtrim(coalesce(id, ''), '_'), -(event IN ('finished', 'run_completed')),"
      " -(event IN ('failed', 'retrying', 'run_failed')), -(event IN ('cancelled', 'run_cancelled')) FROM entries)"
      " GROUP BY task HAVING sum(finished) OR sum(failed) OR sum(cancelled)"},
