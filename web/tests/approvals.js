@@ -25,7 +25,7 @@ const stateOf = async (engine, { id }) => (await engine.api(`/v1/approvals/${id}
 
 export const approvalStories = {
   async "takes one decision for a double tap, and keeps closed cards in place"(desktop, engine) {
-    const page = await signInAs("pia", desktop, engine, { viewport: { width: 390, height: 2400 }, hasTouch: true });
+    const page = await signInAs("pia", desktop, engine, { viewport: { width: 390, height: 1900 }, hasTouch: true });
     const first = await ask(engine, "pia", "First", {});
     const [second, third] = [await ask(engine, "pia", "Second"), await ask(engine, "pia", "Third")];
     const late = await ask(engine, "pia", "Late", { timeout: "1s" });
@@ -50,7 +50,7 @@ export const approvalStories = {
     await page.card("Second").getByText("Rejected by admin for pia").waitFor();
     await page.touchscreen.tap(x + 9, y + 9);
     assert.deepEqual(await approve("Third").boundingBox(), before);
-    assert.equal(await page.field("Your comment, which was not sent").inputValue(), "Half a thought");
+    assert.match(await page.card("Second").innerText(), /which was not sent\s+Half a thought/);
     assert.equal(await page.getByRole("alert").count(), 0);
     assert.deepEqual((await engine.api(`/v1/runs/${first.run}`)).variables.ok_fields, { centre: "200" });
     assert.equal(await stateOf(engine, third), "requested");
@@ -70,6 +70,7 @@ export const approvalStories = {
     await page.close();
 
     await desktop.open(`/runs/${second.run}`);
+    await desktop.step("ok", "rejected").waitFor();
     const colourOf = (text) =>
       desktop.locator(".status", { hasText: text }).first().evaluate((each) => getComputedStyle(each).color);
     assert.notEqual(await colourOf(/rejected/i), await colourOf("Completed"));

@@ -1,8 +1,7 @@
 import { Check, Forward, X } from "lucide-react";
-import { useLayoutEffect, useRef, useState } from "react";
+import { useLayoutEffect, useRef, useState, useSyncExternalStore } from "react";
 import { messageOf, refreshAll, request, url } from "../lib/api";
 import { usePermissions } from "../lib/session";
-import { useStore } from "../lib/store";
 import { formatTime, now } from "../lib/time";
 import type { Approval } from "../lib/types";
 import { Downloads } from "../run/Files";
@@ -95,25 +94,25 @@ function Outcome({ approval, state }: { approval: Held; state: string }) {
   const unsent = drafts.get(approval.id)?.comment;
   return (
     <>
+      {approval.form && approval.fields && <FormAnswers form={approval.form} values={approval.fields} />}
+      {approval.comment && <blockquote>{approval.comment}</blockquote>}
+      {unsent && (
+        <blockquote>
+          <small>{t("Your comment, which was not sent")}</small>
+          <p>{unsent}</p>
+        </blockquote>
+      )}
       {outcome && (
         <p className={`notice ${state}`} role="status">
           {outcome}
         </p>
-      )}
-      {approval.form && approval.fields && <FormAnswers form={approval.form} values={approval.fields} />}
-      {approval.comment && <blockquote>{approval.comment}</blockquote>}
-      {unsent && (
-        <label className="field">
-          <span>{t("Your comment, which was not sent")}</span>
-          <textarea rows={2} readOnly value={unsent} />
-        </label>
       )}
     </>
   );
 }
 
 function useShownState(approval: Held): string {
-  const isOverdue = Date.parse(approval.until ?? "") <= useStore(now);
+  const isOverdue = useSyncExternalStore(now.subscribe, () => Date.parse(approval.until ?? "") <= now.get());
   if (approval.state !== "requested") return approval.state;
   return approval.isGone ? "handed_on" : isOverdue ? "overdue" : "requested";
 }

@@ -97,13 +97,13 @@ function ArgumentField({
 
 function AttributedFields({ argument, param }: { argument: Element; param: Param }) {
   return (
-    <fieldset className="attributed">
+    <div className="attributed">
       <div className="row">
         <AttributeField of={argument} name="name" label={term(param.name)} />
         <RemoveButton element={argument} />
       </div>
       {param.attributes?.map((each) => <AttributeField key={each.name} of={argument} {...each} />)}
-    </fieldset>
+    </div>
   );
 }
 

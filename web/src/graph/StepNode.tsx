@@ -1,5 +1,5 @@
 import type { Node, NodeProps } from "@xyflow/react";
-import { Ban, Check, Hourglass, SkipForward, TriangleAlert, Undo2, X } from "lucide-react";
+import { Ban, Check, Hourglass, SkipForward, ThumbsDown, TriangleAlert, Undo2, X } from "lucide-react";
 import { createContext, memo, useContext } from "react";
 import { isBare, kindOf } from "../flow/grammar";
 import { idOf, isStep, typeOf } from "../flow/steps";
@@ -29,6 +29,7 @@ export const SelectContext = createContext<(element: Element) => void>(() => und
 
 const STATE_ICONS = {
   finished: Check,
+  rejected: ThumbsDown,
   failed: X,
   present: Hourglass,
   cancelled: Ban,

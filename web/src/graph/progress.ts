@@ -17,13 +17,17 @@ export interface Progress {
   isUndoing: boolean;
 }
 
+/** A step that is rejected has finished, but must not look like a success. */
+export const shownEvent = (event: string, result?: string | null) =>
+  event === "finished" && result === "rejected" ? "rejected" : event;
+
 export function progressOf(run: Run, history: HistoryEntry[]): Progress {
   const steps = new Map<string, Trace>();
   for (const { task, flow, event, result } of history) {
     if (!task || flow) continue;
     const trace = steps.get(task) ?? { starts: 0, results: new Set(), hasFailed: false, lastEvent: event };
     steps.set(task, trace);
-    if (trace.lastEvent !== "skipped" || event !== "cancelled") trace.lastEvent = event;
+    if (trace.lastEvent !== "skipped" || event !== "cancelled") trace.lastEvent = shownEvent(event, result);
     trace.hasFailed ||= event === "failed";
     if (event === "started") trace.starts++;
     if (event === "finished" || event === "skipped") trace.results.add((result ?? "done").toLowerCase());
@@ -38,7 +42,7 @@ export function progressOf(run: Run, history: HistoryEntry[]): Progress {
   };
 }
 
-const LASTING_EVENTS = ["failed", "cancelled", "finished", "undoing", "skipped"] as const;
+const LASTING_EVENTS = ["failed", "cancelled", "finished", "rejected", "undoing", "skipped"] as const;
 
 export function stateOf(
   progress: Progress,

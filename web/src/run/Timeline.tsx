@@ -1,16 +1,11 @@
 import { useMemo, useState } from "react";
+import { shownEvent } from "../graph/progress";
 import { type JsonObject, writeJson } from "../lib/json";
 import { formatDuration, formatTime, formatTimeOfDay } from "../lib/time";
 import type { HistoryEntry } from "../lib/types";
 import { resultInWords, t, term, worded } from "../text/language";
 import { Button } from "../ui/controls";
 import { Downloads } from "./Files";
-
-/** Results with which a step has finished, but which are no success. */
-const RESULT_TONES = new Map([
-  ["rejected", "rejected"],
-  ["timeout", "warning"],
-]);
 
 const SHOWN = 100;
 const SHORT_VALUE = 60;
@@ -97,7 +92,7 @@ export function Timeline({ history, task }: { history: HistoryEntry[]; task?: st
     <>
       <ol className="timeline">
         {rows.slice(0, count).map((row) => (
-          <li key={row.number} className={row.event}>
+          <li key={row.number} className={shownEvent(row.event, row.result)}>
             <div className="row">
               <b>
                 {row.flow && `${row.flow} › `}
@@ -105,7 +100,7 @@ export function Timeline({ history, task }: { history: HistoryEntry[]; task?: st
                 {row.pass?.map((index) => `[${index}]`)}
               </b>
               {row.task && row.result !== "done" && (
-                <span className={`status ${RESULT_TONES.get(row.result ?? "") ?? row.event}`}>
+                <span className={`status ${shownEvent(row.event, row.result)}`}>
                   {row.result === null ? term(row.event) : resultInWords(row.result)}
                 </span>
               )}
