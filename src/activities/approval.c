@@ -1,5 +1,5 @@
-/* It remembers its `approvers`, their `decisions`, who has `handed` a request to whom, and its `deadline`. Its
- * one timer serves the reminders too. */
+/* It remembers its `approvers`, their `decisions`, who has `handed` a request to whom, and its `deadline`.
+ * Its one timer serves the reminders too. */
 #include "activities/events.h"
 #include "activities/registry.h"
 
@@ -14,14 +14,31 @@
 
 #define RULE_EVENT "determineApprovalState"
 
-enum { APPROVERS, TITLE, DETAILS, FIELD, FILES, WAIT_FOR, ON_REJECT, DECIDE_WHEN, ON_BEHALF, EXCLUDE, TIMEOUT, REMIND, CALENDAR, LANGUAGE, TIMEZONE };
+enum {
+    APPROVERS,
+    TITLE,
+    DETAILS,
+    FIELD,
+    FILES,
+    WAIT_FOR,
+    ON_REJECT,
+    DECIDE_WHEN,
+    ON_BEHALF,
+    EXCLUDE,
+    TIMEOUT,
+    REMIND,
+    CALENDAR,
+    LANGUAGE,
+    TIMEZONE
+};
 enum { DECISIONS, FIELDS };
 
 static const struct choice quorums[] = {{"any"}, {"all"}, {"first"}, {0}};
 static const struct choice reactions[] = {{"reject"}, {"wait"}, {0}};
 
 static const struct param_spec params[] = {
-    [APPROVERS] = {"approvers", PARAM_VALUE, "Names, mail addresses or group:NAME: a list, or separated by commas.",
+    [APPROVERS] = {"approvers", PARAM_VALUE,
+                   "Names, mail addresses or group:NAME: a list, or separated by commas.",
                    .is_required = true},
     [TITLE] = {"title", PARAM_TEXT, "What they are asked.", .fallback = "{id}"},
     [DETAILS] = {"details", PARAM_TEXT, "What they need to know."},
@@ -29,13 +46,15 @@ static const struct param_spec params[] = {
     [FILES] = {"files", PARAM_VALUE, "A file, or a list of files, that they can open."},
     [WAIT_FOR] = {"wait_for", PARAM_NAME,
                   "any: one approval is enough. all: everyone's is needed. first: the first answer decides. "
-                  "A number: that many approvals are needed.", .fallback = "any"},
+                  "A number: that many approvals are needed.",
+                  .fallback = "any"},
     [ON_REJECT] = {"on_reject", PARAM_CHOICE,
                    "Whether a rejection decides at once, or the others are still heard.",
                    .fallback = "reject", .choices = reactions},
-    [DECIDE_WHEN] = {"decide_when", PARAM_EXPRESSION,
-                     "A rule of your own over decisions, which gives \"approved\", \"rejected\" or null to wait on.",
-                     .is_deferred = true},
+    [DECIDE_WHEN] =
+        {"decide_when", PARAM_EXPRESSION,
+         "A rule of your own over decisions, which gives \"approved\", \"rejected\" or null to wait on.",
+         .is_deferred = true},
     [ON_BEHALF] = {"on_behalf", PARAM_BOOLEAN, "Whether operators and deputies may decide for an approver.",
                    .fallback = "true"},
     [EXCLUDE] = {"exclude", PARAM_VALUE, "People who may not decide, such as the requester."},
@@ -63,7 +82,8 @@ static json_t *read_quorum(struct arena *arena, json_t *written, struct error *e
     for (size_t i = 0; i < COUNT_OF(forms); i++)
         if (param_convert(arena, &forms[i], written, &quorum, error) && quorum)
             return quorum;
-    return error_null(error, ERROR_INVALID, "wait_for must be any, all, first or a number up to 1,000, not %s",
+    return error_null(error, ERROR_INVALID,
+                      "wait_for must be any, all, first or a number up to 1,000, not %s",
                       value_describe(arena, written));
 }
 
@@ -164,7 +184,8 @@ static bool add_locale(struct activation *task, json_t *terms) {
 static bool ask(struct activation *task, json_t *approvers) {
     struct arena *arena = task_arena(task);
     struct error error;
-    json_t *terms = value_new_object(arena), *excluded = read_excluded(arena, task_value(task, EXCLUDE), &error);
+    json_t *terms = value_new_object(arena),
+           *excluded = read_excluded(arena, task_value(task, EXCLUDE), &error);
     if (json_object_size(excluded) > 0)
         value_put(terms, "excluded", excluded);
     if (!task_flag(task, ON_BEHALF))
@@ -220,7 +241,8 @@ static void end_with(struct activation *task, const char *result) {
     const char *name;
     size_t i;
     json_array_foreach(decisions, i, each) {
-        json_t *given = approves(each) == text_equal(result, "rejected") ? NULL : json_object_get(each, "fields");
+        json_t *given =
+            approves(each) == text_equal(result, "rejected") ? NULL : json_object_get(each, "fields");
         json_object_foreach(given, name, value)
             value_put(fields, name, value);
     }
@@ -266,7 +288,9 @@ static const char *result_by_quorum(const struct activation *task) {
                     : text_equal(word, "all") ? json_array_size(task_recall(task, "approvers"))
                                               : 1;
     bool hears_all = text_equal(task_text(task, ON_REJECT), "wait") && !text_equal(word, "first");
-    return approved >= needed ? "approved" : json_array_size(decisions) > approved && !hears_all ? "rejected" : NULL;
+    return approved >= needed                                    ? "approved"
+           : json_array_size(decisions) > approved && !hears_all ? "rejected"
+                                                                 : NULL;
 }
 
 static const char *result_by_rule(struct activation *task, bool *has_failed) {
@@ -341,7 +365,8 @@ static void take_decision(struct activation *task, json_t *reply) {
 static void take_handover(struct activation *task, const json_t *reply) {
     struct arena *arena = task_arena(task);
     const char *by = value_text_at(reply, "handed_by"), *to = value_text_or_empty(reply, "handed_to");
-    value_put_text(remembered(task, "handed", value_new_object(arena)), value_text_or_empty(reply, "approver"), to);
+    value_put_text(remembered(task, "handed", value_new_object(arena)),
+                   value_text_or_empty(reply, "approver"), to);
     task_credit(task, by);
     task_log(task, arena_format(arena, "%s handed the request on from %s to %s", by,
                                 value_text_or_empty(reply, "handed_from"), to));

@@ -37,8 +37,7 @@ static json_t *split(struct arena *arena, const char *text) {
     }
 }
 
-json_t *names_read_any(struct arena *arena, const char *what, const json_t *value,
-                              struct error *error) {
+json_t *names_read_any(struct arena *arena, const char *what, const json_t *value, struct error *error) {
     if (json_is_object(value))
         return error_null(error, ERROR_INVALID, "%s must be a list, or names separated by commas, not %s",
                           what, value_describe(arena, value));

@@ -7,7 +7,8 @@ bool name_is_group(const char *name) {
     return keyword_starts_with(name, GROUP_PREFIX);
 }
 
-/* Only ASCII changes its case: other letters would let two mailboxes pass for one, as K and the kelvin sign. */
+/* Only ASCII changes its case: other letters would let two mailboxes pass for one, as K and the kelvin sign.
+ */
 const char *name_identity(struct arena *arena, const char *name) {
     const char *address = mailbox_address(arena, name);
     if (name_is_group(name)) {

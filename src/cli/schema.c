@@ -24,7 +24,8 @@ struct shape {
 
 static const struct shape shapes[] = {
     {"definitions", "Any number of definitions.", "", DEFINITIONS},
-    {"flow", "Steps, run in order.", "name!, key, search, warn_after, " DESCRIBED, "*, trigger, on-cancel:steps"},
+    {"flow", "Steps, run in order.", "name!, key, search, warn_after, " DESCRIBED,
+     "*, trigger, on-cancel:steps"},
     {"trigger", "A way to start the flow.", "type!:trigger-type, id, " DESCRIBED, "config:trigger-config"},
     {"steps", "Steps, run in order.", "", "*"},
     {"activity", "A task type of your own.", "type!, " DESCRIBED, "param, result, script:text"},

@@ -158,8 +158,8 @@ struct request {
             json_t *approvers;
             const char *title, *details;
             int64_t deadline_ms;
-            /* Stored. Any of "form" (model/fields.h), "files", "is_personal" (nobody may stand in), "excluded"
-             * (with identities as keys), "language" and "zone". */
+            /* Stored. Any of "form" (model/fields.h), "files", "is_personal" (nobody may stand in),
+             * "excluded" (with identities as keys), "language" and "zone". */
             json_t *terms;
         } approval;
         struct {

@@ -29,7 +29,7 @@ const char *approval_signature(struct turn *turn, int64_t number, int64_t handov
 static const char *signed_link(struct turn *turn, const struct approval_row *approval, const char *deputy) {
     int64_t number = approval->request.number;
     return platform_link(turn, arena_format(turn->arena, "/approve/%s/%s", id_text(turn, number, NULL),
-                                             approval_signature(turn, number, approval->handovers, deputy)));
+                                            approval_signature(turn, number, approval->handovers, deputy)));
 }
 
 static const char *console_link(struct turn *turn, const struct approval_row *approval) {
@@ -90,7 +90,8 @@ static void send_one(struct turn *turn, const struct approval_row *approval, con
     json_t *to = value_new_list(arena);
     value_append(to, value_from_text(arena, name_is_group(name) ? address : name));
     json_t *order = mail_order(
-        arena, to, arena_format(arena, "%s: %s", reader_text(arena, reader, occasion), approval->request.title),
+        arena, to,
+        arena_format(arena, "%s: %s", reader_text(arena, reader, occasion), approval->request.title),
         letter(turn, approval, reader, deputy), &error);
     if (!order)
         return;

@@ -102,8 +102,9 @@ bool decision_check_fields(struct turn *turn, struct decision *decision, const s
 
 /* One change of a task's requests at a time, since it may close the others, or use up somebody's say. */
 static bool claim(struct turn *turn, struct call *call, const struct task_address *task) {
-    return turn_claim(turn, call, "approval",
-                      arena_format(turn->arena, "%lld.%lld", (long long)task->run, (long long)task->activation));
+    return turn_claim(
+        turn, call, "approval",
+        arena_format(turn->arena, "%lld.%lld", (long long)task->run, (long long)task->activation));
 }
 
 /* The task knows each approver by the name that it has asked for, whoever has the request now. */

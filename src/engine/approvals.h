@@ -13,7 +13,7 @@ request_handler approvals_ask, approvals_remind, approvals_close;
 const struct approval_row *approval_find(struct turn *turn, int64_t number); /* NULL if there is none */
 const char *approval_state_name(int64_t status);
 bool approval_is_open(const struct turn *turn, const struct approval_row *approval); /* and within its time */
-json_t *approval_fields(struct turn *turn, const struct approval_row *approval);     /* as answered, or NULL */
+json_t *approval_fields(struct turn *turn, const struct approval_row *approval); /* as answered, or NULL */
 
 /* Answers with one of the request's files. False if it has no such file. */
 bool approval_answer_file(struct turn *turn, struct call *call, const struct approval_row *approval,

@@ -43,7 +43,8 @@ static bool is_away(struct turn *turn, const struct person_row *person) {
 static bool covers(struct turn *turn, const struct person_row *person, const char *flow) {
     if (!person->deputy_flows)
         return true;
-    json_t *patterns = value_try_parse(turn->arena, person->deputy_flows, strlen(person->deputy_flows)), *each;
+    json_t *patterns = value_try_parse(turn->arena, person->deputy_flows, strlen(person->deputy_flows)),
+           *each;
     size_t i;
     json_array_foreach(patterns, i, each)
         if (text_matches(value_as_text(turn->arena, each), flow))
@@ -60,7 +61,8 @@ const char *approval_deputy(struct turn *turn, const struct approval_row *approv
     if (!is_away(turn, approver) || !covers(turn, approver, approval->flow))
         return NULL;
     const json_t *terms = approval_terms(turn, approval);
-    return value_flag_at(terms, "is_personal") || is_excluded(terms, name_identity(turn->arena, approver->deputy))
+    return value_flag_at(terms, "is_personal") ||
+                   is_excluded(terms, name_identity(turn->arena, approver->deputy))
                ? NULL
                : approver->deputy;
 }
@@ -106,7 +108,8 @@ static bool has_role(const struct approver *who, unsigned roles, const struct ap
 
 bool approver_is_asked(struct turn *turn, const struct approver *who, const struct approval_row *approval) {
     const struct person_row *absent = map_get(&who->represented, approval->request.identity);
-    return map_get(&who->own, approval->request.identity) || (absent && approval_deputy(turn, approval, absent));
+    return map_get(&who->own, approval->request.identity) ||
+           (absent && approval_deputy(turn, approval, absent));
 }
 
 bool approver_sees(struct turn *turn, const struct approver *who, const struct approval_row *approval) {
@@ -131,7 +134,8 @@ static const char *second_voice(struct turn *turn, const char *name, const struc
 const char *approver_objection(struct turn *turn, const struct approver *who,
                                const struct approval_row *approval) {
     const json_t *terms = approval_terms(turn, approval);
-    bool is_asked = (!who->caller || has_role(who, APPROVERS, approval)) && approver_is_asked(turn, who, approval);
+    bool is_asked =
+        (!who->caller || has_role(who, APPROVERS, approval)) && approver_is_asked(turn, who, approval);
     bool is_operator = has_role(who, OPERATORS, approval);
     if (!is_asked && !is_operator)
         return arena_format(turn->arena, "this token decides only the requests to %s", who->name);
@@ -140,7 +144,8 @@ const char *approver_objection(struct turn *turn, const struct approver *who,
     if (is_operator && !value_flag_at(terms, "is_personal"))
         return NULL;
     if (!is_asked)
-        return arena_format(turn->arena, "the flow leaves this request to %s alone", approval->request.approver);
+        return arena_format(turn->arena, "the flow leaves this request to %s alone",
+                            approval->request.approver);
     return text_equal(who->identity, approval->request.identity) || approval->status != APPROVAL_REQUESTED
                ? NULL
                : second_voice(turn, who->name, approval);

@@ -30,9 +30,9 @@ extern const struct operation webhook_operation, take_work_operation, complete_w
 extern const struct operation send_event_operation, get_variables_operation, patch_variables_operation,
     list_commands_operation;
 
-extern const struct operation list_approvals_operation, decide_approval_operation,
-    get_approval_operation, reassign_approval_operation, download_approval_file_operation,
-    show_approval_page_operation, submit_approval_page_operation, get_person_operation, patch_person_operation;
+extern const struct operation list_approvals_operation, decide_approval_operation, get_approval_operation,
+    reassign_approval_operation, download_approval_file_operation, show_approval_page_operation,
+    submit_approval_page_operation, get_person_operation, patch_person_operation;
 
 extern const struct operation get_record_operation, put_record_operation, patch_record_operation,
     delete_record_operation, list_records_operation, list_tables_operation, list_events_operation;

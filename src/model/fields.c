@@ -14,8 +14,9 @@ static const struct param_spec attributes[] = {
     [TYPE] = {"type", PARAM_CHOICE, "The kind of value.", .fallback = "text", .choices = types},
     [LABEL] = {"label", PARAM_NAME, "What people see in place of its name."},
     [REQUIRED] = {"required", PARAM_BOOLEAN, "Whether it must be filled in."},
-    [CHOICES] = {"choices", PARAM_VALUE,
-                 "The values to choose from: separated by commas, a list, or an object with a label for each."},
+    [CHOICES] =
+        {"choices", PARAM_VALUE,
+         "The values to choose from: separated by commas, a list, or an object with a label for each."},
     [DEFAULT] = {"default", PARAM_TEXT, "The value that is filled in at first."},
     [DESCRIPTION] = {"description", PARAM_TEXT, "A hint that is shown with it.", .alias = "beschreibung"},
 };
@@ -30,15 +31,16 @@ const char *date_read(struct arena *arena, const char *name, const char *written
     if (time_pattern_read(text, strchr(text, '.') ? "%d.%m.%Y" : "%Y-%m-%d", zone_load(arena, "UTC", error),
                           &time_ms, error))
         return arena_format(arena, "%.10s", timestamp_format(time_ms).text);
-    return error_null(error, ERROR_INVALID, "%s must be a date like 2027-12-31 or 31.12.2027, not \"%s\"", name,
-                      text_shorten(arena, text, 40));
+    return error_null(error, ERROR_INVALID, "%s must be a date like 2027-12-31 or 31.12.2027, not \"%s\"",
+                      name, text_shorten(arena, text, 40));
 }
 
 /* Browsers send a form's line breaks as CRLF. */
 static json_t *to_text(struct arena *arena, const char *name, json_t *value, struct error *error) {
     struct buffer text = {.arena = arena};
     if (json_is_object(value) || json_is_array(value))
-        return error_null(error, ERROR_INVALID, "%s must be text, not %s", name, value_describe(arena, value));
+        return error_null(error, ERROR_INVALID, "%s must be text, not %s", name,
+                          value_describe(arena, value));
     for (const char *at = text_trim(arena, value_as_text(arena, value)); *at; at++)
         if (at[0] != '\r' || at[1] != '\n')
             buffer_add_char(&text, *at);
@@ -62,7 +64,8 @@ static json_t *to_type(struct arena *arena, const json_t *field, json_t *value, 
         return date ? value_from_text(arena, date) : NULL;
     }
     if (text_equal(type, "number") && json_is_string(value) && is_ambiguous_number(json_string_value(value)))
-        return error_null(error, ERROR_INVALID, "%s has a comma that could mark thousands; leave it out, or use a point", name);
+        return error_null(error, ERROR_INVALID,
+                          "%s has a comma that could mark thousands; leave it out, or use a point", name);
     struct param_spec spec = {name, text_equal(type, "number") ? PARAM_NUMBER : PARAM_BOOLEAN,
                               .is_required = true};
     return param_convert(arena, &spec, value, &value, error) ? value : NULL;
@@ -77,9 +80,9 @@ static bool is_chosen(struct arena *arena, const json_t *field, const json_t *va
             return true;
         buffer_format(&known, "%s%s", i ? ", " : "", value_as_text(arena, json_object_get(choice, "value")));
     }
-    return !choices || error_set(error, ERROR_INVALID, "%s must be one of %s, not %s",
-                                 value_text_or_empty(field, "name"),
-                                 text_shorten(arena, buffer_text(&known), 200), value_describe(arena, value));
+    return !choices ||
+           error_set(error, ERROR_INVALID, "%s must be one of %s, not %s", value_text_or_empty(field, "name"),
+                     text_shorten(arena, buffer_text(&known), 200), value_describe(arena, value));
 }
 
 static bool add_choice(struct arena *arena, json_t *field, json_t *value, const json_t *label,

@@ -9,8 +9,8 @@ extern const struct param_list field_attributes;
 #define FIELD_PARAM(description)                                                                             \
     { "field", PARAM_OBJECT, description, .is_named = true, .attributes = &field_attributes }
 
-/* From the value of a FIELD_PARAM, which may be NULL. Each item has `name`, `type`, `label` and `required`, and
- * may have `description`, `default` and `choices`, a list of `value` and `label`. NULL on failure. */
+/* From the value of a FIELD_PARAM, which may be NULL. Each item has `name`, `type`, `label` and `required`,
+ * and may have `description`, `default` and `choices`, a list of `value` and `label`. NULL on failure. */
 json_t *fields_form(struct arena *arena, json_t *declared, struct error *error);
 
 /* Reports what is wrong with the arguments of a FIELD_PARAM, as far as the definition decides it. */
@@ -36,7 +36,7 @@ struct field_problem {
     struct error error;
 };
 
-/* Checks and converts the members of `given`, which may be NULL. Empty text and null are no answer. Only if it
- * `is_complete` do defaults apply, and must required fields be there. NULL on failure. */
+/* Checks and converts the members of `given`, which may be NULL. Empty text and null are no answer. Only if
+ * it `is_complete` do defaults apply, and must required fields be there. NULL on failure. */
 json_t *fields_accept(struct arena *arena, const json_t *form, json_t *given, bool is_complete,
                       struct field_problem *problem);

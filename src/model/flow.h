@@ -4,7 +4,8 @@
 #include "expr/template.h"
 #include "model/activity.h"
 
-/* One parameter as it was written. Exactly one of `constant`, `template`, `expression` and `attributes` is set. */
+/* One parameter as it was written. Exactly one of `constant`, `template`, `expression` and `attributes` is
+ * set. */
 struct argument {
     const char *name; /* of a named parameter, or the alias under which another was written */
     json_t *constant; /* converted */

@@ -169,8 +169,8 @@ static struct argument *read_attributed_argument(struct reading *r, const struct
     if (!values[0])
         return NULL;
     struct argument *argument = ARENA_NEW(r->arena, struct argument);
-    *argument = (struct argument){json_string_value(values[0]), .attributes = config,
-                                  .position = element->position};
+    *argument =
+        (struct argument){json_string_value(values[0]), .attributes = config, .position = element->position};
     return argument;
 }
 

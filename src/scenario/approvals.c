@@ -32,7 +32,8 @@ static const char *find_request(struct stage *stage, const struct cue *cue) {
 
 /* As a person who has the role approver and no other, and who is in the request's group if it has one. */
 static void act(struct stage *stage, const struct cue *cue, const char *rest, const json_t *body) {
-    const char *approver = name_identity(stage->arena, cue_text(cue, "approver")), *refusal = cue_text(cue, "refused");
+    const char *approver = name_identity(stage->arena, cue_text(cue, "approver")),
+               *refusal = cue_text(cue, "refused");
     const char *groups[] = {name_is_group(approver) ? approver + strlen(GROUP_PREFIX) : NULL, NULL};
     const char *target = approval_target(stage->arena, find_request(stage, cue), rest);
     struct caller person = {CALLER_TOKEN, .name = cue_has(cue, "by") ? cue_text(cue, "by") : approver,
@@ -42,7 +43,8 @@ static void act(struct stage *stage, const struct cue *cue, const char *rest, co
     if (problem && !refusal)
         escape(ERROR_INVALID, "%s", problem);
     if (refusal && !(problem && strstr(problem, refusal)))
-        stage_mismatch(stage, "it was not refused for that reason", refusal, problem ? problem : "it was accepted");
+        stage_mismatch(stage, "it was not refused for that reason", refusal,
+                       problem ? problem : "it was accepted");
 }
 
 #define REQUEST_ATTRIBUTES                                                                                   \
@@ -92,7 +94,8 @@ const struct verb reassign_verb = {"reassign", "Hands an approval request on.", 
 static void set_person(struct stage *stage, const struct cue *cue) {
     json_t *body = value_keep(stage->arena, json_copy(cue->attributes));
     json_object_del(body, "name");
-    client_send(stage->client, stage->arena, "PATCH", person_target(stage->arena, cue_text(cue, "name")), body);
+    client_send(stage->client, stage->arena, "PATCH", person_target(stage->arena, cue_text(cue, "name")),
+                body);
 }
 
 static const struct param_spec person_attributes[] = {

@@ -118,8 +118,8 @@ void use_any_lease(struct simulation *s) {
 }
 
 static void use_link(struct simulation *s, const char *id, const char *form) {
-    const char *link =
-        ledger_query(s, "SELECT parm2 FROM logged WHERE instr(parm2, '/approve/' || ? || '/') ORDER BY number DESC", id);
+    const char *link = ledger_query(
+        s, "SELECT parm2 FROM logged WHERE instr(parm2, '/approve/' || ? || '/') ORDER BY number DESC", id);
     if (!link)
         violation(s, "the request %s has no link", id);
     bool is_wrong = one_in(s, 8);
@@ -143,10 +143,12 @@ void decide(struct simulation *s, const char *id) {
 }
 
 static void look_at_request(struct simulation *s, const char *id) {
-    const char *file = ledger_query(s, "SELECT terms ->> '$.files[0].id' FROM approvals WHERE number = substr(?, 3)", id);
+    const char *file =
+        ledger_query(s, "SELECT terms ->> '$.files[0].id' FROM approvals WHERE number = substr(?, 3)", id);
     call_for(s, "fetch", &get_approval_operation, id);
     if (file)
-        SUBMIT(s, "fetch", &download_approval_file_operation, TEXT(s, "{\"id\":\"%s\",\"file\":\"%s\"}", id, file));
+        SUBMIT(s, "fetch", &download_approval_file_operation,
+               TEXT(s, "{\"id\":\"%s\",\"file\":\"%s\"}", id, file));
 }
 
 void name_any_deputy(struct simulation *s) {
@@ -164,8 +166,9 @@ void decide_any(struct simulation *s) {
         if (id && one_in(s, 3))
             look_at_request(s, id);
         if (id && one_in(s, 4))
-            SUBMIT(s, "reassign", &reassign_approval_operation,
-                   TEXT(s, "{\"id\":\"%s\",\"approver\":\"%s\"}", id, PICK(s, "ann", "cy", "Eve@example.org")));
+            SUBMIT(
+                s, "reassign", &reassign_approval_operation,
+                TEXT(s, "{\"id\":\"%s\",\"approver\":\"%s\"}", id, PICK(s, "ann", "cy", "Eve@example.org")));
         else if (id)
             decide(s, id);
     }

@@ -178,9 +178,11 @@ static void add_condition_wait(struct writer *w, int id) {
 
 static void add_approval(struct writer *w, int id) {
     const char *quorum = PICK(w->s, "any", "all", "first", "2");
-    begin_timed(w, "approval", id, TEXT(w->s, ",\"needed\":%d", text_equal(quorum, "all") || text_equal(quorum, "2") ? 2 : 1));
+    begin_timed(w, "approval", id,
+                TEXT(w->s, ",\"needed\":%d", text_equal(quorum, "all") || text_equal(quorum, "2") ? 2 : 1));
     ADD(w, "<approvers>ann, bob@example.org</approvers><wait_for>%s</wait_for>", quorum);
-    ADD(w, "%s", PICK(w->s, "", "<field name='n' default='1'/>", "<files>{{to_file(\"a\", \"a.txt\")}}</files>"));
+    ADD(w, "%s",
+        PICK(w->s, "", "<field name='n' default='1'/>", "<files>{{to_file(\"a\", \"a.txt\")}}</files>"));
     ADD(w, "<on_reject>%s</on_reject>", PICK(w->s, "reject", "wait"));
     ADD(w, "%s</config><on result='rejected'/></task>",
         PICK(w->s, "", "<remind>5s</remind>", "<remind>2s</remind>"));
@@ -435,6 +437,6 @@ const char *random_flow(struct simulation *s, int64_t index) {
     w.room = 12;
     add_steps(&w, "", "\n");
     add_on_cancel(&w);
-    return TEXT(s, "<flow name='f%lld' key='%s' search='by_hand, u'%s>%s</flow>\n%s", (long long)index, overlap,
-                maybe_warn((int)index), buffer_text(&w.out), buffer_text(&w.callees));
+    return TEXT(s, "<flow name='f%lld' key='%s' search='by_hand, u'%s>%s</flow>\n%s", (long long)index,
+                overlap, maybe_warn((int)index), buffer_text(&w.out), buffer_text(&w.callees));
 }

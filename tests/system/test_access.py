@@ -35,7 +35,8 @@ ROUTES = {
     "admin operator worker": """POST /v1/work/take, POST /v1/work/{id}/complete, POST /v1/work/{id}/fail,
         POST /v1/work/{id}/heartbeat, POST /v1/files""",
     "admin operator viewer worker": "GET /v1/files/{id}, GET /v1/queues",
-    "admin operator approver": "POST /v1/approvals/{id}, POST /v1/approvals/{id}/reassign, PATCH /v1/people/{name}",
+    "admin operator approver": """POST /v1/approvals/{id}, POST /v1/approvals/{id}/reassign,
+        PATCH /v1/people/{name}""",
     "admin operator viewer approver": """GET /v1/approvals, GET /v1/approvals/{id},
         GET /v1/approvals/{id}/files/{file}, GET /v1/people/{name}""",
     "admin operator viewer worker approver deployer": "GET /v1/me",
@@ -150,7 +151,9 @@ class Tokens(Case):
         ]:
             refusal = self.engine.post("/v1/tokens", {"name": "a", "role": "viewer", **wrong}, expect=422)
             self.assertIn(words, refusal["detail"])
-        made = self.create("worker", flows=" a, b* ", queues=["q"], expires_at="2030-01-02T00:00:00Z", reason="new")
+        made = self.create(
+            "worker", flows=" a, b* ", queues=["q"], expires_at="2030-01-02T00:00:00Z", reason="new"
+        )
         rights = {"flows": ["a", "b*"], "queues": ["q"], "expires_at": "2030-01-02T00:00:00.000Z"}
         self.assertHas(made, **rights)
         for span, status in ("86399s", 200), ("1s", 401):
@@ -193,7 +196,9 @@ class Tokens(Case):
         made = self.tarry(*create, "--flows", "a,b*", "--queues", "q", "--ttl", "2d", env=admin)
         refused = self.tarry("runs", env={**admin, "TARRY_TOKEN": made.out.strip()}, status=1)
         self.assertIn("the token has the role worker", refused.err)
-        self.assertRegex(self.tarry("token", "list", env=admin).out, r"worker of a, b\* on q .* 2030-01-03 .* billing")
+        self.assertRegex(
+            self.tarry("token", "list", env=admin).out, r"worker of a, b\* on q .* 2030-01-03 .* billing"
+        )
         self.tarry("token", "revoke", made.err.split()[-1], "--reason", "a & b", env=admin)
         self.assertEqual(self.engine.items("/v1/audit", action="revoke_token")[0]["reason"], "a & b")
         self.assertEqual(self.engine.items("/v1/tokens"), [])

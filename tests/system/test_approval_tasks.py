@@ -39,7 +39,9 @@ class TaskCase(Case):
         return self.send(token, "POST", f"/v1/approvals/{request['id']}", {"decision": decision, **members})
 
     def reassign(self, request, to, token=None, **members):
-        return self.send(token, "POST", f"/v1/approvals/{request['id']}/reassign", {"approver": to, **members})
+        return self.send(
+            token, "POST", f"/v1/approvals/{request['id']}/reassign", {"approver": to, **members}
+        )
 
     def seen(self, token, **query):
         return [each["id"] for each in self.send(token, "GET", "/v1/approvals", **query).body["items"]]
@@ -112,7 +114,9 @@ class Rules(TaskCase):
             '<expect-run waits_in="a"/><decide approver="cfo" decision="approved"/>',
             f'<expect-variable name="a_decisions[1].decided_by">{BOB}</expect-variable>',
         ]
-        self.tarry("test", self.write("f.test.xml", element("scenarios", element("scenario", *cues, name="it"))))
+        self.tarry(
+            "test", self.write("f.test.xml", element("scenarios", element("scenario", *cues, name="it")))
+        )
 
 
 class Fields(TaskCase):
@@ -157,7 +161,9 @@ class Rights(TaskCase):
         run, anns, cys = self.ask([f"Ann Example <{ANN.title()}>", CY, ANN])
         away = {"deputy": BOB, "from": "02.01.2030", "until": "2030-01-03", "timezone": "Asia/Tokyo"}
         self.assertEqual(self.send(bob, "PATCH", f"/v1/people/{ANN}", away).status, 403)
-        self.assertHas(self.send(ann, "PATCH", f"/v1/people/{ANN}", away).body, name=ANN, **{"from": "2030-01-02"})
+        self.assertHas(
+            self.send(ann, "PATCH", f"/v1/people/{ANN}", away).body, name=ANN, **{"from": "2030-01-02"}
+        )
         self.assertEqual((self.seen(ann), self.seen(bob)), ([anns["id"]], []))
         self.assertEqual(self.decide(anns, bob).status, 403)
         self.engine.advance("15h")
@@ -178,7 +184,11 @@ class Rights(TaskCase):
             [("decide", BOB, None), ("reassign", "admin", "ill"), ("decide", "dee", None)],
         )
 
-        for wrong in {"deputy": BOB}, {"deputy": ANN, "until": "2031-01-01"}, {"deputy": BOB, "until": "2029-01-01"}:
+        for wrong in (
+            {"deputy": BOB},
+            {"deputy": ANN, "until": "2031-01-01"},
+            {"deputy": BOB, "until": "2029-01-01"},
+        ):
             self.engine.call("PATCH", f"/v1/people/{ANN}", wrong, expect=422)
         person = "person", ANN, "--url", self.engine.url, "--token", self.token("ops", "operator")
         self.assertRegex(self.tarry(*person, "--language", "de").out, f"deputy +{BOB}")
@@ -191,7 +201,9 @@ class Rights(TaskCase):
         _, personal = self.ask(ANN)
         self.assertHas(personal, may_decide=False, on_behalf=False)
         for token in None, ops, bob:
-            self.assertEqual([self.decide(personal, token).status, self.reassign(personal, "x", token).status], [403] * 2)
+            self.assertEqual(
+                [self.decide(personal, token).status, self.reassign(personal, "x", token).status], [403] * 2
+            )
         run, request = self.ask([ANN, "ops"], "open", by=f"ops, Bob <{BOB}>")
         self.assertEqual(self.seen(bob), [])
         self.assertIn("excludes ops", self.decide(request, ops).body["detail"])
@@ -239,7 +251,9 @@ class Page(TaskCase):
 
     def test_fields_files_and_a_second_answer(self):
         files = '{{[to_file("quote", "Größe.txt")]}}'
-        self.serve_with_mail(fields=FIELDS, files=files, timeout="1d", timezone="Europe/Berlin", language="de")
+        self.serve_with_mail(
+            fields=FIELDS, files=files, timeout="1d", timezone="Europe/Berlin", language="de"
+        )
         run, request = self.ask(ANN)
         mail, link, file = self.server.to(ANN)[0], self.link(ANN), request["files"][0]["id"]
         self.assertEqual(mail["Subject"], "Freigabe erbeten: a")
@@ -257,7 +271,9 @@ class Page(TaskCase):
         self.assertShows(self.visit(link, **answer), 422, "„Cost <centre>“ aus", ">gern<", 'value="9"')
         answer["field.centre"] = "200"
         for _ in range(2):
-            self.assertShows(self.visit(link, **answer), 200, "Sie haben diese Anfrage freigegeben", "per Link")
+            self.assertShows(
+                self.visit(link, **answer), 200, "Sie haben diese Anfrage freigegeben", "per Link"
+            )
         for change in {"decision": "rejected"}, {"field.centre": "100"}, {"comment": "doch nicht"}:
             self.assertShows(self.visit(link, "en", **{**answer, **change}), 409, "not recorded", "<dd>200<")
         self.assertEqual(self.variables(run)["a_fields"], {"centre": "200", "limit": 9})
@@ -290,12 +306,18 @@ class Page(TaskCase):
         for pattern, methods in self.engine.get("/openapi.json")["paths"].items():
             if "get" in methods and pattern.startswith("/v1/"):
                 path = pattern.replace("{id}", request["id"] if "approvals" in pattern else run["id"])
-                self.assertNotIn("/approve/", str(self.engine.request("GET", re.sub(r"{\w+}", "ask", path)).body))
+                self.assertNotIn(
+                    "/approve/", str(self.engine.request("GET", re.sub(r"{\w+}", "ask", path)).body)
+                )
         self.server.open()
         self.engine.advance("15m")
         self.visit(self.link(ANN), decision="approved", comment="via: ok")
-        history = self.engine.request("GET", f"/v1/runs/{run['id']}/history", headers={"Accept-Language": "de"})
-        [line] = [entry for entry in history.body["items"] if entry.get("by") == ANN and entry["event"] == "log"]
+        history = self.engine.request(
+            "GET", f"/v1/runs/{run['id']}/history", headers={"Accept-Language": "de"}
+        )
+        [line] = [
+            entry for entry in history.body["items"] if entry.get("by") == ANN and entry["event"] == "log"
+        ]
         self.assertEqual(line["message_wording"]["text"], f"{ANN} hat per Link freigegeben: via: ok")
 
     def test_a_link_that_is_cut_anywhere_gives_a_page(self):

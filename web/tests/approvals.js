@@ -17,7 +17,8 @@ async function signInAs(name, desktop, engine, options) {
   await engine.api("/v1/definitions", FLOW);
   const { token } = await engine.api("/v1/tokens", { name, role: "approver" });
   const page = await signIn(desktop.context().browser(), engine, { token, ...options });
-  const card = (title) => page.locator("article", { has: page.getByRole("heading", { name: title, exact: true }) });
+  const card = (title) =>
+    page.locator("article", { has: page.getByRole("heading", { name: title, exact: true }) });
   return Object.assign(page, { card });
 }
 
@@ -25,7 +26,10 @@ const stateOf = async (engine, { id }) => (await engine.api(`/v1/approvals/${id}
 
 export const approvalStories = {
   async "takes one decision for a double tap, and keeps closed cards in place"(desktop, engine) {
-    const page = await signInAs("pia", desktop, engine, { viewport: { width: 390, height: 1900 }, hasTouch: true });
+    const page = await signInAs("pia", desktop, engine, {
+      viewport: { width: 390, height: 1900 },
+      hasTouch: true,
+    });
     const first = await ask(engine, "pia", "First", {});
     const [second, third] = [await ask(engine, "pia", "Second"), await ask(engine, "pia", "Third")];
     const late = await ask(engine, "pia", "Late", { timeout: "1s" });
@@ -36,7 +40,10 @@ export const approvalStories = {
     await comment.fill("Half a thought");
     assert.ok((await comment.boundingBox()).height > 60);
     assert.match(await page.card("First").innerText(), /Due \d+ \w+ \d{4}/);
-    const [download] = await Promise.all([page.waitForEvent("download"), page.button("quote.txt").first().click()]);
+    const [download] = await Promise.all([
+      page.waitForEvent("download"),
+      page.button("quote.txt").first().click(),
+    ]);
     assert.equal(download.suggestedFilename(), "quote.txt");
 
     await approve("First").click();
@@ -46,7 +53,10 @@ export const approvalStories = {
     const [{ x, y }, before] = [await approve("First").boundingBox(), await approve("Third").boundingBox()];
     await page.touchscreen.tap(x + 9, y + 9);
     await page.touchscreen.tap(x + 9, y + 9);
-    await page.card("First").getByText(/^Approved by pia · \d+ \w+ \d{4}.* · in the console$/).waitFor();
+    await page
+      .card("First")
+      .getByText(/^Approved by pia · \d+ \w+ \d{4}.* · in the console$/)
+      .waitFor();
     await page.card("Second").getByText("Rejected by admin for pia").waitFor();
     await page.touchscreen.tap(x + 9, y + 9);
     assert.deepEqual(await approve("Third").boundingBox(), before);
@@ -72,7 +82,10 @@ export const approvalStories = {
     await desktop.open(`/runs/${second.run}`);
     await desktop.step("ok", "rejected").waitFor();
     const colourOf = (text) =>
-      desktop.locator(".status", { hasText: text }).first().evaluate((each) => getComputedStyle(each).color);
+      desktop
+        .locator(".status", { hasText: text })
+        .first()
+        .evaluate((each) => getComputedStyle(each).color);
     assert.notEqual(await colourOf(/rejected/i), await colourOf("Completed"));
   },
 

@@ -33,8 +33,7 @@ const MISTAKES = `<flow name="falsch"><task type="slep" id="a"/><task type="slee
 function textsOnPage() {
   const texts = [];
   for (const element of globalThis.document.querySelectorAll("body *")) {
-    if (element.closest("noscript, code, pre, textarea, dl.mono, .summary, [id^=react-flow__]"))
-      continue;
+    if (element.closest("noscript, code, pre, textarea, dl.mono, .summary, [id^=react-flow__]")) continue;
     texts.push(element.getAttribute("title"), element.getAttribute("aria-label"));
     for (const node of element.childNodes) if (node.nodeType === node.TEXT_NODE) texts.push(node.data);
   }

@@ -62,14 +62,20 @@ static int show(struct invocation *invocation) {
     json_array_foreach(form, i, each)
         add_fact(&table, "field", field_in_words(arena, each, json_object_get(request, "fields")));
     json_array_foreach(files, i, each)
-        add_fact(&table, "file",
-                 arena_format(arena, "%s %s", value_text_or_empty(each, "id"), value_text_or_empty(each, "name")));
+        add_fact(
+            &table, "file",
+            arena_format(arena, "%s %s", value_text_or_empty(each, "id"), value_text_or_empty(each, "name")));
     table_print(&table);
     return EXIT_SUCCESS;
 }
 
 const struct command_spec approval_command = {
-    "approval", "REQUEST", "Show a request of \"tarry approvals\", with its fields and files", show, 1, 1,
+    "approval",
+    "REQUEST",
+    "Show a request of \"tarry approvals\", with its fields and files",
+    show,
+    1,
+    1,
     OPTIONS(&json_option, CLIENT_OPTIONS),
     "\"tarry download FILE_ID PATH --approval REQUEST\" saves one of the files."};
 
@@ -89,43 +95,62 @@ static int decide(struct invocation *invocation) {
     body_add(arena, body, "reason", option_text(invocation, &reason_option));
     body_add(arena, body, "channel", "cli");
     json_t *answer = client_post(client_open(invocation, CLIENT_VISITS), target_of(invocation, ""), body);
-    const char *approver = value_text_or_empty(answer, "approver"), *by = value_text_or_empty(answer, "decided_by");
-    const char *whom = text_equal(by, name_identity(arena, approver)) ? "" : arena_format(arena, " for %s", approver);
+    const char *approver = value_text_or_empty(answer, "approver"),
+               *by = value_text_or_empty(answer, "decided_by");
+    const char *whom =
+        text_equal(by, name_identity(arena, approver)) ? "" : arena_format(arena, " for %s", approver);
     return command_conclude(invocation, answer,
-                            arena_format(arena, "%s has %s%s: %s", by, value_text_or_empty(answer, "state"), whom,
-                                         value_text_or_empty(answer, "title")));
+                            arena_format(arena, "%s has %s%s: %s", by, value_text_or_empty(answer, "state"),
+                                         whom, value_text_or_empty(answer, "title")));
 }
 
 static const struct option *const decide_options[] = {&comment_option, &reason_option, &json_option,
                                                       CLIENT_OPTIONS, NULL};
 
 const struct command_spec approve_command = {
-    "approve", "REQUEST [name=value...]", "Approve a request of \"tarry approvals\"", decide, 1, ANY_NUMBER,
-    decide_options, "Each name=value fills in one of the fields that \"tarry approval REQUEST\" shows."};
-const struct command_spec reject_command = {
-    "reject", "REQUEST [name=value...]", "Reject a request of \"tarry approvals\"", decide, 1, ANY_NUMBER,
-    decide_options};
+    "approve",
+    "REQUEST [name=value...]",
+    "Approve a request of \"tarry approvals\"",
+    decide,
+    1,
+    ANY_NUMBER,
+    decide_options,
+    "Each name=value fills in one of the fields that \"tarry approval REQUEST\" shows."};
+const struct command_spec reject_command = {"reject",
+                                            "REQUEST [name=value...]",
+                                            "Reject a request of \"tarry approvals\"",
+                                            decide,
+                                            1,
+                                            ANY_NUMBER,
+                                            decide_options};
 
 static int reassign(struct invocation *invocation) {
     struct arena *arena = invocation->arena;
     json_t *body = value_new_object(arena);
     body_add(arena, body, "approver", invocation->operands[1]);
     body_add(arena, body, "reason", option_text(invocation, &reason_option));
-    json_t *answer = client_post(client_open(invocation, CLIENT_VISITS), target_of(invocation, "/reassign"), body);
+    json_t *answer =
+        client_post(client_open(invocation, CLIENT_VISITS), target_of(invocation, "/reassign"), body);
     return command_conclude(invocation, answer,
-                            arena_format(arena, "Handed on to %s: %s", value_text_or_empty(answer, "approver"),
+                            arena_format(arena, "Handed on to %s: %s",
+                                         value_text_or_empty(answer, "approver"),
                                          value_text_or_empty(answer, "title")));
 }
 
-const struct command_spec reassign_command = {
-    "reassign", "REQUEST APPROVER", "Hand a request on to somebody else", reassign, 2, 2,
-    OPTIONS(&reason_option, &json_option, CLIENT_OPTIONS)};
+const struct command_spec reassign_command = {"reassign",
+                                              "REQUEST APPROVER",
+                                              "Hand a request on to somebody else",
+                                              reassign,
+                                              2,
+                                              2,
+                                              OPTIONS(&reason_option, &json_option, CLIENT_OPTIONS)};
 
 static const struct option deputy_option = {"deputy", "NAME", "Who may decide for them; \"\" ends that"};
 static const struct option from_option = {"from", "DAY", "The deputy's first day; by default today"};
 static const struct option until_option = {"until", "DAY", "The deputy's last day"};
 static const struct option language_option = {"language", "LANGUAGE", "Of their approval mails: en or de"};
-static const struct option timezone_option = {"timezone", "ZONE", "Of those days, and of the times in their mails"};
+static const struct option timezone_option = {"timezone", "ZONE",
+                                              "Of those days, and of the times in their mails"};
 
 static int person(struct invocation *invocation) {
     static const struct option *const members[] = {&deputy_option, &from_option, &until_option,
@@ -156,7 +181,12 @@ static int person(struct invocation *invocation) {
 }
 
 const struct command_spec person_command = {
-    "person", "NAME", "Show or set an approver's deputy, language and time zone", person, 1, 1,
+    "person",
+    "NAME",
+    "Show or set an approver's deputy, language and time zone",
+    person,
+    1,
+    1,
     OPTIONS(&deputy_option, &from_option, &until_option, &language_option, &timezone_option, &reason_option,
             &json_option, CLIENT_OPTIONS),
     "  tarry person ann@example.org --deputy bob@example.org --from 2027-08-02 --until 2027-08-20"};

@@ -64,8 +64,8 @@ static int set_variables(struct invocation *invocation) {
     input_upload(client, patch, &files);
     struct answer answer = client_send(client, arena, "PATCH", variables_target(invocation), patch);
     return command_conclude(invocation, answer.body,
-                    arena_format(arena, "Changed. Run %s is %s.", value_text_or_empty(answer.body, "id"),
-                                 phrase_status(answer.body)));
+                            arena_format(arena, "Changed. Run %s is %s.",
+                                         value_text_or_empty(answer.body, "id"), phrase_status(answer.body)));
 }
 
 const struct command_spec set_command = {

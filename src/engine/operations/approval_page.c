@@ -114,12 +114,13 @@ static void add_input(struct page_view *v, const json_t *field) {
     struct arena *arena = v->turn->arena;
     json_t *choices = choices_of(v, field), *choice;
     const char *type = value_text_or_empty(field, "type"), *name = input_name(v, field);
-    const char *value = text_of(v, v->posted ? json_object_get(v->posted, name) : json_object_get(field, "default"));
+    const char *value =
+        text_of(v, v->posted ? json_object_get(v->posted, name) : json_object_get(field, "default"));
     bool is_required = value_flag_at(field, "required");
     size_t i;
-    buffer_format(v->out, "<label>%s%s<%s name=\"%s\"%s", markup_escape(arena, value_text_or_empty(field, "label")),
-                  is_required ? " *" : "", choices ? "select" : "input", markup_escape(arena, name),
-                  is_required ? " required" : "");
+    buffer_format(v->out, "<label>%s%s<%s name=\"%s\"%s",
+                  markup_escape(arena, value_text_or_empty(field, "label")), is_required ? " *" : "",
+                  choices ? "select" : "input", markup_escape(arena, name), is_required ? " required" : "");
     if (choices)
         buffer_add_text(v->out, "><option></option>");
     else
@@ -191,9 +192,11 @@ static void add_answer(struct page_view *v) {
     add_element(v, "p role=\"status\"", outcome(v));
     buffer_add_text(v->out, "<dl>");
     if (answer->channel)
-        add_fact(v, WORDS(v, "Decided"), WORDS(v, "on %s via %s", when(v, v->approval->closed_ms), answer->channel));
+        add_fact(v, WORDS(v, "Decided"),
+                 WORDS(v, "on %s via %s", when(v, v->approval->closed_ms), answer->channel));
     json_array_foreach(form, i, field) {
-        json_t *value = json_object_get(values, value_text_or_empty(field, "name")), *choices = choices_of(v, field);
+        json_t *value = json_object_get(values, value_text_or_empty(field, "name")),
+               *choices = choices_of(v, field);
         const char *text = text_of(v, value);
         json_array_foreach(choices, j, choice)
             if (json_equal(json_object_get(choice, "value"), value))
@@ -250,7 +253,8 @@ static bool read_decision(struct page_view *v, struct decision *decision) {
                                   .channel = "link"};
     json_array_foreach(form, i, field)
         if (json_object_get(v->posted, input_name(v, field)))
-            value_put(given, value_text_or_empty(field, "name"), json_object_get(v->posted, input_name(v, field)));
+            value_put(given, value_text_or_empty(field, "name"),
+                      json_object_get(v->posted, input_name(v, field)));
     if (!decision->approves && !text_equal(word, "rejected"))
         v->alert = "Please choose Approve or Reject.";
     else if (!decision_check_fields(v->turn, decision, v->approval, given, &problem))
@@ -288,7 +292,8 @@ static int decide(struct page_view *v, json_t *headers) {
 static bool is_signed(const struct page_view *v, int64_t handovers, const char *deputy) {
     const char *expected = approval_signature(v->turn, v->approval->request.number, handovers, deputy),
                *given = call_text(v->call, SIGNATURE);
-    return given && strlen(given) == strlen(expected) && sodium_memcmp(given, expected, strlen(expected)) == 0;
+    return given && strlen(given) == strlen(expected) &&
+           sodium_memcmp(given, expected, strlen(expected)) == 0;
 }
 
 /* Whose link it is, or NULL if it has refused the call. */
@@ -311,7 +316,8 @@ static const char *find_holder(struct page_view *v) {
             return NULL;
         }
     }
-    refuse(v, "This link is not valid. It may have been cut off in the mail, or the request has been removed.");
+    refuse(v,
+           "This link is not valid. It may have been cut off in the mail, or the request has been removed.");
     return NULL;
 }
 
@@ -319,7 +325,7 @@ static void serve(struct turn *turn, struct call *call) {
     json_t *headers = json_object_get(call->request, "headers");
     const char *languages = media_header(headers, "accept-language"), *id = call_text(call, ID);
     struct page_view v = {turn, call, reader_of(turn->arena, languages, NULL),
-                      id ? approval_find(turn, id_number(turn->engine, id)) : NULL};
+                          id ? approval_find(turn, id_number(turn->engine, id)) : NULL};
     const char *holder = find_holder(&v);
     if (!holder)
         return;

@@ -47,7 +47,8 @@ static const struct param_spec list_params[] = {
     [RUN] = {"run", PARAM_NAME, "Only those of this run."},
     [APPROVER] = {"approver", PARAM_NAME, "Only those to this approver."},
     [STATE] = {"state", PARAM_CHOICE, "Only those in this state.", .choices = approval_states},
-    [MINE] = {"mine", PARAM_BOOLEAN, "Only those to the caller, their groups, and whoever they stand in for."},
+    [MINE] = {"mine", PARAM_BOOLEAN,
+              "Only those to the caller, their groups, and whoever they stand in for."},
 };
 
 /* The query finds a few that the caller is not to see, such as those that a flow keeps from deputies. After
@@ -112,7 +113,8 @@ static const struct approval_row *find(struct turn *turn, struct call *call, con
     const struct approval_row *approval = approval_find(turn, id_number(turn->engine, call_text(call, ID)));
     if (approval && call_reaches(call, approval->flow) && (!to_see || approver_sees(turn, to_see, approval)))
         return approval;
-    call_refuse(call, 404, "there is no approval request \"%s\"; a request has an id of its own, not its run's",
+    call_refuse(call, 404,
+                "there is no approval request \"%s\"; a request has an id of its own, not its run's",
                 call_text(call, ID));
     return NULL;
 }
@@ -173,9 +175,9 @@ static void download(struct turn *turn, struct call *call) {
         call_refuse(call, 404, "there is no file \"%s\"", call_text(call, FILE_ID));
 }
 
-const struct operation download_approval_file_operation = {
-    "Gives a file that is shown with a request.", ACCESS_READ, download, PARAM_LIST_OF(file_params),
-    LIMITS_CHECKED};
+const struct operation download_approval_file_operation = {"Gives a file that is shown with a request.",
+                                                           ACCESS_READ, download, PARAM_LIST_OF(file_params),
+                                                           LIMITS_CHECKED};
 
 enum { DECISION = ID + 1, COMMENT, FIELDS, CHANNEL };
 
@@ -208,9 +210,9 @@ static void decide(struct turn *turn, struct call *call) {
     emit_object_end(out);
 }
 
-const struct operation decide_approval_operation = {"Approves or rejects a request.", ACCESS_WRITE,
-                                                    decide, PARAM_LIST_OF(decide_params),
-                                                    LIMITS_CHECKED, .audit = AUDIT_DECIDE};
+const struct operation decide_approval_operation = {
+    "Approves or rejects a request.", ACCESS_WRITE,   decide,
+    PARAM_LIST_OF(decide_params),     LIMITS_CHECKED, .audit = AUDIT_DECIDE};
 
 enum { SUCCESSOR = ID + 1 };
 
@@ -236,5 +238,9 @@ static void reassign(struct turn *turn, struct call *call) {
 }
 
 const struct operation reassign_approval_operation = {
-    "Hands a request on to another approver, and ends its old link.", ACCESS_WRITE, reassign,
-    PARAM_LIST_OF(reassign_params), LIMITS_CHECKED, .audit = AUDIT_REASSIGN};
+    "Hands a request on to another approver, and ends its old link.",
+    ACCESS_WRITE,
+    reassign,
+    PARAM_LIST_OF(reassign_params),
+    LIMITS_CHECKED,
+    .audit = AUDIT_REASSIGN};

@@ -28,7 +28,8 @@ static const char *identity_for(struct turn *turn, struct call *call, unsigned r
     const char *identity = name_identity(turn->arena, call_text(call, NAME)), *own = actor_of(call).name;
     if (name_is_group(identity))
         call_refuse(call, 422, "%s is a group, not a person", identity);
-    else if (!caller_may(&call->caller, roles, NULL) && !text_equal(identity, name_identity(turn->arena, own)))
+    else if (!caller_may(&call->caller, roles, NULL) &&
+             !text_equal(identity, name_identity(turn->arena, own)))
         call_refuse(call, 403, "this token speaks only for %s", own);
     else
         return identity;
@@ -59,8 +60,8 @@ static void get(struct turn *turn, struct call *call) {
         answer(turn, call, identity);
 }
 
-const struct operation get_person_operation = {"Gives a person's deputy, language and time zone.", ACCESS_READ,
-                                               get, {params, NAME + 1}, LIMITS_CHECKED};
+const struct operation get_person_operation = {
+    "Gives a person's deputy, language and time zone.", ACCESS_READ, get, {params, NAME + 1}, LIMITS_CHECKED};
 
 static const char *flows_to_lend(struct turn *turn, const struct call *call) {
     json_t *patterns = value_new_list(turn->arena);
@@ -77,7 +78,8 @@ static const char *flows_to_lend(struct turn *turn, const struct call *call) {
 static bool read_deputy(struct turn *turn, const struct call *call, struct person_row *person,
                         struct error *error) {
     struct arena *arena = turn->arena;
-    const char *deputy = call_text(call, DEPUTY), *from = call_text(call, FROM), *until = call_text(call, UNTIL);
+    const char *deputy = call_text(call, DEPUTY), *from = call_text(call, FROM),
+               *until = call_text(call, UNTIL);
     if (!deputy || !*deputy)
         return (!from && !until) || error_set(error, ERROR_MISSING, "from and until need a deputy");
     if (!(person->deputy = name_read(arena, "deputy", deputy, error)))
@@ -117,5 +119,9 @@ static void patch(struct turn *turn, struct call *call) {
 }
 
 const struct operation patch_person_operation = {
-    "Names a person's deputy for a span of days, or sets their language or time zone.", ACCESS_WRITE, patch,
-    PARAM_LIST_OF(params), LIMITS_CHECKED, .audit = AUDIT_DEPUTY};
+    "Names a person's deputy for a span of days, or sets their language or time zone.",
+    ACCESS_WRITE,
+    patch,
+    PARAM_LIST_OF(params),
+    LIMITS_CHECKED,
+    .audit = AUDIT_DEPUTY};

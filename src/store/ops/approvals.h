@@ -1,5 +1,5 @@
-/* Approval requests, one for each approver of a task, and what people have said about themselves. An identity is
- * what name_identity gives. */
+/* Approval requests, one for each approver of a task, and what people have said about themselves. An identity
+ * is what name_identity gives. */
 #pragma once
 
 #include "store/ops/rows.h"

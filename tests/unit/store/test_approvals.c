@@ -7,8 +7,8 @@
 static void ask(int64_t number, int64_t run, int64_t activation, const char *approver) {
     AT(10, add_approval, .request.number = number, .request.address.run = run,
        .request.address.activation = activation, .request.address.part = 3, .request.address.task = "t",
-       .request.approver = approver, .request.identity = approver, .request.deadline_ms = 50, .request.title = "title",
-       .request.details = "details");
+       .request.approver = approver, .request.identity = approver, .request.deadline_ms = 50,
+       .request.title = "title", .request.details = "details");
 }
 
 static bool approve(int64_t number, int64_t now_ms) {
@@ -22,8 +22,8 @@ TEST(a_request_takes_one_decision_before_its_deadline) {
     ask(1, 5, 2, "ann");
     assert_false(approve(1, 50));
     assert_true(approve(1, 49));
-    assert_false(
-        AT(49, decide_approval, .number = 1, .status = APPROVAL_REJECTED, .answer.comment = "no")->is_decided);
+    assert_false(AT(49, decide_approval, .number = 1, .status = APPROVAL_REJECTED, .answer.comment = "no")
+                     ->is_decided);
     assert_rows(DO(list_approvals, .page.limit = 9),
                 "run run_label activation part task approver status requested_ms deadline_ms closed_ms title "
                 "details comment",
@@ -35,7 +35,8 @@ TEST(a_decision_for_the_old_approver_loses_to_a_handover) {
     ask(1, 5, 2, "ann");
     assert_true(AT(20, hand_approval_on, .number = 1, .approver = "Bob", .identity = "bob")->is_handed_on);
     assert_false(approve(1, 20));
-    assert_true(AT(20, hand_approval_on, .number = 1, .handovers = 1, .approver = "cy", .identity = "cy")->is_handed_on);
+    assert_true(AT(20, hand_approval_on, .number = 1, .handovers = 1, .approver = "cy", .identity = "cy")
+                    ->is_handed_on);
     assert_rows(DO(list_approvals, .page.limit = 9), "approver first_approver handovers", "cy ann 2");
 }
 

@@ -27,7 +27,9 @@ interface Props {
 function Decision({ approval, onChange, onProblem }: Props & { onProblem: (problem: string) => void }) {
   const { id } = approval;
   const form = useRef<HTMLFormElement>(null);
-  const [draft, setDraft] = useState(drafts.get(id) ?? { comment: "", fields: defaultsOf(approval.form ?? []) });
+  const [draft, setDraft] = useState(
+    drafts.get(id) ?? { comment: "", fields: defaultsOf(approval.form ?? []) },
+  );
   const [isBusy, setBusy] = useState(false);
   const [isReassigning, setReassigning] = useState(false);
   function edit(change: Partial<Draft>) {

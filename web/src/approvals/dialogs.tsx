@@ -13,7 +13,12 @@ export function ReassignDialog(props: {
     props.onDone(await request("POST", url`/v1/approvals/${props.id}/reassign`, body));
   }
   return (
-    <FormDialog title={t("Hand this request on")} action={t("Hand on")} onSubmit={submit} onClose={props.onClose}>
+    <FormDialog
+      title={t("Hand this request on")}
+      action={t("Hand on")}
+      onSubmit={submit}
+      onClose={props.onClose}
+    >
       <Input name="approver" label={t("Name, mail address or group:NAME")} required />
       <Reason />
     </FormDialog>

@@ -102,7 +102,9 @@ function AttributedFields({ argument, param }: { argument: Element; param: Param
         <AttributeField of={argument} name="name" label={term(param.name)} />
         <RemoveButton element={argument} />
       </div>
-      {param.attributes?.map((each) => <AttributeField key={each.name} of={argument} {...each} />)}
+      {param.attributes?.map((each) => (
+        <AttributeField key={each.name} of={argument} {...each} />
+      ))}
     </div>
   );
 }
@@ -111,18 +113,22 @@ function NamedFields({ step, param }: { step: Element; param: Param }) {
   const { document, edit } = useEditing();
   return (
     <div className="named">
-      {argumentsOf(step, param).map((argument) => param.attributes ? <AttributedFields key={argument.key} argument={argument} param={param} /> : (
-        <div className="row" key={argument.key}>
-          <AttributeField of={argument} name="name" label={term(param.name)} />
-          <ArgumentField
-            step={step}
-            param={{ ...param, description: "" }}
-            argument={argument}
-            label={term("value")}
-          />
-          <RemoveButton element={argument} />
-        </div>
-      ))}
+      {argumentsOf(step, param).map((argument) =>
+        param.attributes ? (
+          <AttributedFields key={argument.key} argument={argument} param={param} />
+        ) : (
+          <div className="row" key={argument.key}>
+            <AttributeField of={argument} name="name" label={term(param.name)} />
+            <ArgumentField
+              step={step}
+              param={{ ...param, description: "" }}
+              argument={argument}
+              label={term("value")}
+            />
+            <RemoveButton element={argument} />
+          </div>
+        ),
+      )}
       <Button icon={Plus} onClick={() => edit(addArgument(document, step, create(param.name)))}>
         {term(param.name)}
       </Button>

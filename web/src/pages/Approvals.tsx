@@ -69,7 +69,9 @@ function Absence({ person }: { person: Person }) {
   return (
     <>
       {deputy && from && until && (
-        <p className="notice">{t("Your deputy from {0} to {1}: {2}", formatDay(from), formatDay(until), deputy)}</p>
+        <p className="notice">
+          {t("Your deputy from {0} to {1}: {2}", formatDay(from), formatDay(until), deputy)}
+        </p>
       )}
       {absent.length > 0 && <p className="notice">{t("You stand in for {0}.", absent.join(", "))}</p>}
     </>

@@ -14,20 +14,22 @@ export function usePage<T>(path: string, filters: Record<string, string | undefi
 
 export function Pager({ next }: { next?: string | null }) {
   const { query, linkWith } = useRoute();
-  return (query.cursor || next) && (
-        <nav className="pager">
-          {query.cursor && (
-            <a className="button" href={linkWith({ cursor: "" })}>
-              {t("First page")}
-            </a>
-          )}
-          {next && (
-            <a className="button" href={linkWith({ cursor: next })}>
-              {t("Next page")}
-            </a>
-          )}
-        </nav>
-      );
+  return (
+    (query.cursor || next) && (
+      <nav className="pager">
+        {query.cursor && (
+          <a className="button" href={linkWith({ cursor: "" })}>
+            {t("First page")}
+          </a>
+        )}
+        {next && (
+          <a className="button" href={linkWith({ cursor: next })}>
+            {t("Next page")}
+          </a>
+        )}
+      </nav>
+    )
+  );
 }
 
 export function PagedList<T>({
