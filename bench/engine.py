@@ -86,7 +86,7 @@ class Engine:
 
     def await_idleness(self) -> None:
         for status in "waiting", "running":
-            while self.call("GET", f"/v1/runs?status={status}&limit=1&brief=true")["items"]:
+            while self.call("GET", f"/v1/runs?status={status}&limit=1&count_limit=1&brief=true")["items"]:
                 time.sleep(0.005)
 
     def check_none_failed(self) -> None:

@@ -329,10 +329,10 @@ class Commands(RepairCase):
         migrate = ["migrate", "--flow", "f", "--map", "a=b"]
         self.assertEqual(self.tarry(*migrate, "--dry-run").out, "3 of 3 runs can be migrated.\n")
         self.assertEqual(self.tarry(*migrate).out, "3 of 3 runs migrated.\n")
-        shown = self.tarry("retry", "--status", "failed", columns=80).out
-        self.assertRegex(shown, r"█+░+ 2 of 3\r\x1b\[K\S*3 of 3 runs retried")
+        self.assertEqual(self.tarry("retry", "--status", "failed").out, "3 of 3 runs retried.\n")
         self.assertEqual(self.tarry("cancel", "--key", "1").out, "1 of 1 run cancelled.\n")
-        self.assertEqual(self.tarry("erase", "--flow", "f").out, "3 of 3 runs erased.\n")
+        shown = self.tarry("erase", "--flow", "f", columns=80).out
+        self.assertRegex(shown, r"█+░+ 2 of 3\r\x1b\[K\S*3 of 3 runs erased")
         self.assertEqual(self.tarry("cancel", "--flow", "gates").out, "No run matches.\n")
         self.tarry("cancel", "--flow", "", status=1)
         self.tarry("cancel", status=2)

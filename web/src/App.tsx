@@ -1,6 +1,7 @@
 import {
   Activity,
   Blocks,
+  CircleAlert,
   CloudOff,
   Compass,
   Database,
@@ -29,6 +30,7 @@ import { Approvals } from "./pages/Approvals";
 import { Audit } from "./pages/Audit";
 import { Definitions } from "./pages/Definitions";
 import { EditorPage } from "./pages/EditorPage";
+import { Failures } from "./pages/Failures";
 import { Flows } from "./pages/Flows";
 import { Events, Jobs, Signals } from "./pages/logs";
 import { Overview } from "./pages/Overview";
@@ -52,6 +54,7 @@ const SECTIONS = [
   { path: "definitions", title: "Definitions", Icon: Blocks, Page: Definitions, needs: "mayReadShared" },
   { path: "releases", title: "Releases", Icon: History, Page: Releases },
   { path: "runs", title: "Runs", Icon: Activity, Page: Runs },
+  { path: "failures", title: "Failures", Icon: CircleAlert, Page: Failures },
   { path: "approvals", title: "Approvals", Icon: Inbox, Page: Approvals, needs: "maySeeRequests" },
   { path: "records", title: "Records", Icon: Database, Page: Records, needs: "mayReadShared" },
   { path: "signals", title: "Signals", Icon: Radio, Page: Signals },

@@ -6,6 +6,7 @@ import { startClock } from "./lib/time";
 import "./styles/theme.css";
 import "./styles/controls.css";
 import "./styles/pages.css";
+import "./styles/finding.css";
 import "./styles/graph.css";
 import "./styles/workspace.css";
 import "./styles/statistics.css";

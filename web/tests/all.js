@@ -4,6 +4,7 @@ import { after, before, describe, it } from "node:test";
 import { approvalStories } from "./approvals.js";
 import { auditStories } from "./auditing.js";
 import { editorStories } from "./editor.js";
+import { findingStories } from "./finding.js";
 import { germanStories } from "./german.js";
 import { launchBrowser, signIn, startEngine } from "./harness.js";
 import { monitoringStories } from "./monitoring.js";
@@ -22,6 +23,7 @@ describe("the console", () => {
     ...operatorStories,
     ...approvalStories,
     ...monitoringStories,
+    ...findingStories,
     ...auditStories,
     ...releaseStories,
     ...sessionStories,

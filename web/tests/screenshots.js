@@ -17,6 +17,7 @@ const PAGES = [
   "runs/completed",
   "approvals",
   "signals",
+  "failures",
   "jobs",
   "events",
   "records",

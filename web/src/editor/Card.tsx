@@ -218,6 +218,12 @@ function Flow({ step }: Props) {
       />
       <AttributeField
         of={step}
+        name="search"
+        label={t("Searchable variables")}
+        description={t("Runs are found by the values of these. Separate their names by commas.")}
+      />
+      <AttributeField
+        of={step}
         name="warn_after"
         description={t("If it takes longer, the platform event run.overdue fires.")}
       />

@@ -3,7 +3,13 @@ import type { Json, JsonObject } from "./json";
 
 export const RUN_STATUSES = ["running", "waiting", "paused", "failed", "completed", "cancelled"] as const;
 
-export interface Page<T> {
+export interface Counted {
+  count?: number;
+  is_count_capped?: boolean;
+}
+
+export interface Page<T> extends Counted {
+  summary?: string;
   items: T[];
   next: string | null;
 }

@@ -62,11 +62,7 @@ function Actions({ run }: { run: Run }) {
       )}
       {dialog === "force" && <ForceDialog run={run} onClose={onClose} />}
       {dialog === "cancel" && (
-        <CancelDialog
-          count={1}
-          onCancel={(reason) => steer(run.id, "cancel", { reason })}
-          onClose={onClose}
-        />
+        <CancelDialog run={run} onClose={onClose} />
       )}
     </div>
   );

@@ -1,17 +1,31 @@
-import { Activity, Ban, RotateCcw } from "lucide-react";
+import { Activity, Ban, Pause, Play, RotateCcw } from "lucide-react";
 import { useState } from "react";
-import { get, url } from "../lib/api";
-import { useWholeList } from "../lib/resource";
+import { type BulkAction, BulkDialog, type BulkOrder, BulkProgress, orderFor } from "../finding/bulk";
+import { RunFilters, useRunFilter } from "../finding/RunFilters";
+import { url } from "../lib/api";
+import { POLL_MS } from "../lib/resource";
 import { useRoute } from "../lib/router";
 import { usePermissions } from "../lib/session";
-import { type Flow, type Run, RUN_STATUSES } from "../lib/types";
-import { CancelDialog, steer } from "../run/dialogs";
+import { now } from "../lib/time";
+import type { Run } from "../lib/types";
 import { hasEnded, shownStatus } from "../run/live";
-import { t, term, worded } from "../text/language";
-import { Button, SearchBox, Status, Tabs, When } from "../ui/controls";
-import { type Column, PagedList, Table, usePage } from "../ui/PagedList";
+import { formatCount, t, worded } from "../text/language";
+import { Button, Status, When } from "../ui/controls";
+import { type Column, countOf, PagedList, Table, usePage } from "../ui/PagedList";
 import { Empty, PageFrame } from "../ui/states";
 import { perform } from "../ui/Toasts";
+
+function Steps({ run }: { run: Run }) {
+  if (!run.error) return [...new Set(run.executing.map((each) => each.task))].join(", ");
+  return (
+    <>
+      {run.error.task}
+      <small className="error remark" title={worded(run.error, "message")}>
+        {worded(run.error, "message")}
+      </small>
+    </>
+  );
+}
 
 export const runColumns = (): Column<Run>[] => [
   [
@@ -24,60 +38,35 @@ export const runColumns = (): Column<Run>[] => [
   ],
   [t("Flow"), (run) => run.flow],
   [t("Status"), (run) => <Status value={shownStatus(run)} />],
-  [
-    t("Step"),
-    (run) =>
-      run.error ? (
-        <span className="error" title={worded(run.error, "message")}>
-          {worded(run.error, "message")}
-        </span>
-      ) : (
-        [...new Set(run.executing.map((each) => each.task))].join(", ")
-      ),
-  ],
+  [t("Step"), (run) => <Steps run={run} />],
   [t("Started"), (run) => <When time={run.started_at} />],
 ];
 
-/** One run's refusal does not keep the others from their turn. */
-async function steerAll(runs: Run[], action: string, reason = "") {
-  const outcomes = await Promise.allSettled(runs.map((run) => steer(run.id, action, { reason })));
-  const refusal = outcomes.find((outcome) => outcome.status === "rejected");
-  if (refusal) throw refusal.reason;
+const ACTIONS = [
+  { action: "retry", label: "Retry", icon: RotateCcw, statuses: ["failed"] },
+  { action: "resume", label: "Resume", icon: Play, statuses: ["paused"] },
+  { action: "pause", label: "Pause", icon: Pause, statuses: ["running", "waiting"] },
+  { action: "cancel", label: "Cancel", icon: Ban, statuses: ["running", "waiting", "paused", "failed"] },
+] as const;
+
+const isAmong = (status: string, statuses: readonly string[]) => statuses.includes(status);
+
+/** While runs are ticked the page keeps its `rows`, so that new runs push none of them away. */
+interface Selection {
+  rows: Run[];
+  ids: string[];
+  /** All that pass the filter and have started by this time, on whatever page. */
+  allBefore?: string;
 }
 
-/** A child's id ends with its number, which is above that of its parent. */
-const numberOf = (child: Run) => Number(child.id.split("-").pop());
-
-/** A run fails if its child is cancelled before it is, and takes its child along otherwise. */
-async function cancelAll(runs: Run[], reason: string) {
-  const refusals: unknown[] = [];
-  const roots = runs.filter((run) => !run.parent);
-  await steerAll(roots, "cancel", reason).catch((error: unknown) => refusals.push(error));
-  for (const child of runs.filter((run) => run.parent).sort((a, b) => numberOf(a) - numberOf(b))) {
-    await steer(child.id, "cancel", { reason }).catch(async (error: unknown) => {
-      if ((await get<Run>(url`/v1/runs/${child.id}?brief=true`)).status !== "cancelled") refusals.push(error);
-    });
-  }
-  if (refusals.length) throw refusals[0];
-}
-
-export function Runs() {
-  const { query, setQuery } = useRoute();
-  const { flow, status, key } = query;
-  const { mayOperate } = usePermissions();
-  const page = usePage<Run>("/v1/runs?brief=true&order=desc", { flow, status, key });
-  const flows = useWholeList<Flow>("/v1/flows").data ?? [];
-  const [ids, setIds] = useState<string[]>([]);
-  const [isCancelling, setCancelling] = useState(false);
-  const open = page.data?.items.filter((run) => !hasEnded(run)) ?? [];
-  const chosen = open.filter((run) => ids.includes(run.id));
-  const failed = chosen.filter((run) => run.status === "failed");
-  const choice: Column<Run> = [
+function tickColumn(rows: Run[], ids: string[], onChange: (ids: string[]) => void): Column<Run> {
+  const open = rows.filter((run) => !hasEnded(run)).map((run) => run.id);
+  return [
     <input
       type="checkbox"
       aria-label={t("Select all")}
-      checked={open.length > 0 && chosen.length === open.length}
-      onChange={(event) => setIds(event.target.checked ? open.map((run) => run.id) : [])}
+      checked={open.length > 0 && ids.length === open.length}
+      onChange={(event) => onChange(event.target.checked ? open : [])}
     />,
     (run) =>
       !hasEnded(run) && (
@@ -86,61 +75,112 @@ export function Runs() {
           aria-label={run.id}
           checked={ids.includes(run.id)}
           onChange={(event) =>
-            setIds(event.target.checked ? [...ids, run.id] : ids.filter((id) => id !== run.id))
+            onChange(event.target.checked ? [...ids, run.id] : ids.filter((id) => id !== run.id))
           }
         />
       ),
   ];
-  const actions = chosen.length > 0 && (
-    <div className="buttons">
+}
+
+function Actions({ selection, onOrder }: { selection: Selection; onOrder: (order: BulkOrder) => void }) {
+  const filter = useRunFilter();
+  const { rows, ids, allBefore } = selection;
+  const orderAll = (action: BulkAction, status: string) =>
+    perform(orderFor(action, { started_before: allBefore ?? null, ...filter, status }).then(onOrder));
+  return ACTIONS.map(({ action, label, icon, statuses }) => {
+    const asked = filter.status?.toLowerCase().split(/\s*,\s*/) ?? statuses;
+    const fitting = asked.filter((status) => isAmong(status, statuses)).join(",");
+    const chosen = rows
+      .filter((run) => ids.includes(run.id) && isAmong(run.status, statuses))
+      .map((run) => run.id);
+    if (allBefore ? !fitting : !chosen.length) return null;
+    return (
       <Button
-        icon={RotateCcw}
-        disabled={!failed.length}
-        onClick={() => perform(steerAll(failed, "retry"), t("Runs retried: {0}", failed.length))}
+        key={action}
+        icon={icon}
+        onClick={() =>
+          allBefore
+            ? orderAll(action, fitting)
+            : onOrder({ action, count: chosen.length, runs: { ids: chosen } })
+        }
       >
-        {t("Retry")} ({failed.length})
+        {allBefore ? t(label) : `${t(label)} (${chosen.length})`}
       </Button>
-      <Button icon={Ban} onClick={() => setCancelling(true)}>
-        {t("Cancel")} ({chosen.length})
-      </Button>
-    </div>
-  );
-  const empty =
-    flow || status || key ? (
-      <Empty icon={Activity} title={t("Nothing matches")} />
-    ) : (
-      <Empty icon={Activity} title={t("No runs yet")} text={t("Open a flow and start one.")} />
     );
+  });
+}
+
+function RunList() {
+  const filter = useRunFilter();
+  const { mayOperate } = usePermissions(filter.flow);
+  // The count's limit is also how far a search looks, which is too much to repeat unasked.
+  const page = usePage<Run>(
+    "/v1/runs?brief=true&order=desc",
+    { ...filter, count_limit: filter.search ? "100000" : "10000" },
+    filter.search ? 0 : POLL_MS,
+  );
+  const [selection, setSelection] = useState<Selection>();
+  const [order, setOrder] = useState<BulkOrder>();
+  const rows = selection?.rows ?? page.data?.items ?? [];
+  const tick = (ids: string[]) => setSelection(ids.length ? { rows, ids } : undefined);
+  const columns = mayOperate ? [tickColumn(rows, selection?.ids ?? [], tick), ...runColumns()] : runColumns();
+  const empty = page.data?.next ? (
+    <Empty
+      icon={Activity}
+      title={t("Nothing so far")}
+      text={t("The next page looks through further runs.")}
+    />
+  ) : Object.keys(filter).length ? (
+    <Empty icon={Activity} title={t("Nothing matches")} text={page.data && worded(page.data, "summary")} />
+  ) : (
+    <Empty icon={Activity} title={t("No runs yet")} text={t("Open a flow and start one.")} />
+  );
   return (
-    <PageFrame title={t("Runs")} text={t("Every run of every flow, the newest first.")} actions={actions}>
-      <div className="filters">
-        <Tabs
-          value={status ?? ""}
-          onChange={(status) => setQuery({ status })}
-          options={[["", term("all")], ...RUN_STATUSES.map((each): [string, string] => [each, term(each)])]}
-        />
-        <select
-          aria-label={t("Flow")}
-          value={flow ?? ""}
-          onChange={(event) => setQuery({ flow: event.target.value })}
-        >
-          <option value="">{t("All flows")}</option>
-          {[...new Set([...flows.map((each) => each.name), flow])].map(
-            (name) => name && <option key={name}>{name}</option>,
-          )}
-        </select>
-        <SearchBox label={t("Business key")} value={key} onChange={(key) => setQuery({ key })} />
+    <>
+      <div className="selection">
+        {selection ? (
+          <>
+            <b>
+              {selection.allBefore
+                ? t("All that match are selected")
+                : t("Selected: {0}", formatCount(selection.ids.length))}
+            </b>
+            {!selection.allBefore && page.data?.next && (
+              <Button
+                tone="quiet"
+                onClick={() =>
+                  setSelection({ ...selection, allBefore: new Date(now.get() + 1000).toISOString() })
+                }
+              >
+                {t("Select all that match")}
+              </Button>
+            )}
+            <Button tone="quiet" onClick={() => tick([])}>
+              {t("Select none")}
+            </Button>
+            <div className="buttons">
+              <Actions selection={selection} onOrder={setOrder} />
+            </div>
+          </>
+        ) : (
+          page.data?.count !== undefined && <span>{t("Runs: {0}", countOf(page.data))}</span>
+        )}
       </div>
-      <PagedList page={page} empty={empty}>
-        {(items) => <Table items={items} columns={mayOperate ? [choice, ...runColumns()] : runColumns()} />}
+      <PagedList page={page.data ? { ...page, data: { ...page.data, items: rows } } : page} empty={empty}>
+        {(items) => <Table items={items} columns={columns} />}
       </PagedList>
-      {isCancelling && (
-        <CancelDialog
-          count={chosen.length}
-          onCancel={(reason) => cancelAll(chosen, reason)}
-          onClose={() => setCancelling(false)}
-        />
-      )}
+      {order && <BulkDialog order={order} onBegun={() => tick([])} onClose={() => setOrder(undefined)} />}
+    </>
+  );
+}
+
+export function Runs() {
+  const { query } = useRoute();
+  return (
+    <PageFrame title={t("Runs")} text={t("Every run of every flow, the newest first.")}>
+      <RunFilters />
+      <BulkProgress />
+      <RunList key={JSON.stringify(query)} />
     </PageFrame>
   );
 }

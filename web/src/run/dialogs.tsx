@@ -176,17 +176,13 @@ function VariablesForm({
   );
 }
 
-export function CancelDialog({
-  count,
-  onCancel,
-  onClose,
-}: Closable & { count: number; onCancel: (reason: string) => Promise<unknown> }) {
+export function CancelDialog({ run, onClose }: Closable & { run: Run }) {
   return (
     <ReasonDialog
-      title={count === 1 ? t("Cancel this run?") : t("Cancel {0} runs?", count)}
+      title={t("Cancel this run?")}
       action={t("Yes, cancel")}
       isDangerous
-      onSubmit={onCancel}
+      onSubmit={(reason) => steer(run.id, "cancel", { reason })}
       onClose={onClose}
       text={t(
         "Timers, waits and approval requests are withdrawn, and finished steps that have an undo are undone. This is final.",

@@ -1,4 +1,7 @@
+import { findingPhrases } from "./finding";
+
 export const german = {
+  ...findingPhrases,
   "1 hour": "1 Stunde",
   "24 hours": "24 Stunden",
   "7 days": "7 Tage",
@@ -196,7 +199,6 @@ export const german = {
   Run: "Lauf",
   Runs: "Läufe",
   "Runs over time": "Läufe im Zeitverlauf",
-  "Runs retried: {0}": "Wiederholte Läufe: {0}",
   "Runs that have begun stay on their release. Its versions can be restored.":
     "Begonnene Läufe bleiben bei ihrem Release. Die Versionen lassen sich wiederherstellen.",
   "Runs that have failed here": "Läufe, die hier fehlgeschlagen sind",

@@ -11,6 +11,8 @@ export type Phrase = keyof typeof german;
 export const t = (phrase: Phrase, ...values: (string | number)[]): string =>
   (isGerman() ? german[phrase] : phrase).replace(/\{(\d)\}/g, (_, index) => String(values[Number(index)]));
 
+export const formatCount = (count: number) => count.toLocaleString(language.get());
+
 /** One of the engine's names in words: a type, a parameter, a status. Unknown ones are just tidied. */
 export function term(name: string): string {
   const [inGerman, inEnglish] = (Object.hasOwn(terms, name) && terms[name]) || [];

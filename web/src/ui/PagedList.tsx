@@ -2,15 +2,18 @@ import type { ReactNode } from "react";
 import { withQuery } from "../lib/api";
 import { POLL_MS, type Resource, useResource } from "../lib/resource";
 import { useRoute } from "../lib/router";
-import type { Page } from "../lib/types";
-import { t } from "../text/language";
+import type { Counted, Page } from "../lib/types";
+import { formatCount, t } from "../text/language";
 import { Loaded } from "./states";
 
 /** The page of a list that the address names. */
-export function usePage<T>(path: string, filters: Record<string, string | undefined>) {
+export function usePage<T>(path: string, filters: Record<string, string | undefined>, pollMs = POLL_MS) {
   const { cursor } = useRoute().query;
-  return useResource<Page<T>>(withQuery(path, { ...filters, limit: "50", cursor }), POLL_MS);
+  return useResource<Page<T>>(withQuery(path, { ...filters, limit: "50", cursor }), pollMs);
 }
+
+export const countOf = ({ count = 0, is_count_capped }: Counted) =>
+  formatCount(count) + (is_count_capped ? "+" : "");
 
 export function Pager({ next }: { next?: string | null }) {
   const { query, linkWith } = useRoute();
