@@ -20,8 +20,8 @@ foreach(source IN LISTS unit_tests)
   file(GLOB helpers CONFIGURE_DEPENDS ${folder}/*.c)
   list(FILTER helpers EXCLUDE REGEX "/test_[^/]*$")
   set(library tarry_${layer})
-  if(layer MATCHES "^(model|core)$")
-    set(library tarry_activities) # real flows need the task types
+  if(layer MATCHES "^(model|core|bpmn)$")
+    set(library tarry_language) # real flows need the task types
   endif()
   add_test_program(${layer}_${topic} ${library} ${source} ${helpers} ${support})
   if(layer STREQUAL "library")

@@ -1,4 +1,4 @@
-/* The built-in task types. A new one is a file here, and a line below and in registry.c. */
+/* The built-in task types. A new one is a file here, and a line below and in language/language.c. */
 #pragma once
 
 #include "core/task.h"
@@ -10,5 +10,3 @@ extern const struct activity_type set_activity, decision_activity, log_activity,
     record_get_activity, email_activity;
 
 extern const struct handlers scripted_handlers;
-
-extern const struct language built_in_language;

@@ -107,12 +107,26 @@ static json_t *config_of(struct activation *task) {
     return config;
 }
 
-static void call(struct activation *task, const char *handler, const char *event, json_t *data) {
-    struct arena *arena = task_arena(task);
-    const struct step *step = task_step(task);
-    json_t *order = script_order(arena, task_catalogue(task), source_of(task), task_now_ms(task));
+static json_t *order_of(struct activation *task) {
+    json_t *order = script_order(task_arena(task), task_catalogue(task), source_of(task), task_now_ms(task));
     value_put(order, "vars", task_variables(task));
     value_put_text(order, "run", task_run_id(task));
+    return order;
+}
+
+static void send_order(struct activation *task, json_t *order) {
+    task_perform_alone(task, "script",
+                       arena_format(task_arena(task), "script %s", task_step(task)->flow->name), order);
+}
+
+void script_call_in_process(struct activation *task, json_t *process) {
+    json_t *order = order_of(task);
+    value_put(order, "process", process);
+    send_order(task, order);
+}
+
+static void call(struct activation *task, const char *handler, const char *event, json_t *data) {
+    json_t *order = order_of(task);
     if (!handler && task_value(task, TIMEOUT))
         value_put(order, "timeout_ms", task_value(task, TIMEOUT));
     if (handler) {
@@ -123,7 +137,7 @@ static void call(struct activation *task, const char *handler, const char *event
     }
     if (data)
         value_put(order, "data", data);
-    task_perform_alone(task, "script", arena_format(arena, "script %s", step->flow->name), order);
+    send_order(task, order);
 }
 
 /* Event `order.paid` calls `onOrderPaid`, and `order_paid` that or `onOrder_paid`. NULL if it has no such

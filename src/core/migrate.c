@@ -64,6 +64,13 @@ static const struct step *named_counterpart(const struct migration *m, const str
     return id[0] == '#' && flow->version != old->version ? NULL : map_get(&flow->ids, new_id(m, id));
 }
 
+/* A step with a key is one of several with its id, and keeps its suffix. */
+static const struct step *counterpart_by_id(const struct migration *m, const struct flow *flow,
+                                            const struct step *old) {
+    return map_get(&flow->ids,
+                   arena_format(m->run->arena, "%s%s", new_id(m, old->id), step_key(old) + strlen(old->id)));
+}
+
 /* The steps that have no id, and are of that one's kind and in the same sort of list of the step `owner`. */
 static json_t *alike_steps(struct migration *m, const struct flow *flow, const struct step *model,
                            const char *owner) {
@@ -105,7 +112,9 @@ static bool match(struct migration *m, const struct thread *thread) {
                       arena_format(m->run->arena, "has no counterpart: the flow %s has been removed",
                                    thread->flow->name));
     if (thread->destination &&
-        !(new->destination = named_counterpart(m, new->flow, thread->flow, thread->destination->id)))
+        !(new->destination = thread->destination->key
+                                 ? counterpart_by_id(m, new->flow, thread->destination)
+                                 : named_counterpart(m, new->flow, thread->flow, thread->destination->id)))
         return object(m, thread,
                       arena_format(m->run->arena, "is on its way to \"%s\", which has no counterpart",
                                    thread->destination->id));
@@ -117,7 +126,7 @@ static bool match(struct migration *m, const struct thread *thread) {
         return false;
     const struct step *inner = first && !first->is_flow_root ? counterpart_of(m, first)->step : NULL;
     if (id[0] != '#')
-        new->step = map_get(&new->flow->ids, id);
+        new->step = counterpart_by_id(m, new->flow, thread->step);
     else if (inner && step_block(inner))
         new->step = step_block(inner);
     else

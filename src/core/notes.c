@@ -58,12 +58,18 @@ void run_set_actor(struct run *run, const char *name) {
 
 void note_count(const struct activation *activation, enum history_event event) {
     const struct world *world = activation->thread->run->world;
-    if (world->count_step)
+    if (world->count_step && !activation->step->is_silent)
         world->count_step(world->owner, activation->step, event, activation->began_ms);
 }
 
+/* A silent step has an entry only for a failure of its own, and for the variables that it has changed. */
 void note_step(const struct activation *activation, struct history_entry entry) {
     struct run *run = activation->thread->run;
+    if (activation->step->is_silent && (entry.event != HISTORY_FAILED || activation->spawned_count > 0)) {
+        if (!run->history.variables.length && !run->history.omitted.length)
+            return;
+        entry = (struct history_entry){HISTORY_RUN_UPDATED};
+    }
     note_count(activation, entry.event);
     entry.activation = activation->number;
     entry.task = activation->step->id;

@@ -27,8 +27,10 @@ static bool is_in(const struct thread *thread, const char *pass) {
     return !pass || (thread->is_in_pass && text_equal(thread_passes(thread), pass));
 }
 
+/* Of several steps with one id, those around the main one count only if the run has failed at them. */
 static bool is_at(const struct thread *thread, const char *id) {
-    return thread && thread->step && text_equal(thread->step->id, id);
+    return thread && thread->step && text_equal(thread->step->id, id) &&
+           (!thread->step->key || thread->step->type || thread == thread->run->cursor);
 }
 
 static bool is_inside(const struct thread *inner, const struct thread *thread) {
@@ -292,6 +294,9 @@ bool run_skip(struct run *run, struct whereabouts where, const char *result, str
         !check_consent(thread->step, result, error))
         return false;
     const struct step *step = thread->step;
+    if (step->chooses_way)
+        return error_set(error, ERROR_INVALID,
+                         "\"%s\" chooses the way on; jump to the step that is to follow", step->id);
     struct activation *activation = thread->activation;
     bool is_awaited = activation && activation->shelters && activation->live_count == 0;
     if (thread_is_doomed(thread) && !is_awaited)
@@ -309,9 +314,14 @@ bool run_skip(struct run *run, struct whereabouts where, const char *result, str
     return true;
 }
 
+static const struct step *entry_of(const struct flow *flow, const char *id) {
+    const struct step *step = map_get(&flow->ids, id);
+    return step && step->entry ? step->entry : step;
+}
+
 /* The thread goes through the list that has the step, be it by way of an `on` or a catch. */
 static bool leads_to(const struct thread *thread, const char *id) {
-    const struct step *step = map_get(&thread->flow->ids, id), *own = thread->step;
+    const struct step *step = entry_of(thread->flow, id), *own = thread->step;
     if (!step || !own || thread_is_doomed(thread))
         return false;
     return step_thread_list(step) == step_thread_list(own) ||
@@ -321,7 +331,7 @@ static bool leads_to(const struct thread *thread, const char *id) {
 /* Says why there is no thread to move. */
 static bool explain_no_way(struct run *run, const char *id, struct error *error) {
     const struct flow *flow = run->root->flow;
-    const struct step *step = map_get(&flow->ids, id);
+    const struct step *step = entry_of(flow, id);
     struct suggestion near = {.typed = id};
     for (size_t i = 0; !step && i < flow->step_count; i++)
         suggest_consider(&near, flow->steps[i]->id);
@@ -352,6 +362,6 @@ bool run_jump(struct run *run, struct whereabouts to, struct error *error) {
         return false;
     const struct step *step = map_get(&thread->flow->ids, to.task);
     note_step(&(struct activation){.thread = thread, .step = step}, (struct history_entry){HISTORY_JUMPED});
-    redirect(thread, step);
+    redirect(thread, entry_of(thread->flow, to.task));
     return true;
 }

@@ -75,10 +75,11 @@ enum request_kind {
     REQUEST_EFFECT, /* effect */
     REQUEST_DROP_EFFECT,
     /* Other runs. A child's end comes as the reply {"output": ...} or {"error", "code", "can_retry"}. */
-    REQUEST_START_RUN,  /* start; answered with {"run": id, "number": ...} or {"error": ...} */
-    REQUEST_CANCEL_RUN, /* other_run */
-    REQUEST_RETRY_RUN,  /* other_run */
-    REQUEST_CHECK_RUN,  /* other_run; answered with its failure and {"is_checked": true}, or nothing */
+    REQUEST_START_RUN,   /* start; answered with {"run": id, "number": ...} or {"error": ...} */
+    REQUEST_CANCEL_RUN,  /* other_run */
+    REQUEST_RETRY_RUN,   /* other_run */
+    REQUEST_CHECK_RUN,   /* other_run; answered with its failure and {"is_checked": true}, or nothing */
+    REQUEST_TELL_CALLER, /* news: becomes a reply to the task that waits for this run, if one does */
     /* Work for other programs, which reply with {"output": ...} or {"error", "code", "retry"}. A lease
      * that lapses is the reply {"lapses", "attempt", "is_last"}. */
     REQUEST_OFFER_WORK,  /* work */
@@ -140,6 +141,7 @@ struct request {
             int64_t depth, chain;
         } start;
         int64_t other_run;
+        json_t *news;
         const char *warning;
         struct {
             const char *queue;

@@ -52,6 +52,7 @@ struct run *run_start(const struct world *world, struct catalogue *catalogue, st
     root->flow = beginning.outline ? beginning.outline : catalogue_flow(catalogue, facts.flow);
     assert(root->flow);
     root->step = root->flow->body.first;
+    root->destination = beginning.outline ? NULL : beginning.entry;
     const char *name;
     json_t *value;
     run->warning = warning_after(run, root->flow->warn_after_ms);

@@ -80,6 +80,7 @@ struct beginning {
     const char *remark;         /* for its history, or NULL */
     const char *by;             /* who has started it, or NULL */
     struct trace_context trace;
+    const struct step *entry; /* that of its trigger, or NULL */
 };
 
 /* `facts` gives the number and id. Fails if the input is over the limit. */

@@ -95,9 +95,9 @@ static void save_threads(struct thread *thread, struct buffer *out) {
     emit_object(out, NULL);
     emit_integer_if_set(out, "p", thread->parent ? thread->parent->number : 0);
     emit_integer_if_set(out, "i", thread->index);
-    emit_text_if_set(out, "s", thread->step ? thread->step->id : NULL);
+    emit_text_if_set(out, "s", step_key(thread->step));
     emit_integer_if_set(out, "f", thread->fate);
-    emit_text_if_set(out, "g", thread->destination ? thread->destination->id : NULL);
+    emit_text_if_set(out, "g", step_key(thread->destination));
     bool has_frame = thread->parent && thread->frame != thread->parent->thread->frame;
     emit_integer_if_set(
         out, "x", thread->is_armed | thread->is_stalled << 1 | (has_frame && thread->frame->is_overlay) << 2);

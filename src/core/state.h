@@ -84,7 +84,7 @@ struct thread {
     enum fate fate;
     bool is_stalled; /* it is being discarded, and waits for something sheltered */
     /* Where it goes once it has met its fate, or its block is over. At its end: where a goto has left it for.
-     */
+     * At the start of a run: its trigger's entry. */
     const struct step *destination;
     int64_t steps_since_wait;
     int64_t chain;  /* of what set it going, since it last parked */
@@ -217,14 +217,14 @@ struct run {
     const char *failed_pass; /* JSON, or NULL */
     struct warning warning;
     struct trace_context trace;
-    int64_t failed_ms;       /* 0 if it was stored without */
+    int64_t failed_ms; /* 0 if it was stored without */
     struct queue queue;
     struct history history;
     struct map unloaded_places; /* see places.c */
     /* These are not stored. */
     struct map activations; /* by number: those that are loaded and outlived their first handler */
     struct map stored_places;
-    json_t *sealed;         /* the members of its state that cannot be read: see sealed.c */
+    json_t *sealed; /* the members of its state that cannot be read: see sealed.c */
     const char *seal_reason;
     struct map loaded_undos; /* by number */
     struct map passes_seen;  /* by part: loaded at some time, though maybe over by now */
@@ -328,7 +328,8 @@ void undo_note(const struct activation *finished); /* if its step has one */
 struct undo_link *
 undos_around(struct thread *thread); /* those of the nearest block that keeps them, or the run's */
 void undos_hand_outward(struct activation *block);
-void undo_begin(struct activation *block); /* spawns the newest of those around the block, which must exist */
+void undo_begin(struct activation *block, struct undo_link *from); /* spawns the newest, which must exist */
+void undos_discard(struct run *run, struct undo_link *link);
 void undo_link_emit(struct undo_link link, const char *key, struct buffer *out);
 struct undo_link undo_link_at(const json_t *stored, const char *key, int64_t below);
 void undos_save(struct run *run);
@@ -343,6 +344,9 @@ struct undo {
     bool is_stored, is_changed, is_taken;
 };
 void undos_load_all(struct run *run); /* into `loaded_undos` */
+const struct undo *undo_newest(struct run *run, struct undo_link link);
+void undo_move_newest(struct run *run, struct undo_link *from, struct undo_link *to); /* NULL discards it */
+void undos_move(struct run *run, struct undo_link *from, struct undo_link *to);
 
 /* locks.c */
 void locks_suspend(struct run *run);

@@ -86,19 +86,37 @@ struct undo_link *undos_around(struct thread *thread) {
     return thread->parent ? &thread->parent->undos : &thread->run->undos;
 }
 
+const struct undo *undo_newest(struct run *run, struct undo_link link) {
+    return find(run, link.number);
+}
+
+void undo_move_newest(struct run *run, struct undo_link *from, struct undo_link *to) {
+    struct undo *undo = find(run, from->number);
+    *from = merge(run, undo->left, undo->right);
+    undo->left = undo->right = (struct undo_link){0};
+    undo->is_taken = !to;
+    undo->is_changed = true;
+    if (to)
+        *to = merge(run, *to, (struct undo_link){undo->number, 1});
+}
+
+void undos_move(struct run *run, struct undo_link *from, struct undo_link *to) {
+    *to = merge(run, *to, *from);
+    *from = (struct undo_link){0};
+}
+
+void undos_discard(struct run *run, struct undo_link *link) {
+    while (link->number)
+        undo_move_newest(run, link, NULL);
+}
+
 /* What an undo has done is never undone, so those of a subflow that it ran go no further. */
 void undos_hand_outward(struct activation *block) {
     struct run *run = block->thread->run;
-    while (block->undos.number && block->methods->is_atomic) {
-        struct undo *undo = find(run, block->undos.number);
-        undo->is_taken = true;
-        block->undos = merge(run, undo->left, undo->right);
-    }
-    if (block->undos.number) {
-        struct undo_link *outer = undos_around(block->thread);
-        *outer = merge(run, *outer, block->undos);
-        block->undos = (struct undo_link){0};
-    }
+    if (block->undos.number && block->methods->is_atomic)
+        undos_discard(run, &block->undos);
+    if (block->undos.number)
+        undos_move(run, &block->undos, undos_around(block->thread));
 }
 
 /* A large value is copied once, however many undos need it, and the copy stays until the run ends. */
@@ -166,12 +184,10 @@ static void restore(struct thread *thread, const struct undo *undo, const struct
     }
 }
 
-void undo_begin(struct activation *block) {
+void undo_begin(struct activation *block, struct undo_link *from) {
     struct run *run = block->thread->run;
-    struct undo_link *around = undos_around(block->thread);
-    struct undo *undo = find(run, around->number);
-    undo->is_taken = true;
-    *around = merge(run, undo->left, undo->right);
+    const struct undo *undo = undo_newest(run, *from);
+    undo_move_newest(run, from, NULL);
     const struct flow *flow = catalogue_flow(run->catalogue, undo->flow);
     const struct step *step = flow ? map_get(&flow->ids, undo->step) : NULL;
     if (!step || !step->undo)

@@ -143,6 +143,12 @@ static struct task_address caller_of(const struct live *child) {
     return (struct task_address){.run = row->parent, .part = row->part, .activation = row->activation};
 }
 
+void child_tell_caller(struct turn *turn, struct live *live, const struct request *request) {
+    struct task_address task = caller_of(live);
+    if (task.activation)
+        reply_to(turn, &task, request->news);
+}
+
 bool children_settle(struct turn *turn) {
     const struct cancelled_children *cancelled = turn->children;
     turn->children = NULL;

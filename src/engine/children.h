@@ -4,7 +4,7 @@
 #include "engine/live.h"
 #include "engine/requests.h"
 
-request_handler child_start, child_cancel, child_retry, child_check;
+request_handler child_start, child_cancel, child_retry, child_check, child_tell_caller;
 
 /* Tells its parent of a new status. */
 void child_report(struct turn *turn, struct live *live, enum run_status before);

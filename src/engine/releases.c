@@ -1,6 +1,5 @@
 #include "engine/releases.h"
 
-#include "activities/registry.h"
 #include "base/emit.h"
 #include "base/text.h"
 #include "core/plain.h"
@@ -10,6 +9,7 @@
 #include "engine/foreign.h"
 #include "engine/state.h"
 #include "engine/turn.h"
+#include "language/language.h"
 #include "model/credential.h"
 #include "store/ops/releases.h"
 

@@ -204,6 +204,8 @@ static request_handler *handler_of(enum request_kind kind) {
         return child_retry;
     case REQUEST_CHECK_RUN:
         return child_check;
+    case REQUEST_TELL_CALLER:
+        return child_tell_caller;
     case REQUEST_OFFER_WORK:
         return work_offer;
     case REQUEST_EXPIRE_WORK:

@@ -3,6 +3,7 @@
 #include "activities/triggers.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "bpmn/bpmn.h"
 #include "engine/audit.h"
 #include "engine/batch.h"
 #include "engine/callers.h"
@@ -21,17 +22,19 @@ struct untaken_signals {
 
 struct listening_flow {
     const char *name;
+    const struct step *entry;
     struct listening_flow *next;
 };
 
-static void add_listener(struct release *release, const char *signal, const char *flow) {
+static void add_listener(struct release *release, const struct trigger *trigger, const char *flow) {
+    const char *signal = trigger_text(trigger, SIGNAL_TRIGGER_NAME);
     struct listening_flow *first = map_get(&release->signal_triggers, signal), **link = &first;
     while (*link && !text_equal((*link)->name, flow))
         link = &(*link)->next;
     if (*link)
         return;
     *link = ARENA_NEW(&release->catalogue.arena, struct listening_flow);
-    (*link)->name = flow;
+    **link = (struct listening_flow){flow, trigger->entry};
     map_put(&release->signal_triggers, signal, first);
 }
 
@@ -43,7 +46,7 @@ static const struct listening_flow *listeners_of(struct turn *turn, const char *
          !release->knows_triggers && (flow = release_next(&release->catalogue, DEFINITION_FLOW, &index));)
         for (const struct trigger *trigger = flow->triggers; trigger; trigger = trigger->next)
             if (trigger->type == &signal_trigger)
-                add_listener(release, trigger_text(trigger, SIGNAL_TRIGGER_NAME), flow->name);
+                add_listener(release, trigger, flow->name);
     release->knows_triggers = true;
     return map_get(&release->signal_triggers, signal);
 }
@@ -67,6 +70,17 @@ void signal_triggers_add(struct turn *turn, struct firing *firing) {
     untaken->last = firing;
 }
 
+/* `data` is the payload's value, or NULL. */
+static json_t *process_input(struct arena *arena, const struct step *entry, const struct signal *signal,
+                             json_t *data) {
+    json_t *input = json_is_object(data) ? value_keep(arena, json_copy(data)) : value_new_object(arena);
+    if (!json_is_object(data) && *signal->payload)
+        value_put(input, arena_format(arena, "%s_payload", entry->id),
+                  data ? data : value_from_text(arena, signal->payload));
+    value_put_text(input, BUSINESS_KEY, *signal->key ? signal->key : NULL);
+    return input;
+}
+
 static void start_runs(struct turn *turn, struct firing *firing) {
     const struct signal *signal = &firing->signal;
     struct error error;
@@ -87,7 +101,9 @@ static void start_runs(struct turn *turn, struct firing *firing) {
          (flow = within_reach(flow, firing->sender)); flow = flow->next) {
         struct live *live = live_start(
             turn, release_newest(turn), NULL,
-            (struct beginning){flow->name, input, .chain = signal->chain, .remark = remark, .by = by},
+            (struct beginning){flow->name,
+                               flow->entry ? process_input(turn->arena, flow->entry, signal, data) : input,
+                               .entry = flow->entry, .chain = signal->chain, .remark = remark, .by = by},
             &error);
         if (!live) {
             engine_log(turn->engine, "the signal %s cannot start the flow %s: %s", signal->name, flow->name,

@@ -75,6 +75,19 @@ const struct wait_kind wait_kinds[] = {
         .german = "Wartet auf die Sperre „{lock}“.",
     },
     {
+        "join",
+        .member = "joins",
+        .brief = {"the join {joins}", "tokens on {empty_flows}"},
+        .english = "Waits at {joins} for tokens on {empty_flows}.",
+        .german = "Wartet bei {joins} auf Token über {empty_flows}.",
+    },
+    {
+        "escalation",
+        .type = "escalation_wait",
+        .english = "Waits for an escalation or a cancel from within.",
+        .german = "Wartet auf eine Eskalation oder einen Abbruch von innen.",
+    },
+    {
         "child",
         .member = "child",
         .brief = {"subflow {subflow}", "run {child}"},

@@ -61,6 +61,18 @@ struct trigger_type {
     bool is_single;                                                          /* a flow has at most one */
 };
 
+struct reading;
+struct xml_element;
+
+/* Another way to write flows, in documents of their own. Each has its whole document as its source. */
+struct notation {
+    bool (*recognises)(const struct xml_element *root);
+    /* The elements that are flows, named by their `id`, and then NULL. It reports what concerns no one flow.
+     */
+    const struct xml_element **(*find_flows)(struct reading *r, const struct xml_element *root);
+    void (*read_flow)(struct reading *r, const struct xml_element *root);
+};
+
 /* What a program built on the model knows beyond the catalogue. */
 struct language {
     const struct activity_type *const *activities;
@@ -72,6 +84,7 @@ struct language {
     void (*check_script)(struct arena *arena, void **state, struct script_check *check);
     const char *script_program;           /* for struct script_check */
     const struct step_kind *const *steps; /* ended by NULL */
+    const struct notation *notation;      /* optional */
 };
 
 /* For the hooks that hold for every step of a type. */

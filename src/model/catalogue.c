@@ -209,6 +209,24 @@ static const char *name_of(struct reading *r, const struct xml_element *element,
                                 element->position.line, element->position.column);
 }
 
+static struct definition *add_fresh(struct reading *r, struct definition fresh, struct position at) {
+    struct definition *old = catalogue_find(r->catalogue, fresh.kind, fresh.name);
+    if (old && old->element) {
+        report_error(r->found, at, "duplicate-id",
+                     "the %s \"%s\" is already defined in line %d%s%s; rename one",
+                     definition_kinds[fresh.kind].name, fresh.name, old->element->position.line,
+                     old->file ? " of " : "", old->file ? old->file : "");
+        return NULL;
+    }
+    if (old && text_equal(catalogue_source(r->catalogue, old), fresh.source)) {
+        fresh.number = old->number;
+        fresh.version = old->version;
+    } else {
+        fresh.version = old ? old->version + 1 : 1;
+    }
+    return add(r->catalogue, fresh);
+}
+
 static struct definition *add_element(struct reading *r, const char *text, const struct xml_element *element,
                                       bool is_root) {
     bool is_lone_task = is_root && xml_is(element, "task");
@@ -227,21 +245,19 @@ static struct definition *add_element(struct reading *r, const char *text, const
         .file = r->found->file,
         .element = element,
     };
-    struct definition *old = catalogue_find(r->catalogue, fresh.kind, fresh.name);
-    if (old && old->element) {
-        report_error(r->found, element->position, "duplicate-id",
-                     "the %s \"%s\" is already defined in line %d%s%s; rename one",
-                     definition_kinds[kind].name, fresh.name, old->element->position.line,
-                     old->file ? " of " : "", old->file ? old->file : "");
-        return NULL;
+    return add_fresh(r, fresh, element->position);
+}
+
+static const char *add_flows_of(struct reading *r, const struct notation *notation, const char *text,
+                                const struct xml_element *root) {
+    const char *first = NULL;
+    for (const struct xml_element **each = notation->find_flows(r, root); *each; each++) {
+        struct definition fresh = {DEFINITION_FLOW, name_of(r, *each, "id"), .source = text,
+                                   .file = r->found->file, .element = root};
+        if (add_fresh(r, fresh, (*each)->position) && !first)
+            first = fresh.name;
     }
-    if (old && text_equal(catalogue_source(r->catalogue, old), fresh.source)) {
-        fresh.number = old->number;
-        fresh.version = old->version;
-    } else {
-        fresh.version = old ? old->version + 1 : 1;
-    }
-    return add(r->catalogue, fresh);
+    return first;
 }
 
 const char *catalogue_add_document(struct catalogue *catalogue, const char *file, const char *bytes,
@@ -254,6 +270,9 @@ const char *catalogue_add_document(struct catalogue *catalogue, const char *file
     }
     const char *text = encoding_decode(r.arena, bytes, length, found), *first_flow = NULL;
     const struct xml_element *root = text ? xml_parse(r.arena, text, found) : NULL;
+    const struct notation *notation = catalogue->language->notation;
+    if (root && notation && notation->recognises(root))
+        return add_flows_of(&r, notation, text, root);
     bool is_bundle = root && xml_is(root, "definitions");
     if (is_bundle) {
         read_attributes(&r, root, (struct param_list){0}, NULL);

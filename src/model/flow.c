@@ -11,6 +11,10 @@ const char *step_type_name(const struct step *step) {
     return step->type ? step->type->name : step->kind->element.name;
 }
 
+const char *step_key(const struct step *step) {
+    return !step ? NULL : step->key ? step->key : step->id;
+}
+
 const char *step_text(const struct step *step, size_t attribute) {
     return json_string_value(step->attributes[attribute].value);
 }
@@ -43,10 +47,17 @@ static bool code_matches(const char *pattern, const char *code) {
                                         : text_equal(pattern, code);
 }
 
+static bool spares(const struct step_list *catch, const char *code) {
+    for (const char *const *spared = catch->spared; spared && *spared; spared++)
+        if (text_equal(*spared, code))
+            return true;
+    return false;
+}
+
 const struct step_list *step_catch(const struct step *step, const char *code) {
     const struct step_list *otherwise = NULL;
     for (const struct step_list *catch = step->catch; catch; catch = catch->next) {
-        if (!*catch->results)
+        if (!*catch->results && !spares(catch, code))
             otherwise = catch;
         for (const char **pattern = catch->results; *pattern; pattern++)
             if (code_matches(*pattern, code))
@@ -89,7 +100,7 @@ bool argument_evaluate(const struct argument *argument, const struct param_spec 
     bool truth;
     if (spec->type == PARAM_CONDITION && expression_test(argument->expression, evaluation, &truth))
         *value = json_boolean(truth);
-    else if (spec->type == PARAM_EXPRESSION)
+    else if (spec->type != PARAM_CONDITION && argument->expression)
         *value = expression_evaluate(argument->expression, evaluation);
     else if (argument->attributes)
         *value = evaluate_attributes(argument, *spec->attributes, evaluation);

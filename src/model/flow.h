@@ -41,9 +41,10 @@ struct step_list {
     bool is_thread; /* a thread of its own goes through it */
     bool is_fenced; /* and no goto may leave it */
     struct position position;
-    const char **results;     /* of an `on`, or the codes of a catch; ended by NULL */
-    struct variable_use *use; /* of an undo */
-    struct step_list *next;   /* the next `on`, branch or catch */
+    const char **results;      /* of an `on`, or the codes of a catch; ended by NULL */
+    const char *const *spared; /* the codes that a catch of all others leaves alone, or NULL */
+    struct variable_use *use;  /* of an undo */
+    struct step_list *next;    /* the next `on`, branch or catch */
 };
 
 struct step {
@@ -68,6 +69,13 @@ struct step {
     bool is_aside;  /* in an undo, or what a watch waits for: it keeps no caller of the flow waiting */
     bool is_flawed; /* an error was found in it, so later checks leave it alone */
 
+    /* A notation makes several steps of one of its elements, all with that one's id. */
+    const char *key; /* of all but one: the id with a suffix, under which it is in `ids` and stored */
+    const struct step *entry;  /* of that one: the first of them */
+    bool is_silent;            /* the history and the statistics leave it out */
+    bool chooses_way;          /* so it has no `after` to be skipped to */
+    const void *element, *own; /* the notation's: the first for all of them, the second as the kind has it */
+
     /* A task. Other steps have no `type`. */
     const struct activity_type *type;
     struct config config;
@@ -80,6 +88,7 @@ struct trigger {
     const struct flow *flow;
     struct config config;
     struct position position;
+    const struct step *entry; /* of a notation: where its runs begin, with a payload's members as variables */
     struct trigger *next;
 };
 
@@ -103,6 +112,7 @@ struct flow {
 };
 
 const char *step_type_name(const struct step *step);
+const char *step_key(const struct step *step); /* NULL for NULL */
 
 /* An attribute's constant value, or NULL and 0. */
 const char *step_text(const struct step *step, size_t attribute);

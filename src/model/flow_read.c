@@ -32,16 +32,18 @@ static void read_searched(struct reading *r, const struct xml_element *element, 
     for (const char **name = r->flow->searched; *name; name++, count++)
         if (strpbrk(*name, " .;[{"))
             report_error(r->found, element->position, "bad-value",
-                         "search takes names of variables with commas between them, and \"%s\" is none", *name);
+                         "search takes names of variables with commas between them, and \"%s\" is none",
+                         *name);
     if (count > SEARCHED_MAX)
-        report_error(r->found, element->position, "bad-value", "search names %zu variables, and the limit is %d",
-                     count, SEARCHED_MAX);
+        report_error(r->found, element->position, "bad-value",
+                     "search names %zu variables, and the limit is %d", count, SEARCHED_MAX);
 }
 
 static void read_flow_element(struct reading *r, const struct xml_element *element) {
     enum { NAME, KEY, SEARCH, DESCRIPTION, WARN_AFTER };
     static const struct param_spec specs[] = {[NAME] = {"name", PARAM_NAME},
-                                              [KEY] = {"key", PARAM_SOURCE}, [SEARCH] = {"search", PARAM_NAME},
+                                              [KEY] = {"key", PARAM_SOURCE},
+                                              [SEARCH] = {"search", PARAM_NAME},
                                               [DESCRIPTION] = DESCRIPTION_ATTRIBUTE,
                                               [WARN_AFTER] = WARN_ATTRIBUTE};
     json_t *values[COUNT_OF(specs)];
@@ -70,6 +72,11 @@ void *flow_read(struct reading *r, const struct xml_element *element, const stru
                           .body = {.position = element->position},
                           .ids = {.arena = r->arena},
                           .reads = {.arena = r->arena}};
+    const struct notation *notation = r->catalogue->language->notation;
+    if (notation && notation->recognises(element)) {
+        notation->read_flow(r, element);
+        return flow;
+    }
     if (xml_is(element, "task"))
         read_step(r, element, &flow->body);
     else

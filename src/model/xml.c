@@ -96,7 +96,8 @@ static void on_start(void *context, const char *name, const char **attributes) {
     struct open_element *parent = &p->open[p->depth];
     struct xml_element *element = ARENA_NEW(p->arena, struct xml_element);
     size_t offset = current_offset(p);
-    element->name = arena_text(p->arena, name + prefix_length(name));
+    element->tag = arena_text(p->arena, name);
+    element->name = element->tag + prefix_length(name);
     element->text_source = p->text + offset;
     element->position = element->text_position = position_of(p, offset);
     element->begin = with_comments(p, offset);

@@ -11,6 +11,7 @@ struct xml_attribute {
 
 struct xml_element {
     const char *name; /* without a namespace prefix, like those of its attributes that have the same */
+    const char *tag;  /* with it */
     struct position position;
     struct xml_attribute *attributes;
     size_t attribute_count;

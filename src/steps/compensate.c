@@ -36,7 +36,7 @@ static void advance(struct activation *block) {
     if (block->live_count > 0)
         thread_yield(block->thread);
     else if (undos_around(block->thread)->number)
-        undo_begin(block);
+        undo_begin(block, undos_around(block->thread));
     else
         block_finish(block);
 }

@@ -1,12 +1,13 @@
 /* The items and collected values of a foreach are parts of their own, like its passes, so that one pass costs
  * the same however many there are. From the passes' `base` on come `item_count` numbers for the passes, as
  * many for the collected values, and as many for the chunks of items. */
-#include "steps/registry.h"
+#include "steps/foreach.h"
 
 #include "base/emit.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "core/step.h"
+#include "steps/registry.h"
 
 enum { ID, IN, AS, PARALLEL, COLLECT, INTO };
 enum { CHUNK_BYTES = 2048 };
@@ -28,6 +29,7 @@ struct foreach {
     int64_t item_count;
     int64_t chunk_length;
     int64_t collected_bytes, collected_memory_bytes;
+    bool is_cut_short;
     /* These are not stored. */
     json_t *items; /* all of them, or once stored, one chunk */
     int64_t first_item;
@@ -51,6 +53,10 @@ static void open_foreach(struct reading *r, const struct element *element) {
                      "collect and into go together; add %s",
                      into ? "collect=\"an expression\"" : "into=\"a variable\"");
     element_add_list(r, element);
+}
+
+int64_t foreach_item_count(const struct activation *block) {
+    return ((const struct foreach *)block->state)->item_count;
 }
 
 static int64_t collected_base(const struct activation *block) {
@@ -144,8 +150,10 @@ static json_t *all_collected(struct activation *block) {
     size_t next = 0;
     for (int64_t index = 0; index < foreach->item_count; index++) {
         json_t *value = map_get_number(&foreach->collected, index);
-        if (!value && (next == stored.count || stored.items[next].number != collected_base(block) + index))
-            run_damaged("a collected value is missing");
+        if (!value && (next == stored.count || stored.items[next].number != collected_base(block) + index)) {
+            stored_expect(foreach->is_cut_short, "a collected value is missing");
+            value = json_null();
+        }
         value_append(all, value ? value : run_parse_stored(run, stored.items[next++].text));
     }
     return all;
@@ -165,7 +173,8 @@ static void finish(struct activation *block) {
 
 static void advance(struct activation *block) {
     const struct foreach *foreach = block->state;
-    if (block->spawned_count < foreach->item_count && block->live_count < step_integer(block->step, PARALLEL))
+    if (!foreach->is_cut_short && block->spawned_count < foreach->item_count &&
+        block->live_count < step_integer(block->step, PARALLEL))
         begin_pass(block);
     else if (block->live_count == 0)
         finish(block);
@@ -198,6 +207,17 @@ static void child_ended(struct activation *block, struct thread *pass) {
         thread_remove(pass);
     else
         fail(block, &error);
+}
+
+void foreach_end_with(struct thread *pass) {
+    struct activation *block = pass->parent;
+    struct error error;
+    if (step_text(block->step, COLLECT) && !collect(block, pass, &error)) {
+        fail(block, &error);
+        return;
+    }
+    ((struct foreach *)block->state)->is_cut_short = true;
+    thread_doom(block->thread, FATE_RESUME);
 }
 
 static json_t *basis(struct activation *block) {
@@ -263,6 +283,7 @@ static void save(struct activation *block, struct buffer *out) {
     emit_integer(out, "l", foreach->chunk_length);
     emit_integer_if_set(out, "g", foreach->collected_bytes);
     emit_integer_if_set(out, "m", foreach->collected_memory_bytes);
+    emit_flag_if_set(out, "j", foreach->is_cut_short);
     if ((!block->passes->is_stored || foreach->has_new_items) && block->spawned_count < foreach->item_count)
         save_items(block);
     for (size_t i = 0; i < foreach->collected.count; i++)
@@ -274,8 +295,9 @@ static void save(struct activation *block, struct buffer *out) {
 static void load(struct activation *block, json_t *stored) {
     struct foreach *foreach = block->state;
     *foreach =
-        (struct foreach){stored_count(stored, "x"), stored_count(stored, "l"), stored_count(stored, "g"),
-                         stored_count(stored, "m"), .collected = {.arena = block->thread->run->arena}};
+        (struct foreach){stored_count(stored, "x"),  stored_count(stored, "l"),
+                         stored_count(stored, "g"),  stored_count(stored, "m"),
+                         value_flag_at(stored, "j"), .collected = {.arena = block->thread->run->arena}};
     stored_expect(block->spawned_count <= foreach->item_count, "its branches do not add up");
     if (json_object_get(stored, "b")) {
         stored_expect(foreach->chunk_length > 0, "a foreach has no items");

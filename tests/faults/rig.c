@@ -1,6 +1,6 @@
 #include "rig.h"
 
-#include "activities/registry.h"
+#include "language/language.h"
 #include "server/routes.h"
 #include "store/open.h"
 

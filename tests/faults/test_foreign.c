@@ -3,6 +3,7 @@
 
 #include "activities/registry.h"
 #include "base/timestamp.h"
+#include "language/language.h"
 #include "support/flows.h"
 
 #define TRIGGER(type, config) "<trigger type='" type "'><config>" config "</config></trigger>"

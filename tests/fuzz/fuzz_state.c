@@ -7,9 +7,9 @@
 #include "fuzz.h"
 #include "player.h"
 
-#include "activities/registry.h"
 #include "base/file.h"
 #include "core/state.h"
+#include "language/language.h"
 
 #include <stdlib.h>
 

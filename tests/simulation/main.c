@@ -1,9 +1,9 @@
 /* Usage: simulation [FIRST COUNT]. With a COUNT of 1 it tells all that happens. */
 #include "simulation.h"
 
-#include "activities/registry.h"
 #include "base/text.h"
 #include "base/timestamp.h"
+#include "language/language.h"
 #include "store/open.h"
 
 #include <signal.h>

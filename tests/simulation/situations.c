@@ -2,7 +2,7 @@
  */
 #include "simulation.h"
 
-#include "activities/registry.h"
+#include "language/language.h"
 #include "server/routes.h"
 
 #include <stdio.h>

@@ -78,6 +78,7 @@ void api_set_time(struct realm *realm, JSValueRef own, const json_t *order);
 /* parts.c: adds those of parts/ that the order's sources may use. Each is a function of `own`. */
 void parts_install(struct realm *realm, const json_t *order, JSValueRef own);
 void parts_install_stateless(struct realm *realm, JSValueRef own);
+void parts_install_process(struct realm *realm, const json_t *process); /* once the script has its vars */
 bool parts_need_state(const json_t *order);
 bool order_mentions(const json_t *order, const char *const *words);
 bool order_calls(const json_t *order, const char *function);

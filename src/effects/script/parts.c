@@ -6,7 +6,7 @@
 
 /* The build makes these from the files. */
 extern const char script_part_bytes[], script_part_cbor[], script_part_dates[], script_part_errors[],
-    script_part_locale[], script_part_random[], script_part_require[];
+    script_part_locale[], script_part_process[], script_part_random[], script_part_require[];
 
 static const struct {
     const char *source, *words[6];
@@ -74,6 +74,12 @@ void parts_install_stateless(struct realm *realm, JSValueRef own) {
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (!parts[i].has_state)
             install(realm, parts[i].source, own);
+}
+
+void parts_install_process(struct realm *realm, const json_t *process) {
+    JSValueRef given = realm_value(realm, process);
+    realm_set(realm, given, "global", realm->global);
+    install(realm, script_part_process, given);
 }
 
 void parts_install(struct realm *realm, const json_t *order, JSValueRef own) {

@@ -1,11 +1,11 @@
 /* One script, from its order to its outcome.
  *
- * An order has source, includes, calendars, vars, now and timeout_ms. That of a task also has run, and that
- * of an activity config, memory (scratchpad and result) and the handler to call, with event and data. What is
- * empty may be left out, in outcomes too. A rule's has `is_rule`, and its vars are globals too. An outcome
- * has log, and either error, perhaps with a code, or: changed and removed (variables), requests, waits,
- * result, scratchpad, timer_ms and handlers. A rule's gives its vars back as context, for the notifications
- * of the events that it has fired. */
+ * An order has source, includes, calendars, vars, now and timeout_ms. That of a task also has run, in BPMN
+ * process, and that of an activity config, memory (scratchpad and result) and the handler to call, with event
+ * and data. What is empty may be left out, in outcomes too. A rule's has `is_rule`, and its vars are globals
+ * too. An outcome has log, and either error, perhaps with a code, or: changed and removed (variables),
+ * requests, waits, result, scratchpad, timer_ms and handlers. A rule's gives its vars back as context, for
+ * the notifications of the events that it has fired. */
 #include "effects/script/inside.h"
 
 #include "base/limits.h"
@@ -29,6 +29,8 @@ static void show_order(struct realm *realm, json_t *order) {
     realm_set(realm, realm->global, "vars", realm_value(realm, vars));
     json_object_foreach(value_flag_at(order, "is_rule") ? vars : NULL, name, value)
         realm_set(realm, realm->global, name, realm_value(realm, value));
+    if (json_object_get(order, "process"))
+        parts_install_process(realm, json_object_get(order, "process"));
 }
 
 static bool is_in_name(char c) {

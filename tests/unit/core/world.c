@@ -1,8 +1,8 @@
 #include "world.h"
 
-#include "activities/registry.h"
 #include "base/timestamp.h"
 #include "core/history.h"
+#include "language/language.h"
 
 #include <stdlib.h>
 

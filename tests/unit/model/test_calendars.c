@@ -1,7 +1,7 @@
 /* Diagnostics for calendars, and for what names one. */
 #include "fixture.h"
 
-#include "activities/registry.h"
+#include "language/language.h"
 
 #define WITH_CALENDAR(definitions) "<definitions>" definitions "<calendar name='work'/></definitions>"
 #define TASK(type, params) "<task type='" type "' id='t' description='d'><config>" params "</config></task>"

@@ -1,7 +1,7 @@
 /* Diagnostics for calls, credentials, subflows and triggers, with the real task types. */
 #include "fixture.h"
 
-#include "activities/registry.h"
+#include "language/language.h"
 
 #define NAMED(name, steps) "<flow name='" name "'>" steps "</flow>"
 #define ALL(definitions) "<definitions>" definitions "</definitions>"

@@ -1,7 +1,7 @@
 /* The warning of a mistyped variable. The mark ^ is where it must point. */
 #include "fixture.h"
 
-#include "activities/registry.h"
+#include "language/language.h"
 
 #define SET(name) "<task type='set' id='s'><config><var name='" name "'>1</var></config></task>"
 #define SAY(text) "<task type='log' id='l'><config><message>" text "</message></config></task>"

@@ -1,7 +1,7 @@
 /* Diagnostics for events, approvals, users' activities, rules and notifications, with the real task types. */
 #include "fixture.h"
 
-#include "activities/registry.h"
+#include "language/language.h"
 
 #define WITH_EVENT(definitions) "<definitions><event name='told'/>" definitions "</definitions>"
 #define TASK(type, params, children)                                                                         \

@@ -1,7 +1,7 @@
 /* Wrong scopes, watches, undos and catches. The mark ^ is where the diagnostic must point. */
 #include "fixture.h"
 
-#include "activities/registry.h"
+#include "language/language.h"
 
 #define IN_FLOW(steps) "<flow name='f'>" steps "</flow>"
 #define SET(id, more) "<task type='set' id='" id "'>" more "</task>"

@@ -1,6 +1,8 @@
-#include "activities/registry.h"
+#include "language/language.h"
 
+#include "activities/registry.h"
 #include "activities/triggers.h"
+#include "bpmn/bpmn.h"
 #include "steps/registry.h"
 
 static const struct activity_type *const all[] = {
@@ -16,5 +18,10 @@ static const struct activity_type *const all[] = {
 static const struct trigger_type *const triggers[] = {&webhook_trigger, &signal_trigger, &schedule_trigger,
                                                       &record_trigger};
 
-const struct language built_in_language = {
-    all, COUNT_OF(all), triggers, COUNT_OF(triggers), &scripted_handlers, .steps = step_kinds};
+const struct language built_in_language = {all,
+                                           COUNT_OF(all),
+                                           triggers,
+                                           COUNT_OF(triggers),
+                                           &scripted_handlers,
+                                           .steps = step_kinds,
+                                           .notation = &bpmn_notation};

@@ -1,0 +1,228 @@
+#include "bpmn/run/joins.h"
+
+#include "base/emit.h"
+#include "bpmn/run/evaluating.h"
+
+static json_t *member_of(struct arena *arena, json_t **object, const char *name) {
+    if (!*object)
+        *object = value_new_object(arena);
+    if (!json_object_get(*object, name))
+        value_put(*object, name, value_new_object(arena));
+    return json_object_get(*object, name);
+}
+
+static void arrive(struct thread *token) {
+    const struct edge *edge = token->step->own;
+    struct graph *graph = graph_around(token)->state;
+    json_t *tokens = member_of(token->run->arena, &graph->waiting, edge->to->id);
+    value_put_integer(tokens, edge->id, value_integer_at(tokens, edge->id) + 1);
+    thread_go_to(token, NULL);
+}
+
+const struct step_kind arrival_kind = {.element = {"sequence_flow"},
+                                       .methods = &(const struct step_methods){.begin = arrive}};
+
+static const struct node *node_named(const struct step *graph, const char *id) {
+    const struct step *step = map_get(&graph->flow->ids, id);
+    return step ? step->element : NULL;
+}
+
+static void take(json_t *tokens, const char *edge, int64_t count) {
+    int64_t left = value_integer_at(tokens, edge) - count;
+    if (left > 0)
+        value_put_integer(tokens, edge, left);
+    else
+        json_object_del(tokens, edge);
+}
+
+static int64_t total_of(json_t *tokens) {
+    int64_t total = 0;
+    const char *edge;
+    json_t *count;
+    json_object_foreach(tokens, edge, count)
+        total += json_integer_value(count);
+    return total;
+}
+
+/* The tokens that an inclusive join has to wait for: those that can get to an edge that has none, and cannot
+ * get to one that has. No way leads through the join itself. */
+struct search {
+    const struct node *join;
+    struct map to_empty, to_full; /* the nodes from which there is such a way, by their id */
+};
+
+static void add_source(struct map *sources, const struct node *join, const struct node *node) {
+    if (node != join && !map_get(sources, node->id))
+        map_put(sources, node->id, (void *)node);
+}
+
+static void add_all_before(struct map *sources, const struct node *join) {
+    for (size_t i = 0; i < sources->count; i++) {
+        const struct node *node = sources->entries[i].value;
+        for (size_t j = 0; j < node->in.count; j++)
+            add_source(sources, join, node->in.items[j]->from);
+        for (size_t j = 0; j < node->feeders.count; j++)
+            add_source(sources, join, node->feeders.items[j]);
+    }
+}
+
+static bool is_awaited(const struct node *at, const void *context) {
+    const struct search *search = context;
+    return map_get(&search->to_empty, at->id) && !map_get(&search->to_full, at->id);
+}
+
+/* An edge is full if it is a member of `tokens` or of `spent`. */
+static bool awaits_more(struct activation *block, const struct node *join, const json_t *tokens,
+                        const json_t *spent) {
+    struct run *run = block->thread->run;
+    struct search search = {join, {.arena = run->arena}, {.arena = run->arena}};
+    for (size_t i = 0; i < join->in.count; i++) {
+        const struct edge *edge = join->in.items[i];
+        bool is_full = json_object_get(tokens, edge->id) || json_object_get(spent, edge->id);
+        add_source(is_full ? &search.to_full : &search.to_empty, join, edge->from);
+    }
+    if (search.to_empty.count == 0)
+        return false;
+    add_all_before(&search.to_empty, join);
+    add_all_before(&search.to_full, join);
+    run->work_bytes += (search.to_empty.count + search.to_full.count) * 4 * sizeof *search.to_full.entries;
+    const char *id;
+    json_t *others;
+    json_object_foreach(((struct graph *)block->state)->waiting, id, others) {
+        if (is_awaited(node_named(block->step, id), &search))
+            return true;
+    }
+    return graph_has_token(block, is_awaited, &search);
+}
+
+/* One from each edge, but for those in `spent`. */
+static void take_from_each(const struct node *join, json_t *tokens, const json_t *spent) {
+    for (size_t i = 0; i < join->in.count; i++)
+        if (!json_object_get(spent, join->in.items[i]->id))
+            take(tokens, join->in.items[i]->id, 1);
+}
+
+static void take_quantity(const struct node *join, json_t *tokens) {
+    int64_t wanted = join->start_quantity;
+    for (size_t i = 0; i < join->in.count && wanted > 0; i++) {
+        int64_t count = MIN_OF(wanted, value_integer_at(tokens, join->in.items[i]->id));
+        take(tokens, join->in.items[i]->id, count);
+        wanted -= count;
+    }
+}
+
+enum verdict { VERDICT_WAITS, VERDICT_FIRES, VERDICT_FAILS };
+
+static enum verdict try_complex(struct activation *block, const struct node *join, json_t *tokens) {
+    struct graph *graph = block->state;
+    struct arena *arena = block->thread->run->arena;
+    json_t *locals = value_new_object(arena), *count;
+    bool is_active = false;
+    struct error error;
+    const char *edge;
+    value_put_integer(locals, "activationCount", total_of(tokens));
+    if (json_object_get(graph->spent, join->id))
+        return VERDICT_WAITS;
+    if (!process_test(block->thread, locals, join->activation, &is_active, &error)) {
+        process_fail(block->thread, &error);
+        return VERDICT_FAILS;
+    }
+    json_object_foreach(is_active ? tokens : NULL, edge, count)
+        value_put_integer(member_of(arena, &graph->spent, join->id), edge, 1);
+    if (is_active)
+        take_from_each(join, tokens, NULL);
+    return is_active ? VERDICT_FIRES : VERDICT_WAITS;
+}
+
+static enum verdict try_join(struct activation *block, const struct node *join, json_t *tokens) {
+    if (join->join == JOIN_COMPLEX)
+        return try_complex(block, join, tokens);
+    if (join->join == JOIN_QUANTITY ? total_of(tokens) < join->start_quantity
+                                    : json_object_size(tokens) < join->in.count &&
+                                          (join->join == JOIN_ALL || awaits_more(block, join, tokens, NULL)))
+        return VERDICT_WAITS;
+    if (join->join == JOIN_QUANTITY)
+        take_quantity(join, tokens);
+    else
+        take_from_each(join, tokens, NULL);
+    return VERDICT_FIRES;
+}
+
+static void forget_if_empty(struct graph *graph, const struct node *join) {
+    if (json_object_size(json_object_get(graph->waiting, join->id)) == 0)
+        json_object_del(graph->waiting, join->id);
+}
+
+/* A complex gateway that has fired can do so again once the late tokens are in. */
+static bool reset_one(struct activation *block) {
+    struct graph *graph = block->state;
+    const char *id;
+    json_t *spent;
+    json_object_foreach(graph->spent, id, spent) {
+        const struct node *join = node_named(block->step, id);
+        json_t *tokens = json_object_get(graph->waiting, id);
+        if (awaits_more(block, join, tokens, spent))
+            continue;
+        take_from_each(join, tokens, spent);
+        forget_if_empty(graph, join);
+        json_object_del(graph->spent, join->id);
+        return true;
+    }
+    return false;
+}
+
+bool joins_fire(struct activation *block) {
+    struct graph *graph = block->state;
+    const char *id;
+    json_t *tokens;
+    json_object_foreach(graph->waiting, id, tokens) {
+        const struct node *join = node_named(block->step, id);
+        enum verdict verdict = try_join(block, join, tokens);
+        if (verdict == VERDICT_FIRES) {
+            forget_if_empty(graph, join);
+            graph_add_token(block, join->entry, block->thread);
+        }
+        if (verdict != VERDICT_WAITS)
+            return true;
+    }
+    return reset_one(block);
+}
+
+static bool all_fit(json_t *joins, const struct step *graph) {
+    const char *id, *edge;
+    json_t *tokens, *count;
+    json_object_foreach(joins, id, tokens) {
+        const struct node *join = node_named(graph, id);
+        if (!join || join->join == JOIN_NONE || step_block(join->entry) != graph ||
+            strcmp(join->id, id) != 0 || json_object_size(tokens) == 0)
+            return false;
+        json_object_foreach(tokens, edge, count) {
+            const struct step *arrival = map_get(&graph->flow->ids, edge);
+            if (!arrival || arrival->kind != &arrival_kind || arrival->element != join ||
+                json_integer_value(count) < 1 || json_integer_value(count) > INT32_MAX)
+                return false;
+        }
+    }
+    return !joins || json_is_object(joins);
+}
+
+bool joins_fit(const struct graph *state, const struct step *graph) {
+    return all_fit(state->waiting, graph) && all_fit(state->spent, graph);
+}
+
+void joins_describe(const struct activation *block, struct buffer *out) {
+    json_t *waiting = ((const struct graph *)block->state)->waiting, *tokens;
+    const char *id;
+    emit_list(out, "joins");
+    json_object_foreach(waiting, id, tokens)
+        emit_text(out, NULL, id);
+    emit_list_end(out);
+    emit_list(out, "empty_flows");
+    json_object_foreach(waiting, id, tokens) {
+        const struct node *join = node_named(block->step, id);
+        for (size_t i = 0; i < join->in.count; i++)
+            if (join->join == JOIN_QUANTITY || !json_object_get(tokens, join->in.items[i]->id))
+                emit_text(out, NULL, join->in.items[i]->id);
+    }
+    emit_list_end(out);
+}

@@ -1,0 +1,55 @@
+#include "bpmn/run/passing.h"
+
+#include "bpmn/run/evaluating.h"
+#include "core/plain.h"
+
+static bool evaluate_over(struct activation *task, json_t *variables, const struct argument *argument,
+                          json_t **value, struct error *error) {
+    if (!variables)
+        return process_evaluate(task->thread, NULL, argument, value, error);
+    struct evaluation *evaluation =
+        plain_evaluation(task->thread->run->world, task_catalogue(task), variables);
+    bool is_valid = argument_evaluate(argument, &process_value_param, evaluation, value);
+    if (!is_valid)
+        *error = evaluation->error;
+    return is_valid;
+}
+
+json_t *passing_give(struct activation *task, const struct passing *passing, json_t *variables) {
+    json_t *given = value_new_object(task_arena(task)), *value;
+    const char *name;
+    struct error error;
+    json_t *all = !passing->gives_all ? NULL : variables ? variables : task_variables(task);
+    json_object_foreach(all, name, value)
+        value_put(given, name, value);
+    for (const struct argument *each = passing->first; each; each = each->next) {
+        if (!evaluate_over(task, variables, each, &value, &error)) {
+            task_fail_with(task, &error);
+            return NULL;
+        }
+        value_put(given, each->name, value ? value : json_null());
+    }
+    return given;
+}
+
+bool passing_take(struct activation *task, json_t *variables, bool are_local) {
+    struct thread *thread = task->thread;
+    const char *name;
+    json_t *value;
+    struct error error;
+    json_object_foreach(variables, name, value) {
+        name = arena_text(task_arena(task), name);
+        if (!(are_local ? variable_define : variable_set)(thread->run, thread->frame, name, value, &error))
+            return task_fail_with(task, &error);
+    }
+    return true;
+}
+
+bool passing_take_payload(struct activation *task, const char *payload) {
+    struct arena *arena = task_arena(task);
+    json_t *value = value_try_parse(arena, payload, strlen(payload));
+    if (json_is_object(value) || !*payload)
+        return passing_take(task, value, false);
+    return task_set(task, arena_format(arena, "%s_payload", task_step(task)->id),
+                    value ? value : value_from_text(arena, payload));
+}

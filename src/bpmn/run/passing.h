@@ -1,0 +1,18 @@
+/* Variables on their way to and from another run, a worker or a message. */
+#pragma once
+
+#include "core/task.h"
+
+struct passing {
+    bool gives_all;
+    const struct argument *first; /* each has the name that its value gets on the other side */
+};
+
+/* An object, from `variables`, or with NULL from those that the task sees. NULL if the task has failed. */
+json_t *passing_give(struct activation *task, const struct passing *passing, json_t *variables);
+
+/* Sets each member as a variable. With `are_local`, they last only as long as the nest around the task. */
+bool passing_take(struct activation *task, json_t *variables, bool are_local);
+
+/* The members of a JSON object become variables. Any other payload but an empty one becomes ID_payload. */
+bool passing_take_payload(struct activation *task, const char *payload);

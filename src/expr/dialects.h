@@ -1,0 +1,12 @@
+/* The expression languages of BPMN models. They are parsed into the trees of tarry's own, and evaluated as
+ * those. */
+#pragma once
+
+#include "expr/expression.h"
+
+/* Camunda 7's: a text with ${...} or #{...} in it. One that is nothing else keeps its value's type. `text`
+ * must outlive the result, here and below. NULL on failure. */
+const struct expression *juel_parse(struct parsing *parsing, const char *text);
+
+/* Camunda 8's FEEL, without the = before it. */
+const struct expression *feel_parse(struct parsing *parsing, const char *text);
