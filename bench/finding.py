@@ -17,15 +17,20 @@ TRIES = 21
 BULK = 3_000
 FIRST_MS = 1_700_000_000_000
 CHARGE = task("set", "charge", '<var name="share">{{1 / parts}}</var>')
-PAYMENT = task("signal_wait", "payment", "<signal>paid</signal><correlation>{{k}}</correlation>")
+PAYMENT = task(
+    "signal_wait", "payment", "<signal>paid</signal><correlation>{{k}}</correlation>"
+)
 FLOWS = "".join(
-    f'<flow name="{name}" key="{{{{k}}}}" search="customer">{CHARGE}{PAYMENT}</flow>' for name in ("order", "rare")
+    f'<flow name="{name}" key="{{{{k}}}}" search="customer">{CHARGE}{PAYMENT}</flow>'
+    for name in ("order", "rare")
 )
 
 
 def second(number: int) -> str:
     """When the copy with that number started."""
-    return datetime.fromtimestamp(FIRST_MS / 1000 + number, timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return datetime.fromtimestamp(FIRST_MS / 1000 + number, timezone.utc).strftime(
+        "%Y-%m-%dT%H:%M:%SZ"
+    )
 
 
 # Some fill their page at once, and some match so few that a scan would be slow to find them.
@@ -65,13 +70,22 @@ READS = [
 def make_originals(engine: Engine) -> None:
     for name in "parent", "ended", "open", "failed":
         values = {"k": name, "customer": "c", "parts": 0 if name == "failed" else 1}
-        engine.call("POST", "/v1/runs", {"flow": "rare" if name == "parent" else "order", "id": name, "input": values})
+        engine.call(
+            "POST",
+            "/v1/runs",
+            {
+                "flow": "rare" if name == "parent" else "order",
+                "id": name,
+                "input": values,
+            },
+        )
     engine.call("POST", "/v1/signals", {"name": "paid", "correlation": "ended"})
 
 
 def fill(sql: Callable[[str], object], count: int) -> None:
     """SQL copies the engine's own rows of `runs` and `marks`, a run for each second. One in ten waits, one in a
-    hundred has failed, and a customer has five. The first fifty are on version 2, and have a parent."""
+    hundred has failed, and a customer has five. The first fifty are on version 2, and have a parent.
+    """
     number, at = "1000000 + i", f"{FIRST_MS} + 1000 * i"
     original = "CASE WHEN i % 10 = 1 THEN 'open' WHEN i % 100 = 2 THEN 'failed' ELSE 'ended' END"
     parent = "(SELECT number FROM runs WHERE label = 'parent')"
@@ -92,9 +106,13 @@ def fill(sql: Callable[[str], object], count: int) -> None:
 
 @contextmanager
 def on_sqlite(count: int) -> Iterator[Engine]:
-    with TemporaryDirectory(prefix="tarry-bench-") as folder, serve(FLOWS, folder, "--retention", "forever") as engine:
+    with TemporaryDirectory(prefix="tarry-bench-") as folder, serve(
+        FLOWS, folder, "--retention", "forever"
+    ) as engine:
         make_originals(engine)
-        with closing(sqlite3.connect(f"{folder}/tarry.db", isolation_level=None)) as store:
+        with closing(
+            sqlite3.connect(f"{folder}/tarry.db", isolation_level=None)
+        ) as store:
             store.executescript("PRAGMA synchronous = OFF; PRAGMA cache_size = -400000")
             fill(store.execute, count)
             store.execute("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -107,8 +125,15 @@ def on_postgres(count: int) -> Iterator[Engine]:
     database = f"{server}/finding_{count}"
 
     def psql(sql: str, url: str = database) -> None:
-        options = {**os.environ, "PGOPTIONS": "-c search_path=tarry -c synchronous_commit=off"}
-        subprocess.run(["psql", "-qX", "-v", "ON_ERROR_STOP=1", "-c", sql, url], check=True, env=options)
+        options = {
+            **os.environ,
+            "PGOPTIONS": "-c search_path=tarry -c synchronous_commit=off",
+        }
+        subprocess.run(
+            ["psql", "-qX", "-v", "ON_ERROR_STOP=1", "-c", sql, url],
+            check=True,
+            env=options,
+        )
 
     psql(f"CREATE DATABASE finding_{count}", f"{server}/postgres")
     with serve(FLOWS, None, "--retention", "forever", "--database", database) as engine:
@@ -130,20 +155,30 @@ def reads() -> Figures:
     """Each filter with its count, among 10,000 and 1,000,000 runs. Under scripts/with-postgres, on that."""
     filled = on_postgres if "TEST_POSTGRES" in os.environ else on_sqlite
     with filled(MANY) as many, filled(FEW) as few:
-        engines = few.another_caller(), many.another_caller()  # the first may have been dropped as idle
+        engines = (
+            few.another_caller(),
+            many.another_caller(),
+        )  # the first may have been dropped as idle
         for read in READS:
             # In turns, so that other load on the machine falls on both.
-            tries = [[milliseconds(engine, read) for engine in engines] for _ in range(TRIES)]
+            tries = [
+                [milliseconds(engine, read) for engine in engines] for _ in range(TRIES)
+            ]
             small, large = (statistics.median(side) for side in zip(*tries))
             yield f"{read} ", f"{small:.2f} ms, {large:.2f} ms, ratio {large / small:.1f}"
 
 
 def bulk() -> Figures:
     """One action skips the failed step of 3,000 runs"""
-    with serve(f'<flow name="order">{CHARGE}{PAYMENT.replace("{k}", "{item}")}</flow>' + spawner("order")) as engine:
+    with serve(
+        f'<flow name="order">{CHARGE}{PAYMENT.replace("{k}", "{item}")}</flow>'
+        + spawner("order")
+    ) as engine:
         engine.spawn(BULK)
         with Stopwatch(engine) as watch:
-            action = engine.call("POST", "/v1/bulk", {"action": "skip", "flow": "order"})
+            action = engine.call(
+                "POST", "/v1/bulk", {"action": "skip", "flow": "order"}
+            )
             while action["state"] == "running":
                 time.sleep(0.005)
                 action = engine.call("GET", f"/v1/bulk/{action['id']}")

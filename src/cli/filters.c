@@ -47,7 +47,8 @@ json_t *filters_read(struct invocation *invocation, struct client *client) {
         int64_t span_ms;
         if (text && !*text_trim(arena, text))
             escape(ERROR_INVALID, "the %s is empty", option->name);
-        if (text && text_equal(option->value_name, "TIME") && duration_parse(text, &span_ms, &(struct error){0}))
+        if (text && text_equal(option->value_name, "TIME") &&
+            duration_parse(text, &span_ms, &(struct error){0}))
             text = arena_text(arena, timestamp_format(time_clamp(client_now_ms(client) - span_ms)).text);
         body_add(arena, arguments, parameter_of(arena, option), text);
     }

@@ -34,7 +34,8 @@ void bulk_print_refusals(const json_t *bulk) {
     const json_t *refusals = json_object_get(bulk, "refusals");
     int64_t untold = value_integer_at(bulk, "refused") - (int64_t)json_array_size(refusals);
     for (size_t i = 0; i < json_array_size(refusals); i++)
-        print_line(stderr, STYLE_PLAIN, "tarry: %s", value_text_or_empty(json_array_get(refusals, i), "detail"));
+        print_line(stderr, STYLE_PLAIN, "tarry: %s",
+                   value_text_or_empty(json_array_get(refusals, i), "detail"));
     if (untold > 0)
         print_line(stderr, STYLE_PLAIN, "tarry: and %lld more refusals", (long long)untold);
     if (value_integer_at(bulk, "passed_over") > 0)

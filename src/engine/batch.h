@@ -21,7 +21,8 @@
 #define TURN_QUERY(turn, name, ...) name##_from(batch_bypass(turn, &NEW_OP(name, __VA_ARGS__)->op))
 
 /* The same, with the results in another arena. */
-#define TURN_QUERY_IN(turn, arena, name, ...) name##_from(batch_bypass_into(turn, arena, &NEW_OP(name, __VA_ARGS__)->op))
+#define TURN_QUERY_IN(turn, arena, name, ...)                                                                \
+    name##_from(batch_bypass_into(turn, arena, &NEW_OP(name, __VA_ARGS__)->op))
 
 /* Sorts a result by an integer field of its rows, or with a function that compares two. */
 #define ROWS_SORT_BY(rows, field)                                                                            \

@@ -61,8 +61,8 @@ static bool apply(struct slice *slice, struct run *run, struct error *error) {
     case BULK_RETRY:
         return run_retry(run, error);
     case BULK_SKIP:
-        return run_skip(run, (struct whereabouts){slice->filter.step.name}, value_text_at(slice->body, "result"),
-                        error);
+        return run_skip(run, (struct whereabouts){slice->filter.step.name},
+                        value_text_at(slice->body, "result"), error);
     case BULK_CANCEL:
         return value_flag_at(slice->body, "force") ? run_force_cancel(run, error) : run_cancel(run, error);
     case BULK_PAUSE:
@@ -102,7 +102,8 @@ static void note_action(struct turn *turn, struct live *live, struct slice *slic
 static bool still_matches(struct turn *turn, struct live *live, struct slice *slice) {
     if (!slice->suspects) {
         slice->suspects = ARENA_NEW(turn->arena, struct map);
-        *slice->suspects = suspects_load(turn, turn->arena, &slice->filter, slice->runs.items, slice->runs.count);
+        *slice->suspects =
+            suspects_load(turn, turn->arena, &slice->filter, slice->runs.items, slice->runs.count);
     }
     const struct suspect *suspect = map_get_number(slice->suspects, live->number);
     return live->row.number && suspect && filter_admits(&slice->filter, suspect);
@@ -245,7 +246,8 @@ bool bulk_is_in_reach(struct turn *turn, const struct call *call, const struct b
 }
 
 static int64_t remaining(const struct bulk_row *bulk) {
-    return (int64_t)((uint64_t)bulk->total - (uint64_t)bulk->done - (uint64_t)bulk->passed - (uint64_t)bulk->refused);
+    return (int64_t)((uint64_t)bulk->total - (uint64_t)bulk->done - (uint64_t)bulk->passed -
+                     (uint64_t)bulk->refused);
 }
 
 void bulk_emit(struct turn *turn, const struct bulk_row *bulk, struct buffer *out) {
@@ -282,7 +284,8 @@ static void save_slice(struct turn *turn, struct slice *slice) {
         agenda_note_timer(turn, turn->now_ms - 1);
 }
 
-/* An engine that a command has opened for a moment does no chores, so there the call sees its action through. */
+/* An engine that a command has opened for a moment does no chores, so there the call sees its action through.
+ */
 static void answer(struct turn *turn, struct reply reply) {
     const struct bulk_row *bulk = TURN_QUERY(turn, get_bulk, .number = reply.bulk)->bulk;
     if (!bulk) {

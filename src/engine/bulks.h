@@ -1,5 +1,5 @@
-/* Bulk actions. The runs are chosen and stored when one is asked for. Each turn then takes a slice of them, in
- * the commit that acts on them, so a crash neither loses nor repeats any. A run that no longer passes the
+/* Bulk actions. The runs are chosen and stored when one is asked for. Each turn then takes a slice of them,
+ * in the commit that acts on them, so a crash neither loses nor repeats any. A run that no longer passes the
  * filter when its time comes is passed over. */
 #pragma once
 

@@ -59,8 +59,10 @@ static const char *folded(struct turn *turn, const char *text) {
 }
 
 bool filter_read(struct turn *turn, struct call *call, size_t first, struct filter *filter) {
-    const char *variable = call_text(call, first + FILTER_VARIABLE), *value = call_text(call, first + FILTER_VALUE);
-    const char *parent = call_text(call, first + FILTER_PARENT), *search = call_text(call, first + FILTER_SEARCH);
+    const char *variable = call_text(call, first + FILTER_VARIABLE),
+               *value = call_text(call, first + FILTER_VALUE);
+    const char *parent = call_text(call, first + FILTER_PARENT),
+               *search = call_text(call, first + FILTER_SEARCH);
     if (!variable != !value)
         return call_refuse(call, 422, "variable and value go together");
     *filter = (struct filter){
@@ -77,7 +79,17 @@ bool filter_read(struct turn *turn, struct call *call, size_t first, struct filt
     if (parent && !filter->parent)
         filter->parent = NO_RUN;
     read_step(turn, call, first, filter);
-    return read_statuses(call, call_text(call, first + FILTER_STATUS), &filter->statuses);
+    unsigned statuses = 0;
+    if (!read_statuses(call, call_text(call, first + FILTER_STATUS), &statuses))
+        return false;
+    filter_set_statuses(filter, statuses);
+    return true;
+}
+
+void filter_set_statuses(struct filter *filter, unsigned statuses) {
+    filter->statuses = statuses;
+    if (filter->step.kind && statuses == 1 << RUN_FAILED)
+        filter->step.kind = MARK_FAILURE;
 }
 
 /* A run's flow, key, parent and start never change, and are left out. */
@@ -98,12 +110,13 @@ json_t *filter_to_json(struct arena *arena, const struct filter *filter) {
 struct filter filter_from_json(const json_t *stored) {
     const char *variable = value_text_at(stored, "variable");
     enum mark_kind step_kind = value_flag_at(stored, "has_failed") ? MARK_FAILURE : MARK_PLACE;
-    return (struct filter){.statuses = (unsigned)value_integer_at(stored, "statuses"),
-                           .version = value_integer_at(stored, "version"),
-                           .step = {value_flag_at(stored, "is_at_step") ? step_kind : 0, NULL,
-                                    value_text_at(stored, "task"), value_text_at(stored, "cause")},
-                           .at_step_by_ms = value_integer_at(stored, "at_step_by"),
-                           .variable = {variable ? MARK_VARIABLE : 0, NULL, variable, value_text_at(stored, "value")}};
+    return (struct filter){
+        .statuses = (unsigned)value_integer_at(stored, "statuses"),
+        .version = value_integer_at(stored, "version"),
+        .step = {value_flag_at(stored, "is_at_step") ? step_kind : 0, NULL, value_text_at(stored, "task"),
+                 value_text_at(stored, "cause")},
+        .at_step_by_ms = value_integer_at(stored, "at_step_by"),
+        .variable = {variable ? MARK_VARIABLE : 0, NULL, variable, value_text_at(stored, "value")}};
 }
 
 static bool fits(const char *text, const char *wanted) {
@@ -124,12 +137,14 @@ struct map suspects_load(struct turn *turn, struct arena *arena, const struct fi
     for (size_t i = 0; i < count; i++)
         emit_integer(&numbers, NULL, entries[i].number);
     emit_list_end(&numbers);
-    const struct outline_runs_op *op = TURN_QUERY_IN(turn, arena, outline_runs, .numbers = buffer_text(&numbers),
-                                                     .has_marks = filter->step.kind || filter->variable.kind);
+    const struct outline_runs_op *op =
+        TURN_QUERY_IN(turn, arena, outline_runs, .numbers = buffer_text(&numbers),
+                      .has_marks = filter->step.kind || filter->variable.kind);
     for (const struct run_outline *run = op->runs.items; run < op->runs.items + op->runs.count; run++) {
         struct suspect *suspect = ARENA_NEW(arena, struct suspect);
         bool is_key_asked = run->key && (filter->search || filter->key_prefix);
-        *suspect = (struct suspect){run, is_key_asked ? text_change_case(arena, run->key, false) : NULL, TIME_NEVER};
+        *suspect =
+            (struct suspect){run, is_key_asked ? text_change_case(arena, run->key, false) : NULL, TIME_NEVER};
         map_put_number(&suspects, run->number, suspect);
     }
     for (size_t i = 0; i < op->marks.count; i++) {
@@ -167,7 +182,8 @@ bool filter_admits(const struct filter *filter, const struct suspect *suspect) {
            (!filter->step.kind || suspect->at_step_ms <= filter->at_step_by_ms) &&
            (!filter->variable.kind || suspect->has_variable) &&
            (!filter->parent || run->parent == filter->parent) &&
-           (!filter->version || run->version == filter->version) && is_within(run->started_ms, filter->started) &&
+           (!filter->version || run->version == filter->version) &&
+           is_within(run->started_ms, filter->started) &&
            (!filter->ended.is_set || run_status_is_final((enum run_status)run->status)) &&
            is_within(run->ended_ms, filter->ended);
 }

@@ -67,8 +67,12 @@ struct filter {
     struct window started, ended;
 };
 
-/* Reads the arguments from `first` on, and holds them to the caller's limit. False if it has refused the call. */
+/* Reads the arguments from `first` on, and holds them to the caller's limit. False if it has refused the
+ * call. */
 bool filter_read(struct turn *turn, struct call *call, size_t first, struct filter *filter);
+
+/* Among failed runs alone, a step means the one that has failed, and not those beside it. */
+void filter_set_statuses(struct filter *filter, unsigned statuses);
 
 /* The `flows` of a filter, given that argument or NULL. */
 const json_t *flows_asked_for(struct turn *turn, const struct call *call, const char *flow);

@@ -59,7 +59,8 @@ static void keep(struct hunt *h, struct index_entry entry) {
 
 static void keep_sorted(struct hunt *h, struct entries candidates) {
     const struct walk *walk = &h->walk;
-    struct map suspects = suspects_load(h->turn, h->scratch, h->quest.filter, candidates.items, candidates.count);
+    struct map suspects =
+        suspects_load(h->turn, h->scratch, h->quest.filter, candidates.items, candidates.count);
     struct entries found = {0};
     for (size_t i = 0; i < suspects.count; i++) {
         struct index_entry entry = entry_of(walk->index, suspects.entries[i].value);

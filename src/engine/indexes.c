@@ -34,7 +34,8 @@ static const json_t *flows_or_all(struct turn *turn, const json_t *flows) {
 static void add_marks_in_use(struct turn *turn, json_t *found, struct mark pattern, size_t limit) {
     const char *low = mark_text(turn->arena, pattern), *high = text_after_prefix(turn->arena, low);
     for (size_t count = MARKS_AT_ONCE; count == MARKS_AT_ONCE && json_array_size(found) < limit;) {
-        const struct list_marks_op *op = TURN_QUERY(turn, list_marks, .low = low, .high = high, .limit = MARKS_AT_ONCE);
+        const struct list_marks_op *op =
+            TURN_QUERY(turn, list_marks, .low = low, .high = high, .limit = MARKS_AT_ONCE);
         count = op->marks.count;
         for (size_t i = 0; i < count; i++)
             if (mark_fits(mark_read(turn->arena, op->marks.items[i].mark), pattern))
@@ -71,10 +72,11 @@ static const char *lanes_of(struct walk *walk) {
     const struct filter *filter = walk->filter;
     if (walk->lanes)
         return walk->lanes;
-    const json_t *lanes = walk->index == INDEX_STEP       ? marks_to_walk(walk->turn, filter->flows, filter->step)
-                          : walk->index == INDEX_VARIABLE ? marks_to_walk(walk->turn, filter->flows, filter->variable)
-                          : walk->index == INDEX_VERSION  ? flows_or_all(walk->turn, filter->flows)
-                                                          : filter->flows;
+    const json_t *lanes = walk->index == INDEX_STEP ? marks_to_walk(walk->turn, filter->flows, filter->step)
+                          : walk->index == INDEX_VARIABLE
+                              ? marks_to_walk(walk->turn, filter->flows, filter->variable)
+                          : walk->index == INDEX_VERSION ? flows_or_all(walk->turn, filter->flows)
+                                                         : filter->flows;
     walk->lane_count = json_array_size(lanes);
     return walk->lanes = lanes ? value_to_json(walk->turn->arena, lanes) : NULL;
 }
@@ -96,8 +98,8 @@ static struct number_range numbers_of(const struct walk *walk, int64_t limit) {
 }
 
 static struct time_range times_of(const struct walk *walk, struct window window, int64_t limit) {
-    struct time_range range = {window.is_set ? window.from_ms : INT64_MIN, window.is_set ? window.to_ms : INT64_MAX,
-                               numbers_of(walk, limit)};
+    struct time_range range = {window.is_set ? window.from_ms : INT64_MIN,
+                               window.is_set ? window.to_ms : INT64_MAX, numbers_of(walk, limit)};
     if (!walk->last.number)
         return range;
     /* A bound that is counted from now may have passed it. */

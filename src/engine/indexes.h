@@ -46,6 +46,6 @@ bool walk_is_exact(const struct walk *walk);
 struct index_entry entry_of(enum run_index index, const struct suspect *suspect);
 int entries_compare(const void *a, const void *b);
 
-/* The marks that fit the pattern, and that some run of these flows has. `flows` is NULL for all. It stops looking
- * once it has `limit` or more. */
+/* The marks that fit the pattern, and that some run of these flows has. `flows` is NULL for all. It stops
+ * looking once it has `limit` or more. */
 json_t *marks_in_use(struct turn *turn, const json_t *flows, struct mark pattern, size_t limit);

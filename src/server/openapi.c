@@ -10,7 +10,7 @@
 #define SCHEMA(name) "{\"$ref\":\"#/components/schemas/" name "\"}"
 #define PAGE_OF(item)                                                                                        \
     "{\"type\":\"object\",\"required\":[\"items\",\"next\"],\"properties\":{\"items\":{\"type\":\"array\","  \
-    "\"items\":" item "},\"next\":{\"type\":[\"string\",\"null\"]},\"count\":{\"type\":\"integer\"}," \
+    "\"items\":" item "},\"next\":{\"type\":[\"string\",\"null\"]},\"count\":{\"type\":\"integer\"},"        \
     "\"is_count_capped\":{\"type\":\"boolean\"}}}"
 #define ANY_OBJECT "{\"type\":\"object\"}"
 
@@ -137,7 +137,8 @@ static void emit_responses(const struct route *route, struct buffer *out) {
     emit_content(out, arena_format(out->arena, "%d", route->status ? route->status : 200), "Done.",
                  type ? type : "application/json", type ? "{\"type\":\"string\"}" : schema);
     if (route->status == 201 && operation != &create_token_operation && operation != &upload_file_operation)
-        emit_content(out, "200", operation == &begin_bulk_operation ? "A dry run." : "It was there already.", "application/json", schema);
+        emit_content(out, "200", operation == &begin_bulk_operation ? "A dry run." : "It was there already.",
+                     "application/json", schema);
     emit_content(out, "default", "Refused; detail says why.", "application/problem+json", SCHEMA("Problem"));
     emit_object_end(out);
 }

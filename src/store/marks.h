@@ -1,5 +1,5 @@
-/* A *mark* is a text under which a run is indexed, with a time. Its lines are a letter for its kind, the run's
- * flow, a name and a detail. The marks and their order are stored; docs/format.md describes them. */
+/* A *mark* is a text under which a run is indexed, with a time. Its lines are a letter for its kind, the
+ * run's flow, a name and a detail. The marks and their order are stored; docs/format.md describes them. */
 #pragma once
 
 #include "base/arena.h"

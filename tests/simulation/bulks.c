@@ -1,14 +1,16 @@
-/* Searches, and actions on many runs. The invariants about a single run know a bulk action by its audit rows. */
+/* Searches, and actions on many runs. The invariants about a single run know a bulk action by its audit rows.
+ */
 #include "simulation.h"
 
 #include "engine/operations.h"
 
 static const char *some_filter(struct simulation *s) {
-    const char *place = some_row(s, "SELECT json_quote(written) FROM open_tasks ORDER BY run * ? % 1009, run, place");
+    const char *place =
+        some_row(s, "SELECT json_quote(written) FROM open_tasks ORDER BY run * ? % 1009, run, place");
     if (place && one_in(s, 3))
         return TEXT(s, "\"task\":%s", place);
-    return PICK(s, "\"flow\":\"f0\"", "\"status\":\"waiting,failed\"", "\"waiting_for\":\"1s\"", "\"search\":\"u\"",
-                "\"version\":1", "\"variable\":\"by_hand\",\"value\":\"true\"");
+    return PICK(s, "\"flow\":\"f0\"", "\"status\":\"waiting,failed\"", "\"waiting_for\":\"1s\"",
+                "\"search\":\"u\"", "\"version\":1", "\"variable\":\"by_hand\",\"value\":\"true\"");
 }
 
 void find_any(struct simulation *s) {
@@ -24,5 +26,6 @@ void begin_any_bulk(struct simulation *s) {
 }
 
 void stop_any_bulk(struct simulation *s) {
-    call_for(s, "stop", &stop_bulk_operation, ledger_query(s, "SELECT 'r-' || number FROM bulks ORDER BY number DESC"));
+    call_for(s, "stop", &stop_bulk_operation,
+             ledger_query(s, "SELECT 'r-' || number FROM bulks ORDER BY number DESC"));
 }

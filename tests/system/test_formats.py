@@ -46,7 +46,12 @@ OUTCOMES = {
     "weekly": "2030-01-02T05:00:00.000Z",
     "summoned": "here",
 }
-MOVING = "calling", "cancelling", "hook", "crowd"  # an engine goes on with these as soon as it starts
+MOVING = (
+    "calling",
+    "cancelling",
+    "hook",
+    "crowd",
+)  # an engine goes on with these as soon as it starts
 
 
 def structure(database):
@@ -59,7 +64,9 @@ def structure(database):
         " pragma_index_xinfo(i.name) c",
         "SELECT * FROM pragma_user_version, pragma_application_id",
     ]
-    others = database.execute("SELECT sql FROM sqlite_schema WHERE type <> 'table' AND sql NOT NULL")
+    others = database.execute(
+        "SELECT sql FROM sqlite_schema WHERE type <> 'table' AND sql NOT NULL"
+    )
     rows = [str(row) for query in queries for row in database.execute(query)]
     return sorted(rows + [re.sub(r"/\*.*?\*/", "", sql) for (sql,) in others])
 
@@ -71,11 +78,20 @@ class FormatOne:
         super().setUp()
         self.thaw()
         self.told = json.loads(thawed(f"{self.kind}.json"))
-        self.peer, self.mail = Peer(self, lambda _: Reply(body=ANSWER)), MailServer(self)
-        self.engine = self.serve(arguments=[*self.store(), *self.mail.options()], env=surroundings(self.peer))
+        self.peer, self.mail = Peer(self, lambda _: Reply(body=ANSWER)), MailServer(
+            self
+        )
+        self.engine = self.serve(
+            arguments=[*self.store(), *self.mail.options()], env=surroundings(self.peer)
+        )
         for run in self.engine.items("/v1/runs", status="running"):
-            if run["flow"] in ("call", "cancelling", "hook") and run["id"] != "retrying":
-                self.engine.outcome(run)  # on PostgreSQL, taking over a call takes real time
+            if (
+                run["flow"] in ("call", "cancelling", "hook")
+                and run["id"] != "retrying"
+            ):
+                self.engine.outcome(
+                    run
+                )  # on PostgreSQL, taking over a call takes real time
         self.engine.advance()
 
     def test_it_shows_what_it_showed_then(self):
@@ -88,38 +104,73 @@ class FormatOne:
                 if path != "/v1/runs" or not {item["id"], item["flow"]} & set(MOVING):
                     self.assertHas(same, **item)
         reader = {"Authorization": f"Bearer {self.told['token']}"}
-        self.assertHas(self.engine.request("GET", "/v1/me", None, reader).body, role="viewer")
-        self.assertEqual(self.engine.get("/v1/records/order/17"), {"total": 1500, "owner": "ann"})
+        self.assertHas(
+            self.engine.request("GET", "/v1/me", None, reader).body, role="viewer"
+        )
+        self.assertEqual(
+            self.engine.get("/v1/records/order/17"), {"total": 1500, "owner": "ann"}
+        )
         self.engine.post("/v1/signals", {"name": "go", "id": "to-ended"}, expect=200)
 
     def test_its_runs_are_found_by_their_steps_and_failures(self):
         open_runs = self.engine.items("/v1/runs", status="waiting, paused, failed")
         for run in open_runs:
-            steps = [each["task"] for each in [*run["executing"], run["error"]] if each and "pass" not in each]
-            for step in steps if run["id"] not in MOVING and run["flow"] not in MOVING else []:
-                found = self.engine.items("/v1/runs", flow=run["flow"], task=step, brief=True)
+            steps = [
+                each["task"]
+                for each in [*run["executing"], run["error"]]
+                if each and "pass" not in each
+            ]
+            for step in (
+                steps if run["id"] not in MOVING and run["flow"] not in MOVING else []
+            ):
+                found = self.engine.items(
+                    "/v1/runs", flow=run["flow"], task=step, brief=True
+                )
                 self.assertIn(run["id"], [each["id"] for each in found], step)
         [group] = self.engine.items("/v1/failures")
         self.assertHas(group, run="failed", count=1)
         self.check_the_gauges()
-        self.engine.post("/v1/bulk", {"action": "cancel", "status": "running, waiting, paused, failed", "force": True})
+        self.engine.post(
+            "/v1/bulk",
+            {
+                "action": "cancel",
+                "status": "running, waiting, paused, failed",
+                "force": True,
+            },
+        )
         self.assertEqual(self.engine.items("/v1/failures"), [])
-        self.assertLessEqual({run["id"] for run in self.engine.items("/v1/runs", waiting_for="0s")}, {"cancelling"})
+        self.assertLessEqual(
+            {run["id"] for run in self.engine.items("/v1/runs", waiting_for="0s")},
+            {"cancelling"},
+        )
 
     def check_the_gauges(self):
         engine = self.engine
         for status, count in engine.get("/v1/stats")["unfinished"].items():
-            self.assertEqual(count, len(engine.items("/v1/runs", status=status, brief=True)), status)
-        for name in {run["flow"] for run in engine.items("/v1/runs", status="waiting, failed", brief=True)}:
-            for step in engine.get(f"/v1/flows/{name}/stats", expect=(200, 404)).get("items", []):
-                found = engine.items("/v1/runs", flow=name, task=step["task"], brief=True)
-                self.assertEqual(step["waiting"] + step["failed_runs"], len(found), step)
+            self.assertEqual(
+                count, len(engine.items("/v1/runs", status=status, brief=True)), status
+            )
+        for name in {
+            run["flow"]
+            for run in engine.items("/v1/runs", status="waiting, failed", brief=True)
+        }:
+            for step in engine.get(f"/v1/flows/{name}/stats", expect=(200, 404)).get(
+                "items", []
+            ):
+                found = engine.items(
+                    "/v1/runs", flow=name, task=step["task"], brief=True
+                )
+                self.assertEqual(
+                    step["waiting"] + step["failed_runs"], len(found), step
+                )
         self.assertHas(engine.items("/v1/queues")[0], name="batches", depth=1, leases=1)
 
     def do_the_work(self):
         self.engine.post(f"/v1/work/{self.told['lease']}/complete", {"output": -2})
         done = []
-        while items := self.engine.post("/v1/work/take", {"queue": "batches", "complete": done})["items"]:
+        while items := self.engine.post(
+            "/v1/work/take", {"queue": "batches", "complete": done}
+        )["items"]:
             done = [{"id": item["id"], "output": -item["input"]} for item in items]
 
     def test_its_runs_finish(self):
@@ -137,23 +188,49 @@ class FormatOne:
         self.do_the_work()
         engine.advance("3d")
         engine.post("/v1/runs/ticket/events", {"name": "solved", "data": "thanks"})
-        form = {"Content-Type": "application/x-www-form-urlencoded", "Authorization": None}
-        self.assertLess(engine.request("POST", self.told["link"], "decision=approved", form).status, 400)
-        engine.request("POST", "/hooks/hook", "", {"Idempotency-Key": "once"}, q="again")
+        form = {
+            "Content-Type": "application/x-www-form-urlencoded",
+            "Authorization": None,
+        }
+        self.assertLess(
+            engine.request("POST", self.told["link"], "decision=approved", form).status,
+            400,
+        )
+        engine.request(
+            "POST", "/hooks/hook", "", {"Idempotency-Key": "once"}, q="again"
+        )
         engine.advance()
 
         runs = engine.items("/v1/runs")
-        named = {run["id"] if run["id"] in OUTCOMES else run["flow"]: run for run in runs}
+        named = {
+            run["id"] if run["id"] in OUTCOMES else run["flow"]: run for run in runs
+        }
         self.assertEqual(len(named), len(runs))
-        self.assertEqual({name: run["variables"].get("got") for name, run in named.items()}, OUTCOMES)
-        unusual = {name: run["status"] for name, run in named.items() if run["status"] != "completed"}
+        self.assertEqual(
+            {name: run["variables"].get("got") for name, run in named.items()}, OUTCOMES
+        )
+        unusual = {
+            name: run["status"]
+            for name, run in named.items()
+            if run["status"] != "completed"
+        }
         self.assertEqual(unusual, {"cancelling": "cancelled"})
-        self.assertEqual(named["signalled"]["variables"]["exact"], [2**63 - 1, 19.99, "ä\n"])
-        self.assertEqual(sorted(filter(None, self.peer.seen("Idempotency-Key"))), self.told["keys"])
+        self.assertEqual(
+            named["signalled"]["variables"]["exact"], [2**63 - 1, 19.99, "ä\n"]
+        )
+        self.assertEqual(
+            sorted(filter(None, self.peer.seen("Idempotency-Key"))), self.told["keys"]
+        )
         self.assertEqual(self.peer.seen("Authorization").count("Bearer s3cret"), 2)
-        self.assertEqual([mail["Subject"] for mail in self.mail.mails].count("Grüße"), 1)
-        self.assertIn(["bob@example.org"], [mail.recipients for mail in self.mail.mails])
-        self.assertHas(engine.items("/v1/events", name="order.large")[0], state="processed")
+        self.assertEqual(
+            [mail["Subject"] for mail in self.mail.mails].count("Grüße"), 1
+        )
+        self.assertIn(
+            ["bob@example.org"], [mail.recipients for mail in self.mail.mails]
+        )
+        self.assertHas(
+            engine.items("/v1/events", name="order.large")[0], state="processed"
+        )
         self.assertEqual(engine.items("/v1/jobs"), [])
 
     def test_it_has_the_tables_of_a_new_store(self):
@@ -181,7 +258,11 @@ class OnPostgres(FormatOne, ClusterCase):
     kind = "postgres"
 
     def thaw(self):
-        psql(self.database, thawed("postgres.sql").decode() + "UPDATE tarry.engines SET seen_at = 'epoch'")
+        psql(
+            self.database,
+            thawed("postgres.sql").decode()
+            + "UPDATE tarry.engines SET seen_at = 'epoch'",
+        )
 
     def store(self):
         return ["--database", self.database]

@@ -26,7 +26,8 @@ static const char *count_in(struct arena *arena, const json_t *counted) {
 }
 
 static int print_count(struct invocation *invocation, struct client *client, const char *target) {
-    json_t *page = client_get(client, arena_format(invocation->arena, "%s&limit=1&count_limit=100000", target));
+    json_t *page =
+        client_get(client, arena_format(invocation->arena, "%s&limit=1&count_limit=100000", target));
     json_object_del(page, "items");
     json_object_del(page, "next");
     if (option_flag(invocation, &json_option))
@@ -46,8 +47,9 @@ static int list_runs(struct invocation *invocation) {
     query_add_all(&target, filters_read(invocation, client));
     if (option_flag(invocation, &count_option))
         return print_count(invocation, client, buffer_text(&target));
-    return print_list_from(invocation, client, buffer_text(&target), limit,
-                           (struct listing){"RUN, FLOW, KEY, STATUS, STARTED (UTC), AT", add_run, "No runs.", !search});
+    return print_list_from(
+        invocation, client, buffer_text(&target), limit,
+        (struct listing){"RUN, FLOW, KEY, STATUS, STARTED (UTC), AT", add_run, "No runs.", !search});
 }
 
 const struct command_spec runs_command = {
@@ -58,7 +60,8 @@ const struct command_spec runs_command = {
     0,
     1,
     OPTIONS(FILTER_OPTIONS, TASK_FILTER, &count_option, &limit_option, &json_option, CLIENT_OPTIONS),
-    "SEARCH is a run's id, or a key or any part of it.\n\n  tarry runs --flow order --task payment --waiting-for 2d"};
+    "SEARCH is a run's id, or a key or any part of it.\n\n  tarry runs --flow order --task payment "
+    "--waiting-for 2d"};
 
 static void add_group(struct table *table, const json_t *group, int64_t now_ms) {
     (void)now_ms;
@@ -74,8 +77,9 @@ static int list_failures(struct invocation *invocation) {
     buffer_add_text(&target, "/v1/failures?count_limit=100000");
     query_add(&target, "flow", option_text(invocation, FLOW_FILTER));
     query_add(&target, "task", option_text(invocation, TASK_FILTER));
-    return print_list(invocation, buffer_text(&target), read_limit(invocation),
-                      (struct listing){"RUNS, FLOW, TASK, LAST (UTC), CAUSE", add_group, "No run has failed."});
+    return print_list(
+        invocation, buffer_text(&target), read_limit(invocation),
+        (struct listing){"RUNS, FLOW, TASK, LAST (UTC), CAUSE", add_group, "No run has failed."});
 }
 
 const struct command_spec failures_command = {
@@ -86,7 +90,8 @@ const struct command_spec failures_command = {
     0,
     0,
     OPTIONS(FLOW_FILTER, TASK_FILTER, &limit_option, &json_option, CLIENT_OPTIONS),
-    "retry, skip and cancel take a group as their filter.\n\n  tarry retry --flow order --task charge --cause "
+    "retry, skip and cancel take a group as their filter.\n\n  tarry retry --flow order --task charge "
+    "--cause "
     "'CAUSE'"};
 
 static const struct option stop_option = {"stop", "ID", "Leave alone the runs that this one has not got to"};
@@ -111,7 +116,8 @@ static void add_bulk(struct table *table, const json_t *bulk, int64_t now_ms) {
     table_add(table, STYLE_FAINT, time_for_people(table->arena, value_text_or_empty(bulk, "started_at")));
     table_add(table, STYLE_PLAIN, value_text_or_empty(bulk, "by"));
     table_add(table, STYLE_PLAIN, value_text_or_empty(bulk, "action"));
-    table_add(table, value_text_at(bulk, "ended_at") ? STYLE_PLAIN : STYLE_WAITING, value_text_or_empty(bulk, "state"));
+    table_add(table, value_text_at(bulk, "ended_at") ? STYLE_PLAIN : STYLE_WAITING,
+              value_text_or_empty(bulk, "state"));
     table_add(table, STYLE_PLAIN, progress_in_words(table->arena, bulk));
     table_add(table, STYLE_PLAIN, filter_in_words(table->arena, json_object_get(bulk, "filter")));
 }
@@ -149,5 +155,6 @@ const struct command_spec bulk_command = {
     0,
     0,
     OPTIONS(&stop_option, &reason_option, &limit_option, &json_option, CLIENT_OPTIONS),
-    "retry, skip, cancel, pause and resume begin one when they are given a filter. It goes on in the engine if the\n"
+    "retry, skip, cancel, pause and resume begin one when they are given a filter. It goes on in the engine "
+    "if the\n"
     "command is interrupted."};

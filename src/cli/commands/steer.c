@@ -259,9 +259,11 @@ static int steer(struct invocation *invocation) {
     arena_defer(invocation->arena, free_scratch, s);
     while (s->action->command != invocation->command)
         s->action++;
-    s->is_chosen = filters_given(invocation) > (takes_task(invocation) && option_text(invocation, &task_option));
+    s->is_chosen =
+        filters_given(invocation) > (takes_task(invocation) && option_text(invocation, &task_option));
     if (s->is_chosen == (invocation->operand_count > 0))
-        misuse(invocation, "name the runs, or else choose them with a filter such as --flow, --status or --key");
+        misuse(invocation,
+               "name the runs, or else choose them with a filter such as --flow, --status or --key");
     if (invocation->command == &jump_command && !option_text(invocation, &to_option))
         misuse(invocation, "name the step to go on with: --to STEP");
     s->client = client_open(invocation, CLIENT_VISITS);

@@ -40,7 +40,8 @@ static json_t *filter_as_asked(struct turn *turn, const struct call *call) {
         if (call->arguments[i] && spec->type == PARAM_TIME)
             value_put_text(asked, spec->name, timestamp_format(call_integer(call, i)).text);
         else if (call->arguments[i] && spec->type == PARAM_DURATION)
-            value_put_text(asked, spec->name, arena_format(turn->arena, "%lldms", (long long)call_integer(call, i)));
+            value_put_text(asked, spec->name,
+                           arena_format(turn->arena, "%lldms", (long long)call_integer(call, i)));
         else if (call->arguments[i])
             value_put(asked, spec->name, call->arguments[i]);
     }
@@ -49,11 +50,13 @@ static json_t *filter_as_asked(struct turn *turn, const struct call *call) {
 
 static bool choose_by_filter(struct turn *turn, struct call *call, struct bulk_order *order) {
     if (json_object_size(order->asked) == 0)
-        return call_refuse(call, 422, "say which runs are meant, by ids or by a filter such as flow or status");
+        return call_refuse(call, 422,
+                           "say which runs are meant, by ids or by a filter such as flow or status");
     if (!order->filter.statuses)
-        order->filter.statuses = usual_statuses(order);
+        filter_set_statuses(&order->filter, usual_statuses(order));
     order->flows = (json_t *)order->filter.flows;
-    order->runs = find_runs(turn, (struct quest){&order->filter, .wanted = RUNS_MAX + 1, .effort = SIFTED_MAX});
+    order->runs =
+        find_runs(turn, (struct quest){&order->filter, .wanted = RUNS_MAX + 1, .effort = SIFTED_MAX});
     if (order->runs.count > RUNS_MAX)
         return call_refuse(call, 422, "more than %d runs match; narrow the filter, such as by started_before",
                            RUNS_MAX);
@@ -87,7 +90,8 @@ static bool choose_by_ids(struct turn *turn, struct call *call, struct bulk_orde
     }
     for (size_t i = 0; i < suspects.count; i++)
         if (filter_admits(&order->filter, suspects.entries[i].value))
-            ARENA_PUSH(turn->arena, order->runs.items, order->runs.count)->number = suspects.entries[i].number;
+            ARENA_PUSH(turn->arena, order->runs.items, order->runs.count)->number =
+                suspects.entries[i].number;
     order->flows = value_new_list(turn->arena);
     for (size_t i = 0; i < flows.count; i++)
         value_append(order->flows, value_from_text(turn->arena, flows.entries[i].text));
@@ -106,12 +110,13 @@ static bool read_order(struct turn *turn, struct call *call, struct bulk_order *
            (call->arguments[IDS] ? choose_by_ids : choose_by_filter)(turn, call, order);
 }
 
-/* A step that is reached later, or that fails later, is not the one that was meant. The bound is not read from
- * the clock, which may have been set back. */
+/* A step that is reached later, or that fails later, is not the one that was meant. The bound is not read
+ * from the clock, which may have been set back. */
 static void hold_to_present_steps(struct turn *turn, struct filter *filter) {
     if (!filter->step.name)
         filter->step.kind = MARK_FAILURE;
-    struct entries newest = walk_on(&(struct walk){turn, filter, INDEX_STEP, .is_descending = true}, turn->arena, 1);
+    struct entries newest =
+        walk_on(&(struct walk){turn, filter, INDEX_STEP, .is_descending = true}, turn->arena, 1);
     filter->at_step_by_ms = newest.count > 0 ? newest.items[0].time_ms : TIME_MIN_MS;
 }
 
@@ -141,7 +146,8 @@ const struct operation begin_bulk_operation = {"Retries, skips, cancels, pauses 
 
 enum { ID };
 
-static const struct param_spec params[] = {[ID] = {"id", PARAM_NAME, "The bulk action.", .is_required = true}};
+static const struct param_spec params[] = {
+    [ID] = {"id", PARAM_NAME, "The bulk action.", .is_required = true}};
 
 static const struct bulk_row *find(struct turn *turn, struct call *call) {
     const char *id = call_text(call, ID);
@@ -196,6 +202,6 @@ static void list(struct turn *turn, struct call *call) {
     page_end(page);
 }
 
-const struct operation list_bulks_operation = {"Lists the bulk actions that are running or have ended lately.",
-                                               ACCESS_READ, list, PARAM_LIST_OF(list_params),
-                                               .limits = LIMITS_CHECKED};
+const struct operation list_bulks_operation = {
+    "Lists the bulk actions that are running or have ended lately.", ACCESS_READ, list,
+    PARAM_LIST_OF(list_params), .limits = LIMITS_CHECKED};

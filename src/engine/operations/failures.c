@@ -39,7 +39,8 @@ struct listing {
 static void on_surveyed(struct turn *turn, struct survey_mark_op *op, void *context) {
     struct listing *listing = context;
     if (op->count > 0)
-        *ARENA_PUSH(turn->arena, listing->groups.items, listing->groups.count) = (struct group){op->in.mark, op};
+        *ARENA_PUSH(turn->arena, listing->groups.items, listing->groups.count) =
+            (struct group){op->in.mark, op};
 }
 
 static int largest_first(const void *a, const void *b) {
@@ -89,8 +90,9 @@ static void list(struct turn *turn, struct call *call) {
     struct listing *listing = ARENA_NEW(turn->arena, struct listing);
     if (!(listing->page = page_begin(turn, call, 1)))
         return;
-    const json_t *marks = marks_in_use(turn, flows_asked_for(turn, call, call_text(call, FLOW)),
-                                       (struct mark){MARK_FAILURE, NULL, call_text(call, TASK)}, GROUPS_MAX + 1);
+    const json_t *marks =
+        marks_in_use(turn, flows_asked_for(turn, call, call_text(call, FLOW)),
+                     (struct mark){MARK_FAILURE, NULL, call_text(call, TASK)}, GROUPS_MAX + 1);
     size_t count = MIN_OF(json_array_size(marks), (size_t)GROUPS_MAX);
     page_count(listing->page, (int64_t)json_array_size(marks), GROUPS_MAX);
     for (size_t i = 0; i < count; i++)
@@ -101,6 +103,6 @@ static void list(struct turn *turn, struct call *call) {
         page_end(listing->page);
 }
 
-const struct operation list_failures_operation = {"Groups the failed runs by flow, step and cause, the largest first.",
-                                                  ACCESS_READ, list, PARAM_LIST_OF(params),
-                                                  .limits = LIMITS_CHECKED};
+const struct operation list_failures_operation = {
+    "Groups the failed runs by flow, step and cause, the largest first.", ACCESS_READ, list,
+    PARAM_LIST_OF(params), .limits = LIMITS_CHECKED};

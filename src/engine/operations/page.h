@@ -17,7 +17,11 @@ enum { PAGE_LIMIT, PAGE_CURSOR, PAGE_ORDER, PAGE_PARAM_COUNT };
     [PAGE_ORDER] = {"order", PARAM_CHOICE, "Oldest first, or newest first.", .fallback = "asc",              \
                     .choices = page_orders}
 
-#define COUNT_LIMIT_PARAM {"count_limit", PARAM_COUNT, "Stop counting here, and say so as is_count_capped.", .fallback = "1000", .maximum = 100000}
+#define COUNT_LIMIT_PARAM                                                                                    \
+    {                                                                                                        \
+        "count_limit", PARAM_COUNT, "Stop counting here, and say so as is_count_capped.",                    \
+            .fallback = "1000", .maximum = 100000                                                            \
+    }
 
 enum { CURSOR_NUMBERS_MAX = 3 };
 
@@ -30,7 +34,7 @@ struct page {
     int64_t cursor[CURSOR_NUMBERS_MAX]; /* of the last item given; all 0 at the start */
     const char *last_name;              /* in its place, in a list by name; NULL at the start */
     bool has_more, is_counted;
-    const char *summary; /* of the whole list, if it has one */
+    const char *summary;        /* of the whole list, if it has one */
     int64_t total, total_limit; /* see page_count */
 };
 

@@ -123,12 +123,14 @@ static void list(struct turn *turn, struct call *call) {
         return;
     }
     if (count_limit)
-        page_count(page, count + listing->found.is_cut_short, listing->found.is_cut_short ? MIN_OF(count, count_limit) : count_limit);
+        page_count(page, count + listing->found.is_cut_short,
+                   listing->found.is_cut_short ? MIN_OF(count, count_limit) : count_limit);
     if (count == 0 && filter.variable.kind && !is_searched(turn, call, filter.variable.name))
-        page->summary = arena_format(turn->arena, "Runs are found by \"%s\" only if their flow names it in its search attribute.",
-                                     filter.variable.name);
+        page->summary = arena_format(
+            turn->arena, "Runs are found by \"%s\" only if their flow names it in its search attribute.",
+            filter.variable.name);
     list_next(turn, listing);
 }
 
-const struct operation list_runs_operation = {"Lists and counts runs.", ACCESS_READ, list, PARAM_LIST_OF(list_params),
-                                              .limits = LIMITS_CHECKED};
+const struct operation list_runs_operation = {"Lists and counts runs.", ACCESS_READ, list,
+                                              PARAM_LIST_OF(list_params), .limits = LIMITS_CHECKED};

@@ -11,7 +11,8 @@ static void free_arena(void *arena) {
     arena_free(arena);
 }
 
-static void convert_runs(struct migration *migration, const char *sql, size_t column_count, converter *convert) {
+static void convert_runs(struct migration *migration, const char *sql, size_t column_count,
+                         converter *convert) {
     struct arena *arena = ARENA_NEW(migration->arena, struct arena);
     arena_defer(migration->arena, free_arena, arena);
     for (const char *last = "0";; arena_reset(arena)) {
@@ -26,18 +27,19 @@ static void convert_runs(struct migration *migration, const char *sql, size_t co
 
 enum { NUMBER, FLOW, DAMAGE, LAST_HEARD, STATE, COLUMN_COUNT };
 
-static void add_mark(struct migration *migration, struct arena *arena, const char *const *row, struct mark mark,
-                     const char *since) {
+static void add_mark(struct migration *migration, struct arena *arena, const char *const *row,
+                     struct mark mark, const char *since) {
     const char *arguments[] = {row[NUMBER], mark_text(arena, mark), since};
     migration->query(migration, arena,
-                     "INSERT INTO marks (run, mark, since) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", arguments,
-                     COUNT_OF(arguments));
+                     "INSERT INTO marks (run, mark, since) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
+                     arguments, COUNT_OF(arguments));
 }
 
 /* The passes of a foreach are not read. They get their marks when they next move. */
 static void mark_run(struct migration *migration, struct arena *arena, const char *const *row) {
     if (row[DAMAGE]) {
-        add_mark(migration, arena, row, (struct mark){MARK_FAILURE, row[FLOW], "", DAMAGE_CAUSE}, row[LAST_HEARD]);
+        add_mark(migration, arena, row, (struct mark){MARK_FAILURE, row[FLOW], "", DAMAGE_CAUSE},
+                 row[LAST_HEARD]);
         return;
     }
     const json_t *state = value_parse_own(arena, row[STATE], strlen(row[STATE]), &(struct error){0});
@@ -59,11 +61,12 @@ static void mark_run(struct migration *migration, struct arena *arena, const cha
 
 /* A failure has no time of its own in format 1, so it gets that of the last entry in the history. */
 void mark_stored_runs(struct migration *migration) {
-    convert_runs(migration,
-                 "SELECT number, flow, message,"
-                 " coalesce((SELECT at FROM history WHERE run = runs.number ORDER BY last DESC LIMIT 1), at), body"
-                 " FROM runs WHERE number > $1 AND status + 0 IN (1, 2, 3, 5) ORDER BY number LIMIT 100",
-                 COLUMN_COUNT, mark_run);
+    convert_runs(
+        migration,
+        "SELECT number, flow, message,"
+        " coalesce((SELECT at FROM history WHERE run = runs.number ORDER BY last DESC LIMIT 1), at), body"
+        " FROM runs WHERE number > $1 AND status + 0 IN (1, 2, 3, 5) ORDER BY number LIMIT 100",
+        COLUMN_COUNT, mark_run);
 }
 
 static void fold_key(struct migration *migration, struct arena *arena, const char *const *row) {
@@ -74,7 +77,8 @@ static void fold_key(struct migration *migration, struct arena *arena, const cha
 }
 
 void fold_stored_keys(struct migration *migration) {
-    convert_runs(migration,
-                 "SELECT number, key FROM runs WHERE number > $1 AND key || '' <> '' ORDER BY number LIMIT 5000", 2,
-                 fold_key);
+    convert_runs(
+        migration,
+        "SELECT number, key FROM runs WHERE number > $1 AND key || '' <> '' ORDER BY number LIMIT 5000", 2,
+        fold_key);
 }
