@@ -66,12 +66,12 @@ void changes_emit(struct turn *turn, const struct changes *changes, bool with_di
     emit_list_end(out);
 }
 
-static bool runs_new_flow_inline(const struct catalogue *draft, const struct flow *flow) {
+static bool inlines_from_documents(const struct catalogue *draft, const struct flow *flow) {
     for (size_t i = 0; i < flow->step_count; i++) {
         const struct step *step = flow->steps[i];
         const char *name = step->type && step->type->inline_flow ? step->type->inline_flow(step) : NULL;
         const struct definition *callee = name ? catalogue_find(draft, DEFINITION_FLOW, name) : NULL;
-        if (callee && callee->number == 0)
+        if (callee && callee->element)
             return true;
     }
     return false;
@@ -88,7 +88,7 @@ static bool may_affect_others(const struct changes *changes) {
         if (!other || other->element)
             continue;
         release_read(changes->before, other);
-        if (!other->meaning || runs_new_flow_inline(changes->after, other->meaning))
+        if (!other->meaning || inlines_from_documents(changes->after, other->meaning))
             return true;
     }
     return false;

@@ -32,6 +32,15 @@ class DataFolder(Case):
         self.assertEqual(in_folder(self, "PRAGMA user_version"), [(NEWEST,)])
         self.assertEqual(in_folder(self, "SELECT * FROM ours ORDER BY key"), keys)
 
+    def test_its_releases_are_listed_and_restored(self):
+        first = self.tarry("releases", "--json").json()["items"][-1]
+        self.assertHas(first, release=1, by=None)
+        self.assertEqual({each["change"] for each in first["changes"]}, {"added"})
+        self.tarry("deploy", "--prune", self.write("gate.xml", GATE))
+        self.tarry("rollback", "1")
+        names = [each["name"] for each in self.tarry("definitions", "--json").json()["items"]]
+        self.assertEqual(names, [each["name"] for each in first["changes"]])
+
     def test_a_backup_keeps_the_format_on_both_sides(self):
         self.tarry("backup", "copy")
         for folder in "tarry-data", "copy":
