@@ -96,7 +96,7 @@ export const germanStories = {
     }
   },
 
-  async "has German for each type, parameter and choice"(_, engine) {
+  async "has German for each type, parameter and choice"() {
     const terms = readFileSync(new URL("../src/text/terms.ts", import.meta.url), "utf8");
     const missing = new Set();
     function check(thing) {
@@ -105,9 +105,14 @@ export const germanStories = {
       if (thing.description && !thing.description_wording) missing.add(thing.description);
       for (const inner of [thing.params, thing.attributes, thing.parts]) inner?.forEach(check);
     }
-    for (const list of ["activities", "triggers", "steps"]) {
-      const headers = { Authorization: `Bearer ${engine.token}`, "Accept-Language": "de" };
-      (await (await fetch(`${engine.url}/v1/${list}`, { headers })).json()).items.forEach(check);
+    const engine = await startEngine(); // the shared one has activities of other stories
+    try {
+      for (const list of ["activities", "triggers", "steps"]) {
+        const headers = { Authorization: `Bearer ${engine.token}`, "Accept-Language": "de" };
+        (await (await fetch(`${engine.url}/v1/${list}`, { headers })).json()).items.forEach(check);
+      }
+    } finally {
+      await engine.stop();
     }
     assert.deepEqual([...missing], []);
   },
