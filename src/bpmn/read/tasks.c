@@ -28,7 +28,7 @@ static bool read_cycle(struct reader *b, const struct xml_element *at, const cha
         for (retry->attempts = 1; pauses[retry->attempts - 1];)
             retry->attempts++;
     }
-    if (*text != 'R' && retry->attempts > 2)
+    if (*text != 'R' && pause && retry->attempts > 2)
         warn_of(b, at, "all pauses between its tries are as long as the first, %.40s", pause);
     return pause && duration_parse(pause, &retry->delay_ms, &(struct error){0});
 }
