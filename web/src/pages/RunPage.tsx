@@ -61,9 +61,7 @@ function Actions({ run }: { run: Run }) {
         <SteerDialog run={run} verb={dialog} onClose={onClose} />
       )}
       {dialog === "force" && <ForceDialog run={run} onClose={onClose} />}
-      {dialog === "cancel" && (
-        <CancelDialog run={run} onClose={onClose} />
-      )}
+      {dialog === "cancel" && <CancelDialog run={run} onClose={onClose} />}
     </div>
   );
 }
