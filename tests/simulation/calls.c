@@ -43,6 +43,13 @@ void answer_wait(struct simulation *s, const char *name_and_key) {
     fire(s, arena_copy(&s->arena, name_and_key, (size_t)(space - name_and_key)), space + 1, one_in(s, 2), "");
 }
 
+void answer_any_wait(struct simulation *s) {
+    const char *wait = some_row(s, "SELECT name, key FROM waits WHERE instr(name, char(10)) = 0"
+                                   " ORDER BY number * ? % 1009, number LIMIT 1");
+    if (wait)
+        answer_wait(s, wait);
+}
+
 /* Its data begins with its name. */
 static void send(struct simulation *s, const char *id, const char *name, bool is_broadcast) {
     SUBMIT(s, "event", &send_event_operation,

@@ -266,10 +266,14 @@ void create_token(struct simulation *s) {
     const char *hash = token_hash(&s->arena, secret);
     enum role role = one_in(s, 2) ? ROLE_WORKER : (enum role)random_below(s, ROLE_NONE);
     s->token_flows = one_in(s, 2) ? TEXT(s, "f%d*", (int)random_below(s, FLOW_COUNT)) : NULL;
-    if (s->token_flows && one_in(s, 2))
+    const char *waiting =
+        some_row(s, "SELECT flow || '*' FROM waits ORDER BY number * ? % 1009, number LIMIT 1");
+    if (waiting && one_in(s, 2)) {
+        s->token_flows = waiting;
         role = ROLE_OPERATOR;
+    }
     s->token_queues = role == ROLE_WORKER && one_in(s, 3) ? PICK(s, QUEUE_NAMES) : NULL;
-    const char *ttl = PICK(s, "", "", "20s", "3m");
+    const char *ttl = PICK(s, "", "", "2s", "3m");
     SUBMIT(
         s, "token", &create_token_operation,
         TEXT(s,

@@ -12,7 +12,8 @@ from harness import Case, run_path
 from stores import OnPostgres
 from test_access import bearer, operations
 
-# Every route needs a row: the method of Walk that tries it, and any body or query. In that, {side} is "shop" or "hr".
+# Every route needs a row: the method of Walk that tries it, and any body or query.
+# In that, {side} is "shop" or "hr".
 ROUTES = {
     "GET /v1/runs": "listing",
     "GET /v1/signals": "listing",
@@ -106,7 +107,14 @@ def busy_flow(side):
         parallel(
             [sleep("rest", 1, "days"), sleep("rest_more", 1, "days"), sleep("rest_on", 1, "days")],
             wait("listen", "go"),
-            task("approval", "ask", on("rejected"), approvers="ann", title=f"{side}_title", files="{{scan ?? null}}"),
+            task(
+                "approval",
+                "ask",
+                on("rejected"),
+                approvers="ann",
+                title=f"{side}_title",
+                files="{{scan ?? null}}",
+            ),
             task("worker", "share", queue="common", input=f'"{side}_input"'),
             task("worker", "one", declined, queue=f"{side}_queue"),
             task("worker", "two", declined, queue=f"{side}_queue"),
@@ -169,7 +177,9 @@ class Walk(Limited):
         self.limited = self.token(flows=["shop_*"])
         kinds = {route: row if isinstance(row, str) else row[0] for route, row in ROUTES.items()}
         self.own = self.populate("shop")
-        self.alone = {r: self.send(self.limited, r, "shop") for r in ROUTES if kinds[r] in ("listing", "counting")}
+        self.alone = {
+            r: self.send(self.limited, r, "shop") for r in ROUTES if kinds[r] in ("listing", "counting")
+        }
         self.foreign = self.populate("hr")
         before = self.others()
         for route, kind in kinds.items():
@@ -198,7 +208,9 @@ class Walk(Limited):
         """What is not the token's is refused just as what does not exist."""
         refusal = self.send(self.limited, route, "hr", foreign)
         self.assertIn(refusal[0], (403, 404, 409))
-        self.assertEqual(str(refusal).replace(foreign, missing), str(self.send(self.limited, route, "hr", missing)))
+        self.assertEqual(
+            str(refusal).replace(foreign, missing), str(self.send(self.limited, route, "hr", missing))
+        )
 
     def of_run(self, route):
         self.is_like(route, "hr_run", "no_run")
@@ -257,7 +269,9 @@ class Walk(Limited):
 
     def shared(self, route):
         status, body = self.send(self.limited, route, "shop", "1")
-        self.assertEqual((status, body["detail"]), (403, "this concerns all flows, and the token is limited to some"))
+        self.assertEqual(
+            (status, body["detail"]), (403, "this concerns all flows, and the token is limited to some")
+        )
 
 
 class WalkOnPostgres(Walk, OnPostgres):
@@ -310,7 +324,9 @@ class Reach(Limited):
             self.assertEqual(engine.run(started)["flow"], "shop_starts")
             self.assertEqual(engine.items("/v1/runs", flow="hr_starts"), [])
         with self.subTest("an id is repeated only within the same limit"):
-            self.assertEqual(self.ask(shop, "POST", "/v1/signals", {"name": "go", "id": "second"}).status, 200)
+            self.assertEqual(
+                self.ask(shop, "POST", "/v1/signals", {"name": "go", "id": "second"}).status, 200
+            )
             engine.signal("other", id="hr_id")
             self.assertEqual(self.ask(shop, "POST", "/v1/signals", {"name": "go", "id": "hr_id"}).status, 409)
             engine.post("/v1/signals", {"name": "go", "id": "second"}, expect=409)
@@ -325,7 +341,9 @@ class Reach(Limited):
 
     def test_what_flows_have_in_common(self):
         locked = element("scope", wait("listen", "go", correlation="{{case}}"), id="locked", lock="ledger")
-        self.engine = engine = self.serve(flow("hr_locks", locked), flow("shop_locks", locked), listener("hr_takes"))
+        self.engine = engine = self.serve(
+            flow("hr_locks", locked), flow("shop_locks", locked), listener("hr_takes")
+        )
         shop = self.token("operator", flows=["shop_*"])
         engine.start("hr_locks", {"case": 1}, id="hr_holder")
         with self.subTest("a lock's holder is counted and not named"):
@@ -368,10 +386,14 @@ class Reach(Limited):
         engine.launch()
         listed = self.ok(person, "GET", "/v1/runs")["items"]
         self.assertEqual([run["flow"] for run in listed], ["hr_takes", "shop_takes"])
-        self.assertEqual([self.ask(person, "POST", run_path(run, "/pause")).status for run in runs[:2]], [404, 403])
+        self.assertEqual(
+            [self.ask(person, "POST", run_path(run, "/pause")).status for run in runs[:2]], [404, 403]
+        )
         self.ok(person, "POST", "/v1/signals", {"name": "go", "broadcast": True})
         self.assertEqual(self.statuses(*runs), ["waiting", "waiting", "completed"])
-        self.assertEqual([len(engine.items("/v1/tokens", kind=kind)) for kind in ("session", "token")], [1, 0])
+        self.assertEqual(
+            [len(engine.items("/v1/tokens", kind=kind)) for kind in ("session", "token")], [1, 0]
+        )
         for span, words in ("8h", "session has expired"), ("1d", "does not know"):
             engine.advance(span)
             self.assertIn(words, self.ask(person, "GET", "/v1/me").body["detail"])
@@ -392,9 +414,13 @@ class Reach(Limited):
             taken = self.ok(printer, "POST", "/v1/work/take", batch)
             [own] = taken["items"]
             self.assertEqual(taken["refused"], [foreign["id"]])
-            downloads = [self.ask(printer, "GET", f"/v1/files/{scan['id']}", work=w["id"]) for w in (foreign, own)]
+            downloads = [
+                self.ask(printer, "GET", f"/v1/files/{scan['id']}", work=w["id"]) for w in (foreign, own)
+            ]
             self.assertEqual([download.status for download in downloads], [404, 200])
-            self.assertEqual([q["name"] for q in self.ok(printer, "GET", "/v1/queues")["items"]], ["print_a4"])
+            self.assertEqual(
+                [q["name"] for q in self.ok(printer, "GET", "/v1/queues")["items"]], ["print_a4"]
+            )
             self.ok(printer, "POST", f"/v1/work/{own['id']}/complete")
             self.assertEqual(self.statuses(*runs), ["waiting", "completed"])
         with self.subTest("only * is special in a pattern"):
