@@ -99,7 +99,7 @@ const char *reader_text(struct arena *arena, struct reader reader, const char *e
 }
 
 enum author author_of_failure(const char *code) {
-    static const char *const own[] = {"bad_value", "limit", "lapsed", "cancelled"};
+    static const char *const own[] = {"bad_value", "limit", "lapsed", "cancelled", "no_way_on"};
     for (size_t i = 0; i < COUNT_OF(own); i++)
         if (text_equal(code, own[i]))
             return AUTHOR_ENGINE;
