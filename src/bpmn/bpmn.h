@@ -2,9 +2,7 @@
  * docs/bpmn.md says what each element does. */
 #pragma once
 
+#include "expr/dialects.h"
 #include "model/activity.h"
-
-/* A process's business key is this variable. */
-#define BUSINESS_KEY "businessKey"
 
 extern const struct notation bpmn_notation;

@@ -27,6 +27,22 @@ json_t *options_argument(struct invocation *call, size_t index, const struct opt
 /* The first argument if it is a text, or else the text of that file. */
 const char *document_argument(struct invocation *call, const json_t *options);
 
+/* functions.c */
+bool two_texts(struct invocation *call, const char **first, const char **second);
+/* More lenient than arithmetic: it takes spaces around the number, a plus sign and leading zeros. */
+bool number_parse_loosely(struct arena *arena, const char *given, struct number *number);
+json_t *function_number(struct invocation *call);
+json_t *function_text(struct invocation *call);
+json_t *function_size(struct invocation *call);
+json_t *function_starts_with(struct invocation *call);
+json_t *function_ends_with(struct invocation *call);
+json_t *function_lower(struct invocation *call);
+json_t *function_upper(struct invocation *call);
+json_t *function_trim(struct invocation *call);
+json_t *function_join(struct invocation *call);
+json_t *function_from_json(struct invocation *call);
+json_t *function_run_id(struct invocation *call);
+
 /* list_functions.c */
 json_t *function_sum(struct invocation *call);
 json_t *function_sort(struct invocation *call);

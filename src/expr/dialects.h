@@ -4,6 +4,9 @@
 
 #include "expr/expression.h"
 
+/* A process's business key is this variable. */
+#define BUSINESS_KEY "businessKey"
+
 /* Camunda 7's: a text with ${...} or #{...} in it. One that is nothing else keeps its value's type. `text`
  * must outlive the result, here and below. NULL on failure. */
 const struct expression *juel_parse(struct parsing *parsing, const char *text);

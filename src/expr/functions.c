@@ -10,11 +10,11 @@
 
 enum { ITEM_BYTES = 64 }; /* about what a new value takes in memory, however short it is as text */
 
-static bool two_texts(struct invocation *call, const char **first, const char **second) {
+bool two_texts(struct invocation *call, const char **first, const char **second) {
     return (*first = text_argument(call, 0)) && (*second = text_argument(call, 1));
 }
 
-static json_t *size(struct invocation *call) {
+json_t *function_size(struct invocation *call) {
     json_t *value = call->arguments[0];
     if (!json_is_string(value) && !json_is_array(value) && !json_is_object(value))
         return wrong_argument(call, 0, "a text, list or object");
@@ -34,27 +34,27 @@ static json_t *contains(struct invocation *call) {
     return operator_contains("contains", call->arguments[0], call->arguments[1], call->evaluation);
 }
 
-static json_t *starts_with(struct invocation *call) {
+json_t *function_starts_with(struct invocation *call) {
     const char *text, *prefix;
     return two_texts(call, &text, &prefix) ? json_boolean(text_starts_with(text, prefix)) : NULL;
 }
 
-static json_t *ends_with(struct invocation *call) {
+json_t *function_ends_with(struct invocation *call) {
     const char *text, *suffix;
     return two_texts(call, &text, &suffix) ? json_boolean(text_ends_with(text, suffix)) : NULL;
 }
 
-static json_t *lower(struct invocation *call) {
+json_t *function_lower(struct invocation *call) {
     const char *text = text_argument(call, 0);
     return text ? text_result(call, text_change_case(call->evaluation->arena, text, false)) : NULL;
 }
 
-static json_t *upper(struct invocation *call) {
+json_t *function_upper(struct invocation *call) {
     const char *text = text_argument(call, 0);
     return text ? text_result(call, text_change_case(call->evaluation->arena, text, true)) : NULL;
 }
 
-static json_t *trim(struct invocation *call) {
+json_t *function_trim(struct invocation *call) {
     const char *text = text_argument(call, 0);
     return text ? text_result(call, text_trim(call->evaluation->arena, text)) : NULL;
 }
@@ -83,7 +83,7 @@ static json_t *split(struct invocation *call) {
     return evaluation_result(call->evaluation, pieces);
 }
 
-static json_t *join(struct invocation *call) {
+json_t *function_join(struct invocation *call) {
     const char *separator = call->count > 1 ? text_argument(call, 1) : "";
     if (!separator)
         return NULL;
@@ -97,12 +97,7 @@ static json_t *join(struct invocation *call) {
     return text_result(call, buffer_text(&joined));
 }
 
-/* More lenient than arithmetic: it takes spaces around the number, a plus sign and leading zeros. */
-static json_t *to_number(struct invocation *call) {
-    struct arena *arena = call->evaluation->arena;
-    const char *given = text_argument(call, 0);
-    if (!given)
-        return wrong_argument(call, 0, "a number or a text");
+bool number_parse_loosely(struct arena *arena, const char *given, struct number *number) {
     char *text = text_trim(arena, given);
     bool is_negative = text[0] == '-';
     text += (is_negative || text[0] == '+');
@@ -111,13 +106,20 @@ static json_t *to_number(struct invocation *call) {
         text++;
     if (is_negative)
         *--text = '-';
-    struct number number;
-    if (!has_digit || !number_parse(text, strlen(text), &number))
-        return wrong_argument(call, 0, "a number like 1234.5");
-    return value_from_number(arena, number);
+    return has_digit && number_parse(text, strlen(text), number);
 }
 
-static json_t *to_text(struct invocation *call) {
+json_t *function_number(struct invocation *call) {
+    const char *given = text_argument(call, 0);
+    struct number number;
+    if (!given)
+        return wrong_argument(call, 0, "a number or a text");
+    if (!number_parse_loosely(call->evaluation->arena, given, &number))
+        return wrong_argument(call, 0, "a number like 1234.5");
+    return value_from_number(call->evaluation->arena, number);
+}
+
+json_t *function_text(struct invocation *call) {
     return text_result(call, value_as_text(call->evaluation->arena, call->arguments[0]));
 }
 
@@ -166,7 +168,7 @@ static json_t *to_json(struct invocation *call) {
     return text_result(call, buffer_text(&json));
 }
 
-static json_t *from_json(struct invocation *call) {
+json_t *function_from_json(struct invocation *call) {
     struct evaluation *e = call->evaluation;
     const char *text = text_argument(call, 0);
     if (!text)
@@ -189,7 +191,7 @@ static json_t *base64(struct invocation *call) {
     return text_result(call, buffer_text(&encoded));
 }
 
-static json_t *run_id(struct invocation *call) {
+json_t *function_run_id(struct invocation *call) {
     return text_result(call, call->evaluation->environment->run_id);
 }
 
@@ -214,23 +216,23 @@ static json_t *setting(struct invocation *call) {
 }
 
 static const struct function FUNCTIONS[] = {
-    {"size", "size(value)", 1, 1, size, false},
+    {"size", "size(value)", 1, 1, function_size, false},
     {"has", "has(a.b) or has(object, name)", 1, 2, has, true},
     {"contains", "contains(whole, part)", 2, 2, contains, false},
-    {"starts_with", "starts_with(text, prefix)", 2, 2, starts_with, false},
-    {"ends_with", "ends_with(text, suffix)", 2, 2, ends_with, false},
-    {"lower", "lower(text)", 1, 1, lower, false},
-    {"upper", "upper(text)", 1, 1, upper, false},
-    {"trim", "trim(text)", 1, 1, trim, false},
+    {"starts_with", "starts_with(text, prefix)", 2, 2, function_starts_with, false},
+    {"ends_with", "ends_with(text, suffix)", 2, 2, function_ends_with, false},
+    {"lower", "lower(text)", 1, 1, function_lower, false},
+    {"upper", "upper(text)", 1, 1, function_upper, false},
+    {"trim", "trim(text)", 1, 1, function_trim, false},
     {"split", "split(text, separator)", 2, 2, split, false},
-    {"join", "join(list, separator)", 1, 2, join, false},
-    {"number", "number(text)", 1, 1, to_number, false},
-    {"text", "text(value)", 1, 1, to_text, false},
+    {"join", "join(list, separator)", 1, 2, function_join, false},
+    {"number", "number(text)", 1, 1, function_number, false},
+    {"text", "text(value)", 1, 1, function_text, false},
     {"round", "round(number, places)", 1, 2, round_number, false},
     {"min", "min(a, b) or min(list)", 1, SIZE_MAX, minimum, false},
     {"max", "max(a, b) or max(list)", 1, SIZE_MAX, maximum, false},
     {"to_json", "to_json(value)", 1, 1, to_json, false},
-    {"from_json", "from_json(text)", 1, 1, from_json, false},
+    {"from_json", "from_json(text)", 1, 1, function_from_json, false},
     {"url_encode", "url_encode(text)", 1, 1, url_encode, false},
     {"base64", "base64(text)", 1, 1, base64, false},
     {"now", "now()", 0, 0, function_now, false},
@@ -244,7 +246,7 @@ static const struct function FUNCTIONS[] = {
     {"file_text", "file_text(file, charset)", 1, 2, function_file_text, false},
     {"file_from_base64", "file_from_base64(text, name, type)", 2, 3, function_file_from_base64, false},
     {"to_file", "to_file(text, name, type)", 2, 3, function_to_file, false},
-    {"run_id", "run_id()", 0, 0, run_id, false},
+    {"run_id", "run_id()", 0, 0, function_run_id, false},
     {"var", "var(\"name\")", 1, 1, variable, false},
     {"setting", "setting(\"NAME\")", 1, 1, setting, false},
     {"sum", "sum(list) or sum(list, field)", 1, 2, function_sum},

@@ -130,13 +130,19 @@ static json_t *join_lists(json_t *left, json_t *right, struct evaluation *e) {
     return evaluation_result(e, joined);
 }
 
+bool operator_holds(enum node_kind comparison, int order) {
+    if (order == 0)
+        return comparison == NODE_EQUAL || comparison == NODE_LESS_EQUAL || comparison == NODE_GREATER_EQUAL;
+    if (order < 0)
+        return comparison == NODE_UNEQUAL || comparison == NODE_LESS || comparison == NODE_LESS_EQUAL;
+    return comparison == NODE_UNEQUAL || comparison == NODE_GREATER || comparison == NODE_GREATER_EQUAL;
+}
+
 static json_t *compare(const struct expression *node, json_t *left, json_t *right, struct evaluation *e) {
     int order = 0;
     if (!operator_order(node->name, left, right, e, &order))
         return NULL;
-    if (order == 0)
-        return json_boolean(node->kind == NODE_LESS_EQUAL || node->kind == NODE_GREATER_EQUAL);
-    return json_boolean((order < 0) == (node->kind == NODE_LESS || node->kind == NODE_LESS_EQUAL));
+    return json_boolean(operator_holds(node->kind, order));
 }
 
 json_t *operator_apply(const struct expression *node, json_t *left, json_t *right,

@@ -40,6 +40,7 @@ struct expression {
     json_t *constant;
     const char *name; /* of a variable or an operator */
     const struct function *function;
+    enum node_kind operation; /* of a function that is a dialect's operator */
     const struct expression **operands;
     size_t operand_count;
 };
@@ -83,6 +84,7 @@ json_t *operator_apply(const struct expression *node, json_t *left, json_t *righ
                        struct evaluation *evaluation);
 json_t *operator_contains(const char *name, json_t *whole, json_t *part, struct evaluation *evaluation);
 bool operator_order(const char *name, json_t *left, json_t *right, struct evaluation *evaluation, int *order);
+bool operator_holds(enum node_kind comparison, int order);
 bool operand_number(const char *name, const json_t *value, struct evaluation *evaluation,
                     struct number *number);
 
