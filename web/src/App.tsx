@@ -2,7 +2,6 @@ import {
   Activity,
   Blocks,
   CircleAlert,
-  CloudOff,
   Compass,
   Database,
   History,
@@ -19,7 +18,7 @@ import {
 } from "lucide-react";
 import { type ReactNode, useLayoutEffect, useState } from "react";
 import { setGrammar, type Shape } from "./flow/grammar";
-import { isOnline, isTokenRefused, token } from "./lib/api";
+import { isTokenRefused, token } from "./lib/api";
 import { useResource, useWholeList } from "./lib/resource";
 import { leavingQuestion, mayLeave, useRoute, visit } from "./lib/router";
 import { CallerContext, usePermissions } from "./lib/session";
@@ -44,6 +43,8 @@ import { StatsPage } from "./pages/StatsPage";
 import { Tokens } from "./pages/Tokens";
 import { language, t, term } from "./text/language";
 import { IconButton } from "./ui/controls";
+import { DialogHost } from "./ui/dialogHost";
+import { Outdated } from "./ui/Outdated";
 import { Preferences, theme } from "./ui/Preferences";
 import { Empty, Loaded } from "./ui/states";
 import { Toasts } from "./ui/Toasts";
@@ -102,6 +103,7 @@ function Shell({ caller }: { caller: Caller }) {
   const page = (
     <main key={useStore(visit)}>
       <CurrentPage />
+      <DialogHost />
     </main>
   );
   return (
@@ -127,11 +129,7 @@ function Shell({ caller }: { caller: Caller }) {
             {caller.kind === "session" ? caller.name : term(`role_${caller.role}`)}
           </small>
           <Preferences />
-          <IconButton
-            icon={LogOut}
-            label={t("Sign out")}
-            onClick={() => mayLeave() && void signOut(caller)}
-          />
+          <IconButton icon={LogOut} label={t("Sign out")} onClick={() => mayLeave() && signOut(caller)} />
         </footer>
       </nav>
       {mayRead ? <WithGrammar>{page}</WithGrammar> : page}
@@ -153,7 +151,7 @@ function Session() {
 }
 
 export function App() {
-  const [bearer, wasRefused, online] = [useStore(token), useStore(isTokenRefused), useStore(isOnline)];
+  const [bearer, wasRefused] = [useStore(token), useStore(isTokenRefused)];
   const isReturning = useStore(isSigningIn);
   // A page with changes outlasts its session, and goes on with the next one.
   const hasChanges = useStore(leavingQuestion) !== null;
@@ -179,12 +177,7 @@ export function App() {
           </a>
         </p>
       )}
-      {!online && (
-        <p className="offline" role="alert">
-          <CloudOff />
-          {t("The connection is lost. Trying again…")}
-        </p>
-      )}
+      <Outdated />
       <Toasts />
     </>
   );

@@ -3,6 +3,7 @@ import { createRoot } from "react-dom/client";
 import { App } from "./App";
 import { resumeSignIn } from "./lib/signOn";
 import { startClock } from "./lib/time";
+import { guardDoubleClicks } from "./ui/clicks";
 import "./styles/theme.css";
 import "./styles/controls.css";
 import "./styles/pages.css";
@@ -13,5 +14,6 @@ import "./styles/statistics.css";
 import "./styles/releases.css";
 
 startClock();
+guardDoubleClicks();
 void resumeSignIn();
 createRoot(document.getElementById("root") as HTMLElement).render(<App />);

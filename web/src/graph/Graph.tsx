@@ -199,12 +199,12 @@ function Canvas({ flow, activities, selected, onSelect, progress, figures, probl
           {editing && <Slots drawing={drawing} editing={editing} />}
         </ViewportPortal>
         <Panel position="bottom-left" className="zoom">
-          <IconButton icon={Plus} label={t("Zoom in")} onClick={() => zoomIn({ duration: 150 })} />
-          <IconButton icon={Minus} label={t("Zoom out")} onClick={() => zoomOut({ duration: 150 })} />
+          <IconButton icon={Plus} label={t("Zoom in")} onClick={() => void zoomIn({ duration: 150 })} />
+          <IconButton icon={Minus} label={t("Zoom out")} onClick={() => void zoomOut({ duration: 150 })} />
           <IconButton
             icon={Maximize}
             label={t("Show the whole flow")}
-            onClick={() => fitBounds(boundsOf(drawing), { duration: 200 })}
+            onClick={() => void fitBounds(boundsOf(drawing), { duration: 200 })}
           />
         </Panel>
       </ReactFlow>

@@ -3,6 +3,8 @@ import { type Json, parseJson, writeJson } from "./json";
 import { createSetting, createStore } from "./store";
 import type { Diagnostic, Page } from "./types";
 
+const READ_TIMEOUT_MS = 30_000;
+
 /** Engines under different prefixes of one host share the browser's storage, but not their tokens. */
 export const token = createSetting(location.pathname === "/" ? "token" : `token${location.pathname}`, "");
 export const isOnline = createStore(true);
@@ -70,6 +72,8 @@ export async function fetchRaw(path: string): Promise<Response> {
   return response;
 }
 
+const hasTimedOut = (error: unknown) => error instanceof DOMException && error.name === "TimeoutError";
+
 /** A body that is a string goes as it is. The path is relative, so a proxy may serve tarry under a prefix. */
 export async function request<T>(
   method: string,
@@ -89,7 +93,7 @@ export async function request<T>(
     });
     text = await response.text();
   } catch (error) {
-    if (signal?.aborted) throw error;
+    if (signal?.aborted && !hasTimedOut(signal.reason)) throw error;
   }
   const isReached = response !== undefined && ![502, 504].includes(response.status);
   if (isReached !== isOnline.get()) {
@@ -97,13 +101,25 @@ export async function request<T>(
     if (isReached) refreshAll();
   }
   if (!response || !isReached || text === undefined)
-    throw new ApiError(0, t("The engine cannot be reached."));
+    throw new ApiError(
+      0,
+      method === "GET"
+        ? t("The engine cannot be reached.")
+        : t("No answer came from the engine, so this may or may not have been done."),
+    );
   if (response.status === 401 && bearer === token.get()) isTokenRefused.set(true);
   if (!response.ok) throw refusal(response.status, text);
   return (response.headers.get("Content-Type")?.includes("json") ? parseJson(text) : text) as T;
 }
 
-export const get = <T>(path: string, signal?: AbortSignal) => request<T>("GET", path, undefined, signal);
+/** A read that is given up frees its connection, of which a browser has only six for all tabs. */
+export const get = <T>(path: string, signal?: AbortSignal) =>
+  request<T>(
+    "GET",
+    path,
+    undefined,
+    AbortSignal.any([AbortSignal.timeout(READ_TIMEOUT_MS), ...(signal ? [signal] : [])]),
+  );
 
 /** Every page of a list, from a cursor on. */
 export async function getAll<T>(path: string, signal?: AbortSignal, cursor?: string): Promise<T[]> {

@@ -5,23 +5,26 @@ import { createStore } from "./store";
 /** The engine's time, which a manual clock may hold far from the browser's. */
 export const now = createStore(Date.now());
 
-/** Keeps `now` going. Its requests also notice when the connection is lost, and when it is back. */
+const HEALTH_TIMEOUT_MS = 8000;
+
+/** Keeps `now` going. Its requests also notice when the engine is lost or hangs, and when it is back. */
 export function startClock() {
   let offsetMs = 0;
   let ticks = 0;
-  const tick = () => {
+  let isAsking = false;
+  const tick = async () => {
     if (document.hidden) return;
     now.set(Date.now() + offsetMs);
-    if (ticks++ % 5 !== 0 && isOnline.get()) return;
-    get<{ now: string }>("/healthz").then(
-      (health) => {
-        offsetMs = Date.parse(health.now) - Date.now();
-        now.set(Date.now() + offsetMs);
-      },
-      () => undefined,
+    if (isAsking || (ticks++ % 5 !== 0 && isOnline.get())) return;
+    isAsking = true;
+    const health = await get<{ now: string }>("/healthz", AbortSignal.timeout(HEALTH_TIMEOUT_MS)).catch(
+      () => null,
     );
+    isAsking = false;
+    if (health) offsetMs = Date.parse(health.now) - Date.now();
+    now.set(Date.now() + offsetMs);
   };
-  tick();
+  void tick();
   setInterval(tick, 1000);
 }
 

@@ -10,6 +10,7 @@ import { Variables } from "../run/Timeline";
 import { t, term } from "../text/language";
 import { Button, IconButton, SearchBox } from "../ui/controls";
 import { Dialog, type Fields, FormDialog, Input, readObject, Reason } from "../ui/Dialog";
+import { ObjectInput } from "../ui/ObjectInput";
 import { type Column, PagedList, Table, usePage } from "../ui/PagedList";
 import { Empty, Loaded, PageFrame } from "../ui/states";
 
@@ -66,7 +67,7 @@ function EditDialog({ table, item: { id, record }, onClose }: Props) {
   return (
     <FormDialog title={t("Edit {0}", id)} action={t("Save")} onSubmit={save} onClose={onClose}>
       <p>{t("Rules and triggers act as on any write.")}</p>
-      <Input name="record" label={t("Fields, as JSON")} rows={14} value={writeJson(record ?? {}, "")} />
+      <ObjectInput name="record" label={t("Fields, as JSON")} before={record ?? {}} />
       <Reason />
     </FormDialog>
   );

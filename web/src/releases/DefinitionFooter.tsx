@@ -1,9 +1,10 @@
 import { Trash2 } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { type ReactNode } from "react";
 import { url } from "../lib/api";
 import { usePermissions } from "../lib/session";
 import { t } from "../text/language";
 import { IconButton } from "../ui/controls";
+import { showDialog } from "../ui/dialogHost";
 import { Unset } from "./Changes";
 import { RemoveDialog } from "./dialogs";
 import type { Definition } from "./types";
@@ -11,7 +12,6 @@ import type { Definition } from "./types";
 /** The end of the card of a flow or any other definition. */
 export function DefinitionFooter({ definition, children }: { definition: Definition; children?: ReactNode }) {
   const { kind, name, version, missing } = definition;
-  const [isDoomed, setDoomed] = useState(false);
   return (
     <>
       <Unset variables={missing} />
@@ -23,10 +23,13 @@ export function DefinitionFooter({ definition, children }: { definition: Definit
         </small>
         {children}
         {usePermissions(name).mayRemove && (
-          <IconButton icon={Trash2} label={t("Remove")} onClick={() => setDoomed(true)} />
+          <IconButton
+            icon={Trash2}
+            label={t("Remove")}
+            onClick={() => showDialog(RemoveDialog, { definition })}
+          />
         )}
       </footer>
-      {isDoomed && <RemoveDialog definition={definition} onClose={() => setDoomed(false)} />}
     </>
   );
 }

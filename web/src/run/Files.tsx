@@ -39,7 +39,7 @@ export function Downloads({ value, under = "/v1" }: { value: Json; under?: strin
           key={id}
           icon={Download}
           onClick={() =>
-            void save(under + url`/files/${id}`, name).then(
+            save(under + url`/files/${id}`, name).then(
               () => setProblem(undefined),
               (error: unknown) => setProblem(messageOf(error)),
             )

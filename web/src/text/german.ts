@@ -1,7 +1,9 @@
 import { findingPhrases } from "./finding";
+import { runningPhrases } from "./running";
 
 export const german = {
   ...findingPhrases,
+  ...runningPhrases,
   "1 hour": "1 Stunde",
   "24 hours": "24 Stunden",
   "7 days": "7 Tage",

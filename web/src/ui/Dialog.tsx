@@ -1,8 +1,9 @@
-import { type FormEvent, type ReactNode, useEffect, useRef, useState } from "react";
+import { type ChangeEvent, type FormEvent, type ReactNode, useEffect, useRef, useState } from "react";
 import { messageOf, refreshAll } from "../lib/api";
 import { isObject, type JsonObject, parseJson } from "../lib/json";
 import { t } from "../text/language";
 import { Button } from "./controls";
+import { toast } from "./Toasts";
 
 interface Props {
   title: string;
@@ -10,6 +11,12 @@ interface Props {
   children: ReactNode;
 }
 
+const holdsText = (dialog: HTMLDialogElement) =>
+  [...dialog.querySelectorAll("input"), ...dialog.querySelectorAll("textarea")].some(
+    (field) => field.value,
+  ) || !!dialog.querySelector("[contenteditable]");
+
+/** A click beside it closes it only if that loses nothing. */
 export function Dialog({ title, onClose, children }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   useEffect(() => dialog.current?.showModal(), []);
@@ -18,7 +25,9 @@ export function Dialog({ title, onClose, children }: Props) {
       ref={dialog}
       aria-label={title}
       onClose={onClose}
-      onMouseDown={(event) => event.target === dialog.current && onClose()}
+      onMouseDown={({ target, currentTarget, detail }) =>
+        target === currentTarget && detail === 1 && !holdsText(currentTarget) && onClose()
+      }
     >
       {children}
     </dialog>
@@ -36,14 +45,18 @@ export function FormDialog(
   const [isBusy, setBusy] = useState(false);
   async function submit(event: FormEvent<HTMLFormElement>) {
     event.preventDefault();
-    const data = new FormData(event.currentTarget);
+    if (isBusy) return;
+    const form = event.currentTarget;
+    const data = new FormData(form);
+    setError("");
     setBusy(true);
     try {
       await props.onSubmit((name) => String(data.get(name) ?? ""));
       refreshAll();
       props.onClose();
     } catch (problem) {
-      setError(messageOf(problem));
+      if (form.isConnected) setError(messageOf(problem));
+      else toast(messageOf(problem), true);
     }
     setBusy(false);
   }
@@ -59,7 +72,7 @@ export function FormDialog(
         )}
         <footer>
           <Button onClick={props.onClose}>{t("Close")}</Button>
-          <Button type="submit" tone={props.isDangerous ? "danger" : "primary"} disabled={isBusy}>
+          <Button type="submit" tone={props.isDangerous ? "danger" : "primary"} isBusy={isBusy}>
             {props.action}
           </Button>
         </footer>
@@ -75,6 +88,7 @@ export function Input(props: {
   rows?: number;
   required?: boolean;
   type?: string;
+  onChange?: (event: ChangeEvent<HTMLInputElement | HTMLTextAreaElement>) => void;
 }) {
   const { label, value, rows, ...rest } = props;
   const shared = { defaultValue: value ?? "", spellCheck: false, ...rest };

@@ -1,15 +1,41 @@
 import type { LucideIcon } from "lucide-react";
-import { type ComponentProps, useEffect, useState } from "react";
+import { type ComponentProps, type MouseEvent, useEffect, useRef, useState } from "react";
 import { url } from "../lib/api";
 import { useStore } from "../lib/store";
 import { formatDistance, formatTime, now } from "../lib/time";
 import { term } from "../text/language";
 
-type ButtonProps = ComponentProps<"button"> & { icon?: LucideIcon; tone?: "primary" | "danger" | "quiet" };
+type ButtonProps = Omit<ComponentProps<"button">, "onClick"> & {
+  icon?: LucideIcon;
+  tone?: "primary" | "danger" | "quiet";
+  isBusy?: boolean;
+  /** If it gives a promise, the button is busy until that has settled. */
+  onClick?: (event: MouseEvent<HTMLButtonElement>) => unknown;
+};
 
-export function Button({ icon: Icon, tone, children, ...rest }: ButtonProps) {
+/** While it is busy it takes no click, but keeps the focus, which a disabled one would lose. */
+export function Button({ icon: Icon, tone, isBusy: isHeld, onClick, children, ...rest }: ButtonProps) {
+  const [isWorking, setWorking] = useState(false);
+  const hasRequested = useRef(false);
+  const isBusy = isHeld || isWorking;
+  function click(event: MouseEvent<HTMLButtonElement>) {
+    // An answer can come between the two clicks of a double click.
+    const isEcho = event.detail > 1 && (hasRequested.current || rest.type === "submit");
+    if (isBusy || isEcho) return event.preventDefault();
+    const work = onClick?.(event);
+    hasRequested.current = work instanceof Promise;
+    if (!(work instanceof Promise)) return;
+    setWorking(true);
+    void work.finally(() => setWorking(false));
+  }
   return (
-    <button type="button" className={`button ${tone ?? ""}`} {...rest}>
+    <button
+      type="button"
+      className={`button ${tone ?? ""}`}
+      aria-disabled={isBusy || undefined}
+      onClick={click}
+      {...rest}
+    >
       {Icon && <Icon aria-hidden />}
       {children}
     </button>
