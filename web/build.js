@@ -7,7 +7,7 @@ import { basename, extname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
 
-const GZIPPED_MAX_BYTES = 400 * 1024;
+const FIRST_LOAD_MAX_BYTES = 400 * 1024;
 const MEDIA_TYPES = {
   ".html": "text/html; charset=utf-8",
   ".js": "text/javascript; charset=utf-8",
@@ -24,6 +24,8 @@ const { outputFiles, metafile } = await build({
   outdir: "console",
   assetNames: "[name]",
   bundle: true,
+  format: "esm",
+  splitting: true,
   minify: true,
   write: false,
   metafile: true,
@@ -55,8 +57,20 @@ const files = [
   })),
 ].map((file) => ({ ...file, gzipped: gzipSync(file.bytes, { level: 9 }) }));
 
-const total = files.reduce((sum, file) => sum + file.gzipped.length, 0);
-if (total > GZIPPED_MAX_BYTES) throw new Error(`the console has ${total} bytes gzipped, over its budget`);
+/** An output, and all that comes with it without an import(). */
+const withImports = (path) => [
+  path,
+  ...metafile.outputs[path].imports
+    .filter(({ kind }) => kind !== "dynamic-import")
+    .flatMap((each) => withImports(each.path)),
+];
+
+const firstLoad = ["", "console/icon.svg", ...["console/app.js", "console/app.css"].flatMap(withImports)];
+const total = files
+  .filter(({ path }) => firstLoad.includes(path.slice(1)))
+  .reduce((sum, file) => sum + file.gzipped.length, 0);
+if (total > FIRST_LOAD_MAX_BYTES)
+  throw new Error(`the console's first load has ${total} bytes gzipped, over its budget`);
 
 function literal(bytes) {
   const escaped = Array.from(bytes, (byte) => `\\${byte.toString(8)}`).join("");
