@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/terminal.h"
+#include "client/processes.h"
 
 enum { EXCERPT_BEFORE = 60, EXCERPT_COLUMNS = 120 };
 
@@ -58,7 +59,9 @@ static void print_diff(struct arena *arena, const char *diff, FILE *stream) {
     }
 }
 
+/* The processes of one document have the same diff. */
 void print_changes(struct arena *arena, const json_t *changes, FILE *stream) {
+    struct map printed = {.arena = arena};
     json_t *each;
     size_t i;
     json_array_foreach(changes, i, each) {
@@ -69,7 +72,14 @@ void print_changes(struct arena *arena, const json_t *changes, FILE *stream) {
                    !before  ? arena_format(arena, "added as version %lld", after)
                    : !after ? arena_format(arena, "version %lld removed", before)
                             : arena_format(arena, "version %lld replaced by %lld", before, after));
-        print_diff(arena, value_text_or_empty(each, "diff"), stream);
+        const char *diff = value_text_or_empty(each, "diff");
+        const json_t *alike = *diff ? map_get(&printed, diff) : NULL;
+        if (alike) {
+            print_line(stream, STYLE_FAINT, "The difference is that of %s.", value_text_or_empty(alike, "name"));
+            continue;
+        }
+        map_put(&printed, diff, each);
+        print_diff(arena, diff, stream);
     }
 }
 
@@ -104,11 +114,14 @@ json_t *sources_deploy(struct sources *sources, struct client *client, const cha
     return answer.body;
 }
 
-static const char *line_of(const struct sources *sources, const char *file, int64_t number) {
-    const char *line = NULL;
+static const char *text_of(const struct sources *sources, const char *file) {
     for (size_t i = 0; i < sources->count; i++)
         if (text_equal(sources->files[i].name, file))
-            line = sources->files[i].text;
+            return sources->files[i].text;
+    return NULL;
+}
+
+static const char *line_of(const char *line, int64_t number) {
     for (; line && number > 1; number--)
         line = strchr(line, '\n') ? strchr(line, '\n') + 1 : NULL;
     return line;
@@ -137,17 +150,27 @@ static const char *text_or(const json_t *object, const char *key, const char *ot
 }
 
 void sources_print_diagnostics(const struct sources *sources, const json_t *report, FILE *stream) {
+    struct arena *arena = sources->arena;
+    struct map labels = {.arena = arena};
+    const char *source = NULL;
     json_t *each;
     size_t i;
     json_array_foreach(json_object_get(report, "diagnostics"), i, each) {
         const char *file = text_or(each, "file", "-"), *severity = text_or(each, "severity", "error");
         long long line = value_integer_at(each, "line"), column = value_integer_at(each, "column");
-        print_text(stream, STYLE_BOLD, arena_format(sources->arena, "%s:%lld:%lld: ", file, line, column),
+        print_text(stream, STYLE_BOLD, arena_format(arena, "%s:%lld:%lld: ", file, line, column),
                    SIZE_MAX);
         print_text(stream, text_equal(severity, "error") ? STYLE_BAD : STYLE_WAITING, severity, SIZE_MAX);
         print_line(stream, STYLE_PLAIN, ": %s [%s]", text_or(each, "message", ""), text_or(each, "code", ""));
-        const char *text = line_of(sources, file, line);
+        if (source != text_of(sources, file)) {
+            source = text_of(sources, file);
+            labels = process_labels(arena, source ? process_document(arena, source) : NULL);
+        }
+        /* Who has drawn a process knows its elements, and not its lines. */
+        const char *label = map_get(&labels, text_or(each, "task", "")), *text = line_of(source, line);
+        if (label)
+            print_line(stream, STYLE_PLAIN, "    in the %s", label);
         if (text)
-            print_excerpt(sources->arena, text, column, stream);
+            print_excerpt(arena, text, column, stream);
     }
 }

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "client/processes.h"
 #include "client/sources.h"
 
 #include <errno.h>
@@ -32,15 +33,18 @@ static const char *stem_of(struct arena *arena, const char *name) {
                         sodium_bin2hex(hex, sizeof hex, hash, STEM_HASH_BYTES));
 }
 
-/* A source is one element, so the line break after it does not count when the file is deployed. */
+/* The source of a process is its whole file. Any other is one element, so the line break after it does not
+ * count when the file is deployed. */
 struct export_file export_file_of(struct arena *arena, const char *folder, const json_t *definition) {
     const char *kind = value_text_or_empty(definition, "kind");
     const char *kinds =
         text_equal(kind, "activity") ? "activities" : arena_format(arena, "%ss", stem_of(arena, kind));
-    return (struct export_file){arena_format(arena, "%s%s%s/%s.xml", folder,
+    const char *source = value_text_or_empty(definition, "source");
+    bool is_process = process_document(arena, source) != NULL;
+    return (struct export_file){arena_format(arena, "%s%s%s/%s%s", folder,
                                              text_ends_with(folder, "/") ? "" : "/", kinds,
-                                             stem_of(arena, value_text_or_empty(definition, "name"))),
-                                arena_format(arena, "%s\n", value_text_or_empty(definition, "source"))};
+                                             stem_of(arena, value_text_or_empty(definition, "name")), is_process ? PROCESS_SUFFIX : ".xml"),
+                                is_process ? source : arena_format(arena, "%s\n", source), is_process};
 }
 
 bool export_would_replace(struct arena *arena, struct export_file file) {

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "client/processes.h"
 #include "model/encoding.h"
 
 #include <dirent.h>
@@ -60,7 +61,7 @@ static bool add_folder(struct sources *sources, const char *path, int depth) {
             arena_format(sources->arena, "%s%s%s", path, text_ends_with(path, "/") ? "" : "/", name);
         if (is_folder(inner) && depth < FOLDER_DEPTH_MAX) {
             has_files |= add_folder(sources, inner, depth + 1);
-        } else if (extension && keyword_equal(extension, ".xml") &&
+        } else if (extension && (keyword_equal(extension, ".xml") || keyword_equal(extension, PROCESS_SUFFIX)) &&
                    is_scenario_file(name) == sources->wants_scenarios) {
             add_file(sources, inner);
             has_files = true;
@@ -74,7 +75,7 @@ void sources_add(struct sources *sources, const char *path) {
         add_file(sources, path);
     else if (!add_folder(sources, path, 0))
         escape(ERROR_MISSING, "there is no %s file in %s",
-               sources->wants_scenarios ? SCENARIO_SUFFIX : ".xml", path);
+               sources->wants_scenarios ? SCENARIO_SUFFIX : ".xml or " PROCESS_SUFFIX, path);
 }
 
 json_t *sources_report(struct sources *sources) {

@@ -23,7 +23,7 @@ struct sources {
 #define SCENARIO_SUFFIX ".test.xml"
 bool is_scenario_file(const char *name);
 
-/* Adds a file, or the *.xml files under a folder. Escapes if it cannot be read. */
+/* Adds a file, or the *.xml and *.bpmn files under a folder. Escapes if it cannot be read. */
 void sources_add(struct sources *sources, const char *path);
 
 /* Their definitions, of which only the kinds and names have been read. */

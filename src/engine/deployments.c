@@ -141,17 +141,22 @@ static void on_next_version(struct turn *turn, struct next_version_op *op, void 
     ((struct definition *)definition)->version = op->version;
 }
 
-static void number_new_definitions(struct turn *turn, const struct changes *changes, bool is_dry_run) {
+/* Of the processes of one document, the first holds the text. The others take a second round, for its number. */
+static void number_new_definitions(struct turn *turn, const struct changes *changes, bool is_dry_run,
+                                   struct map *holders) {
     for (size_t i = 0; i < changes->count; i++) {
         struct definition *new = changes->items[i].after;
         if (!new || new->number)
             continue;
         const char *kind = definition_kind_name(new->kind);
+        const struct definition *holder = map_get(holders, new->source);
         if (is_dry_run)
             TURN_QUEUE_THEN(turn, next_version, on_next_version, new, .kind = kind, .name = new->name);
-        else
+        else if (!holder || holder->number)
             TURN_QUEUE_THEN(turn, add_definition, on_added, new, .kind = kind, .name = new->name,
-                            .source = new->source);
+                            .source = holder ? "" : new->source, .shares = holder ? holder->number : 0);
+        if (!holder)
+            map_put(holders, new->source, new);
     }
     if (batch_is_pending(turn)) /* which has nothing else, since the call is alone in its turn */
         batch_carry_out(turn);
@@ -172,9 +177,11 @@ static void audit_change(struct turn *turn, const struct call *call, const struc
 
 int64_t changes_publish(struct turn *turn, const struct call *call, const struct changes *changes) {
     int64_t newest = changes->before->release, number = newest + 1;
-    number_new_definitions(turn, changes, call->operation->is_dry_run);
+    struct map holders = {.arena = turn->arena};
+    number_new_definitions(turn, changes, call->operation->is_dry_run, &holders);
     if (call->operation->is_dry_run || changes->count == 0)
         return newest;
+    number_new_definitions(turn, changes, false, &holders);
     struct buffer manifest = {.arena = turn->arena}, list = {.arena = turn->arena};
     catalogue_write_manifest(changes->after, &manifest);
     changes_emit(turn, changes, false, &list, NULL);

@@ -248,10 +248,21 @@ static struct definition *add_element(struct reading *r, const char *text, const
     return add_fresh(r, fresh, element->position);
 }
 
+/* Each of them is read from the whole document, and answers with it. */
 static const char *add_flows_of(struct reading *r, const struct notation *notation, const char *text,
                                 const struct xml_element *root) {
     const char *first = NULL;
-    for (const struct xml_element **each = notation->find_flows(r, root); *each; each++) {
+    const struct xml_element **flows = notation->find_flows(r, root);
+    size_t count = 0;
+    while (flows[count])
+        count++;
+    if (count * strlen(text) > 4 * (size_t)DOCUMENT_MAX_BYTES) {
+        report_error(r->found, root->position, "limit",
+                     "the document's size times its %zu processes is over the limit of 32 MiB; divide it", count);
+        return NULL;
+    }
+    text = encoding_relabel(r->arena, text);
+    for (const struct xml_element **each = flows; *each; each++) {
         struct definition fresh = {DEFINITION_FLOW, name_of(r, *each, "id"), .source = text,
                                    .file = r->found->file, .element = root};
         if (add_fresh(r, fresh, (*each)->position) && !first)

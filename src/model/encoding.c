@@ -54,3 +54,14 @@ const char *encoding_decode(struct arena *arena, const char *bytes, size_t lengt
                      (uint8_t)bytes[text.length]);
     return NULL;
 }
+
+const char *encoding_relabel(struct arena *arena, const char *text) {
+    const char *end = text_starts_with(text + strspn(text, " \t\n"), "<?xml") ? strstr(text, "?>") : NULL,
+               *label = end ? strstr(text, "encoding") : NULL;
+    if (!label || label > end)
+        return text;
+    label += strcspn(label, "\"'") + 1;
+    if (keyword_starts_with(label, "UTF-8"))
+        return text;
+    return arena_format(arena, "%.*sUTF-8%s", (int)(label - text), text, label + strcspn(label, "\"'"));
+}

@@ -5,13 +5,16 @@
 #include "base/media.h"
 #include "base/text.h"
 #include "client/phrases.h"
+#include "client/processes.h"
 #include "model/reading.h"
+
+#include <unistd.h>
 
 enum { FLOWS, CLOCK };
 
 static const struct param_spec suite_specs[] = {
     [FLOWS] = {"flows", PARAM_TEXT,
-               "Files or folders to deploy, with commas. For NAME.test.xml the default is NAME.xml."},
+               "Files or folders to deploy, with commas. For NAME.test.xml the default is NAME.xml or NAME.bpmn."},
     [CLOCK] = {"clock", PARAM_TIME, "When each scenario begins.", .fallback = "2030-01-01T00:00:00Z"},
 };
 static const struct param_spec name_specs[] = {{"name", PARAM_NAME, "What it shows.", .is_required = true}};
@@ -138,15 +141,19 @@ static void add_source(void *context) {
     sources_add(adding->sources, adding->path);
 }
 
+/* Relative to the folder of `file`, whose name begins at `folder_length`. */
+static const char *namesake_of(struct arena *arena, const char *file, int folder_length) {
+    int stem_length = (int)(strlen(file) - strlen(SCENARIO_SUFFIX));
+    const char *flow = arena_format(arena, "%.*s.xml", stem_length, file),
+               *process = arena_format(arena, "%.*s" PROCESS_SUFFIX, stem_length, file);
+    return (access(flow, F_OK) != 0 && access(process, F_OK) == 0 ? process : flow) + folder_length;
+}
+
 static void add_flows(struct reading *r, const struct xml_element *root, struct suite *suite,
                       const char *list) {
     const char *file = suite->file, *slash = strrchr(file, '/');
     int folder_length = slash ? (int)(slash + 1 - file) : 0;
-    const char *namesake[2] = {0};
-    if (is_scenario_file(file))
-        namesake[0] =
-            arena_format(r->arena, "%.*s.xml", (int)(strlen(file) - strlen(SCENARIO_SUFFIX)) - folder_length,
-                         file + folder_length);
+    const char *namesake[2] = {is_scenario_file(file) ? namesake_of(r->arena, file, folder_length) : NULL};
     const char **names = list ? text_split_list(r->arena, list) : namesake;
     if (!*names)
         report_error(r->found, root->position, "missing-param", "<scenarios> needs flows=\"FILE, ...\"");

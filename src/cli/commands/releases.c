@@ -179,6 +179,19 @@ static void warn_of_other_files(struct arena *arena, const char *folder, const s
                        all.files[i].name);
 }
 
+/* A document stays in a release for as long as one of its processes does. */
+static void warn_of_other_processes(struct arena *arena, struct export_file file, const struct map *sources) {
+    struct sources alone = {arena, &(struct source){file.path, file.text}, 1};
+    const struct catalogue *own = sources_gather(&alone, &(struct diagnostics){.arena = arena});
+    for (size_t i = 0; i < own->definitions[DEFINITION_FLOW].count; i++) {
+        const char *name = own->definitions[DEFINITION_FLOW].entries[i].text, *source = map_get(sources, name);
+        if (!source || !text_equal(source, file.text))
+            print_line(stderr, STYLE_WAITING,
+                       "%s also has the process %s, which this release %s; take it out before you deploy the folder.",
+                       file.path, name, source ? "has from another file" : "lacks");
+    }
+}
+
 static int export(struct invocation *invocation) {
     struct arena *arena = invocation->arena;
     const char *folder = invocation->operands[0];
@@ -188,17 +201,26 @@ static int export(struct invocation *invocation) {
     size_t count = json_array_size(definitions);
     if (count == 0)
         escape(ERROR_INVALID, "there is no definition to export");
-    struct export_file *files = ARENA_ARRAY(arena, struct export_file, count);
-    struct map written = {.arena = arena};
+    struct map by_text = {.arena = arena}, flow_texts = {.arena = arena}, written = {.arena = arena};
     for (size_t i = 0; i < count; i++) {
-        files[i] = export_file_of(arena, folder, json_array_get(definitions, i));
-        if (!option_flag(invocation, &force_option) && export_would_replace(arena, files[i]))
+        const json_t *definition = json_array_get(definitions, i);
+        struct export_file *file = ARENA_NEW(arena, struct export_file);
+        *file = export_file_of(arena, folder, definition);
+        if (text_equal(value_text_or_empty(definition, "kind"), "flow"))
+            map_put(&flow_texts, value_text_or_empty(definition, "name"), (void *)file->text);
+        if (map_get(&by_text, file->text))
+            continue;
+        map_put(&by_text, file->text, file);
+        if (!option_flag(invocation, &force_option) && export_would_replace(arena, *file))
             escape(ERROR_INVALID, "nothing was written, because %s is there and differs; --force replaces it",
-                   files[i].path);
+                   file->path);
     }
-    for (size_t i = 0; i < count; i++) {
-        export_write(arena, files[i]);
-        map_put(&written, files[i].path, &files[i]);
+    for (size_t i = 0; i < by_text.count; i++) {
+        struct export_file *file = by_text.entries[i].value;
+        export_write(arena, *file);
+        map_put(&written, file->path, file);
+        if (file->is_process)
+            warn_of_other_processes(arena, *file, &flow_texts);
     }
     print_line(stdout, STYLE_GOOD, "Wrote %zu definition%s of release %lld to %s.", count, PLURAL(count),
                (long long)value_integer_at(json_array_get(definitions, 0), "release"), folder);
@@ -214,4 +236,4 @@ const struct command_spec export_command = {
     1,
     1,
     OPTIONS(&release_option, &force_option, CLIENT_OPTIONS),
-    "Each gets a file, such as DIR/flows/order.xml. Deploying the folder changes nothing."};
+    "Each gets a file, such as DIR/flows/order.xml or order.bpmn. Deploying the folder changes nothing."};

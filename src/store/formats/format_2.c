@@ -68,6 +68,7 @@ static const struct change changes[] = {
     {ADD_INDEX, "work", .index = {"work_on_offer", "queue, due", .then = "run, activation", .where = "lease_ms = 0"}},
     {ADD_INDEX, "work", .index = {"work_leased", "due", .then = "run, activation", .where = "lease_ms <> 0"}},
 
+    {ADD_COLUMNS, "definitions", COLUMNS({"shares", INTEGER, .fallback = "0"})},
     {ADD_COLUMNS, "releases", COLUMNS(
         {"actor", TEXT, OPTIONAL}, {"reason", TEXT, OPTIONAL}, {"restores", INTEGER, .fallback = "0"},
         {"changes", TEXT, OPTIONAL})},

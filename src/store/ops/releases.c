@@ -14,23 +14,25 @@ DEFINE_OP(add_release,
 DEFINE_OP(list_releases,
     "releases <- SELECT number, at AS at_ms, actor, reason, restores, changes FROM releases WHERE number > 0" IN_PAGE ";");
 
-DEFINE_OP(get_definition, "SELECT body AS source FROM definitions WHERE number = :number;");
+#define SOURCE "coalesce((SELECT body FROM definitions AS holder WHERE holder.number = definitions.shares), body) AS source"
+
+DEFINE_OP(get_definition, "SELECT " SOURCE " FROM definitions WHERE number = :number;");
 
 #define OF_NAME " FROM definitions WHERE kind = :kind AND name = :name"
 #define NEXT_VERSION "coalesce(max(version), 0) + 1"
 
-DEFINE_OP(get_version, "SELECT body AS source" OF_NAME " AND version = :version;");
+DEFINE_OP(get_version, "SELECT " SOURCE OF_NAME " AND version = :version;");
 DEFINE_OP(next_version, "SELECT " NEXT_VERSION " AS version" OF_NAME ";");
 
 DEFINE_OP(get_definitions,
-    "sources <- SELECT number, body AS source FROM definitions"
+    "sources <- SELECT number, " SOURCE " FROM definitions"
     " WHERE number IN (SELECT CAST(value AS bigint) FROM " TEXTS_OF(":numbers") " AS wanted);");
 
 DEFINE_OP(flow_names, "flows <- SELECT DISTINCT name FROM definitions WHERE kind = 'flow';");
 
 DEFINE_OP(add_definition,
-    "INSERT INTO definitions (number, kind, name, version, body)"
-    " SELECT " DRAWN ", :kind, :name, " NEXT_VERSION ", :source" OF_NAME " RETURNING number, version;",
+    "INSERT INTO definitions (number, kind, name, version, body, shares)"
+    " SELECT " DRAWN ", :kind, :name, " NEXT_VERSION ", :source, :shares" OF_NAME " RETURNING number, version;",
     .draws_number = true);
 
 // clang-format on

@@ -22,8 +22,9 @@ STORE_OP(next_version, (text, kind) (text, name), (integer, version));
 STORE_ROW(source_row, (integer, number) (text, source));
 STORE_OP(get_definitions, (text, numbers), (many, source_row, sources));
 
-/* Versions go on counting even if the name was out of use for a time. */
-STORE_OP(add_definition, (text, kind) (text, name) (text, source), (integer, number) (integer, version));
+/* Versions go on counting even if the name was out of use for a time. With `shares`, the number of a
+ * definition that has the text, `source` is empty. */
+STORE_OP(add_definition, (text, kind) (text, name) (text, source) (integer, shares), (integer, number) (integer, version));
 
 /* Of all flows that were ever deployed. */
 STORE_ROW(flow_name, (text, name));
