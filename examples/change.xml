@@ -14,6 +14,10 @@
   </notification>
 
   <flow name="change" key="{{record_id}}" description="Asks the network and security groups at once">
+    <!-- These are members of the record. -->
+    <input name="title" label="Title" required="true" example="New router"/>
+    <input name="owner" label="Owner" required="true" example="olga@example.org"/>
+    <input name="state" label="State" required="true" example="new"/>
     <trigger type="record">
       <config><table>change</table><cancel_when>record.state == "withdrawn"</cancel_when></config>
     </trigger>

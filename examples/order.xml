@@ -4,6 +4,8 @@
        tarry run examples/warehouse.xml order=A-17      (in a second terminal)
 -->
 <flow name="order" key="{{order}}" description="Sees an order through to its shipment">
+  <input name="order" label="Order number" required="true" example="A-17"/>
+
   <!-- Stands in for asking another system, which says yes the third time. -->
   <task type="set" id="ask">
     <config><var name="polls">{{(polls ?? 0) + 1}}</var></config>

@@ -3,6 +3,7 @@
 #include "base/cron.h"
 #include "base/text.h"
 #include "model/calendar.h"
+#include "model/inputs.h"
 
 static const struct choice overlaps[] = {
     [OVERLAP_ALLOW] = {"allow"}, [OVERLAP_SKIP] = {"skip"}, [OVERLAP_QUEUE] = {"queue"}, {0}};
@@ -83,7 +84,12 @@ static void check(const struct trigger *trigger, struct diagnostics *found) {
         !zone_load(found->arena, trigger_text(trigger, SCHEDULE_TIMEZONE), &error))
         report_error(found, given[SCHEDULE_TIMEZONE]->position, "bad-value", "timezone: %s", error.message);
     calendar_check_name(trigger->flow->checked_in, given[SCHEDULE_CALENDAR], found);
+    const char *needed = inputs_first_needed(trigger->flow, trigger->type->variables[0]);
+    if (needed)
+        report_error(found, trigger->position, "missing-param",
+                     "a schedule has no value for the required input \"%s\"; give that a default", needed);
 }
 
 const struct trigger_type schedule_trigger = {"schedule", "Starts a run at the times of a cron schedule.",
-                                              PARAM_LIST_OF(params), check};
+                                              PARAM_LIST_OF(params), check,
+                                              .variables = (const char *const[]){"scheduled_at", NULL}};

@@ -89,14 +89,16 @@ const struct trigger_type webhook_trigger = {"webhook",
                                              PARAM_LIST_OF(webhook_params),
                                              check_webhook,
                                              is_synchronous,
-                                             .is_single = true};
+                                             .is_single = true,
+                                             .variables = (const char *const[]){"request", NULL}};
 
 static const struct param_spec signal_params[] = {
     [SIGNAL_TRIGGER_NAME] = {"signal", PARAM_NAME, "The signal's name.", .is_required = true},
 };
 
 const struct trigger_type signal_trigger = {
-    "signal", "Starts a run for each signal that no consuming wait takes.", PARAM_LIST_OF(signal_params)};
+    "signal", "Starts a run for each signal that no consuming wait takes.", PARAM_LIST_OF(signal_params),
+    .variables = (const char *const[]){"korrelation", "payload", "payload_data", NULL}};
 
 static const struct param_spec record_params[] = {
     [RECORD_TRIGGER_TABLE] = {"table", PARAM_NAME, "The table.", .is_required = true},
@@ -107,4 +109,5 @@ static const struct param_spec record_params[] = {
 };
 
 const struct trigger_type record_trigger = {"record", "Starts a run for each new record of a table.",
-                                            PARAM_LIST_OF(record_params)};
+                                            PARAM_LIST_OF(record_params),
+                                            .variables = (const char *const[]){"record", "record_id", NULL}};

@@ -6,6 +6,7 @@
 #include "base/markup.h"
 #include "base/text.h"
 #include "model/grammar.h"
+#include "model/inputs.h"
 #include "model/platform.h"
 #include "scenario/scenario.h"
 
@@ -25,7 +26,7 @@ struct shape {
 static const struct shape shapes[] = {
     {"definitions", "Any number of definitions.", "", DEFINITIONS},
     {"flow", "Steps, run in order.", "name!, key, search, warn_after, " DESCRIBED,
-     "*, trigger, on-cancel:steps"},
+     "*, input, trigger, on-cancel:steps"},
     {"trigger", "A way to start the flow.", "type!:trigger-type, id, " DESCRIBED, "config:trigger-config"},
     {"steps", "Steps, run in order.", "", "*"},
     {"activity", "A task type of your own.", "type!, " DESCRIBED, "param, result, script:text"},
@@ -312,6 +313,13 @@ static void write_steps(struct writer *w, const struct language *language) {
         write_element(w, &language->steps[i]->element, &written);
 }
 
+static void write_input(struct writer *w) {
+    line(w, "<xs:complexType name=\"input\">");
+    document(w, "A variable that a run is started with.");
+    write_specs(w, input_attributes, false);
+    line(w, "</xs:complexType>");
+}
+
 static void write_scenarios(struct writer *w) {
     line(w, "<xs:group name=\"cue\"><xs:choice>");
     for (size_t i = 0; i < verb_count; i++) {
@@ -355,6 +363,7 @@ const char *schema_text(struct arena *arena, const struct language *language) {
     write_steps(w, language);
     write_tasks(w, language);
     write_triggers(w, language);
+    write_input(w);
     collect(&notification, "", notification_params);
     write_config(w, "notification", &notification, "name!, event!, " DESCRIBED);
     write_scenarios(w);

@@ -3,6 +3,8 @@
 
 #include "base/limits.h"
 
+#include "model/inputs.h"
+
 #include <assert.h>
 
 const struct choice run_status_choices[] = {
@@ -54,13 +56,15 @@ struct run *run_start(const struct world *world, struct catalogue *catalogue, st
     root->step = root->flow->body.first;
     root->destination = beginning.outline ? NULL : beginning.entry;
     const char *name;
-    json_t *value;
+    json_t *value, *input = inputs_accept(run->arena, root->flow, beginning.input, beginning.data, error);
+    if (!input)
+        return NULL;
     run->warning = warning_after(run, root->flow->warn_after_ms);
     run->trace = beginning.trace;
     run->depth = beginning.depth;
     root->chain = beginning.chain;
     run->owes_answer = beginning.owes_answer;
-    json_object_foreach(beginning.input, name, value) {
+    json_object_foreach(input, name, value) {
         if (!variable_set(run, &run->frame, name, value, error))
             return NULL;
     }

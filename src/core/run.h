@@ -81,9 +81,10 @@ struct beginning {
     const char *by;             /* who has started it, or NULL */
     struct trace_context trace;
     const struct step *entry; /* that of its trigger, or NULL */
+    json_t *data;             /* what its trigger has received, whose members fill declared inputs; or NULL */
 };
 
-/* `facts` gives the number and id. Fails if the input is over the limit. */
+/* `facts` gives the number and id. Fails if the input is over the limit, or not as the flow declares. */
 struct run *run_start(const struct world *world, struct catalogue *catalogue, struct run_facts facts,
                       struct beginning beginning, struct error *error);
 struct run *run_load(const struct world *world, struct catalogue *catalogue, struct run_facts facts,

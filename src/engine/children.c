@@ -34,7 +34,8 @@ void child_start(struct turn *turn, struct live *live, const struct request *req
                    &error);
     if (!child) {
         live_answer(turn, live,
-                    error_reply(turn, arena_format(turn->arena, "input: %s", error.message), "limit", false));
+                    error_reply(turn, arena_format(turn->arena, "input: %s", error.message),
+                                error.kind == ERROR_LIMIT ? "limit" : "bad_value", false));
         return;
     }
     files_pass(turn, request->start.input, (struct giver){.holder.run = live->number},

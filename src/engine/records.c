@@ -86,10 +86,10 @@ static void start_run(struct turn *turn, const struct flow *flow, const struct c
     struct error error;
     value_put(input, "record", change->order->record);
     value_put_text(input, "record_id", change->order->id);
-    struct live *live = live_start(
-        turn, release_newest(turn), NULL,
-        (struct beginning){flow->name, input, .chain = change->order->chain, .by = change->order->by},
-        &error);
+    struct live *live = live_start(turn, release_newest(turn), NULL,
+                                   (struct beginning){flow->name, input, .chain = change->order->chain,
+                                                      .by = change->order->by, .data = change->order->record},
+                                   &error);
     if (!live) {
         platform_log_error(turn, flow->name, arena_format(turn->arena, "trigger of %s", flow->name),
                            error.message);

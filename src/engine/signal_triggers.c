@@ -7,11 +7,14 @@
 #include "engine/audit.h"
 #include "engine/batch.h"
 #include "engine/callers.h"
+#include "engine/foreign.h"
 #include "engine/ids.h"
 #include "engine/live.h"
+#include "engine/platform.h"
 #include "engine/releases.h"
 #include "engine/state.h"
 #include "engine/turn.h"
+#include "model/inputs.h"
 #include "store/ops/signals.h"
 
 #include <assert.h>
@@ -81,7 +84,8 @@ static json_t *process_input(struct arena *arena, const struct step *entry, cons
     return input;
 }
 
-static void start_runs(struct turn *turn, struct firing *firing) {
+/* All but the flow. */
+static struct beginning beginning_of(struct turn *turn, const struct firing *firing) {
     const struct signal *signal = &firing->signal;
     struct error error;
     json_t *input = value_new_object(turn->arena),
@@ -95,19 +99,38 @@ static void start_runs(struct turn *turn, struct firing *firing) {
     value_put_text(input, "payload", signal->payload);
     if (data)
         value_put(input, "payload_data", data);
-    const char *by = firing->sender ? actor_of(firing->sender).name : NULL;
+    return (struct beginning){.input = input,
+                              .data = data,
+                              .chain = signal->chain,
+                              .remark = remark,
+                              .by = firing->sender ? actor_of(firing->sender).name : NULL};
+}
+
+static bool suits_any(struct turn *turn, const struct firing *firing, struct beginning beginning) {
+    for (const struct listening_flow *flow = listeners_of(turn, firing->signal.name);
+         (flow = within_reach(flow, firing->sender)); flow = flow->next)
+        if (inputs_accept(turn->arena, flow_or_outline(turn, release_newest(turn), flow->name),
+                          beginning.input, beginning.data, &(struct error){0}))
+            return true;
+    return false;
+}
+
+static void start_runs(struct turn *turn, struct firing *firing, struct beginning shared) {
+    const struct signal *signal = &firing->signal;
     firing->started = value_new_list(turn->arena);
     for (const struct listening_flow *flow = listeners_of(turn, signal->name);
          (flow = within_reach(flow, firing->sender)); flow = flow->next) {
-        struct live *live = live_start(
-            turn, release_newest(turn), NULL,
-            (struct beginning){flow->name,
-                               flow->entry ? process_input(turn->arena, flow->entry, signal, data) : input,
-                               .entry = flow->entry, .chain = signal->chain, .remark = remark, .by = by},
-            &error);
+        struct beginning beginning = shared;
+        struct error error;
+        beginning.flow = flow->name;
+        if ((beginning.entry = flow->entry))
+            beginning.input = process_input(turn->arena, flow->entry, signal, shared.data);
+        struct live *live = live_start(turn, release_newest(turn), NULL, beginning, &error);
         if (!live) {
             engine_log(turn->engine, "the signal %s cannot start the flow %s: %s", signal->name, flow->name,
                        error.message);
+            platform_log_error(turn, flow->name, arena_format(turn->arena, "trigger of %s", flow->name),
+                               error.message);
             continue;
         }
         files_pass_text(turn, signal->payload, (struct giver){.holder.signal = firing->number},
@@ -134,9 +157,11 @@ bool signal_triggers_settle(struct turn *turn) {
         }
         if (*firing->signal.key)
             map_put(&begun, identity, firing);
-        if (firing->signal.is_broadcast ||
+        struct beginning beginning = beginning_of(turn, firing);
+        /* A signal that no flow accepts stays stored, and the attempt only logs why. */
+        if (firing->signal.is_broadcast || !suits_any(turn, firing, beginning) ||
             TURN_QUERY(turn, claim_signal, .number = firing->number)->is_claimed)
-            start_runs(turn, firing);
+            start_runs(turn, firing, beginning);
         if (firing->done)
             firing->done(turn, firing);
     }

@@ -24,7 +24,8 @@ void activity_type_emit(const struct activity_type *type, struct buffer *out) {
         const struct output_spec *output = &type->outputs[i];
         emit_object(out, NULL);
         emit_text(out, "name",
-                  arena_format(out->arena, "<%s>%s", output->stem ? output->stem : "id", output->suffix));
+                  arena_format(out->arena, "<%s>%s", output->stem ? output->stem : "id",
+                               output->suffix ? output->suffix : ""));
         emit_text(out, "description", output->description);
         emit_object_end(out);
     }

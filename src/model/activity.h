@@ -59,6 +59,7 @@ struct trigger_type {
     void (*check)(const struct trigger *trigger, struct diagnostics *found); /* optional */
     bool (*awaits_answer)(const struct trigger *trigger);                    /* optional */
     bool is_single;                                                          /* a flow has at most one */
+    const char *const *variables; /* that it gives to a run, ended by NULL */
 };
 
 struct reading;

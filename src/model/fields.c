@@ -1,6 +1,7 @@
 #include "model/fields.h"
 
 #include "base/limits.h"
+#include "base/stored_file.h"
 #include "base/suggest.h"
 #include "base/text.h"
 #include "base/time_pattern.h"
@@ -55,6 +56,16 @@ static bool is_ambiguous_number(const char *text) {
     return comma && text[0] != '0' && strspn(comma + 1, "0123456789") == 3;
 }
 
+/* The command line, a query and an attribute can give an object or a list only as text. */
+static json_t *to_structure(struct arena *arena, const struct param_spec *spec, json_t *value,
+                            struct error *error) {
+    const char *text = json_string_value(value);
+    if (text && strchr("[{", text[text_leading_space(text)]) &&
+        !(value = value_parse(arena, text, json_string_length(value), VALUE_NESTING_MAX, error)))
+        return error_null(error, error->kind, "%s: %s", spec->name, error->message);
+    return param_convert(arena, spec, value, &value, error) ? value : NULL;
+}
+
 static json_t *to_type(struct arena *arena, const json_t *field, json_t *value, struct error *error) {
     const char *type = value_text_or_empty(field, "type"), *name = value_text_or_empty(field, "name");
     if (text_equal(type, "text"))
@@ -63,6 +74,15 @@ static json_t *to_type(struct arena *arena, const json_t *field, json_t *value, 
         const char *date = date_read(arena, name, value_as_text(arena, value), error);
         return date ? value_from_text(arena, date) : NULL;
     }
+    if (text_equal(type, "object") || text_equal(type, "list"))
+        return to_structure(arena,
+                            &(struct param_spec){name, text_equal(type, "list") ? PARAM_LIST : PARAM_OBJECT,
+                                                 .is_required = true},
+                            value, error);
+    if (text_equal(type, "file"))
+        return value_is_file(value) ? value
+                                    : error_null(error, ERROR_INVALID, "%s must be a file, not %s", name,
+                                                 value_describe(arena, value));
     if (text_equal(type, "number") && json_is_string(value) && is_ambiguous_number(json_string_value(value)))
         return error_null(error, ERROR_INVALID,
                           "%s has a comma that could mark thousands; leave it out, or use a point", name);
@@ -83,6 +103,11 @@ static bool is_chosen(struct arena *arena, const json_t *field, const json_t *va
     return !choices ||
            error_set(error, ERROR_INVALID, "%s must be one of %s, not %s", value_text_or_empty(field, "name"),
                      text_shorten(arena, buffer_text(&known), 200), value_describe(arena, value));
+}
+
+json_t *field_convert(struct arena *arena, const json_t *field, json_t *value, struct error *error) {
+    return (value = to_type(arena, field, value, error)) && is_chosen(arena, field, value, error) ? value
+                                                                                                  : NULL;
 }
 
 static bool add_choice(struct arena *arena, json_t *field, json_t *value, const json_t *label,
@@ -119,7 +144,7 @@ static bool add_choices(struct arena *arena, json_t *field, json_t *written, str
            error_set(error, ERROR_INVALID, "%s has nothing to choose from", value_text_at(field, "name"));
 }
 
-static json_t *declare(struct arena *arena, const char *name, const json_t *written, struct error *error) {
+json_t *field_declare(struct arena *arena, const char *name, const json_t *written, struct error *error) {
     const char *type = value_text_at(written, "type"), *label = value_text_at(written, "label"),
                *description = value_text_at(written, "description");
     json_t *field = value_new_object(arena), *choices = json_object_get(written, "choices"),
@@ -133,7 +158,7 @@ static json_t *declare(struct arena *arena, const char *name, const json_t *writ
         return NULL;
     if (!fallback)
         return field;
-    if (!(fallback = to_type(arena, field, fallback, error)) || !is_chosen(arena, field, fallback, error))
+    if (!(fallback = field_convert(arena, field, fallback, error)))
         return error_null(error, error->kind, "the default of %s", arena_text(arena, error->message));
     value_put(field, "default", fallback);
     return field;
@@ -143,7 +168,7 @@ json_t *fields_form(struct arena *arena, json_t *declared, struct error *error) 
     json_t *form = value_new_list(arena), *written;
     const char *name;
     json_object_foreach(declared, name, written) {
-        json_t *field = declare(arena, name, written, error);
+        json_t *field = field_declare(arena, name, written, error);
         if (!field)
             return NULL;
         value_append(form, field);
@@ -166,7 +191,7 @@ void fields_check(const struct argument *first, struct diagnostics *found) {
                          "the field \"%s\" is declared twice; remove one", field->name);
         else if (seen.count == FIELDS_MAX)
             report_error(found, field->position, "limit", "there can be at most %d fields", FIELDS_MAX);
-        else if (value_text_at(written, "type") && !declare(found->arena, field->name, written, &error))
+        else if (value_text_at(written, "type") && !field_declare(found->arena, field->name, written, &error))
             report_error(found, field->position, "bad-value", "%s", error.message);
         map_put(&seen, field->name, written);
     }

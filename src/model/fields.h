@@ -9,6 +9,12 @@ extern const struct param_list field_attributes;
 #define FIELD_PARAM(description)                                                                             \
     { "field", PARAM_OBJECT, description, .is_named = true, .attributes = &field_attributes }
 
+/* One item of a form, from an object of the attributes. NULL on failure. */
+json_t *field_declare(struct arena *arena, const char *name, const json_t *written, struct error *error);
+
+/* The value in the field's type, if it is among the choices. NULL on failure. */
+json_t *field_convert(struct arena *arena, const json_t *field, json_t *value, struct error *error);
+
 /* From the value of a FIELD_PARAM, which may be NULL. Each item has `name`, `type`, `label` and `required`,
  * and may have `description`, `default` and `choices`, a list of `value` and `label`. NULL on failure. */
 json_t *fields_form(struct arena *arena, json_t *declared, struct error *error);

@@ -100,6 +100,7 @@ struct flow {
     const char *description;
     int64_t version;
     struct argument *key;
+    json_t *inputs;        /* the form of its <input>s, or NULL if it declares none */
     const char **searched; /* the variables by which its runs are found, ended by NULL; or NULL */
     int64_t warn_after_ms; /* or 0 */
     struct step_list body;

@@ -59,8 +59,10 @@ static void read_flow_element(struct reading *r, const struct xml_element *eleme
             read_on_cancel(r, child);
         else if (xml_is(child, "trigger"))
             trigger_read(r, child);
+        else if (xml_is(child, "input"))
+            flow_input_read(r, child);
         else
-            expect_step(r, child, &r->flow->body, ", on-cancel, trigger");
+            expect_step(r, child, &r->flow->body, ", on-cancel, trigger, input");
     }
 }
 

@@ -87,6 +87,8 @@ static const char *near_miss(const char *name, const struct map *set) {
 
 void near_misses_check(struct reading *r, const struct flow *flow) {
     struct names names = {{.arena = r->arena}, {.arena = r->arena}};
+    for (size_t i = 0; i < json_array_size(flow->inputs); i++)
+        add_name(&names.set, value_text_at(json_array_get(flow->inputs, i), "name"), "");
     for (size_t i = 0; i < flow->step_count; i++) {
         if (flow->steps[i]->is_flawed)
             return;

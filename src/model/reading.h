@@ -66,6 +66,9 @@ void link_steps(struct reading *r);
 /* flow_check.c */
 void flow_check(struct reading *r, const void *flow);
 
+/* inputs.c */
+void flow_input_read(struct reading *r, const struct xml_element *element);
+
 /* trigger_read.c */
 void trigger_read(struct reading *r, const struct xml_element *element);
 

@@ -1,11 +1,17 @@
 #include "steps/inline_subflow.h"
 
 #include "core/step.h"
+#include "model/inputs.h"
 
 static void adopt(struct activation *block, struct thread *inner) {
     (void)block;
     inner->frame = frame_new(inner->run, NULL);
     inner->is_flow_root = true;
+}
+
+static bool refuse_input(struct activation *task, struct error *error) {
+    error_set(error, error->kind, "input: %s", error->message);
+    return task_fail_with(task, error);
 }
 
 bool inline_subflow_enter(struct activation *task, const struct flow *flow, json_t *input) {
@@ -14,6 +20,8 @@ bool inline_subflow_enter(struct activation *task, const struct flow *flow, json
     int64_t depth;
     if (!task_find_depth(task, &depth))
         return false;
+    if (!(input = inputs_accept(run->arena, flow, input, NULL, &error)))
+        return refuse_input(task, &error);
     activation_become(task, &inline_subflow_methods);
     struct thread *inner = block_spawn(task, flow->body.first);
     inner->flow = flow;
@@ -24,8 +32,7 @@ bool inline_subflow_enter(struct activation *task, const struct flow *flow, json
             variables_revert(run);
             thread_remove(inner);
             activation_become(task, &task_methods);
-            error_set(&error, error.kind, "input: %s", error.message);
-            return task_fail_with(task, &error);
+            return refuse_input(task, &error);
         }
     }
     return true;

@@ -50,10 +50,34 @@ static json_t *delete_named(struct invocation *invocation, const char *path, con
     return option_flag(invocation, &json_option) ? NULL : answer.body;
 }
 
+/* An optional input stands in brackets. */
+static void add_usage(struct arena *arena, json_t *flow) {
+    struct buffer usage = {.arena = arena};
+    json_t *input;
+    size_t i;
+    json_array_foreach(json_object_get(flow, "inputs"), i, input) {
+        const char *type = value_text_or_empty(input, "type");
+        bool is_needed = value_flag_at(input, "required") && !json_object_get(input, "default");
+        buffer_format(&usage, "%s%s%s%c%s%s", i ? " " : "", is_needed ? "" : "[",
+                      value_text_or_empty(input, "name"), text_equal(type, "file") ? '@' : '=',
+                      text_change_case(arena, type, true), is_needed ? "" : "]");
+    }
+    value_put_text(flow, "usage", buffer_text(&usage));
+}
+
 static int list_flows(struct invocation *invocation) {
-    return print_page(invocation,
-                      client_list(client_open(invocation, CLIENT_VISITS), "/v1/flows?order=asc", 0),
-                      "FLOW, VERSION, DESCRIPTION", "name, version, description");
+    json_t *page = client_list(client_open(invocation, CLIENT_VISITS), "/v1/flows?order=asc", 0), *flow;
+    bool has_inputs = false;
+    size_t i;
+    json_array_foreach(json_object_get(page, "items"), i, flow) {
+        has_inputs |= json_object_get(flow, "inputs") != NULL;
+        if (!option_flag(invocation, &json_option))
+            add_usage(invocation->arena, flow);
+    }
+    return has_inputs
+               ? print_page(invocation, page, "FLOW, VERSION, INPUTS, DESCRIPTION",
+                            "name, version, usage, description")
+               : print_page(invocation, page, "FLOW, VERSION, DESCRIPTION", "name, version, description");
 }
 
 const struct command_spec flows_command = {

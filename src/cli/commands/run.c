@@ -126,8 +126,9 @@ const struct command_spec run_command = {
     ANY_NUMBER,
     OPTIONS(&input_option, &id_option, &flow_option, CLIENT_OPTIONS, ENGINE_OPTIONS),
     "Progress goes to stderr, with times in UTC, and the final variables to stdout as JSON.\n"
-    "Each name=value is a text variable, and name@PATH a file. Ctrl-C leaves the run stored.\n\n"
-    "  tarry run order.xml order=A-17 --input '{\"amount\": 250}'"};
+    "Each name=value is a variable, and name@PATH a file. A value is text, unless the flow declares\nanother "
+    "type. Ctrl-C leaves the run stored.\n\n"
+    "  tarry run order.xml order=A-17"};
 
 static int follow(struct invocation *invocation) {
     host_catch_interrupts();
@@ -168,13 +169,15 @@ static int start_deployed(struct invocation *invocation) {
     return text_equal(status, "failed") ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-const struct command_spec start_command = {"start",
-                                           "FLOW [name=value...]",
-                                           "Start a deployed flow, and print the run's id",
-                                           start_deployed,
-                                           1,
-                                           ANY_NUMBER,
-                                           OPTIONS(&input_option, &id_option, &json_option, CLIENT_OPTIONS),
-                                           "It returns once the run has got to its first wait. Each "
-                                           "name=value is a text variable,\nand name@PATH a file.\n\n"
-                                           "  tarry start order order=A-17"};
+const struct command_spec start_command = {
+    "start",
+    "FLOW [name=value...]",
+    "Start a deployed flow, and print the run's id",
+    start_deployed,
+    1,
+    ANY_NUMBER,
+    OPTIONS(&input_option, &id_option, &json_option, CLIENT_OPTIONS),
+    "It returns once the run has got to its first wait. Each "
+    "name=value is a variable,\nand name@PATH a file. A value is text, unless the flow declares another "
+    "type; see \"tarry flows\".\n\n"
+    "  tarry start order order=A-17"};

@@ -1,8 +1,10 @@
 /* What flows are made of: task types, triggers and steps. */
 #include "engine/operations.h"
 
+#include "activities/triggers.h"
 #include "base/emit.h"
 #include "engine/operations/page.h"
+#include "engine/platform.h"
 #include "engine/releases.h"
 #include "engine/state.h"
 #include "engine/turn.h"
@@ -41,6 +43,8 @@ static void list_triggers(struct turn *turn, struct call *call) {
         emit_text(page->out, "type", language->triggers[i]->name);
         emit_text(page->out, "description", language->triggers[i]->description);
         param_list_emit(language->triggers[i]->params, page->out, "params");
+        if (language->triggers[i] == &webhook_trigger && turn->engine->options.is_public_url_given)
+            emit_text(page->out, "url", platform_link(turn, "/hooks/"));
         emit_object_end(page->out);
     }
     page_end(page);

@@ -42,6 +42,9 @@ static void emit_definition(struct turn *turn, struct catalogue *catalogue, stru
     while (*missing)
         emit_text(out, NULL, *missing++);
     emit_list_end(out);
+    const struct flow *flow = definition->kind == DEFINITION_FLOW ? definition->meaning : NULL;
+    if (flow && flow->inputs)
+        emit_value(out, "inputs", flow->inputs);
     emit_object_end(out);
 }
 

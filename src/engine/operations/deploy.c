@@ -21,6 +21,8 @@ static const struct param_spec params[] = {
                .fallback = "false"},
 };
 
+#define REMOVE_RULE "remove must be a list like [{\"kind\": \"flow\", \"name\": \"order\"}]"
+
 struct deployment {
     struct catalogue *draft;
     struct diagnostics found;
@@ -31,6 +33,34 @@ static void add_document(struct deployment *deployment, const char *file, const 
     const char *flow = catalogue_add_document(deployment->draft, file, bytes, length, &deployment->found);
     if (!deployment->first_flow)
         deployment->first_flow = flow;
+}
+
+/* What a renamed definition was called before goes in the same release, so the two are never both in force.
+ */
+static bool take_out(struct turn *turn, struct call *call, struct catalogue *draft, const json_t *list) {
+    static const struct param_spec kinds = {"kind", PARAM_CHOICE, .choices = definition_kinds,
+                                            .is_required = true};
+    json_t *item, *word;
+    struct error error;
+    size_t i;
+    if (list && !json_is_array(list))
+        return call_refuse(call, 422, REMOVE_RULE);
+    json_array_foreach(list, i, item) {
+        const char *name = value_text_at(item, "name");
+        enum definition_kind kind = 0;
+        if (!name || !param_convert(turn->arena, &kinds, json_object_get(item, "kind"), &word, &error))
+            return call_refuse(call, 422, REMOVE_RULE);
+        while (!text_equal(definition_kind_name(kind), json_string_value(word)))
+            kind++;
+        const struct definition *definition = release_find_definition(turn, call, kind, name);
+        if (!definition)
+            return false;
+        const struct definition *drafted = catalogue_find(draft, kind, name);
+        if (drafted && drafted->element)
+            return call_refuse(call, 422, "\"%s\" cannot be both deployed and removed", name);
+        map_put(&draft->definitions[kind], definition->name, NULL);
+    }
+    return true;
 }
 
 /* Several files in one release come as {"files": [{"name": ..., "source": ...}]}. */
@@ -45,9 +75,11 @@ static bool add_files(struct turn *turn, struct call *call, struct deployment *d
         if ((is_valid &= source != NULL))
             add_document(deployment, value_text_at(file, "name"), source, strlen(source));
     }
-    return is_valid || call_refuse(call, 422,
-                                   "the body must be XML, or JSON like {\"files\": [{\"name\": "
-                                   "\"a.xml\", \"source\": \"<flow ...\"}]}");
+    if (is_valid)
+        return take_out(turn, call, deployment->draft, json_object_get(body, "remove"));
+    return call_refuse(call, 422,
+                       "the body must be XML, or JSON like {\"files\": [{\"name\": "
+                       "\"a.xml\", \"source\": \"<flow ...\"}]}");
 }
 
 /* Takes out what the documents lack, as far as the caller reaches. */

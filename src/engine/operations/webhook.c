@@ -260,16 +260,31 @@ static bool try_to_answer(struct turn *turn, struct live *live, struct call *cal
     return true;
 }
 
+/* Where a name is in several parts of the request, a file beats the body, and that the query. */
+static json_t *members_of(struct turn *turn, const json_t *request) {
+    static const char *const parts[] = {"query", "data", "files"};
+    json_t *members = value_new_object(turn->arena), *value;
+    const char *name;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        json_object_foreach(json_object_get(request, parts[i]), name, value)
+            value_put(members, name, value);
+    if (json_object_get(request, "file"))
+        value_put(members, "file", json_object_get(request, "file"));
+    return members;
+}
+
 static void start(struct turn *turn, const struct hook *hook) {
     bool is_synchronous = webhook_trigger.awaits_answer(hook->trigger);
     struct error error;
-    struct live *live =
-        live_start(turn, release_newest(turn), hook->label,
-                   (struct beginning){
-                       hook->flow, hook->input, .owes_answer = is_synchronous, .remark = hook->remark,
-                       .trace = trace_context_read(turn->arena, value_text_at(hook->headers, "traceparent"),
-                                                   value_text_at(hook->headers, "tracestate"))},
-                   &error);
+    struct live *live = live_start(
+        turn, release_newest(turn), hook->label,
+        (struct beginning){
+            hook->flow, hook->input, .owes_answer = is_synchronous, .remark = hook->remark,
+            .data = hook->trigger->flow->inputs ? members_of(turn, json_object_get(hook->input, "request"))
+                                                : NULL,
+            .trace = trace_context_read(turn->arena, value_text_at(hook->headers, "traceparent"),
+                                        value_text_at(hook->headers, "tracestate"))},
+        &error);
     if (live)
         give_files(turn, hook, (struct holder){live->number});
     if (!live)
