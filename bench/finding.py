@@ -38,6 +38,7 @@ READS = [
     "runs?flow=order",
     "runs?flow=rare",
     "runs?status=waiting,failed",
+    "runs?status=completed",
     "runs?flow=order&status=paused,failed",
     "runs?task=payment",
     "runs?flow=rare&task=payment",

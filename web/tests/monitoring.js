@@ -4,7 +4,7 @@ export const monitoringStories = {
   async "paints a flow's statistics, and leads to the runs at a step and to their queue"(page, engine) {
     await engine.api(
       "/v1/definitions",
-      `<flow name="counted" key="{{n}}"><task type="set" id="check"><config><var name="r">{{1 / n}}</var></config></task>
+      `<flow name="counted"><task type="set" id="check"><config><var name="r">{{1 / n}}</var></config></task>
       <task type="worker" id="pack"><config><queue>packing</queue></config></task></flow>`,
     );
     for (const n of [0, 1, 2, 3])
