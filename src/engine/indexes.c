@@ -72,11 +72,12 @@ static const char *lanes_of(struct walk *walk) {
     const struct filter *filter = walk->filter;
     if (walk->lanes)
         return walk->lanes;
+    bool needs_flows = walk->index == INDEX_VERSION || filter->statuses >> RUN_COMPLETED & 1;
     const json_t *lanes = walk->index == INDEX_STEP ? marks_to_walk(walk->turn, filter->flows, filter->step)
                           : walk->index == INDEX_VARIABLE
                               ? marks_to_walk(walk->turn, filter->flows, filter->variable)
-                          : walk->index == INDEX_VERSION ? flows_or_all(walk->turn, filter->flows)
-                                                         : filter->flows;
+                          : needs_flows ? flows_or_all(walk->turn, filter->flows)
+                                        : filter->flows;
     walk->lane_count = json_array_size(lanes);
     return walk->lanes = lanes ? value_to_json(walk->turn->arena, lanes) : NULL;
 }

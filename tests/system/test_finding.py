@@ -196,6 +196,7 @@ class Filters(Finding):
             ["50%", "whole", "longer", "inside"],
         )
         parent = self.found(flow="spawner")[0]
+        self.assertEqual(engine.get("/v1/runs", status="completed,failed", count_limit=2000)["count"], 1106)
         self.assertEqual(self.found(search=parent), [parent])
         self.assertHas(
             engine.get("/v1/runs", parent=parent, limit=1),

@@ -91,6 +91,9 @@ static const struct change changes[] = {
         .where = "key IS NOT NULL"}},
     {ADD_INDEX, "runs", .index = {"runs_by_start", "at", .then = "number"}},
     {ADD_INDEX, "runs", .index = {"runs_by_version", "flow, version", .then = "number"}},
+    /* Without completed runs, so that one which ends in its first turn has an index less to pay for. */
+    {DROP_INDEX, "runs", .index = {"runs_by_status"}},
+    {ADD_INDEX, "runs", .index = {"runs_by_status", "status", .then = "number", .where = "status <> 4"}},
     {ADD_INDEX, "runs", .index = {"runs_by_parent", "parent", .then = "number", .where = "parent <> 0"}},
     {ADD_TABLE, "marks", COLUMNS({"run", INTEGER, KEY}, {"mark", TEXT, KEY}, {"since", INTEGER})},
     {CONVERT, "mark runs", .code = mark_stored_runs},

@@ -56,7 +56,7 @@ DEFINE_OP(runs_by_number,
     "entries <- " LANES("[flows:" TEXT_LANES("flows") "][statuses:" NUMBER_LANES("statuses") "]",
     NUMBERS "[flows:" INDEX("runs_by_flow") "][!flows:[statuses:" INDEX("runs_by_status") "]] WHERE true"
     " [flows: AND " IN_LANE("flow", "flows") " [!statuses:[!postgres: AND status IN (1, 2, 3, 4, 5, 6)]]]"
-    " [statuses: AND " IN_LANE("status", "statuses") "]" BY_NUMBER, "number" WAY));
+    " [statuses: AND " IN_LANE("status", "statuses") "[!flows: AND status <> 4]]" BY_NUMBER, "number" WAY));
 
 DEFINE_OP(runs_by_version,
     "entries <- " LANES(TEXT_LANES("flows"),
