@@ -33,13 +33,25 @@ struct mark mark_read(struct arena *arena, const char *text) {
     return mark;
 }
 
+/* In bytes, or 0 if it begins with no letter or digit. An escape in an address counts as one, and so do the
+ * alphabets from Latin to Arabic, which have spaces between their words. */
+static size_t letter_length(const char *text) {
+    const char *next = text;
+    if (*text == '%')
+        return strspn(text + 1, "0123456789ABCDEFabcdef") >= 2 ? 3 : 0;
+    if ((unsigned char)*text < 0x80)
+        return is_ascii_letter(*text) || is_digit(*text);
+    uint32_t character = utf8_next(&next);
+    return character >= 0xc0 && character < 0x700 ? (size_t)(next - text) : 0;
+}
+
 /* Of what may be a number, an id or a mail address. */
 static size_t word_length(const char *text) {
     size_t length = 0;
-    while (is_ascii_letter(text[length]) || is_digit(text[length]) ||
-           (length > 0 && text[length] && strchr("-_.,@", text[length]) &&
-            (is_ascii_letter(text[length + 1]) || is_digit(text[length + 1]))))
-        length++;
+    for (size_t step; (step = letter_length(text + length));) {
+        length += step;
+        length += text[length] && strchr("-_.,+@", text[length]) && letter_length(text + length + 1);
+    }
     return length;
 }
 
