@@ -72,12 +72,11 @@ static const char *lanes_of(struct walk *walk) {
     const struct filter *filter = walk->filter;
     if (walk->lanes)
         return walk->lanes;
-    bool needs_flows = walk->index == INDEX_VERSION || filter->statuses >> RUN_COMPLETED & 1;
     const json_t *lanes = walk->index == INDEX_STEP ? marks_to_walk(walk->turn, filter->flows, filter->step)
                           : walk->index == INDEX_VARIABLE
                               ? marks_to_walk(walk->turn, filter->flows, filter->variable)
-                          : needs_flows ? flows_or_all(walk->turn, filter->flows)
-                                        : filter->flows;
+                          : walk->index == INDEX_VERSION ? flows_or_all(walk->turn, filter->flows)
+                                                         : filter->flows;
     walk->lane_count = json_array_size(lanes);
     return walk->lanes = lanes ? value_to_json(walk->turn->arena, lanes) : NULL;
 }
@@ -130,6 +129,10 @@ static struct entries read_keys(struct walk *walk, struct arena *arena, int64_t 
     return ENTRIES(runs_by_folded_key, .range = numbers_of(walk, limit), .low = low, .high = high);
 }
 
+static bool wants_only_failed(const struct filter *filter) {
+    return filter->statuses == 1 << RUN_FAILED;
+}
+
 static struct entries read_entries(struct walk *walk, struct arena *arena, int64_t limit) {
     const struct filter *f = walk->filter;
     struct number_range numbers = numbers_of(walk, limit);
@@ -144,7 +147,8 @@ static struct entries read_entries(struct walk *walk, struct arena *arena, int64
     case INDEX_END:
         return ENTRIES(runs_by_end, .range = times_of(walk, f->ended, limit));
     case INDEX_START:
-        return ENTRIES(runs_by_start, .range = times_of(walk, f->started, limit));
+        return ENTRIES(runs_by_start, .range = times_of(walk, f->started, limit),
+                       .has_failed = wants_only_failed(f));
     case INDEX_KEY:
         return ENTRIES(runs_by_key, .range = numbers, .key = f->key);
     case INDEX_PARENT:
@@ -156,7 +160,8 @@ static struct entries read_entries(struct walk *walk, struct arena *arena, int64
         break;
     }
     return ENTRIES(runs_by_number, .range = numbers, .flows = lanes_of(walk),
-                   .statuses = statuses_of(arena, f->statuses));
+                   .statuses = statuses_of(arena, f->statuses),
+                   .has_completed = f->statuses >> RUN_COMPLETED & 1);
 }
 
 struct entries walk_on(struct walk *walk, struct arena *arena, int64_t limit) {
@@ -172,6 +177,7 @@ static bool covers(enum run_index index, enum run_index other, const struct filt
     bool is_by_flow = index == INDEX_STEP || index == INDEX_VARIABLE || index == INDEX_VERSION;
     return index == other || (index == INDEX_VARIABLE && other == INDEX_START) ||
            (is_by_flow && other == INDEX_PLAIN && !filter->statuses) ||
+           (index == INDEX_START && other == INDEX_PLAIN && wants_only_failed(filter) && !filter->flows) ||
            (index == INDEX_STEP && other == INDEX_PLAIN && filter->step.kind == MARK_FAILURE &&
             filter->statuses >> RUN_FAILED & 1);
 }

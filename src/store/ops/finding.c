@@ -51,12 +51,15 @@ DEFINE_OP(survey_mark,
     column " [postgres:= " list "_lane.value][!postgres:IN (SELECT value FROM json_each(:" list "))]"
 #define INDEX(name) " [!postgres:INDEXED BY " name "]"
 
-/* Naming every status lets one index of SQLite serve a flow's runs with and without that filter. */
+/* Naming every status lets one index of SQLite serve a flow's runs with and without that filter. There,
+ * that index is also the only one with completed runs. */
 DEFINE_OP(runs_by_number,
     "entries <- " LANES("[flows:" TEXT_LANES("flows") "][statuses:" NUMBER_LANES("statuses") "]",
-    NUMBERS "[flows:" INDEX("runs_by_flow") "][!flows:[statuses:" INDEX("runs_by_status") "]] WHERE true"
+    NUMBERS "[flows:" INDEX("runs_by_flow") "]"
+    " [!flows:[statuses:[has_completed:" INDEX("runs_by_flow") "][!has_completed:" INDEX("runs_by_status") "]]] WHERE true"
     " [flows: AND " IN_LANE("flow", "flows") " [!statuses:[!postgres: AND status IN (1, 2, 3, 4, 5, 6)]]]"
-    " [statuses: AND " IN_LANE("status", "statuses") "[!flows: AND status <> 4]]" BY_NUMBER, "number" WAY));
+    " [statuses: AND " IN_LANE("status", "statuses") " [!flows:[!postgres:[!has_completed: AND status <> 4]"
+    "  [has_completed: AND flow IN (SELECT name FROM definitions WHERE kind = 'flow')]]]]" BY_NUMBER, "number" WAY));
 
 DEFINE_OP(runs_by_version,
     "entries <- " LANES(TEXT_LANES("flows"),
@@ -74,7 +77,8 @@ DEFINE_OP(runs_by_folded_key,
     " WHERE key IS NOT NULL AND " BY(FOLDED_KEY, "number", ":low", ":high") ";");
 
 DEFINE_OP(runs_by_start,
-    "entries <- " ENTRY("number", "at", "NULL") " FROM runs WHERE " BY("at", "number", ":from_ms", ":to_ms") ";");
+    "entries <- " ENTRY("number", "at", "NULL") " FROM runs [has_failed:" INDEX("failed_runs_by_start") "]"
+    " WHERE [has_failed: status = 5 AND] " BY("at", "number", ":from_ms", ":to_ms") ";");
 
 DEFINE_OP(runs_by_end,
     "entries <- " ENTRY("number", "ended_at", "NULL") " FROM runs WHERE " BY("ended_at", "number", ":from_ms", ":to_ms") ";");

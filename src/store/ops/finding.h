@@ -26,14 +26,15 @@ STORE_ROW(index_entry, (integer, number) (integer, time_ms) (text, folded_key));
 STORE_ROW(number_range, (integer, after) (integer, before) (flag, is_descending) (integer, limit));
 STORE_ROW(time_range, (integer, from_ms) (integer, to_ms) (group, number_range, numbers));
 
-/* `flows`, `statuses` and `marks` are JSON lists, and the first two may be NULL for any. The status
- * "completed" is found only together with `flows`. */
-STORE_OP(runs_by_number, (group, number_range, range) (text, flows) (text, statuses), (many, index_entry, entries));
+/* `flows`, `statuses` and `marks` are JSON lists, and the first two may be NULL for any. `has_completed` says
+ * whether that status is among them. */
+STORE_OP(runs_by_number, (group, number_range, range) (text, flows) (text, statuses) (flag, has_completed),
+    (many, index_entry, entries));
 STORE_OP(runs_by_version, (group, number_range, range) (text, flows) (integer, version), (many, index_entry, entries));
 STORE_OP(runs_by_key, (group, number_range, range) (text, key), (many, index_entry, entries));
 STORE_OP(runs_by_parent, (group, number_range, range) (integer, parent), (many, index_entry, entries));
 STORE_OP(runs_by_folded_key, (group, number_range, range) (text, low) (text, high), (many, index_entry, entries));
-STORE_OP(runs_by_start, (group, time_range, range), (many, index_entry, entries));
+STORE_OP(runs_by_start, (group, time_range, range) (flag, has_failed), (many, index_entry, entries));
 STORE_OP(runs_by_end, (group, time_range, range), (many, index_entry, entries));
 STORE_OP(runs_by_mark, (group, time_range, range) (text, marks), (many, index_entry, entries));
 
