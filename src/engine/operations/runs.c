@@ -1,13 +1,11 @@
 /* Reading runs. */
 #include "engine/operations.h"
 
-#include "base/text.h"
-#include "engine/callers.h"
+#include "engine/filter_doubts.h"
 #include "engine/finder.h"
 #include "engine/live.h"
 #include "engine/operations/page.h"
 #include "engine/portions.h"
-#include "engine/releases.h"
 #include "engine/turn.h"
 #include "engine/view.h"
 #include "engine/watch.h"
@@ -91,17 +89,6 @@ static void list_next(struct turn *turn, struct listing *listing) {
     page_end(page);
 }
 
-static bool is_searched(struct turn *turn, const struct call *call, const char *variable) {
-    const char *asked = call_text(call, FILTER + FILTER_FLOW);
-    size_t index = 0;
-    for (const struct flow *flow; (flow = release_next(release_newest(turn), DEFINITION_FLOW, &index));)
-        for (const char *const *name = flow->searched; name && *name; name++)
-            if (text_equal(*name, variable) && call_reaches(call, flow->name) &&
-                (!asked || text_equal(asked, flow->name)))
-                return true;
-    return false;
-}
-
 /* Only the first page has a count. */
 static void list(struct turn *turn, struct call *call) {
     struct listing *listing = ARENA_NEW(turn->arena, struct listing);
@@ -125,10 +112,8 @@ static void list(struct turn *turn, struct call *call) {
     if (count_limit)
         page_count(page, count + listing->found.is_cut_short,
                    listing->found.is_cut_short ? MIN_OF(count, count_limit) : count_limit);
-    if (count == 0 && filter.variable.kind && !is_searched(turn, call, filter.variable.name))
-        page->summary = arena_format(
-            turn->arena, "Runs are found by \"%s\" only if their flow names it in its search attribute.",
-            filter.variable.name);
+    if (count == 0)
+        page->summary = filter_doubt(turn, call, FILTER);
     list_next(turn, listing);
 }
 
