@@ -28,7 +28,8 @@ static _Noreturn void refuse(const struct sources *sources, const json_t *report
         print_json(sources->arena, report);
     else
         sources_print_diagnostics(sources, report, stderr);
-    escape(ERROR_INVALID, "nothing was deployed, because of %zu error%s", errors, PLURAL(errors));
+    escape(ERROR_INVALID, "nothing was deployed, because of %zu error%s%s", errors, PLURAL(errors),
+           sources->prunes ? "; with --prune, the files must hold all that they use" : "");
 }
 
 void sources_check_before_creating(struct sources *sources, const struct invocation *invocation) {
@@ -75,7 +76,8 @@ void print_changes(struct arena *arena, const json_t *changes, FILE *stream) {
         const char *diff = value_text_or_empty(each, "diff");
         const json_t *alike = *diff ? map_get(&printed, diff) : NULL;
         if (alike) {
-            print_line(stream, STYLE_FAINT, "The difference is that of %s.", value_text_or_empty(alike, "name"));
+            print_line(stream, STYLE_FAINT, "The difference is that of %s.",
+                       value_text_or_empty(alike, "name"));
             continue;
         }
         map_put(&printed, diff, each);
@@ -158,8 +160,7 @@ void sources_print_diagnostics(const struct sources *sources, const json_t *repo
     json_array_foreach(json_object_get(report, "diagnostics"), i, each) {
         const char *file = text_or(each, "file", "-"), *severity = text_or(each, "severity", "error");
         long long line = value_integer_at(each, "line"), column = value_integer_at(each, "column");
-        print_text(stream, STYLE_BOLD, arena_format(arena, "%s:%lld:%lld: ", file, line, column),
-                   SIZE_MAX);
+        print_text(stream, STYLE_BOLD, arena_format(arena, "%s:%lld:%lld: ", file, line, column), SIZE_MAX);
         print_text(stream, text_equal(severity, "error") ? STYLE_BAD : STYLE_WAITING, severity, SIZE_MAX);
         print_line(stream, STYLE_PLAIN, ": %s [%s]", text_or(each, "message", ""), text_or(each, "code", ""));
         if (source != text_of(sources, file)) {

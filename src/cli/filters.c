@@ -38,18 +38,28 @@ static const char *parameter_of(struct arena *arena, const struct option *option
     return name;
 }
 
+/* Besides what the API takes: a duration ago, and a day or time in UTC as the tables print it. */
+static const char *time_meant(struct arena *arena, struct client *client, const char *text) {
+    static const char *const completions[] = {"Z", "T00:00:00Z"};
+    int64_t ms;
+    if (duration_parse(text, &ms, &(struct error){0}))
+        return arena_text(arena, timestamp_format(time_clamp(client_now_ms(client) - ms)).text);
+    for (size_t i = 0; i < COUNT_OF(completions); i++)
+        if (timestamp_parse(arena_format(arena, "%s%s", text, completions[i]), &ms, &(struct error){0}))
+            return arena_text(arena, timestamp_format(ms).text);
+    return text;
+}
+
 /* An empty one is refused: it comes from a variable that is not set, and would choose all runs. */
 json_t *filters_read(struct invocation *invocation, struct client *client) {
     struct arena *arena = invocation->arena;
     json_t *arguments = value_new_object(arena);
     for (const struct option *option = filter_options; option->name; option++) {
         const char *text = option_text(invocation, option);
-        int64_t span_ms;
         if (text && !*text_trim(arena, text))
             escape(ERROR_INVALID, "the %s is empty", option->name);
-        if (text && text_equal(option->value_name, "TIME") &&
-            duration_parse(text, &span_ms, &(struct error){0}))
-            text = arena_text(arena, timestamp_format(time_clamp(client_now_ms(client) - span_ms)).text);
+        if (text && text_equal(option->value_name, "TIME"))
+            text = time_meant(arena, client, text);
         body_add(arena, arguments, parameter_of(arena, option), text);
     }
     return arguments;

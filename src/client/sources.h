@@ -17,6 +17,7 @@ struct sources {
     size_t count;
     struct diagnostics found;
     bool wants_scenarios;        /* of a folder, in place of its definitions */
+    bool prunes;                 /* they are to be all that is deployed */
     struct catalogue *catalogue; /* once they have been checked */
 };
 

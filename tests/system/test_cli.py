@@ -24,7 +24,7 @@ class Usage(Case):
             (["rnus"], 'did you mean "runs"'),
             (["runs", "--stat", "x"], "did you mean --status"),
             (["runs", "--flow"], "needs a value"),
-            (["runs", "extra"], '"extra"'),
+            (["runs", "a", "extra"], '"extra"'),
             (["show"], "tarry show RUN"),
             (["start", "f", "word"], "name=value"),
             (["runs", "--url", "http://127.0.0.1:0"], "TARRY_TOKEN"),

@@ -165,7 +165,8 @@ class Releases(Case):
         )
         self.assertEqual(
             trial["changes"][0]["diff"],
-            f'@@ -1,3 +1,3 @@\n <flow name="f">\n-{assign("s", v="old")}\n+{assign("s", v="new")}\n </flow>\n',
+            f'@@ -1,3 +1,3 @@\n <flow name="f">\n'
+            f'-{assign("s", v="old")}\n+{assign("s", v="new")}\n </flow>\n',
         )
         self.assertEqual(
             [f"{each['name']} {each['variable']}" for each in trial["missing"]],
@@ -254,6 +255,11 @@ class Commands(Case):
             self.tarry("export", "out/all", "--force").err,
         )
         self.assertEqual(self.tarry("deploy", "--json", "out/all/flows").json()["changes"], [])
+
+    def test_pruning_what_the_files_use_says_so(self):
+        caller = self.write("caller.xml", flow("caller", task("subflow", "call", flow="f")))
+        self.tarry("deploy", caller, self.write("f.xml", setter("f", 1)))
+        self.assertIn("must hold all that they use", self.tarry("deploy", caller, "--prune", status=1).err)
 
     def test_history_diffs_and_rollback(self):
         self.tarry("deploy", self.write("f.xml", setter("f", "old")))

@@ -77,6 +77,7 @@ static int deploy(struct invocation *invocation) {
     struct sources sources = sources_of_operands(invocation);
     bool is_dry_run = option_flag(invocation, &dry_run_option),
          as_json = option_flag(invocation, &json_option);
+    sources.prunes = option_flag(invocation, &prune_option);
     sources_check_before_creating(&sources, invocation);
     struct client *client = client_open(invocation, is_dry_run ? CLIENT_VISITS : CLIENT_CREATES);
     json_t *answer = sources_deploy(&sources, client, query_of(invocation), as_json);

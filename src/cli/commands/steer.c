@@ -23,6 +23,7 @@ static const struct option at_option = {"at", "TIME",
                                         "Move the timer to this time, or to this duration from now"};
 static const struct option map_option = {"map", "OLD=NEW,...", "The steps that have been renamed"};
 static const struct option dry_run_option = {"dry-run", NULL, "Only check; change nothing"};
+static const struct option count_option = {"dry-run", NULL, "Only say how many runs the filter means"};
 
 static const struct action {
     const struct command_spec *command;
@@ -249,6 +250,19 @@ static void steer_in_bulk(struct steering *s) {
                  s->action->command != &pause_command;
 }
 
+static int count_chosen(struct steering *s) {
+    json_t *order = filters_read(s->invocation, s->client);
+    value_put_text(order, "action", s->action->command->name);
+    value_put(order, "dry_run", json_true());
+    const json_t *answer = client_post(s->client, "/v1/bulk", order);
+    long long total = value_integer_at(answer, "total");
+    if (option_flag(s->invocation, &json_option))
+        print_json(s->invocation->arena, answer);
+    else
+        print_line(stdout, STYLE_PLAIN, "%lld run%s would be %s.", total, PLURAL(total), s->action->done);
+    return EXIT_SUCCESS;
+}
+
 static void free_scratch(void *steering) {
     arena_free(&((struct steering *)steering)->scratch);
 }
@@ -266,7 +280,12 @@ static int steer(struct invocation *invocation) {
                "name the runs, or else choose them with a filter such as --flow, --status or --key");
     if (invocation->command == &jump_command && !option_text(invocation, &to_option))
         misuse(invocation, "name the step to go on with: --to STEP");
+    bool only_counts = s->action->is_bulk && option_flag(invocation, &count_option);
+    if (only_counts && !s->is_chosen)
+        misuse(invocation, "--dry-run counts the runs that a filter means, so name none");
     s->client = client_open(invocation, CLIENT_VISITS);
+    if (only_counts)
+        return count_chosen(s);
     s->body = body_of(s);
     /* A bulk action tells of no single run, and takes no pass. */
     if (s->is_chosen && s->action->is_bulk && !option_flag(invocation, &json_option) &&
@@ -292,21 +311,22 @@ static int steer(struct invocation *invocation) {
 #define STEERING_OPTIONS TASK_FILTER, STEP_OPTIONS
 
 const struct command_spec cancel_command = {
-    STEERING("cancel", "Cancel runs"), OPTIONS(&force_option, STEERING_OPTIONS),
+    STEERING("cancel", "Cancel runs"), OPTIONS(&force_option, &count_option, STEERING_OPTIONS),
     "Their waits and timers go, finished steps are undone, and the flow's <on-cancel> steps run. A shielded "
     "task\n"
     "that is under way is awaited first. --force does not reach child runs, which clean up by themselves.\n"
     "Parents are cancelled before their children."};
 const struct command_spec pause_command = {
-    STEERING("pause", "Pause runs"), OPTIONS(STEERING_OPTIONS),
+    STEERING("pause", "Pause runs"), OPTIONS(&count_option, STEERING_OPTIONS),
     "A paused run still takes signals. They and its timers are kept until it is resumed."};
 const struct command_spec resume_command = {STEERING("resume", "Let paused runs go on"),
-                                            OPTIONS(STEERING_OPTIONS)};
+                                            OPTIONS(&count_option, STEERING_OPTIONS)};
 const struct command_spec retry_command = {STEERING("retry", "Begin the failed task of failed runs anew"),
-                                           OPTIONS(STEERING_OPTIONS), "  tarry retry --flow order"};
+                                           OPTIONS(&count_option, STEERING_OPTIONS),
+                                           "  tarry retry --flow order"};
 const struct command_spec skip_command = {
     STEERING("skip", "End a failed or waiting step, and go on after it"),
-    OPTIONS(&skipped_option, &pass_option, &result_option, STEP_OPTIONS),
+    OPTIONS(&skipped_option, &pass_option, &result_option, &count_option, STEP_OPTIONS),
     "The step sets no variables, and is never undone.\n\n  tarry skip order-17 --task payment --result "
     "received"};
 const struct command_spec jump_command = {
