@@ -119,7 +119,7 @@ class Engine:
 
 @contextmanager
 def serve(
-    definitions: str, data: str | None = None, *options: str, program: str | None = None
+    definitions: str, data: str | None = None, *options: str, program: str | None = None, logs: bool = True
 ) -> Iterator[Engine]:
     """On the data folder given, or else on one of its own."""
     if not PROGRAM.exists():
@@ -129,6 +129,7 @@ def serve(
         [program or str(PROGRAM), "serve", "--data", data or folder, "--listen", "127.0.0.1:0", *options],
         env={**env, "TARRY_TOKEN": TOKEN},
         stdout=subprocess.PIPE,
+        stderr=None if logs else subprocess.DEVNULL,
         text=True,
     ) as process:
         try:
