@@ -40,7 +40,9 @@ json_t *function_lower(struct invocation *call);
 json_t *function_upper(struct invocation *call);
 json_t *function_trim(struct invocation *call);
 json_t *function_join(struct invocation *call);
+json_t *function_to_json(struct invocation *call);
 json_t *function_from_json(struct invocation *call);
+json_t *function_base64(struct invocation *call);
 json_t *function_run_id(struct invocation *call);
 
 /* list_functions.c */

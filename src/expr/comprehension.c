@@ -40,7 +40,7 @@ static bool gather_from(struct gathering *g, size_t clause, json_t *list) {
     size_t done = 0;
     bool goes_on = true;
     arena_defer(lasting, release_arena, passing);
-    *binding = (struct binding){.name = loop->name, .outer = e->bindings};
+    *binding = (struct binding){.name = loop->name, .outer = e->bindings, .shows_fields = loop->shows_fields};
     e->bindings = binding;
     e->arena = passing;
     while (goes_on && done < json_array_size(list)) {

@@ -36,9 +36,12 @@ const char *expression_source(const struct expression *node, struct evaluation *
 
 json_t *evaluate_variable(const char *name, struct evaluation *evaluation) {
     const struct environment *environment = evaluation->environment;
-    for (const struct binding *binding = evaluation->bindings; binding; binding = binding->outer)
+    for (const struct binding *binding = evaluation->bindings; binding; binding = binding->outer) {
+        if (binding->shows_fields && json_object_get(binding->value, name))
+            return json_object_get(binding->value, name);
         if (text_equal(binding->name, name))
             return binding->value;
+    }
     json_t *value = environment->variable(environment->owner, name);
     if (value)
         return value;
@@ -116,6 +119,8 @@ static json_t *evaluate_object(const struct expression *node, struct evaluation 
 }
 
 static json_t *evaluate_call(const struct expression *node, struct evaluation *e) {
+    if (node->function->is_lazy)
+        return node->function->apply(&(struct invocation){e, node});
     struct invocation call = {e, node, ARENA_ARRAY(e->arena, json_t *, node->operand_count),
                               node->operand_count};
     for (size_t i = 0; i < call.count; i++) {
@@ -175,9 +180,7 @@ static json_t *evaluate_operator(const struct expression *node, struct evaluatio
     return result;
 }
 
-json_t *expression_evaluate(const struct expression *expression, struct evaluation *evaluation) {
-    if (!evaluation_spend(evaluation, 0))
-        return NULL;
+static json_t *evaluate_node(const struct expression *expression, struct evaluation *evaluation) {
     switch (expression->kind) {
     case NODE_CONSTANT:
         return expression->constant;
@@ -205,6 +208,16 @@ json_t *expression_evaluate(const struct expression *expression, struct evaluati
     }
 }
 
+json_t *expression_evaluate(const struct expression *expression, struct evaluation *evaluation) {
+    enum { FORGIVING_BYTES = 128 }; /* the work of wording an error */
+    json_t *value = evaluation_spend(evaluation, 0) ? evaluate_node(expression, evaluation) : NULL;
+    if (value || !expression->is_forgiven || evaluation->must_fail || evaluation->error.kind == ERROR_LIMIT)
+        return value;
+    evaluation->has_forgiven = true;
+    evaluation->work_bytes += FORGIVING_BYTES;
+    return json_null();
+}
+
 bool expression_test(const struct expression *expression, struct evaluation *evaluation, bool *truth) {
     json_t *value = expression_evaluate(expression, evaluation);
     if (!value)
@@ -213,6 +226,9 @@ bool expression_test(const struct expression *expression, struct evaluation *eva
         *truth = json_is_true(value);
         return true;
     }
+    if (json_is_null(value) && evaluation->has_forgiven)
+        return error_set(&evaluation->error, ERROR_INVALID, "%s must be true or false, but is null, since %s",
+                         expression_source(expression, evaluation), evaluation->error.message);
     const char *text =
         json_is_string(value) || json_is_number(value) ? value_as_text(evaluation->arena, value) : "";
     *truth = text_equal(text, "1") || keyword_equal(text, "true");

@@ -54,6 +54,7 @@ struct binding {
     const char *name;
     json_t *value;
     const struct binding *outer;
+    bool shows_fields; /* those of the value hide variables too */
 };
 
 struct evaluation {
@@ -63,6 +64,8 @@ struct evaluation {
     struct error error;
     const struct binding *bindings; /* the innermost */
     const json_t *markup; /* the latest result of to_xml, which a template of markup does not escape */
+    bool has_forgiven;    /* FEEL has made null of `error` */
+    bool must_fail;       /* it may not */
 };
 
 /* Parses all of `text` as a bare expression, in which `{{x}}` means `(x)`. NULL on failure. */

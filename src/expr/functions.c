@@ -162,7 +162,7 @@ static json_t *maximum(struct invocation *call) {
     return extreme(call, 1);
 }
 
-static json_t *to_json(struct invocation *call) {
+json_t *function_to_json(struct invocation *call) {
     struct buffer json = {.arena = call->evaluation->arena};
     emit_bare_value(&json, call->arguments[0]);
     return text_result(call, buffer_text(&json));
@@ -184,7 +184,7 @@ static json_t *url_encode(struct invocation *call) {
     return text_result(call, buffer_text(&encoded));
 }
 
-static json_t *base64(struct invocation *call) {
+json_t *function_base64(struct invocation *call) {
     struct buffer encoded = {.arena = call->evaluation->arena};
     const char *text = value_as_text(encoded.arena, call->arguments[0]);
     text_add_base64(&encoded, text, strlen(text));
@@ -231,10 +231,10 @@ static const struct function FUNCTIONS[] = {
     {"round", "round(number, places)", 1, 2, round_number, false},
     {"min", "min(a, b) or min(list)", 1, SIZE_MAX, minimum, false},
     {"max", "max(a, b) or max(list)", 1, SIZE_MAX, maximum, false},
-    {"to_json", "to_json(value)", 1, 1, to_json, false},
+    {"to_json", "to_json(value)", 1, 1, function_to_json, false},
     {"from_json", "from_json(text)", 1, 1, function_from_json, false},
     {"url_encode", "url_encode(text)", 1, 1, url_encode, false},
-    {"base64", "base64(text)", 1, 1, base64, false},
+    {"base64", "base64(text)", 1, 1, function_base64, false},
     {"now", "now()", 0, 0, function_now, false},
     {"add_time", "add_time(time, \"2d\", zone)", 2, 3, function_add_time, false},
     {"format_time", "format_time(time, \"%d.%m.%Y\", zone)", 2, 3, function_format_time, false},

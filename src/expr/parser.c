@@ -168,3 +168,18 @@ void *parser_unclosed_text(struct parser *p) {
     return parser_refuse(p, ERROR_INVALID, "this text has no closing quote%s",
                          has_typographic ? "; a typographic one does not count" : "");
 }
+
+struct expression *parser_check_call(struct parser *p, struct expression *call) {
+    if (!call)
+        return NULL;
+    const struct function *function = call->function;
+    if (call->operand_count < function->arguments_min || call->operand_count > function->arguments_max)
+        return parser_refuse(p, ERROR_INVALID, "wrong number of arguments; write %s", function->usage);
+    const char *text = function->check ? json_string_value(call->operands[1]->constant) : NULL;
+    return !text || function->check(p->arena, text, &p->parsing->error) ? call : NULL;
+}
+
+void *parser_unknown_function(struct parser *p, const struct suggestion *near) {
+    return parser_refuse(p, ERROR_INVALID, "the function %.60s is not offered%s", near->typed,
+                         near->best ? suggest_phrase(p->arena, near) : "; " WORKER_ADVICE);
+}

@@ -4,6 +4,8 @@
 
 #include "expr/tree.h"
 
+#define WORKER_ADVICE "work it out in a worker or a script task, and use the variable that this sets"
+
 struct parser {
     struct parsing *parsing;
     struct arena *arena;
@@ -39,6 +41,10 @@ struct expression *parser_variable(struct parser *p, const char *begin, const ch
 struct expression *parser_call(struct parser *p, const struct function *function, const char *begin);
 struct expression *parser_apply(struct parser *p, const struct function *function, const char *begin,
                                 const struct expression *operand); /* a call with its first operand */
+
+/* Checks the number of a call's arguments, and what else can be known of them. */
+struct expression *parser_check_call(struct parser *p, struct expression *call);
+void *parser_unknown_function(struct parser *p, const struct suggestion *near); /* in a dialect */
 
 /* These return the node, and NULL if that or the operand is NULL. */
 struct expression *parser_add(struct parser *p, struct expression *node, const struct expression *operand);

@@ -41,6 +41,8 @@ struct expression {
     const char *name; /* of a variable or an operator */
     const struct function *function;
     enum node_kind operation; /* of a function that is a dialect's operator */
+    bool is_forgiven;         /* gives null instead of failing, as all does in FEEL, unless it meets a limit */
+    bool shows_fields;        /* of a NODE_FOR: as in struct binding */
     const struct expression **operands;
     size_t operand_count;
 };
@@ -61,6 +63,9 @@ struct function {
     json_t *(*apply)(struct invocation *call);
     bool sees_missing;   /* a missing first argument arrives as NULL and is no error */
     bool takes_calendar; /* by its name, as the argument CALENDAR_ARGUMENT */
+    bool is_lazy;        /* it gets no arguments, and evaluates the node's operands as it needs them */
+    /* Optional, in the dialects: refuses a second argument that is a constant text, when that is parsed. */
+    bool (*check)(struct arena *arena, const char *text, struct error *error);
 };
 
 /* NULL if there is none; `near` then has the closest name. */

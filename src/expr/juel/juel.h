@@ -12,4 +12,3 @@ extern const struct function JUEL_METHODS[], JUEL_FUNCTIONS[], JUEL_EXECUTION_ME
 
 /* spin.c and times.c: more methods */
 extern const struct function JUEL_SPIN_METHODS[], JUEL_TIME_METHODS[];
-bool juel_is_plain_path(struct arena *arena, const char *path); /* whether jsonPath can follow it */

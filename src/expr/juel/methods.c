@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "expr/dialects.h"
+#include "expr/patterns.h"
 
 #include <math.h>
 
@@ -159,6 +160,28 @@ static json_t *whole_number(struct invocation *call) {
                              number.is_integer ? number : number_from_real(trunc(number.real)));
 }
 
+static json_t *matches(struct invocation *call) {
+    return pattern_matches(call, "", true);
+}
+
+static json_t *replace_all(struct invocation *call) {
+    return pattern_replace(call, "", true);
+}
+
+static json_t *replace_first(struct invocation *call) {
+    return pattern_replace(call, "", false);
+}
+
+/* Java drops the empty pieces at the end. */
+static json_t *split(struct invocation *call) {
+    json_t *pieces = pattern_split(call);
+    size_t count = json_array_size(pieces);
+    for (bool was_split = count > 1;
+         was_split && count > 0 && json_string_length(json_array_get(pieces, count - 1)) == 0;)
+        json_array_remove(pieces, --count);
+    return pieces;
+}
+
 const struct function JUEL_METHODS[] = {
     {"length", "text.length()", 1, 1, function_size},
     {"size", "list.size()", 1, 1, function_size},
@@ -184,6 +207,10 @@ const struct function JUEL_METHODS[] = {
     {"subList", "list.subList(begin, end)", 3, 3, part},
     {"charAt", "text.charAt(index)", 2, 2, character_at},
     {"replace", "text.replace(old, new)", 3, 3, function_replace},
+    {"matches", "text.matches(pattern)", 2, 2, matches, .check = pattern_check},
+    {"replaceAll", "text.replaceAll(pattern, new)", 3, 3, replace_all, .check = pattern_check},
+    {"replaceFirst", "text.replaceFirst(pattern, new)", 3, 3, replace_first, .check = pattern_check},
+    {"split", "text.split(pattern)", 2, 2, split, .check = pattern_check},
     {"get", "list.get(index)", 2, 2, get},
     {"getOrDefault", "map.getOrDefault(key, value)", 3, 3, get},
     {"keySet", "map.keySet()", 1, 1, function_keys},

@@ -5,8 +5,6 @@
 #include "expr/juel/juel.h"
 #include "expr/parser.h"
 
-#define WORKER_ADVICE "work it out in a worker or a script task, and use the variable that this sets"
-
 enum level { LEVEL_OR, LEVEL_AND, LEVEL_EQUAL, LEVEL_ORDER, LEVEL_SUM, LEVEL_PRODUCT, LEVEL_UNARY };
 
 /* A sign comes before any that it begins with. */
@@ -74,20 +72,13 @@ static const struct function *find(const struct function *table, const char *nam
     return NULL;
 }
 
-static struct expression *check_count(struct parser *p, struct expression *call) {
-    if (call && (call->operand_count < call->function->arguments_min ||
-                 call->operand_count > call->function->arguments_max))
-        return parser_refuse(p, ERROR_INVALID, "wrong number of arguments; write %s", call->function->usage);
-    return call;
-}
-
 static struct expression *parse_arguments(struct parser *p, struct expression *call) {
     if (call && !parser_sees(p, ")")) {
         do
             call = parser_add(p, call, parse_choice(p));
         while (call && parser_take(p, ","));
     }
-    return check_count(p, parser_close(p, call, ")"));
+    return parser_check_call(p, parser_close(p, call, ")"));
 }
 
 static const char *getter_of(struct parser *p, const char *property) {
@@ -122,7 +113,7 @@ static struct expression *parse_execution(struct parser *p, const char *begin) {
                              "getProcessBusinessKey and getProcessInstanceId",
                              name);
     struct expression *call = parser_call(p, method, begin);
-    return is_call ? parse_arguments(p, call) : check_count(p, call);
+    return is_call ? parse_arguments(p, call) : parser_check_call(p, call);
 }
 
 static struct expression *parse_name(struct parser *p) {
@@ -139,7 +130,7 @@ static struct expression *parse_name(struct parser *p) {
     struct suggestion near = {.typed = name};
     const struct function *function = find(JUEL_FUNCTIONS, name, &near);
     if (!function)
-        return parser_refuse(p, ERROR_INVALID, "the function %.60s is not offered; " WORKER_ADVICE, name);
+        return parser_unknown_function(p, &near);
     return parse_arguments(p, parser_call(p, function, begin));
 }
 

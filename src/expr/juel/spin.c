@@ -41,21 +41,22 @@ static bool follow(struct arena *arena, const char **at, json_t **value) {
     return *at > step;
 }
 
-bool juel_is_plain_path(struct arena *arena, const char *path) {
+static bool check_path(struct arena *arena, const char *path, struct error *error) {
     json_t *nothing = NULL;
-    if (*path++ != '$')
-        return false;
-    while (follow(arena, &path, &nothing))
+    const char *at = path + (*path == '$');
+    while (follow(arena, &at, &nothing))
         continue;
-    return !*path;
+    return (*path == '$' && !*at) ||
+           error_set(error, ERROR_INVALID,
+                     "jsonPath follows only paths like $.items[0].name, and not %.60s; use a script task", path);
 }
 
 static json_t *json_path(struct invocation *call) {
     struct arena *arena = call->evaluation->arena;
     const char *path = text_argument(call, 1);
     json_t *value = call->arguments[0];
-    if (!path || !juel_is_plain_path(arena, path))
-        return wrong_argument(call, 1, "a path like $.items[0].name");
+    if (!path || !check_path(arena, path, &call->evaluation->error))
+        return NULL;
     for (const char *at = path + 1; follow(arena, &at, &value);)
         continue;
     return value ? value : missing(call, path);
@@ -97,7 +98,7 @@ static json_t *is_value(struct invocation *call) {
 const struct function JUEL_SPIN_METHODS[] = {
     {"prop", "node.prop('name')", 2, 2, prop},
     {"hasProp", "node.hasProp('name')", 2, 2, has_prop},
-    {"jsonPath", "node.jsonPath('$.items[0].name')", 2, 2, json_path},
+    {"jsonPath", "node.jsonPath('$.items[0].name')", 2, 2, json_path, .check = check_path},
     {"fieldNames", "node.fieldNames()", 1, 1, function_keys},
     {"value", "node.value()", 1, 1, itself},
     {"element", "query.element()", 1, 1, itself},

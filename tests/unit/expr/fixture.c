@@ -66,13 +66,17 @@ struct evaluation fixture_evaluation(void) {
     return (struct evaluation){.arena = scratch, .environment = &environment};
 }
 
-json_t *fixture_evaluate(const char *source, struct error *error) {
+json_t *fixture_evaluate_in(fixture_parser *parse, const char *source, struct error *error) {
     struct parsing parsing = {.arena = scratch};
     struct evaluation evaluation = fixture_evaluation();
-    const struct expression *expression = expression_parse(&parsing, source);
+    const struct expression *expression = parse(&parsing, source);
     json_t *value = expression ? expression_evaluate(expression, &evaluation) : NULL;
     *error = expression ? evaluation.error : parsing.error;
     return value;
+}
+
+json_t *fixture_evaluate(const char *source, struct error *error) {
+    return fixture_evaluate_in(expression_parse, source, error);
 }
 
 void check_value(const struct example *example, const json_t *value, const struct error *error) {
@@ -88,10 +92,10 @@ void check_failure(const struct example *example, const json_t *value, const str
                  found);
 }
 
-void check_examples(const struct example *examples, size_t count, bool should_fail) {
+void check_examples(fixture_parser *parse, const struct example *examples, size_t count, bool should_fail) {
     for (size_t i = 0; i < count; i++) {
         struct error error;
-        json_t *value = fixture_evaluate(examples[i].source, &error);
+        json_t *value = fixture_evaluate_in(parse, examples[i].source, &error);
         (should_fail ? check_failure : check_value)(&examples[i], value, &error);
     }
 }

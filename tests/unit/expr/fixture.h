@@ -13,12 +13,15 @@ struct example {
 void fixture_set(const char *name, json_t *value);
 struct evaluation fixture_evaluation(void);
 
+typedef const struct expression *fixture_parser(struct parsing *parsing, const char *text);
+
 /* Parses and evaluates. NULL if either fails. */
 json_t *fixture_evaluate(const char *source, struct error *error);
+json_t *fixture_evaluate_in(fixture_parser *parse, const char *source, struct error *error);
 
 void check_value(const struct example *example, const json_t *value, const struct error *error);
 void check_failure(const struct example *example, const json_t *value, const struct error *error);
-void check_examples(const struct example *examples, size_t count, bool should_fail);
+void check_examples(fixture_parser *parse, const struct example *examples, size_t count, bool should_fail);
 
-#define assert_values(examples) check_examples(examples, COUNT_OF(examples), false)
-#define assert_failures(examples) check_examples(examples, COUNT_OF(examples), true)
+#define assert_values(examples) check_examples(expression_parse, examples, COUNT_OF(examples), false)
+#define assert_failures(examples) check_examples(expression_parse, examples, COUNT_OF(examples), true)

@@ -52,7 +52,7 @@ TEST(it_reads_what_format_time_writes) {
         struct example example = {
             arena_format(scratch, "parse_time(format_time('%s', %s), %s)", time.text, how, how),
             arena_format(scratch, "'%s'", time.text)};
-        check_examples(&example, 1, false);
+        check_examples(expression_parse, &example, 1, false);
     }
 }
 
