@@ -9,6 +9,7 @@
 enum holding {
     HOLDS_MESSAGE,
     HOLDS_FAILURE,     /* its object's code and type tell who has written it */
+    HOLDS_SAMPLE,      /* of a group of failures, whose cause begins with the code */
     HOLDS_ENTRY,       /* of a history */
     HOLDS_PARM,        /* of a platform event */
     HOLDS_DESCRIPTION, /* a user's is never made from a format */
@@ -16,7 +17,7 @@ enum holding {
 
 /* A path goes through lists. Users' values hold members of any name, so no path may lead into one. */
 static const struct place {
-    const char *route; /* NULL for a refusal */
+    const char *route; /* NULL for a refusal. With a slash at its end, all actions below that. */
     const char *path;
     enum holding holds;
 } places[] = {
@@ -28,11 +29,13 @@ static const struct place {
     {"/v1/runs", "items.error.message", HOLDS_FAILURE},
     {"/v1/runs", "summary"},
     {"/v1/runs/{id}", "error.message", HOLDS_FAILURE},
+    {"/v1/runs/{id}/", "error.message", HOLDS_FAILURE},
     {"/v1/runs/{id}/history", "items.message", HOLDS_ENTRY},
     {"/v1/runs/{id}/explain", "summary"},
     {"/v1/runs/{id}/explain", "items.last_error", HOLDS_FAILURE},
     {"/v1/runs/{id}/explain", "items.calls"},
     {"/v1/runs/{id}/explain", "items.near_misses.summary"},
+    {"/v1/failures", "items.message", HOLDS_SAMPLE},
     {"/v1/approvals", "items.objection"},
     {"/v1/approvals/{id}", "objection"},
     {"/v1/audit", "items.details.cause"},
@@ -110,6 +113,10 @@ static enum author author_of(struct pass *pass, const char *object) {
     enum holding holds = pass->place->holds;
     if (holds == HOLDS_MESSAGE || holds == HOLDS_DESCRIPTION)
         return AUTHOR_ENGINE;
+    if (holds == HOLDS_SAMPLE) {
+        const char *cause = text_at(arena, object, "cause");
+        return author_of_failure(arena_copy(arena, cause, strcspn(cause, ":")));
+    }
     if (holds == HOLDS_PARM)
         return event_tells_a_message(text_at(arena, object, "name")) ? AUTHOR_ENGINE : AUTHOR_USER;
     const char *code = text_at(arena, object, "code"), *type = text_at(arena, object, "type"),
@@ -156,13 +163,20 @@ static void follow(struct pass *pass, const char *at, const char *path) {
         add_wording(pass, at, path, value);
 }
 
+static bool is_in_answer(const struct place *place, const struct call *call, const struct route *route) {
+    if (call->status >= 400 || !place->route)
+        return call->status >= 400 && !place->route;
+    return text_ends_with(place->route, "/")
+               ? text_starts_with(route->path, place->route) && !text_equal(route->method, "GET")
+               : text_equal(place->route, route->path);
+}
+
 static void add_all(void *context) {
     struct pass *pass = context;
     struct call *call = pass->call;
     bool has_reader = false;
     for (pass->place = places; pass->place < places + COUNT_OF(places); pass->place++) {
-        const char *route = pass->place->route;
-        if (call->status >= 400 ? route != NULL : !route || !text_equal(route, pass->route->path))
+        if (!is_in_answer(pass->place, call, pass->route))
             continue;
         if (!has_reader)
             pass->reader = reader_of(&call->arena, pass->languages, pass->zone);

@@ -5,6 +5,12 @@ from mail_server import MailCase, MailServer
 
 GERMAN = {"Accept-Language": "de-AT, en;q=0.5", "Time-Zone": "Europe/Berlin"}
 LOOKS_LIKE_OURS = "amount is missing"
+STUCK = """<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL"><process id="stuck">{task}
+  <startEvent id="a"/><exclusiveGateway id="b"/><endEvent id="c"/>
+  <sequenceFlow id="ab" sourceRef="a" targetRef="b"/>
+  <sequenceFlow id="bc" sourceRef="b" targetRef="c">
+    <conditionExpression>false</conditionExpression></sequenceFlow>
+</process></definitions>"""
 
 
 class Languages(MailCase):
@@ -31,6 +37,23 @@ class Languages(MailCase):
         self.assertEqual(run, engine.get(ours))
         for path in theirs, f"{theirs}/history":
             self.assertEqual(engine.get(path, headers=GERMAN), engine.get(path))
+
+        groups = {group["flow"]: group for group in engine.items("/v1/failures", headers=GERMAN)}
+        retried = engine.post(f"{ours}/retry", headers=GERMAN)
+        for failure in groups["ours"], retried["error"]:
+            self.assertEqual(failure["message_wording"]["text"], "message: 1 / 0: Division durch null")
+        self.assertNotIn("message_wording", groups["theirs"])
+        self.assertEqual(engine.get(f"{ours}/variables", headers=GERMAN), variables)
+
+        engine.deploy(flow("calls", task("subflow", "call", flow="theirs", mode="child")))
+        error = engine.start("calls", headers=GERMAN, wait="9s")["error"]
+        self.assertRegex(error["message_wording"]["text"], f"^Der untergeordnete Lauf .*: {LOOKS_LIKE_OURS}$")
+
+        refusal = engine.post("/v1/definitions", STUCK.format(task="<userTask/>"), headers=GERMAN, expect=422)
+        self.assertIn("Dieses <userTask> braucht eine ID", str(refusal["diagnostics"]))
+        engine.post("/v1/definitions", STUCK.format(task=""))
+        error = engine.start("stuck", headers=GERMAN)["error"]
+        self.assertIn("Keine Bedingung", error["message_wording"]["text"])
 
     def test_a_notification_tells_in_its_language_and_zone(self):
         server = MailServer(self)

@@ -52,6 +52,8 @@ async function walk(page, engine, look) {
   await page.sees("für nina");
   await look("anteil: Es gibt keine Variable „betrg“; meinten Sie „betrag“?");
   await page.sees("Menge is missing");
+  await page.open("/failures");
+  await look("Es gibt keine Variable „betrg“");
   await page.open("/runs/w1");
   await page.sees("hat mit 404 geantwortet");
   await look("Beinahe-Treffer");

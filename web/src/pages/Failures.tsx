@@ -6,7 +6,7 @@ import { url, withQuery } from "../lib/api";
 import { useRoute } from "../lib/router";
 import { usePermissions } from "../lib/session";
 import type { Counted } from "../lib/types";
-import { t, worded } from "../text/language";
+import { language, t, worded } from "../text/language";
 import { Button, When } from "../ui/controls";
 import { countOf, PagedList, usePage } from "../ui/PagedList";
 import { Empty, PageFrame } from "../ui/states";
@@ -20,6 +20,7 @@ interface Group extends Counted {
   last_at: string;
   run: string;
   message: string;
+  message_wording?: object;
 }
 
 const ACTIONS = [
@@ -31,6 +32,8 @@ const ACTIONS = [
 function GroupCard({ group, onOrder }: { group: Group; onOrder: (order: BulkOrder) => void }) {
   const { mayOperate } = usePermissions(group.flow);
   const { flow, task, cause } = group;
+  // A cause is a pattern of English words, so the latest message stands for it in another language.
+  const heading = group.message_wording && language.get() !== "en" ? worded(group, "message") : cause;
   // Runs that fail after this was shown are not meant.
   const runs = { flow, task, cause, waiting_since: group.last_at };
   return (
@@ -44,7 +47,7 @@ function GroupCard({ group, onOrder }: { group: Group; onOrder: (order: BulkOrde
       </a>
       <div>
         <b>{task ? `${flow} › ${task}` : flow}</b>
-        <p className="error">{cause}</p>
+        <p className="error">{heading}</p>
         <small>
           {t("First")} <When time={group.first_at} /> · {t("Latest")} <When time={group.last_at} />
           {": "}
