@@ -1,6 +1,7 @@
 #include "engine/audit.h"
 
 #include "base/limits.h"
+#include "base/people.h"
 #include "base/text.h"
 #include "engine/agenda.h"
 #include "engine/batch.h"
@@ -52,7 +53,7 @@ void audit_add(struct turn *turn, struct actor actor, enum audit_action action, 
     assert(turn->will_write && action != NOT_AUDITED && actor.name);
     note_row(turn, turn->now_ms);
     TURN_QUEUE(turn, add_audit_row,
-               .row = {.actor = actor.name,
+               .row = {.actor = name_identity(turn->arena, actor.name),
                        .action = audit_action_choices[action - 1].name,
                        .run_id = target.run,
                        .flow = target.flow,

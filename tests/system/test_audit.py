@@ -118,6 +118,31 @@ class Trail(Case):
         self.assertEqual(actors(engine, child)[-1], (None, "run_cancelled", "bob"))
         self.assertEqual([row["action"] for row in engine.items("/v1/audit", run=parent["id"])], ["cancel"])
 
+    def test_actions_on_definitions_tokens_people_and_many_runs(self):
+        engine = self.serve(flow("f", task("fail", "boom")), flow("g", sleep("nap", 60)))
+        ann = Person(engine, "Ann <Ann@Example.org>", "admin")
+        engine.start("f")
+        for action in "retry", "cancel":
+            ann("POST", "/v1/bulk", {"action": action, "flow": "f", "reason": action})
+            engine.advance()
+        ann("POST", "/v1/definitions", flow("f", sleep("nap", 60)), prune="true", reason="prune")
+        ann("POST", "/v1/releases/1/restore", {"reason": "back"})
+        ann("DELETE", "/v1/flows/f", reason="old")
+        ann("DELETE", "/v1/definitions/flow/g", reason="older")
+        token = ann("POST", "/v1/tokens", {"name": "bob", "role": "viewer", "reason": "joins"})
+        ann("DELETE", f"/v1/tokens/{token['id']}", reason="leaves")
+        ann("PATCH", "/v1/people/cy", {"deputy": "bob", "until": "9.1.2030", "reason": "away"})
+        trail = engine.items("/v1/audit", by="ANN@example.org")
+        self.assertCountEqual(
+            [(row["action"], row["flow"], row["reason"]) for row in trail],
+            [(action, "f", reason) for reason in ("retry", "cancel") for action in ("bulk", reason)]
+            + [("deploy", "f", "prune"), ("remove", "g", "prune"), ("restore", "f", "back")]
+            + [("restore", "g", "back"), ("remove", "f", "old"), ("remove", "g", "older")]
+            + [("create_token", None, "joins"), ("revoke_token", None, "leaves"), ("deputy", None, "away")],
+        )
+        days = {"from": "2030-01-01", "until": "2030-01-09"}
+        self.assertHas(trail[-1], by="ann@example.org", details={"deputy": "bob", **days})
+
     def test_filters_pages_and_csv_agree(self):
         engine = self.serve(*FLOWS)
         people = {name: Person(engine, name) for name in ("ann", "=bob()")}

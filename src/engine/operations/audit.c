@@ -2,6 +2,7 @@
 #include "engine/operations.h"
 
 #include "base/emit.h"
+#include "base/people.h"
 #include "engine/audit_csv.h"
 #include "engine/batch.h"
 #include "engine/callers.h"
@@ -53,10 +54,11 @@ static void add_rows(struct turn *turn, const struct page *page, const char *flo
         from_ms = at_ms;
         from_number = number + 1;
     }
+    const char *actor = call_text(call, BY) ? name_identity(turn->arena, call_text(call, BY)) : NULL;
     const struct list_audit_rows_op *op =
-        TURN_QUERY(turn, list_audit_rows, .run_id = call_text(call, RUN), .flow = flow,
-                   .actor = call_text(call, BY), .action = call_text(call, ACTION), .flows = flows,
-                   .from_ms = from_ms, .from_number = from_number, .to_ms = to_ms, .to_number = to_number,
+        TURN_QUERY(turn, list_audit_rows, .run_id = call_text(call, RUN), .flow = flow, .actor = actor,
+                   .action = call_text(call, ACTION), .flows = flows, .from_ms = from_ms,
+                   .from_number = from_number, .to_ms = to_ms, .to_number = to_number,
                    .is_descending = page->is_descending, .limit = page->limit + 1);
     for (size_t i = 0; i < op->rows.count; i++)
         *ARENA_PUSH(turn->arena, rows->items, rows->count) = op->rows.items[i];

@@ -114,6 +114,8 @@ static void patch(struct turn *turn, struct call *call) {
     for (size_t i = DEPUTY; i < COUNT_OF(params); i++)
         if (call->arguments[i])
             value_put(details, params[i].name, call->arguments[i]);
+    value_put_text(details, "from", person.first_day);
+    value_put_text(details, "until", person.last_day);
     audit_call(turn, call, (struct audit_target){.name = identity, .details = details});
     answer(turn, call, identity);
 }

@@ -2,7 +2,7 @@ import { Download, ScrollText } from "lucide-react";
 import { fetchRaw, withQuery } from "../lib/api";
 import { type JsonObject, writeJson } from "../lib/json";
 import { useRoute } from "../lib/router";
-import { formatTime } from "../lib/time";
+import { formatDay, formatTime } from "../lib/time";
 import { saveAs } from "../run/Files";
 import { auditActions, auditDetails } from "../text/audit";
 import { resultInWords, language, t, term, worded, wordIn } from "../text/language";
@@ -48,6 +48,7 @@ async function exportAll(filters: Filters) {
 /** Users' names stay as they are. */
 function inWords(detail: string, value: string): string {
   if (/^\d{4}-\d\d-\d\dT/.test(value) && ["until", "expires_at"].includes(detail)) return formatTime(value);
+  if (/^\d{4}-\d\d-\d\d$/.test(value) && ["from", "until"].includes(detail)) return formatDay(value);
   if (detail === "channel") return term(`channel_${value}`);
   if (detail === "result") return resultInWords(value);
   if (detail === "action") return wordIn(auditActions, value);
