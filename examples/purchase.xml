@@ -65,6 +65,7 @@
             <exclude>{{requester}}</exclude>
             <title>Board approval of {{item}} for {{amount}} EUR</title>
             <files>{{quote ?? null}}</files>
+            <timezone>Europe/Berlin</timezone>
           </config>
           <on result="rejected">
             <goto task="decline"/>

@@ -267,16 +267,23 @@ class Page(TaskCase):
             self.assertEqual(self.send(token, "GET", f"{files}/{each}").status, status)
         self.assertEqual(self.tarry("download", file, "-", "--approval", request["id"]).out, "quote")
 
-        answer = {"decision": "approved", "comment": "gern", "field.limit": "9"}
-        self.assertShows(self.visit(link, **answer), 422, "„Cost <centre>“ aus", ">gern<", 'value="9"')
-        answer["field.centre"] = "200"
+        answer = {"decision": "approved", "comment": "gern", "field.limit": "9.125"}
+        self.assertShows(self.visit(link, **answer), 422, "„Cost <centre>“ aus", ">gern<", 'value="9.125"')
+        answer |= {"field.centre": "200", "field.by": "2030-02-01"}
         for _ in range(2):
             self.assertShows(
-                self.visit(link, **answer), 200, "Sie haben diese Anfrage freigegeben", "per Link"
+                self.visit(link, **answer),
+                200,
+                "Sie haben diese Anfrage freigegeben",
+                "per Link",
+                ">9,125<",
+                ">01.02.2030<",
             )
         for change in {"decision": "rejected"}, {"field.centre": "100"}, {"comment": "doch nicht"}:
             self.assertShows(self.visit(link, "en", **{**answer, **change}), 409, "not recorded", "<dd>200<")
-        self.assertEqual(self.variables(run)["a_fields"], {"centre": "200", "limit": 9})
+        self.assertEqual(
+            self.variables(run)["a_fields"], {"centre": "200", "limit": 9.125, "by": "2030-02-01"}
+        )
         self.assertHas(self.variables(run)["a_decisions"][0], decided_by=ANN, channel="link")
 
     def test_whose_link_it_is(self):

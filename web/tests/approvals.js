@@ -103,6 +103,24 @@ export const approvalStories = {
     await page.close();
   },
 
+  async "notes why an operator decides, and keeps a dialog whose request a colleague closes"(page, engine) {
+    await engine.api("/v1/definitions", FLOW);
+    const [first, second] = [await ask(engine, "tess", "For another"), await ask(engine, "sam", "Closed")];
+    await page.open(`/approvals?id=${first.id}`);
+    await page.field("Reason, for the audit trail").fill("by phone");
+    await page.button("Approve").click();
+    await page.sees("Approved by admin for tess");
+    assert.equal((await engine.api(`/v1/audit?run=${first.run}`)).items[0].reason, "by phone");
+
+    await page.open(`/approvals?id=${second.id}`);
+    await page.button("Hand on").click();
+    await page.field("Name, mail address or group:NAME").fill("quentin");
+    await engine.api(`/v1/approvals/${second.id}`, { decision: "rejected" });
+    await page.sees("Rejected by admin for sam");
+    await page.getByRole("dialog").getByRole("button", { name: "Hand on" }).click();
+    await page.sees("is no longer open");
+  },
+
   async "edits the fields of an approval"(page, engine) {
     await engine.api("/v1/definitions", FLOW);
     await page.open("/flows/buy");

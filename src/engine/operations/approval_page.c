@@ -185,6 +185,18 @@ static void add_fact(struct page_view *v, const char *label, const char *text) {
     add_element(v, "dd", text);
 }
 
+/* A number or a date as its reader writes it. */
+static const char *value_in_words(const struct page_view *v, const json_t *field, const json_t *value) {
+    char *text = arena_text(v->turn->arena, text_of(v, value)), *point = strchr(text, '.');
+    if (!v->reader.is_german)
+        return text;
+    if (json_is_real(value) && point)
+        *point = ',';
+    if (text_equal(value_text_or_empty(field, "type"), "date") && strlen(text) == strlen("2027-12-31"))
+        return arena_format(v->turn->arena, "%.2s.%.2s.%.4s", text + 8, text + 5, text);
+    return text;
+}
+
 static void add_answer(struct page_view *v) {
     const struct approval_answer *answer = &v->approval->answer;
     json_t *form = terms_member(v, "form"), *values = approval_fields(v->turn, v->approval), *field, *choice;
@@ -197,7 +209,7 @@ static void add_answer(struct page_view *v) {
     json_array_foreach(form, i, field) {
         json_t *value = json_object_get(values, value_text_or_empty(field, "name")),
                *choices = choices_of(v, field);
-        const char *text = text_of(v, value);
+        const char *text = value_in_words(v, field, value);
         json_array_foreach(choices, j, choice)
             if (json_equal(json_object_get(choice, "value"), value))
                 text = value_text_at(choice, "label");

@@ -7,12 +7,14 @@ import type { Approval } from "../lib/types";
 import { Downloads } from "../run/Files";
 import { t, term, worded } from "../text/language";
 import { Button, RunLink, Status, When } from "../ui/controls";
+import { showDialog } from "../ui/dialogHost";
 import { defaultsOf, FormAnswers, FormInputs, type FormTexts } from "../ui/FormFields";
 import { ReassignDialog } from "./dialogs";
 import type { Held } from "./held";
 
 interface Draft {
   comment: string;
+  reason: string;
   fields: FormTexts;
 }
 
@@ -28,10 +30,10 @@ function Decision({ approval, onChange, onProblem }: Props & { onProblem: (probl
   const { id } = approval;
   const form = useRef<HTMLFormElement>(null);
   const [draft, setDraft] = useState(
-    drafts.get(id) ?? { comment: "", fields: defaultsOf(approval.form ?? []) },
+    drafts.get(id) ?? { comment: "", reason: "", fields: defaultsOf(approval.form ?? []) },
   );
   const [isBusy, setBusy] = useState(false);
-  const [isReassigning, setReassigning] = useState(false);
+  const { mayOperate } = usePermissions(approval.flow);
   function edit(change: Partial<Draft>) {
     drafts.set(id, { ...draft, ...change });
     setDraft({ ...draft, ...change });
@@ -52,39 +54,58 @@ function Decision({ approval, onChange, onProblem }: Props & { onProblem: (probl
     refreshAll();
   }
   return (
-    <>
-      <form ref={form} className="decision" onSubmit={(event) => event.preventDefault()}>
-        <FormInputs form={approval.form ?? []} texts={draft.fields} onChange={(fields) => edit({ fields })} />
-        <textarea
-          rows={3}
-          aria-label={t("Comment")}
-          placeholder={t("Comment")}
-          value={draft.comment}
-          onChange={(event) => edit({ comment: event.target.value })}
+    <form ref={form} className="decision" onSubmit={(event) => event.preventDefault()}>
+      <FormInputs form={approval.form ?? []} texts={draft.fields} onChange={(fields) => edit({ fields })} />
+      <textarea
+        rows={3}
+        aria-label={t("Comment")}
+        placeholder={t("Comment")}
+        value={draft.comment}
+        onChange={(event) => edit({ comment: event.target.value })}
+      />
+      {mayOperate && (
+        <input
+          aria-label={t("Reason, for the audit trail")}
+          placeholder={t("Reason, for the audit trail")}
+          value={draft.reason}
+          onChange={(event) => edit({ reason: event.target.value })}
         />
-        <footer>
-          <Button icon={Forward} tone="quiet" disabled={isBusy} onClick={() => setReassigning(true)}>
-            {t("Hand on")}
-          </Button>
-          <Button icon={X} disabled={isBusy} onClick={() => decide("rejected")}>
-            {t("Reject")}
-          </Button>
-          <Button icon={Check} tone="primary" disabled={isBusy} onClick={() => decide("approved")}>
-            {t("Approve")}
-          </Button>
-        </footer>
-      </form>
-      {isReassigning && <ReassignDialog id={id} onDone={onChange} onClose={() => setReassigning(false)} />}
-    </>
+      )}
+      <footer>
+        <Button
+          icon={Forward}
+          tone="quiet"
+          disabled={isBusy}
+          onClick={() => showDialog(ReassignDialog, { id, onDone: onChange })}
+        >
+          {t("Hand on")}
+        </Button>
+        <Button icon={X} disabled={isBusy} onClick={() => decide("rejected")}>
+          {t("Reject")}
+        </Button>
+        <Button icon={Check} tone="primary" disabled={isBusy} onClick={() => decide("approved")}>
+          {t("Approve")}
+        </Button>
+      </footer>
+    </form>
   );
 }
+
+/** `by` is a bare address in lower case, or a name; `approver` is as the flow has written it. */
+const isNameOf = (by: string, approver: string) =>
+  by.includes("@")
+    ? approver
+        .toLowerCase()
+        .split(/[\s<>]+/)
+        .includes(by)
+    : approver.split(" <")[0] === by;
 
 function outcomeOf(approval: Held, state: string): string | undefined {
   const { approver, decided_by: by, closed_at: closedAt, channel } = approval;
   if (state === "handed_on") return t("This request is no longer with you.");
   if (state === "overdue") return t("The time for this request is over.");
   if (!closedAt) return worded(approval, "objection");
-  const forWhom = by && by !== approver && !approver.toLowerCase().includes(`<${by}>`);
+  const forWhom = by && !isNameOf(by, approver);
   const who = by && (forWhom ? t("by {0} for {1}", by, approver) : t("by {0}", by));
   return [`${term(state)} ${who ?? ""}`.trim(), formatTime(closedAt), channel && term(`channel_${channel}`)]
     .filter(Boolean)

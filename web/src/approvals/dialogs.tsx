@@ -34,6 +34,7 @@ export function DeputyDialog({ person, onClose }: { person: Person; onClose: () 
       until: deputy && fields("until"),
       timezone: fields("timezone"),
       language: fields("language"),
+      reason: fields("reason"),
     });
   }
   const zone = person.timezone ?? new Intl.DateTimeFormat().resolvedOptions().timeZone;
@@ -51,6 +52,7 @@ export function DeputyDialog({ person, onClose }: { person: Person; onClose: () 
           <option value="de">Deutsch</option>
         </select>
       </label>
+      <Reason />
     </FormDialog>
   );
 }

@@ -153,6 +153,7 @@ export interface FormField {
 export interface Approval {
   id: string;
   run: string;
+  flow: string;
   approver: string;
   first_approver: string | null;
   title: string | null;

@@ -83,7 +83,8 @@ export function Approvals() {
   const { state = "requested", run, mine, id } = query;
   const { name } = useContext(CallerContext);
   const { mayDecide, mayRead } = usePermissions();
-  const isPerson = mayDecide && !!name;
+  const isAsked = mayDecide && !!name;
+  const isPerson = isAsked && !name.startsWith("group:");
   const person = useResource<Person>(isPerson ? url`/v1/people/${name}` : null).data;
   const [isNamingDeputy, setNamingDeputy] = useState(false);
   return (
@@ -105,7 +106,7 @@ export function Approvals() {
           onChange={(state) => setQuery({ state, id: "" })}
           options={["requested", "approved", "rejected", "all"].map((each) => [each, term(each)])}
         />
-        {isPerson && mayRead && (
+        {isAsked && mayRead && (
           <Tabs
             value={mine ?? ""}
             onChange={(mine) => setQuery({ mine, id: "" })}
