@@ -43,7 +43,8 @@ struct export_file export_file_of(struct arena *arena, const char *folder, const
     bool is_process = process_document(arena, source) != NULL;
     return (struct export_file){arena_format(arena, "%s%s%s/%s%s", folder,
                                              text_ends_with(folder, "/") ? "" : "/", kinds,
-                                             stem_of(arena, value_text_or_empty(definition, "name")), is_process ? PROCESS_SUFFIX : ".xml"),
+                                             stem_of(arena, value_text_or_empty(definition, "name")),
+                                             is_process ? PROCESS_SUFFIX : ".xml"),
                                 is_process ? source : arena_format(arena, "%s\n", source), is_process};
 }
 

@@ -8,7 +8,8 @@ struct export_file {
     bool is_process; /* then the other processes of its document have the same text */
 };
 
-/* The file for an item of GET /v1/definitions: FOLDER/flows/NAME.xml or NAME.bpmn, and so on for each kind. */
+/* The file for an item of GET /v1/definitions: FOLDER/flows/NAME.xml or NAME.bpmn, and so on for each kind.
+ */
 struct export_file export_file_of(struct arena *arena, const char *folder, const json_t *definition);
 
 /* Whether there is such a file, with other contents. */

@@ -61,7 +61,8 @@ static bool add_folder(struct sources *sources, const char *path, int depth) {
             arena_format(sources->arena, "%s%s%s", path, text_ends_with(path, "/") ? "" : "/", name);
         if (is_folder(inner) && depth < FOLDER_DEPTH_MAX) {
             has_files |= add_folder(sources, inner, depth + 1);
-        } else if (extension && (keyword_equal(extension, ".xml") || keyword_equal(extension, PROCESS_SUFFIX)) &&
+        } else if (extension &&
+                   (keyword_equal(extension, ".xml") || keyword_equal(extension, PROCESS_SUFFIX)) &&
                    is_scenario_file(name) == sources->wants_scenarios) {
             add_file(sources, inner);
             has_files = true;

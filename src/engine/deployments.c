@@ -141,7 +141,8 @@ static void on_next_version(struct turn *turn, struct next_version_op *op, void 
     ((struct definition *)definition)->version = op->version;
 }
 
-/* Of the processes of one document, the first holds the text. The others take a second round, for its number. */
+/* Of the processes of one document, the first holds the text. The others take a second round, for its number.
+ */
 static void number_new_definitions(struct turn *turn, const struct changes *changes, bool is_dry_run,
                                    struct map *holders) {
     for (size_t i = 0; i < changes->count; i++) {

@@ -258,7 +258,8 @@ static const char *add_flows_of(struct reading *r, const struct notation *notati
         count++;
     if (count * strlen(text) > 4 * (size_t)DOCUMENT_MAX_BYTES) {
         report_error(r->found, root->position, "limit",
-                     "the document's size times its %zu processes is over the limit of 32 MiB; divide it", count);
+                     "the document's size times its %zu processes is over the limit of 32 MiB; divide it",
+                     count);
         return NULL;
     }
     text = encoding_relabel(r->arena, text);

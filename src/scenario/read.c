@@ -13,8 +13,9 @@
 enum { FLOWS, CLOCK };
 
 static const struct param_spec suite_specs[] = {
-    [FLOWS] = {"flows", PARAM_TEXT,
-               "Files or folders to deploy, with commas. For NAME.test.xml the default is NAME.xml or NAME.bpmn."},
+    [FLOWS] =
+        {"flows", PARAM_TEXT,
+         "Files or folders to deploy, with commas. For NAME.test.xml the default is NAME.xml or NAME.bpmn."},
     [CLOCK] = {"clock", PARAM_TIME, "When each scenario begins.", .fallback = "2030-01-01T00:00:00Z"},
 };
 static const struct param_spec name_specs[] = {{"name", PARAM_NAME, "What it shows.", .is_required = true}};

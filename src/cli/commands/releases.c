@@ -184,10 +184,12 @@ static void warn_of_other_processes(struct arena *arena, struct export_file file
     struct sources alone = {arena, &(struct source){file.path, file.text}, 1};
     const struct catalogue *own = sources_gather(&alone, &(struct diagnostics){.arena = arena});
     for (size_t i = 0; i < own->definitions[DEFINITION_FLOW].count; i++) {
-        const char *name = own->definitions[DEFINITION_FLOW].entries[i].text, *source = map_get(sources, name);
+        const char *name = own->definitions[DEFINITION_FLOW].entries[i].text,
+                   *source = map_get(sources, name);
         if (!source || !text_equal(source, file.text))
             print_line(stderr, STYLE_WAITING,
-                       "%s also has the process %s, which this release %s; take it out before you deploy the folder.",
+                       "%s also has the process %s, which this release %s; take it out before you deploy the "
+                       "folder.",
                        file.path, name, source ? "has from another file" : "lacks");
     }
 }
