@@ -15,7 +15,8 @@ NAMESPACES = (
 
 def process(id, value="Grüße", inside=""):
     return f"""  <process id="{id}" name="Größe" isExecutable="true">
-    <serviceTask id="{id}_set" name="Set the&#10;value" camunda:expression="{value}" camunda:resultVariable="v">
+    <serviceTask id="{id}_set" name="Set the&#10;value"
+        camunda:expression="{value}" camunda:resultVariable="v">
       {inside}
     </serviceTask>
   </process>
@@ -41,7 +42,7 @@ class Commands(Case):
         self.write("old.bpmn", document(process("first", inside=listener)))
         said = self.tarry("validate", ".", status=1).out
         self.assertRegex(
-            said, r'old.bpmn:5:26: error: .*\n +in the serviceTask "Set the value" \(first_set\)\n'
+            said, r'old.bpmn:6:26: error: .*\n +in the serviceTask "Set the value" \(first_set\)\n'
         )
 
     def test_a_document_is_stored_once(self):
