@@ -82,6 +82,29 @@ class Examples(Case):
         self.assertEqual([run["key"] for run in engine.items("/v1/runs", status="cancelled")], ["C"])
         self.assertEqual(engine.items("/v1/approvals", state="requested"), [])
 
+    def test_purchase(self):
+        """An operator raises an order, approves for others and erases the run. The trail tells it all."""
+        engine = self.serve(arguments=[EXAMPLES / "purchase.xml"])
+        token = engine.post("/v1/tokens", {"name": "ops", "role": "operator"})["token"]
+        env = {"TARRY_URL": engine.url, "TARRY_TOKEN": token}
+
+        def approve(*fields, status=0):
+            request = engine.items("/v1/approvals", state="requested")[0]
+            return self.tarry("approve", request["id"], *fields, env=env, status=status)
+
+        engine.start("purchase", {"item": "Server", "amount": 50000, "requester": "rita@example.org"}, id="o")
+        approve("cost_centre=4100")
+        self.tarry("set", "o", "--input", '{"amount": 500000}', env=env)
+        approve()
+        self.assertIn("leaves this request to ceo@example.org alone", approve(status=1).err)
+        self.assertIn("ops approved for maria@example.org via cli", self.tarry("history", "o", env=env).out)
+        for command in "cancel", "erase":
+            self.tarry(command, "o", env=env)
+        self.assertEqual(
+            [(row["by"], row["action"]) for row in engine.items("/v1/audit", run="o")],
+            [("ops", action) for action in ("decide", "set", "decide", "cancel", "erase")],
+        )
+
     def test_the_readme(self):
         source = re.search(r"(?s)```xml\n(.*?)```", (ROOT / "README.md").read_text())[1]
         running = self.spawn("run", self.write("invoice.xml", source), "invoice=2041")
