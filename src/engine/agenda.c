@@ -3,6 +3,7 @@
 #include "engine/audit.h"
 #include "engine/batch.h"
 #include "engine/live.h"
+#include "engine/repeats.h"
 #include "engine/state.h"
 #include "engine/tokens.h"
 #include "engine/turn.h"
@@ -77,6 +78,7 @@ void agenda_read(struct turn *turn) {
         TURN_QUEUE_THEN(turn, oldest_ended, on_oldest, NULL);
     audit_read_agenda(turn);
     tokens_read_agenda(turn);
+    repeats_read_agenda(turn);
 }
 
 int64_t agenda_lateness_ms(const struct turn *turn) {

@@ -32,15 +32,25 @@ void call_free(struct call *call) {
     free(call);
 }
 
+/* The answer with a new token is not to be stored. */
+static bool takes_request_id(const struct operation *operation) {
+    return operation->takes_request_id || (operation->audit && operation->audit != AUDIT_CREATE_TOKEN);
+}
+
 struct param_list operation_params(struct arena *arena, const struct operation *operation) {
     struct param_list own = operation->params;
-    if (!operation->audit)
+    if (!operation->audit && !takes_request_id(operation))
         return own;
-    struct param_spec *specs = ARENA_ARRAY(arena, struct param_spec, own.count + 1);
+    struct param_spec *specs = ARENA_ARRAY(arena, struct param_spec, own.count + 2);
     for (size_t i = 0; i < own.count; i++)
         specs[i] = own.specs[i];
-    specs[own.count] = (struct param_spec){"reason", PARAM_TEXT, "Why, for the audit trail."};
-    return (struct param_list){specs, own.count + 1};
+    size_t count = own.count;
+    if (operation->audit)
+        specs[count++] = (struct param_spec){"reason", PARAM_TEXT, "Why, for the audit trail."};
+    if (takes_request_id(operation))
+        specs[count++] = (struct param_spec){
+            "request_id", PARAM_NAME, "An id of your own. For an hour, a repeat is only answered again."};
+    return (struct param_list){specs, count};
 }
 
 bool call_prepare(struct call *call, const struct operation *operation, json_t *arguments) {
@@ -73,6 +83,8 @@ bool call_prepare(struct call *call, const struct operation *operation, json_t *
         call->operation = operation->dry_run;
         call->allowed_roles |= call->allowed_roles ? VIEWERS : 0;
     }
+    if (takes_request_id(operation) && !call->operation->is_dry_run)
+        call->request_id = call_text(call, params.count - 1);
     call->reason = operation->audit ? call_text(call, operation->params.count) : NULL;
     return !call->reason || strlen(call->reason) <= AUDIT_REASON_MAX_BYTES ||
            call_refuse(call, 422, "reason is over the limit of %d bytes", AUDIT_REASON_MAX_BYTES);

@@ -39,9 +39,10 @@ struct operation {
     const struct operation *dry_run;
     bool is_dry_run;         /* so it has a turn of its own, and viewers may ask for it too */
     enum audit_action audit; /* see audit.h */
+    bool takes_request_id;   /* though it is not audited; see repeats.h */
 };
 
-/* Its `params`, and then `reason` if it is audited. */
+/* Its `params`, then `reason` if it is audited, and last any `request_id`. */
 struct param_list operation_params(struct arena *arena, const struct operation *operation);
 
 #define TOKEN_PREFIX "tarry_"
@@ -87,8 +88,9 @@ struct progress {
 struct call {
     struct arena arena; /* owns all of this */
     const struct operation *operation;
-    json_t **arguments; /* in the order of the operation's parameters */
-    const char *reason; /* for the audit trail, or NULL */
+    json_t **arguments;     /* in the order of the operation's parameters */
+    const char *reason;     /* for the audit trail, or NULL */
+    const char *request_id; /* or NULL */
     const char *document;
     size_t document_length;
     const char *packed; /* the document as it was sent, if that was compressed */

@@ -12,6 +12,7 @@
 #include "engine/hindrances.h"
 #include "engine/live.h"
 #include "engine/portions.h"
+#include "engine/repeats.h"
 #include "engine/schedules.h"
 #include "engine/signals.h"
 #include "engine/state.h"
@@ -139,6 +140,7 @@ static void take_due(struct turn *turn, int64_t due_ms) {
         files_collect(turn);
         audit_drop_old(turn);
         tokens_drop_old_sessions(turn);
+        repeats_drop_old(turn);
     }
 }
 

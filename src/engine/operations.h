@@ -25,7 +25,7 @@ extern const struct operation upload_file_operation, download_file_operation;
 extern const struct operation fire_signal_operation, list_signals_operation;
 
 extern const struct operation webhook_operation, take_work_operation, complete_work_operation,
-    fail_work_operation, renew_lease_operation;
+    fail_work_operation, renew_lease_operation, report_work_operation;
 
 extern const struct operation send_event_operation, get_variables_operation, patch_variables_operation,
     list_commands_operation;

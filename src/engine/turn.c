@@ -20,6 +20,7 @@
 #include "engine/outage.h"
 #include "engine/portions.h"
 #include "engine/releases.h"
+#include "engine/repeats.h"
 #include "engine/signal_triggers.h"
 #include "engine/state.h"
 #include "engine/stats.h"
@@ -93,7 +94,7 @@ static void admit(struct turn *turn) {
         call_reply(call, 0); /* an earlier try may have answered it */
         if (call->watch.has_begun)
             watch_look_again(turn, call);
-        else if (caller_check(turn, call))
+        else if (caller_check(turn, call) && repeats_admit(turn, call))
             call->operation->perform(turn, call);
         arena_count(turn->arena, call->reply.length);
     }
@@ -130,6 +131,7 @@ static void serve(struct turn *turn) {
     workers_serve(turn);
     offers_store(turn);
     stats_store(turn);
+    repeats_store(turn);
     run_rounds(turn);
     watches_check(turn);
 }

@@ -44,6 +44,7 @@ struct turn {
     struct notices *notices;
     struct offers *offers;
     struct record_runs *records;
+    struct repeats *repeats;
     struct untaken_signals *signal_triggers;
     struct stats *stats;
     struct tally *tally;

@@ -34,6 +34,7 @@ const struct route routes[] = {
     {"POST", "/v1/signals", &fire_signal_operation, OPERATORS, 201},
     {"GET", "/v1/signals", &list_signals_operation, VIEWERS},
     {"POST", "/v1/work/take", &take_work_operation, WORKERS},
+    {"POST", "/v1/work/report", &report_work_operation, WORKERS},
     {"POST", "/v1/work/{id}/complete", &complete_work_operation, WORKERS},
     {"POST", "/v1/work/{id}/fail", &fail_work_operation, WORKERS},
     {"POST", "/v1/work/{id}/heartbeat", &renew_lease_operation, WORKERS},

@@ -66,6 +66,7 @@ static const struct {
     {download_any_file, 16, ANY("files")},
     {start_with_file, 16, ANY("files")},
     {signal_any, 14},
+    {signal_twice, 3},
     {signal_any, 24, ANY("waits")},
     {cancel_any, 7, ANY("seen WHERE ended_at IS NULL")},
     {pause_any, 10, ANY("seen WHERE status <= 2")},

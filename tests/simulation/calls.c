@@ -38,6 +38,18 @@ void signal_any(struct simulation *s) {
     fire(s, name, key, is_broadcast, TEXT(s, ",\"ttl\":\"%s\"%s", ttl, maybe_id(s)));
 }
 
+/* The ledger takes each payload once. */
+void signal_twice(struct simulation *s) {
+    const char *name = PICK(s, SIGNAL_NAMES), *payload = unique(s);
+    const char *arguments =
+        TEXT(s,
+             "{\"name\":\"%s\",\"correlation\":\"\",\"payload\":\"%s\",\"broadcast\":false,"
+             "\"ttl\":\"1h\",\"request_id\":\"%s\"}",
+             name, payload, payload);
+    SUBMIT(s, "signal", &fire_signal_operation, arguments);
+    SUBMIT(s, "repeat", &fire_signal_operation, arguments);
+}
+
 void answer_wait(struct simulation *s, const char *name_and_key) {
     const char *space = strchr(name_and_key, ' ');
     fire(s, arena_copy(&s->arena, name_and_key, (size_t)(space - name_and_key)), space + 1, one_in(s, 2), "");
@@ -102,6 +114,16 @@ static void give_up(struct simulation *s, const char *lease) {
            .lease = lease);
 }
 
+/* A release undoes what the invariants on shielded work and on max_lapses count on, so it spares those. */
+static void report(struct simulation *s, const char *lease) {
+    bool releases = one_in(s, 2) && ledger_query(s,
+                                                 "SELECT 1 FROM leases WHERE id = ? AND queue <> 'r'"
+                                                 " AND task NOT IN (SELECT rtrim(task, '_') FROM planned)",
+                                                 lease);
+    SUBMIT(s, "report", &report_work_operation,
+           TEXT(s, "{\"%s\":[\"%s\"]}", releases ? "release" : "renew", lease));
+}
+
 void use_lease(struct simulation *s, const char *lease) {
     if (one_in(s, 4))
         take_more(s, lease);
@@ -109,6 +131,8 @@ void use_lease(struct simulation *s, const char *lease) {
         give_up(s, lease);
     else if (one_in(s, 3))
         call_for(s, "heartbeat", &renew_lease_operation, lease);
+    else if (one_in(s, 3))
+        report(s, lease);
     else
         SUBMIT(s, "complete", &complete_work_operation,
                TEXT(s, "{\"id\":\"%s\",\"output\":\"%s\"}", lease, lease), .lease = lease);

@@ -114,6 +114,8 @@ static const struct query bookkeeping[] = {
     {"revoked tokens", NULL,
      "UPDATE issued SET gone = step() WHERE NOT gone AND NOT EXISTS (SELECT 1 FROM tokens WHERE hash = issued.hash)"},
     {"effects of no run", NULL, "INSERT OR IGNORE INTO owed SELECT number FROM effects WHERE run = 0"},
+    {"leases that may have been released", "report",
+     "UPDATE leases SET until = 0 WHERE id IN (SELECT arguments ->> '$.release[0]' FROM new_answers)"},
     {"leases", "take",
      "INSERT INTO leases SELECT value ->> 'id', rtrim(value ->> 'id', '0123456789'), a.step,"
      " now() + (arguments ->> 'lease'), rtrim(value ->> 'task', '_'), arguments ->> 'queue'"

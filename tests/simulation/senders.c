@@ -51,7 +51,8 @@ void send_order(struct simulation *s, struct order order) {
     json_t *arguments = parse(call, order.arguments);
     if (!arguments || !call_prepare(call, order.operation, arguments))
         violation(s, "%s %s: %s", order.kind, order.arguments, buffer_text(&call->reply));
-    identify(s, call, route);
+    if (!call->request_id) /* a repeat must come from the same caller */
+        identify(s, call, route);
     call->document = order.document ? order.document : "";
     call->document_length = strlen(call->document);
     call->request = order.request ? parse(call, order.request) : NULL;

@@ -112,8 +112,8 @@ typedef void action(struct simulation *s);
 action hang_up;
 
 /* calls.c and operators.c. Those without more arguments choose their own. */
-action start_any, call_webhook, signal_any, answer_any_wait, send_any_event, take_any_work, use_any_lease,
-    decide_any, name_any_deputy, write_any_record;
+action start_any, call_webhook, signal_any, signal_twice, answer_any_wait, send_any_event, take_any_work,
+    use_any_lease, decide_any, name_any_deputy, write_any_record;
 action deploy_all, deploy_any, remove_any_flow, remove_triggers, cancel_any, pause_any, resume_any, retry_any,
     cancel_with_undos, cancel_at_shield, force_any, patch_any, patch_any_pass, wake_any, skip_any, jump_any,
     migrate_any, erase_any, look_at_any, list_any, create_token, revoke_any_token, advance_clock;

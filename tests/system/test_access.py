@@ -33,7 +33,7 @@ ROUTES = {
         GET /v1/definitions, GET /v1/definitions/{kind}/{name}, GET /v1/releases, GET /v1/releases/{release},
         GET /v1/flows/{name}/stats, GET /v1/stats, GET /metrics""",
     "admin operator worker": """POST /v1/work/take, POST /v1/work/{id}/complete, POST /v1/work/{id}/fail,
-        POST /v1/work/{id}/heartbeat, POST /v1/files""",
+        POST /v1/work/{id}/heartbeat, POST /v1/work/report, POST /v1/files""",
     "admin operator viewer worker": "GET /v1/files/{id}, GET /v1/queues",
     "admin operator approver": """POST /v1/approvals/{id}, POST /v1/approvals/{id}/reassign,
         PATCH /v1/people/{name}""",

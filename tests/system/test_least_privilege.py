@@ -68,6 +68,7 @@ ROUTES = {
     "POST /v1/bulk": ("reaching", {"action": "retry", "status": "failed"}),
     "POST /v1/bulk/{id}/stop": "of_bulk",
     "POST /v1/work/take": ("reaching", {"queue": "common", "max": 9}),
+    "POST /v1/work/report": "of_leases",
     "POST /v1/work/{id}/heartbeat": "of_lease",
     "POST /v1/work/{id}/complete": "of_lease",
     "POST /v1/work/{id}/fail": ("of_lease", {"code": "declined"}),
@@ -223,6 +224,12 @@ class Walk(Limited):
     def of_lease(self, route):
         self.is_like(route, self.foreign["leases"][0], self.foreign["leases"][0] + "9")
         self.works(route, self.own["leases"][-1] if "heartbeat" in route else self.own["leases"].pop())
+
+    def of_leases(self, route):
+        foreign, own = self.foreign["leases"][0], self.own["leases"][0]
+        lists = {"complete": [{"id": foreign}], "fail": [{"id": foreign}], "release": [foreign]}
+        answer = self.ok(self.limited, *route.split(), {**lists, "renew": [foreign, own]})
+        self.assertEqual(answer, {"refused": [foreign] * 4})
 
     def of_request(self, route):
         self.is_like(route, self.foreign["request"], self.foreign["request"] + "000")

@@ -75,8 +75,11 @@ static void fire(struct turn *turn, struct call *call) {
 }
 
 const struct operation fire_signal_operation = {"Stores a signal, and wakes the waits that it matches.",
-                                                ACCESS_WRITE, fire, PARAM_LIST_OF(fire_params),
-                                                .limits = LIMITS_CHECKED};
+                                                ACCESS_WRITE,
+                                                fire,
+                                                PARAM_LIST_OF(fire_params),
+                                                .limits = LIMITS_CHECKED,
+                                                .takes_request_id = true};
 
 enum { LIST_NAME = PAGE_PARAM_COUNT, STATE, LIST_KEY };
 

@@ -9,6 +9,7 @@
 #include "engine/batch.h"
 #include "engine/files.h"
 #include "engine/ids.h"
+#include "engine/offers.h"
 #include "engine/portions.h"
 #include "engine/queues.h"
 #include "engine/requests.h"
@@ -52,7 +53,20 @@ static json_t *failure_reply(struct turn *turn, json_t *const *arguments) {
     return reply;
 }
 
-enum { QUEUE, MAX, WAIT, LEASE, COMPLETE, FAIL };
+enum { COMPLETE, FAIL, RENEW, RELEASE };
+enum { QUEUE = FAIL + 1, MAX, WAIT, LEASE };
+
+#define RESULT_PARAMS                                                                                        \
+    [COMPLETE] = {"complete", PARAM_LIST, "Earlier work to hand back, as objects with id and output."},      \
+    [FAIL] = {"fail", PARAM_LIST,                                                                            \
+              "Earlier work that has failed, as objects with id, message, code and retry."}
+
+static const struct param_spec report_params[] = {
+    RESULT_PARAMS,
+    [RENEW] = {"renew", PARAM_LIST, "The ids of leases to extend, each by as long as it was taken for."},
+    [RELEASE] = {"release", PARAM_LIST,
+                 "The ids of work that has not been begun, to be offered again at once."},
+};
 
 static const struct param_spec take_params[] = {
     [QUEUE] = {"queue", PARAM_NAME, "The queue.", .is_required = true},
@@ -60,9 +74,7 @@ static const struct param_spec take_params[] = {
     [WAIT] = {"wait", PARAM_DURATION, "How long to wait if there is none.", .fallback = "0s"},
     [LEASE] = {"lease", PARAM_DURATION, "After this the work is offered again.", .fallback = "60s",
                .is_positive = true, .maximum = LEASE_MAX_MS},
-    [COMPLETE] = {"complete", PARAM_LIST, "Earlier work to hand back, as objects with id and output."},
-    [FAIL] = {"fail", PARAM_LIST,
-              "Earlier work that has failed, as objects with id, message, code and retry."},
+    RESULT_PARAMS,
 };
 
 static int by_task(const void *a, const void *b) {
@@ -103,24 +115,52 @@ static void answer_with_items(struct turn *turn, struct call *call, struct take_
     emit_object_end(out);
 }
 
-struct handing_back {
+/* What a call hands back in this turn. */
+struct batch_back {
     struct call *call;
-    const char *id;
-    json_t *reply;
-    struct buffer *refused;
+    struct work_limits limits;
+    struct buffer refused;
+    size_t open_count;  /* of the items that the store has yet to answer for */
+    bool ends_a_report; /* so the last of those answers the call */
 };
 
-static void refuse_item(struct handing_back *item) {
-    emit_text(item->refused, NULL, item->id);
-    item->call->note = item->call->progress_if_committed.note = buffer_text(item->refused);
+struct handing_back {
+    struct batch_back *batch;
+    const char *id;
+    json_t *reply;
+};
+
+static void answer_report(struct call *call) {
+    buffer_format(call_reply(call, 200), "{\"refused\":[%s]}", call->note);
+}
+
+static void settle_item(struct handing_back *item, bool is_accepted) {
+    struct batch_back *batch = item->batch;
+    if (!is_accepted) {
+        emit_text(&batch->refused, NULL, item->id);
+        batch->call->note = batch->call->progress_if_committed.note = buffer_text(&batch->refused);
+    }
+    if (--batch->open_count == 0 && batch->ends_a_report)
+        answer_report(batch->call);
 }
 
 static void on_handed_back(struct turn *turn, struct finish_work_op *op, void *context) {
     struct handing_back *item = context;
     if (op->work)
-        give_reply(turn, item->call, op->work, item->reply);
-    else
-        refuse_item(item);
+        give_reply(turn, item->batch->call, op->work, item->reply);
+    settle_item(item, op->work);
+}
+
+static void on_item_renewed(struct turn *turn, struct renew_lease_op *op, void *item) {
+    if (op->lapse)
+        agenda_note_timer(turn, op->lapse->time_ms);
+    settle_item(item, op->lapse);
+}
+
+static void on_released(struct turn *turn, struct release_lease_op *op, void *item) {
+    if (op->queue)
+        offers_note(turn, op->queue);
+    settle_item(item, op->queue);
 }
 
 /* Its members are those of the route. NULL if it has refused the call. */
@@ -150,62 +190,112 @@ static json_t *read_failure(struct turn *turn, struct call *call, size_t index) 
     return is_valid ? failure_reply(turn, arguments) : NULL;
 }
 
-/* Returns false if some are left for another turn, as their runs do not fit into this one. */
-static bool hand_back(struct turn *turn, struct call *call, json_t *const *failures) {
-    const json_t *done = call->arguments[COMPLETE], *failed = call->arguments[FAIL];
-    size_t done_count = json_array_size(done), count = done_count + json_array_size(failed);
-    struct work_limits limits = work_limits_of(turn, call);
-    struct progress before = call->progress;
-    struct buffer *refused = ARENA_NEW(turn->arena, struct buffer);
-    refused->arena = &call->arena;
-    call->note = before.note ? before.note : "";
-    if (*call->note)
-        buffer_add_text(refused, call->note);
-    int64_t at_once = turn_share(turn, before.count ? before.count_at_once : (int64_t)count);
-    size_t end = MIN_OF(before.count + (size_t)at_once, count);
-    call->progress_if_committed = (struct progress){end, at_once, call->note};
-    for (size_t i = before.count; i < end; i++) {
-        const json_t *each =
-            i < done_count ? json_array_get(done, i) : json_array_get(failed, i - done_count);
-        json_t *reply = i < done_count ? reply_of(turn, "output", json_object_get(each, "output"))
-                                       : failures[i - done_count];
-        struct handing_back *item = ARENA_NEW(turn->arena, struct handing_back);
-        struct work_lease lease;
-        *item = (struct handing_back){call, value_text_at(each, "id"), reply, refused};
-        if (lease_read(turn, item->id, &lease))
-            TURN_QUEUE_THEN(turn, finish_work, on_handed_back, item, .lease = lease, .limits = limits);
-        else
-            refuse_item(item);
-    }
-    return end == count;
+/* `take` has only the first two. */
+static const json_t *list_of(const struct call *call, size_t list) {
+    return list <= FAIL || call->operation == &report_work_operation ? call->arguments[list] : NULL;
 }
 
-static void take(struct turn *turn, struct call *call) {
+/* Returns the replies for `fail`, or NULL if it has refused the call. */
+static json_t **check_lists(struct turn *turn, struct call *call) {
     json_t *each;
     size_t i;
-    if (!caller_may_use_queue(&call->caller, call_text(call, QUEUE))) {
-        call_refuse(call, 403, "the queue \"%s\" is not among those of the token; nothing was handed back",
-                    call_text(call, QUEUE));
-        return;
-    }
     json_array_foreach(call->arguments[COMPLETE], i, each) {
         if (!value_text_at(each, "id") ||
             json_object_size(each) != (json_object_get(each, "output") ? 2U : 1U)) {
             call_refuse(
                 call, 422,
                 "complete[%zu] must be like {\"id\": \"...\", \"output\": ...}; nothing was handed back", i);
-            return;
+            return NULL;
         }
     }
-    json_t **failures = ARENA_ARRAY(turn->arena, json_t *, json_array_size(call->arguments[FAIL]));
+    for (size_t list = RENEW; list <= RELEASE; list++) {
+        json_array_foreach(list_of(call, list), i, each) {
+            if (!json_is_string(each)) {
+                call_refuse(call, 422, "%s[%zu] must be the id of a lease; nothing was handed back",
+                            report_params[list].name, i);
+                return NULL;
+            }
+        }
+    }
+    json_t **failures = ARENA_ARRAY(turn->arena, json_t *, json_array_size(call->arguments[FAIL]) + 1);
     json_array_foreach(call->arguments[FAIL], i, each) {
         if (!(failures[i] = read_failure(turn, call, i)))
-            return;
+            return NULL;
     }
-    if (!hand_back(turn, call, failures)) {
+    return failures;
+}
+
+/* `index` counts through all the lists. */
+static void hand_back_item(struct turn *turn, struct batch_back *batch, json_t *const *failures,
+                           size_t index) {
+    size_t list = COMPLETE;
+    while (index >= json_array_size(list_of(batch->call, list)))
+        index -= json_array_size(list_of(batch->call, list++));
+    const json_t *given = json_array_get(list_of(batch->call, list), index);
+    struct handing_back *item = ARENA_NEW(turn->arena, struct handing_back);
+    struct work_lease lease;
+    *item =
+        (struct handing_back){batch, list <= FAIL ? value_text_at(given, "id") : json_string_value(given)};
+    if (!lease_read(turn, item->id, &lease)) {
+        settle_item(item, false);
+    } else if (list == RENEW) {
+        TURN_QUEUE_THEN(turn, renew_lease, on_item_renewed, item, .lease = lease, .limits = batch->limits);
+    } else if (list == RELEASE) {
+        TURN_QUEUE_THEN(turn, release_lease, on_released, item, .lease = lease, .limits = batch->limits);
+    } else {
+        item->reply =
+            list == FAIL ? failures[index] : reply_of(turn, "output", json_object_get(given, "output"));
+        TURN_QUEUE_THEN(turn, finish_work, on_handed_back, item, .lease = lease, .limits = batch->limits);
+    }
+}
+
+/* Returns false if it has refused the call, or postponed it as the runs of some items do not fit into this
+ * turn. */
+static bool hand_back(struct turn *turn, struct call *call) {
+    json_t **failures = check_lists(turn, call);
+    if (!failures)
+        return false;
+    size_t count = 0;
+    for (size_t list = COMPLETE; list <= RELEASE; list++)
+        count += json_array_size(list_of(call, list));
+    struct progress before = call->progress;
+    int64_t at_once = turn_share(turn, before.count ? before.count_at_once : (int64_t)count);
+    size_t end = MIN_OF(before.count + (size_t)at_once, count);
+    struct batch_back *batch = ARENA_NEW(turn->arena, struct batch_back);
+    *batch = (struct batch_back){call,
+                                 work_limits_of(turn, call),
+                                 {.arena = &call->arena},
+                                 end - before.count,
+                                 .ends_a_report = end == count && call->operation == &report_work_operation};
+    call->note = before.note ? before.note : "";
+    if (*call->note)
+        buffer_add_text(&batch->refused, call->note);
+    call->progress_if_committed = (struct progress){end, at_once, call->note};
+    if (batch->ends_a_report && batch->open_count == 0)
+        answer_report(call);
+    for (size_t i = before.count; i < end; i++)
+        hand_back_item(turn, batch, failures, i);
+    if (end < count)
         call->disposition = CALL_POSTPONED;
+    return end == count;
+}
+
+static void report(struct turn *turn, struct call *call) {
+    hand_back(turn, call);
+}
+
+const struct operation report_work_operation = {
+    "Hands back, renews and releases many leases. `refused` lists those that were over.", ACCESS_WRITE,
+    report, PARAM_LIST_OF(report_params), .limits = LIMITS_CHECKED};
+
+static void take(struct turn *turn, struct call *call) {
+    if (!caller_may_use_queue(&call->caller, call_text(call, QUEUE))) {
+        call_refuse(call, 403, "the queue \"%s\" is not among those of the token; nothing was handed back",
+                    call_text(call, QUEUE));
         return;
     }
+    if (!hand_back(turn, call))
+        return;
     struct demand demand = {call_text(call, QUEUE), call_integer(call, MAX), call_integer(call, LEASE),
                             answer_with_items};
     workers_await(turn, call, demand, call_integer(call, WAIT));

@@ -73,6 +73,11 @@ static const struct change changes[] = {
         {"actor", TEXT, OPTIONAL}, {"reason", TEXT, OPTIONAL}, {"restores", INTEGER, .fallback = "0"},
         {"changes", TEXT, OPTIONAL})},
 
+    {ADD_TABLE, "answers", COLUMNS(
+        {"id", TEXT, KEY}, {"caller", TEXT, KEY}, {"fingerprint", TEXT}, {"status", INTEGER}, {"shown_run", INTEGER},
+        {"due", INTEGER}, {"body", TEXT}), .has_large_rows = true},
+    {ADD_INDEX, "answers", .index = {"answers_by_due", "due"}},
+
     {ADD_TABLE, "firings", COLUMNS({"flow", TEXT, KEY}, {"at", INTEGER, KEY}, {"number", INTEGER, KEY})},
 
     {ADD_TABLE, "files", COLUMNS(

@@ -31,6 +31,8 @@ DEFINE_OP(renew_lease,
     "lapse <- UPDATE work SET due = :now + [lease_ms: :lease_ms][!lease_ms: lease_ms] WHERE " IS_LEASED
     " RETURNING due AS time_ms;");
 
+DEFINE_OP(release_lease, "UPDATE work SET lease_ms = 0, due = :now WHERE " IS_LEASED " RETURNING queue;");
+
 DEFINE_OP(finish_work, "work <- DELETE FROM work WHERE " IS_LEASED " RETURNING " TASK_COLUMNS ", queue;");
 
 DEFINE_OP(drop_work, "DELETE FROM work WHERE " OF_TASK " RETURNING queue;", .changes_offers = true);

@@ -36,8 +36,9 @@ STORE_ROW(lapsed_work,
 STORE_OP(find_lapsed_work, (integer, due_by_ms) (integer, limit) (text, left_out), (many, lapsed_work, lapsed));
 STORE_OP(offer_work_again, (integer, run) (integer, activation) (integer, lapses), NO_FIELDS);
 
-/* These two give nothing if the lease is over. A `lease_ms` of 0 is the length with which it was taken. */
+/* These three give nothing if the lease is over. A `lease_ms` of 0 is the length with which it was taken. */
 STORE_OP(renew_lease, (group, work_lease, lease) (group, work_limits, limits) (integer, lease_ms), (one, instant, lapse));
+STORE_OP(release_lease, (group, work_lease, lease) (group, work_limits, limits), (text, queue)); /* it is no lapse */
 STORE_ROW(finished_work, (group, task_address, address) (text, queue));
 STORE_OP(finish_work, (group, work_lease, lease) (group, work_limits, limits), (one, finished_work, work));
 

@@ -36,6 +36,7 @@ static const struct {
     {"count_leases", "SCAN work USING INDEX work_leased"},
     {"list_tokens", "SCAN tokens"},
     {"first_session_end", "SCAN tokens USING INDEX sessions_by_due"},
+    {"first_answer_due", "SCAN answers USING COVERING INDEX answers_by_due"},
     {"list_approvals", "SCAN approvals", " = ?"},
     {"list_events", "SCAN events", " = ?"},
     {"list_schedules", "SCAN schedules USING COVERING INDEX schedules_by_due"},
