@@ -75,8 +75,8 @@ static const char *lanes_of(struct walk *walk) {
     const json_t *lanes = walk->index == INDEX_STEP ? marks_to_walk(walk->turn, filter->flows, filter->step)
                           : walk->index == INDEX_VARIABLE
                               ? marks_to_walk(walk->turn, filter->flows, filter->variable)
-                          : walk->index == INDEX_VERSION ? flows_or_all(walk->turn, filter->flows)
-                                                         : filter->flows;
+                          : walk->index == INDEX_PLAIN ? filter->flows
+                                                       : flows_or_all(walk->turn, filter->flows);
     walk->lane_count = json_array_size(lanes);
     return walk->lanes = lanes ? value_to_json(walk->turn->arena, lanes) : NULL;
 }
@@ -147,8 +147,10 @@ static struct entries read_entries(struct walk *walk, struct arena *arena, int64
     case INDEX_END:
         return ENTRIES(runs_by_end, .range = times_of(walk, f->ended, limit));
     case INDEX_START:
-        return ENTRIES(runs_by_start, .range = times_of(walk, f->started, limit),
-                       .has_failed = wants_only_failed(f));
+        if (wants_only_failed(f))
+            return ENTRIES(failed_runs_by_start, .flows = lanes_of(walk),
+                           .range = times_of(walk, f->started, limit));
+        return ENTRIES(runs_by_start, .range = times_of(walk, f->started, limit));
     case INDEX_KEY:
         return ENTRIES(runs_by_key, .range = numbers, .key = f->key);
     case INDEX_PARENT:
@@ -177,7 +179,7 @@ static bool covers(enum run_index index, enum run_index other, const struct filt
     bool is_by_flow = index == INDEX_STEP || index == INDEX_VARIABLE || index == INDEX_VERSION;
     return index == other || (index == INDEX_VARIABLE && other == INDEX_START) ||
            (is_by_flow && other == INDEX_PLAIN && !filter->statuses) ||
-           (index == INDEX_START && other == INDEX_PLAIN && wants_only_failed(filter) && !filter->flows) ||
+           (index == INDEX_START && other == INDEX_PLAIN && wants_only_failed(filter)) ||
            (index == INDEX_STEP && other == INDEX_PLAIN && filter->step.kind == MARK_FAILURE &&
             filter->statuses >> RUN_FAILED & 1);
 }

@@ -95,7 +95,8 @@ static const struct change changes[] = {
     {ADD_INDEX, "runs", .index = {"runs_by_folded_key", "(coalesce(folded_key, lower(key)))", .then = "number",
         .where = "key IS NOT NULL"}},
     {ADD_INDEX, "runs", .index = {"runs_by_start", "at", .then = "number"}},
-    {ADD_INDEX, "runs", .index = {"failed_runs_by_start", "at", .then = "number", .where = "status = 5"}},
+    {ADD_INDEX, "runs", .index = {"failed_runs_by_start", "status, flow, at", .then = "number",
+        .where = "status = 5"}},
     {ADD_INDEX, "runs", .index = {"runs_by_version", "flow, version", .then = "number"}},
     /* Without completed runs, so that one which ends in its first turn has an index less to pay for. */
     {DROP_INDEX, "runs", .index = {"runs_by_status"}, .only = ON_SQLITE},

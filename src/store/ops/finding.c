@@ -77,8 +77,12 @@ DEFINE_OP(runs_by_folded_key,
     " WHERE key IS NOT NULL AND " BY(FOLDED_KEY, "number", ":low", ":high") ";");
 
 DEFINE_OP(runs_by_start,
-    "entries <- " ENTRY("number", "at", "NULL") " FROM runs [has_failed:" INDEX("failed_runs_by_start") "]"
-    " WHERE [has_failed: status = 5 AND] " BY("at", "number", ":from_ms", ":to_ms") ";");
+    "entries <- " ENTRY("number", "at", "NULL") " FROM runs WHERE " BY("at", "number", ":from_ms", ":to_ms") ";");
+
+DEFINE_OP(failed_runs_by_start,
+    "entries <- " LANES(TEXT_LANES("flows"),
+    ENTRY("number", "at", "NULL") " FROM runs" INDEX("failed_runs_by_start") " WHERE status = 5 AND " IN_LANE("flow", "flows")
+    " AND " BY("at", "number", ":from_ms", ":to_ms"), "time_ms" WAY ", number" WAY));
 
 DEFINE_OP(runs_by_end,
     "entries <- " ENTRY("number", "ended_at", "NULL") " FROM runs WHERE " BY("ended_at", "number", ":from_ms", ":to_ms") ";");

@@ -34,7 +34,8 @@ STORE_OP(runs_by_version, (group, number_range, range) (text, flows) (integer, v
 STORE_OP(runs_by_key, (group, number_range, range) (text, key), (many, index_entry, entries));
 STORE_OP(runs_by_parent, (group, number_range, range) (integer, parent), (many, index_entry, entries));
 STORE_OP(runs_by_folded_key, (group, number_range, range) (text, low) (text, high), (many, index_entry, entries));
-STORE_OP(runs_by_start, (group, time_range, range) (flag, has_failed), (many, index_entry, entries));
+STORE_OP(runs_by_start, (group, time_range, range), (many, index_entry, entries));
+STORE_OP(failed_runs_by_start, (group, time_range, range) (text, flows), (many, index_entry, entries));
 STORE_OP(runs_by_end, (group, time_range, range), (many, index_entry, entries));
 STORE_OP(runs_by_mark, (group, time_range, range) (text, marks), (many, index_entry, entries));
 
