@@ -25,12 +25,16 @@ export const findingStories = {
     await page.button("Variable: town").click();
     await page.sees("Runs: 55");
 
+    const startLate = async (total) => {
+      await startMany(engine, 15, "crowd", () => ({ n: "late" }));
+      await page.waitForResponse(
+        async (answer) => answer.url().includes("/v1/runs?") && (await answer.json()).count === total,
+      );
+    };
     await page.field("Select all").check();
+    await startLate(70);
     await page.button("Cancel (50)").click();
-    await startMany(engine, 30, "crowd", () => ({ n: "late" }));
-    await page.waitForResponse(
-      async (answer) => answer.url().includes("/v1/runs?") && (await answer.json()).count === 85,
-    );
+    await startLate(85);
     await page.sees("Cancel 50 runs?");
     await page.button("Yes, cancel").click();
     await page.sees("Runs cancelled: 50 of 50");
@@ -45,7 +49,10 @@ export const findingStories = {
     await page.open("/failures?flow=sums");
     await page.getByRole("link", { name: "52", exact: true }).click();
     await page.sees("Runs: 52");
-    assert.match(await page.locator("tbody td:nth-child(5)").first().innerText(), /^divide\n.*zero/);
+    const cells = await page.getByRole("row").nth(1).getByRole("cell").allInnerTexts();
+    const headings = await page.locator("thead th").allInnerTexts();
+    assert.equal(cells[headings.indexOf("Step")], "divide");
+    assert.match(cells[headings.indexOf("Status")], /^Failed\n.*zero/);
     await page.goBack();
     await page.button("Skip").first().click();
     await page.sees("Skip the failed step of 52 runs?");
@@ -55,12 +62,27 @@ export const findingStories = {
     await page.sees("Runs moved on: 52 of 52");
     assert.equal(await countOf(engine, "flow=sums&status=failed"), 2);
 
-    await page.open("/runs?flow=sums");
+    await page.open("/runs?flow=sums&task=divide");
+    await page.sees(/^Runs: 2$/);
+    await page.getByRole("row").nth(1).getByRole("checkbox").check();
+    await page.button("Skip (1)").click();
+    await page.getByRole("dialog").getByRole("button", { name: "Skip" }).click();
+    await page.sees("Runs moved on: 1 of 1");
+
+    await page.open("/runs?flow=sums&task=prak");
+    await page.sees('No deployed flow has a step "prak"; did you mean "park"?');
+
+    await page.open("/runs?flow=sums&task=park");
+    await page.sees("Runs: 53");
     await page.field("Select all").check();
     await page.button("Select all that match").click();
     await page.button("Cancel").click();
-    await page.sees("Cancel 54 runs?");
+    await page.sees("Cancel 53 runs?");
+    await page.waitForTimeout(1100); // the choice reaches up to a second ahead
+    await engine.api("/v1/bulk", { action: "skip", flow: "sums" });
+    await startMany(engine, 1, "sums", () => ({ n: 1 }));
     await page.button("Yes, cancel").click();
-    await page.sees("Runs cancelled: 54 of 54");
+    await page.sees("Runs cancelled: 53 of 53");
+    assert.equal(await countOf(engine, "flow=sums&task=park"), 2);
   },
 };

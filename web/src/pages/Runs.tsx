@@ -1,4 +1,4 @@
-import { Activity, Ban, Pause, Play, RotateCcw } from "lucide-react";
+import { Activity, Ban, Pause, Play, RotateCcw, SkipForward } from "lucide-react";
 import { useState } from "react";
 import { type BulkAction, BulkDialog, type BulkOrder, BulkProgress, orderFor } from "../finding/bulk";
 import { RunFilters, useRunFilter } from "../finding/RunFilters";
@@ -15,17 +15,22 @@ import { type Column, countOf, PagedList, Table, usePage } from "../ui/PagedList
 import { Empty, PageFrame } from "../ui/states";
 import { perform } from "../ui/Toasts";
 
-function Steps({ run }: { run: Run }) {
-  if (!run.error) return [...new Set(run.executing.map((each) => each.task))].join(", ");
+function Standing({ run }: { run: Run }) {
+  const message = run.error && worded(run.error, "message");
   return (
     <>
-      {run.error.task}
-      <small className="error remark" title={worded(run.error, "message")}>
-        {worded(run.error, "message")}
-      </small>
+      <Status value={shownStatus(run)} />
+      {message && (
+        <small className="error remark" title={message}>
+          {message}
+        </small>
+      )}
     </>
   );
 }
+
+const stepsOf = (run: Run) =>
+  run.error ? run.error.task : [...new Set(run.executing.map((each) => each.task))].join(", ");
 
 export const runColumns = (): Column<Run>[] => [
   [
@@ -37,13 +42,14 @@ export const runColumns = (): Column<Run>[] => [
     ),
   ],
   [t("Flow"), (run) => run.flow],
-  [t("Status"), (run) => <Status value={shownStatus(run)} />],
-  [t("Step"), (run) => <Steps run={run} />],
+  [t("Step"), stepsOf],
+  [t("Status"), (run) => <Standing run={run} />],
   [t("Started"), (run) => <When time={run.started_at} />],
 ];
 
 const ACTIONS = [
   { action: "retry", label: "Retry", icon: RotateCcw, statuses: ["failed"] },
+  { action: "skip", label: "Skip", icon: SkipForward, statuses: ["failed"] },
   { action: "resume", label: "Resume", icon: Play, statuses: ["paused"] },
   { action: "pause", label: "Pause", icon: Pause, statuses: ["running", "waiting"] },
   { action: "cancel", label: "Cancel", icon: Ban, statuses: ["running", "waiting", "paused", "failed"] },
@@ -85,8 +91,13 @@ function tickColumn(rows: Run[], ids: string[], onChange: (ids: string[]) => voi
 function Actions({ selection, onOrder }: { selection: Selection; onOrder: (order: BulkOrder) => void }) {
   const filter = useRunFilter();
   const { rows, ids, allBefore } = selection;
+  // Neither runs that start later are meant, nor those that get to the step later.
+  const bounds = {
+    started_before: allBefore ?? null,
+    waiting_since: (filter.task || filter.cause) && allBefore ? allBefore : null,
+  };
   const orderAll = (action: BulkAction, status: string) =>
-    perform(orderFor(action, { started_before: allBefore ?? null, ...filter, status }).then(onOrder));
+    perform(orderFor(action, { ...bounds, ...filter, status }).then(onOrder));
   return ACTIONS.map(({ action, label, icon, statuses }) => {
     const asked = filter.status?.toLowerCase().split(/\s*,\s*/) ?? statuses;
     const fitting = asked.filter((status) => isAmong(status, statuses)).join(",");
