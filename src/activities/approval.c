@@ -193,7 +193,7 @@ static bool ask(struct activation *task, json_t *approvers) {
     if (!add_files(task, terms) || !add_form(task, terms) || !add_locale(task, terms))
         return false;
     if (strlen(value_to_json(arena, terms)) * json_array_size(approvers) > DOCUMENT_MAX_BYTES)
-        return task_fail(task, "the fields and files of all requests together are over the limit of 8 MiB");
+        return task_fail(task, REQUESTS_ARE_TOO_LARGE);
     const char *details =
         task_value(task, DETAILS) ? text_shorten(arena, task_text(task, DETAILS), 64 * KIB) : "";
     task_request(task,

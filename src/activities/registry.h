@@ -9,4 +9,6 @@ extern const struct activity_type set_activity, decision_activity, log_activity,
     condition_wait_activity, approval_activity, script_activity, platform_event_activity, record_activity,
     record_get_activity, email_activity;
 
+#define REQUESTS_ARE_TOO_LARGE "the fields and files of all requests together are over the limit of 8 MiB"
+
 extern const struct handlers scripted_handlers;

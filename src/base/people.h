@@ -4,6 +4,7 @@
 #include "base/value.h"
 
 #define GROUP_PREFIX "group:"
+#define ANYONE GROUP_PREFIX "*" /* the group that all approvers are in */
 
 /* The same text for all ways to write one person or group. For a mail address it is the bare address in lower
  * case. Any other name stands for itself. It is stored, so its result is part of the format. */

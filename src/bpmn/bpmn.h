@@ -5,4 +5,8 @@
 #include "expr/dialects.h"
 #include "model/activity.h"
 
+/* This variable has, by name, Camunda's type of each variable whose value does not tell it: an object with
+ * `type` and the members of `valueInfo`. */
+#define VARIABLE_TYPES "variableTypes"
+
 extern const struct notation bpmn_notation;

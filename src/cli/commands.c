@@ -2,16 +2,17 @@
 #include "cli/commands/commands.h"
 
 const struct command_spec *const all_commands[] = {
-    &run_command,      &serve_command,   &validate_command,    &test_command,     &schema_command,
-    &deploy_command,   &start_command,   &follow_command,      &signal_command,   &event_command,
-    &set_command,      &runs_command,    &failures_command,    &bulk_command,     &show_command,
-    &explain_command,  &history_command, &jobs_command,        &events_command,   &approvals_command,
-    &approval_command, &approve_command, &reject_command,      &reassign_command, &person_command,
-    &cancel_command,   &pause_command,   &resume_command,      &retry_command,    &skip_command,
-    &jump_command,     &wake_command,    &migrate_command,     &erase_command,    &upload_command,
-    &download_command, &flows_command,   &definitions_command, &remove_command,   &releases_command,
-    &rollback_command, &export_command,  &token_command,       &backup_command,   &copy_command,
-    &audit_command,    &records_command, &record_command,      &stats_command,    &queues_command,
+    &run_command,      &serve_command,    &validate_command, &test_command,        &schema_command,
+    &deploy_command,   &start_command,    &follow_command,   &signal_command,      &event_command,
+    &set_command,      &runs_command,     &failures_command, &bulk_command,        &show_command,
+    &explain_command,  &history_command,  &jobs_command,     &events_command,      &approvals_command,
+    &approval_command, &approve_command,  &reject_command,   &complete_command,    &reassign_command,
+    &person_command,   &cancel_command,   &pause_command,    &resume_command,      &retry_command,
+    &skip_command,     &jump_command,     &wake_command,     &migrate_command,     &erase_command,
+    &upload_command,   &download_command, &flows_command,    &definitions_command, &remove_command,
+    &releases_command, &rollback_command, &export_command,   &token_command,       &backup_command,
+    &copy_command,     &audit_command,    &records_command,  &record_command,      &stats_command,
+    &queues_command,
 };
 const size_t command_count = COUNT_OF(all_commands);
 

@@ -161,7 +161,8 @@ struct request {
             const char *title, *details;
             int64_t deadline_ms;
             /* Stored. Any of "form" (model/fields.h), "files", "is_personal" (nobody may stand in),
-             * "excluded" (with identities as keys), "language" and "zone". */
+             * "excluded" (with identities as keys), "language", "zone", "is_task" (it is completed, not
+             * decided) and "due". */
             json_t *terms;
         } approval;
         struct {

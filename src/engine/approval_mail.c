@@ -51,7 +51,7 @@ static const char *letter(struct turn *turn, const struct approval_row *approval
     struct arena *arena = turn->arena;
     const struct approval_request *request = &approval->request;
     struct buffer body = {.arena = arena};
-    bool is_group = name_is_group(request->approver);
+    bool is_group = name_is_group(request->approver), is_task = approval_is_task(turn, approval);
     const char *paragraphs[] = {
         request->title,
         request->details,
@@ -62,7 +62,8 @@ static const char *letter(struct turn *turn, const struct approval_row *approval
             ? reader_text(arena, reader,
                           arena_format(arena, "This request first went to %s.", approval->first_approver))
             : "",
-        arena_format(arena, "%s\n%s", reader_text(arena, reader, "Approve or reject here:"),
+        arena_format(arena, "%s\n%s",
+                     reader_text(arena, reader, is_task ? "Complete it here:" : "Approve or reject here:"),
                      is_group ? console_link(turn, approval) : signed_link(turn, approval, deputy)),
         request->deadline_ms == TIME_NEVER
             ? ""
@@ -118,7 +119,7 @@ void approval_announce(struct turn *turn, const struct approval_row *approval) {
     bool is_guarded = value_flag_at(terms, "is_personal") || json_object_get(terms, "excluded") ||
                       name_is_group(approval->request.approver);
     const char *run = id_text(turn, approval->request.address.run, approval->run_label);
-    send_mails(turn, approval, "Approval needed");
+    send_mails(turn, approval, value_flag_at(terms, "is_task") ? "A task for you" : "Approval needed");
     platform_fire(turn, (struct platform_event){
                             APPROVAL_REQUESTED_EVENT, approval->request.approver,
                             is_guarded ? console_link(turn, approval) : signed_link(turn, approval, NULL),

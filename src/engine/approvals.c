@@ -14,10 +14,11 @@
 #include "engine/turn.h"
 
 const struct choice approval_states[] = {
-    {"requested"}, {"approved"}, {"rejected"}, {"not_required"}, {"cancelled", "canceled"}, {0}};
+    {"requested"}, {"approved"}, {"rejected"}, {"not_required"}, {"cancelled", "canceled"},
+    {"completed"}, {0}};
 
 const char *approval_state_name(int64_t status) {
-    return approval_states[MIN_OF(MAX_OF(status, APPROVAL_REQUESTED), APPROVAL_CANCELLED) - 1].name;
+    return approval_states[MIN_OF(MAX_OF(status, APPROVAL_REQUESTED), APPROVAL_COMPLETED) - 1].name;
 }
 
 void approvals_ask(struct turn *turn, struct live *live, const struct request *request) {
@@ -95,9 +96,20 @@ bool approval_answer_file(struct turn *turn, struct call *call, const struct app
 bool decision_check_fields(struct turn *turn, struct decision *decision, const struct approval_row *approval,
                            json_t *given, struct field_problem *problem) {
     const json_t *form = json_object_get(approval_terms(turn, approval), "form");
+    if (!form && approval_is_task(turn, approval)) {
+        decision->fields = json_object_size(given) > 0 ? given : NULL;
+        return true;
+    }
     json_t *accepted = fields_accept(turn->arena, form, given, decision->approves, problem);
     decision->fields = form ? accepted : NULL;
     return accepted != NULL;
+}
+
+int64_t decision_status(struct turn *turn, const struct decision *decision,
+                        const struct approval_row *approval) {
+    return approval_is_task(turn, approval) ? APPROVAL_COMPLETED
+           : decision->approves             ? APPROVAL_APPROVED
+                                            : APPROVAL_REJECTED;
 }
 
 /* One change of a task's requests at a time, since it may close the others, or use up somebody's say. */
@@ -128,7 +140,7 @@ static void audit(struct turn *turn, const struct call *call, const struct appro
 int approval_decide(struct turn *turn, struct call *call, const struct approval_row *approval,
                     const struct approver *who, struct decision decision) {
     struct arena *arena = turn->arena;
-    int64_t status = decision.approves ? APPROVAL_APPROVED : APPROVAL_REJECTED;
+    int64_t status = decision_status(turn, &decision, approval);
     struct approval_answer answer = {
         decision.comment ? text_shorten(arena, decision.comment, MESSAGE_MAX_BYTES) : "", who->identity,
         decision.channel, decision.fields ? value_to_json(arena, decision.fields) : NULL};

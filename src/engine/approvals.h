@@ -20,13 +20,16 @@ bool approval_answer_file(struct turn *turn, struct call *call, const struct app
                           const char *id);
 
 struct decision {
-    bool approves;
+    bool approves;       /* or completes a task, which cannot be rejected */
     const char *comment; /* or NULL */
     json_t *fields;      /* from decision_check_fields */
     const char *channel;
 };
 
-/* `given` may be NULL. A rejection need not fill in anything. */
+int64_t decision_status(struct turn *turn, const struct decision *decision,
+                        const struct approval_row *approval);
+
+/* `given` may be NULL. A rejection need not fill in anything, and a task without a form takes any values. */
 bool decision_check_fields(struct turn *turn, struct decision *decision, const struct approval_row *approval,
                            json_t *given, struct field_problem *problem);
 

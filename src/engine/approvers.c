@@ -20,6 +20,10 @@ json_t *approval_terms(struct turn *turn, const struct approval_row *approval) {
     return terms;
 }
 
+bool approval_is_task(struct turn *turn, const struct approval_row *approval) {
+    return value_flag_at(approval_terms(turn, approval), "is_task");
+}
+
 struct person_row person_find(struct turn *turn, const char *identity) {
     const struct person_row *person = TURN_QUERY(turn, find_person, .identity = identity)->person;
     return person ? *person : (struct person_row){identity};
@@ -84,6 +88,7 @@ struct approver approver_of_link(struct turn *turn, const char *name) {
 struct approver approver_of_call(struct turn *turn, const struct call *call) {
     struct approver who = approver_of_link(turn, actor_of(call).name);
     who.caller = &call->caller;
+    map_put(&who.own, ANYONE, turn);
     if (call->caller.kind == CALLER_TOKEN)
         map_put(&who.own, who.identity, turn);
     for (const char **group = call->caller.groups; group && *group; group++)
@@ -124,6 +129,8 @@ static const char *exclusion(struct turn *turn, const char *name) {
 /* Two approvals are to be those of two people. */
 static const char *second_voice(struct turn *turn, const char *name, const struct approval_row *approval) {
     const struct task_address *task = &approval->request.address;
+    if (approval_is_task(turn, approval))
+        return NULL;
     return TURN_QUERY(turn, find_voice, .run = task->run, .activation = task->activation,
                       .identity = name_identity(turn->arena, name), .locks = turn->will_write)
                    ->has_voice

@@ -35,3 +35,4 @@ const char *approval_deputy(struct turn *turn, const struct approval_row *approv
                             const struct person_row *approver);
 
 json_t *approval_terms(struct turn *turn, const struct approval_row *approval); /* see core/request.h */
+bool approval_is_task(struct turn *turn, const struct approval_row *approval);

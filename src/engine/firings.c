@@ -157,6 +157,11 @@ void firings_add(struct turn *turn, const char *flow, int64_t at_ms, enum overla
     *ARENA_PUSH(turn->arena, line->due, line->due_count) = (struct firing){at_ms, overlap};
 }
 
+void firings_start_at(struct turn *turn, const struct trigger *timer) {
+    live_start(turn, release_newest(turn), NULL, (struct beginning){timer->flow->name, .entry = timer->entry},
+               &(struct error){0});
+}
+
 void firings_attend_to(struct turn *turn, const char *flow) {
     line_of(turn, flow);
 }

@@ -8,8 +8,9 @@
 struct turn;
 
 void firings_add(struct turn *turn, const char *flow, int64_t at_ms, enum overlap overlap);
-void firings_attend_to(struct turn *turn, const char *flow); /* whose queue may be free to move */
-void firings_drop(struct turn *turn, const char *flow);      /* of a flow that queues no more */
+void firings_start_at(struct turn *turn, const struct trigger *timer); /* of a process; runs may overlap */
+void firings_attend_to(struct turn *turn, const char *flow);           /* whose queue may be free to move */
+void firings_drop(struct turn *turn, const char *flow);                /* of a flow that queues no more */
 
 /* Between rounds, so that a run which ends in this turn is in nobody's way. False if there was nothing to do.
  */

@@ -102,6 +102,13 @@ const struct wait_kind wait_kinds[] = {
         .german = "Wartet auf den Flow {subflow}.",
     },
     {
+        "user_task",
+        .type = "user_task",
+        .brief = {"a task for {approvers}"},
+        .english = "Waits for {approvers} to complete the task.",
+        .german = "Wartet darauf, dass {approvers} die Aufgabe erledigt.",
+    },
+    {
         "approval",
         .member = "approvers",
         .brief = {"approval by {approvers}"},

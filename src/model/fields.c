@@ -110,6 +110,26 @@ json_t *field_convert(struct arena *arena, const json_t *field, json_t *value, s
                                                                                                   : NULL;
 }
 
+static const char *const bounds[] = {"is_whole", "min", "max", "min_length", "max_length"};
+
+static bool is_within_bounds(const json_t *field, const json_t *value, struct error *error) {
+    const char *name = value_text_or_empty(field, "name"), *text = json_string_value(value);
+    const json_t *least = json_object_get(field, text ? "min_length" : "min"),
+                 *most = json_object_get(field, text ? "max_length" : "max");
+    double size = text ? (double)utf8_count(text, strlen(text)) : json_number_value(value);
+    if (value_flag_at(field, "is_whole") && !json_is_integer(value))
+        return error_set(error, ERROR_INVALID, "%s must be a number without a fraction", name);
+    if (least && size < json_number_value(least))
+        return error_set(error, ERROR_INVALID,
+                         text ? "%s must have at least %lld characters" : "%s must be at least %lld", name,
+                         (long long)json_integer_value(least));
+    if (most && size > json_number_value(most))
+        return error_set(error, ERROR_INVALID,
+                         text ? "%s may have at most %lld characters" : "%s may be at most %lld", name,
+                         (long long)json_integer_value(most));
+    return true;
+}
+
 static bool add_choice(struct arena *arena, json_t *field, json_t *value, const json_t *label,
                        struct error *error) {
     json_t *choice = value_new_object(arena), *choices = json_object_get(field, "choices");
@@ -154,6 +174,9 @@ json_t *field_declare(struct arena *arena, const char *name, const json_t *writt
     value_put_text(field, "label", label ? label : name);
     value_put(field, "required", json_boolean(value_flag_at(written, "required")));
     value_put_text(field, "description", description ? text_shorten(arena, description, KIB) : NULL);
+    for (size_t i = 0; i < COUNT_OF(bounds); i++)
+        if (json_object_get(written, bounds[i]))
+            value_put(field, bounds[i], json_object_get(written, bounds[i]));
     if (choices && !add_choices(arena, field, choices, error))
         return NULL;
     if (!fallback)
@@ -236,7 +259,7 @@ static bool accept(struct arena *arena, const json_t *field, json_t **value, boo
         return false;
     }
     problem->fault = FIELD_IS_NO_CHOICE;
-    return is_chosen(arena, field, *value, error);
+    return is_chosen(arena, field, *value, error) && is_within_bounds(field, *value, error);
 }
 
 json_t *fields_accept(struct arena *arena, const json_t *form, json_t *given, bool is_complete,

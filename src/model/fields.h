@@ -16,7 +16,8 @@ json_t *field_declare(struct arena *arena, const char *name, const json_t *writt
 json_t *field_convert(struct arena *arena, const json_t *field, json_t *value, struct error *error);
 
 /* From the value of a FIELD_PARAM, which may be NULL. Each item has `name`, `type`, `label` and `required`,
- * and may have `description`, `default` and `choices`, a list of `value` and `label`. NULL on failure. */
+ * and may have `description`, `default` and `choices`, a list of `value` and `label`. Those of a process may
+ * also have `is_whole`, `min`, `max`, `min_length` and `max_length`. NULL on failure. */
 json_t *fields_form(struct arena *arena, json_t *declared, struct error *error);
 
 /* Reports what is wrong with the arguments of a FIELD_PARAM, as far as the definition decides it. */

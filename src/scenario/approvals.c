@@ -5,9 +5,10 @@
 #include "base/text.h"
 
 /* The run is optional here: the request may be that of a child run, which the scenario has not named. */
-static const char *find_request(struct stage *stage, const struct cue *cue) {
+static const json_t *find_request(struct stage *stage, const struct cue *cue) {
     struct buffer target = {.arena = stage->arena}, open = {.arena = stage->arena};
-    const char *approver = cue_text(cue, "approver"), *found = NULL;
+    const char *approver = cue_text(cue, "approver");
+    const json_t *found = NULL;
     buffer_add_text(&target, "/v1/approvals?state=requested");
     if (cue_has(cue, "flow") || cue_has(cue, "key"))
         query_add(&target, "run", runs_choose(stage, cue));
@@ -16,26 +17,29 @@ static const char *find_request(struct stage *stage, const struct cue *cue) {
     json_array_foreach(requests, i, each) {
         const char *name = value_text_or_empty(each, "approver");
         buffer_format(&open, "%s%s in %s", i ? "\n" : "", name, value_text_or_empty(each, "task"));
-        if (!text_equal(name_identity(stage->arena, name), name_identity(stage->arena, approver)) ||
+        if ((approver ? !text_equal(name_identity(stage->arena, name), name_identity(stage->arena, approver))
+                      : !value_flag_at(each, "is_task")) ||
             !text_matches(cue_text(cue, "task"), value_text_or_empty(each, "task")))
             continue;
         if (stage->run && text_equal(value_text_or_empty(each, "run"), stage->run))
-            return value_text_or_empty(each, "id");
-        found = found ? found : value_text_or_empty(each, "id");
+            return each;
+        found = found ? found : each;
     }
     if (!found)
         stage_mismatch(stage, "there is no such request to decide",
-                       arena_format(stage->arena, "an open request to %s", approver),
+                       approver ? arena_format(stage->arena, "an open request to %s", approver)
+                                : "an open user task",
                        open.length ? buffer_text(&open) : "none is open");
     return found;
 }
 
 /* As a person who has the role approver and no other, and who is in the request's group if it has one. */
 static void act(struct stage *stage, const struct cue *cue, const char *rest, const json_t *body) {
-    const char *approver = name_identity(stage->arena, cue_text(cue, "approver")),
+    const json_t *request = find_request(stage, cue);
+    const char *approver = name_identity(stage->arena, value_text_or_empty(request, "approver")),
                *refusal = cue_text(cue, "refused");
     const char *groups[] = {name_is_group(approver) ? approver + strlen(GROUP_PREFIX) : NULL, NULL};
-    const char *target = approval_target(stage->arena, find_request(stage, cue), rest);
+    const char *target = approval_target(stage->arena, value_text_or_empty(request, "id"), rest);
     struct caller person = {CALLER_TOKEN, .name = cue_has(cue, "by") ? cue_text(cue, "by") : approver,
                             &(struct grant){ROLE_APPROVER}, 1, groups};
     struct client client = {stage->arena, stage->client->engine, .caller = &person};
@@ -55,7 +59,7 @@ static void act(struct stage *stage, const struct cue *cue, const char *rest, co
 
 static void decide(struct stage *stage, const struct cue *cue) {
     json_t *body = value_new_object(stage->arena);
-    cue_pass_on(cue, "decision", body, "decision");
+    value_put_text(body, "decision", cue_has(cue, "decision") ? cue_text(cue, "decision") : "completed");
     const char *fields = cue_text(cue, "fields");
     struct error error;
     json_t *values = fields ? value_parse_exact(stage->arena, fields, strlen(fields), &error) : json_null();
@@ -76,6 +80,18 @@ static const struct param_spec decide_attributes[] = {
 
 const struct verb decide_verb = {"decide", "Answers an approval request. Its text is the comment.", decide,
                                  CONTENT_TEXT, PARAM_LIST_OF(decide_attributes)};
+
+static const struct param_spec complete_attributes[] = {
+    {"task", PARAM_NAME, "The user task, if several are open."},
+    {"fields", PARAM_TEXT, "The values that are filled in, as a JSON object."},
+    {"approver", PARAM_NAME, "Whom it must be for."},
+    {"by", PARAM_NAME, "Who acts, if not that person: a member of the group, or a deputy."},
+    {"refused", PARAM_NAME, "It must be refused, with this text in the reason."},
+    RUN_ATTRIBUTES,
+};
+
+const struct verb complete_verb = {"complete", "Completes a user task. Its text is the comment.", decide,
+                                   CONTENT_TEXT, PARAM_LIST_OF(complete_attributes)};
 
 static void reassign(struct stage *stage, const struct cue *cue) {
     json_t *body = value_new_object(stage->arena);

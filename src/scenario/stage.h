@@ -148,8 +148,8 @@ static inline void cue_pass_on(const struct cue *cue, const char *attribute, jso
 }
 
 extern const struct verb setting_verb, advance_verb, restart_verb, start_verb, signal_verb, event_verb,
-    decide_verb, reassign_verb, person_verb, record_verb, delete_record_verb, set_verb, cancel_verb,
-    pause_verb, resume_verb, retry_verb, skip_verb, jump_verb, expect_undone_verb, webhook_verb,
+    decide_verb, complete_verb, reassign_verb, person_verb, record_verb, delete_record_verb, set_verb,
+    cancel_verb, pause_verb, resume_verb, retry_verb, skip_verb, jump_verb, expect_undone_verb, webhook_verb,
     expect_reply_verb, mock_call_verb, mock_worker_verb, expect_run_verb, expect_runs_verb,
     expect_variable_verb, expect_task_verb, expect_record_verb, expect_call_verb, expect_mail_verb,
     expect_work_verb, expect_event_verb, file_verb, expect_file_verb;

@@ -108,7 +108,8 @@ static bool is_among(const char *name, const char *const *names) {
 
 static enum author author_of(struct pass *pass, const char *object) {
     static const char *const failing_alone[] = {"http", "email", "subflow", "script", "record", NULL};
-    static const char *const logging_alone[] = {"", "approval", "http", "signal_wait", "worker", NULL};
+    static const char *const logging_alone[] = {"",          "approval", "http", "signal_wait",
+                                                "user_task", "worker",   NULL};
     struct arena *arena = &pass->scratch;
     enum holding holds = pass->place->holds;
     if (holds == HOLDS_MESSAGE || holds == HOLDS_DESCRIPTION)

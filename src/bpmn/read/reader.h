@@ -163,6 +163,11 @@ bool worker_make(struct reader *b, struct chain *chain, struct piece *piece,
 void user_task_make(struct reader *b, struct chain *chain, struct piece *piece,
                     const struct xml_element *xml);
 
+/* forms.c */
+struct user_task_plan;
+void form_read(struct reader *b, const struct xml_element *task, struct user_task_plan *plan);
+bool names_form(struct reader *b, const struct xml_element *element); /* one that is not in the model */
+
 /* loops.c. Returns the chain for one round or instance, which loop_close then ends. */
 struct repetition {
     struct chain around, inside;

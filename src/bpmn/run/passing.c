@@ -1,5 +1,7 @@
 #include "bpmn/run/passing.h"
 
+#include "base/text.h"
+#include "bpmn/bpmn.h"
 #include "bpmn/run/evaluating.h"
 #include "core/plain.h"
 
@@ -32,17 +34,36 @@ json_t *passing_give(struct activation *task, const struct passing *passing, jso
     return given;
 }
 
+/* A variable that is set loses its type, unless that comes along. */
+static bool take_types(struct activation *task, json_t *variables) {
+    struct variable *stored = frame_find(task->thread->frame, VARIABLE_TYPES);
+    json_t *given = json_object_get(variables, VARIABLE_TYPES), *value;
+    const char *name;
+    if (!stored && json_object_size(given) == 0)
+        return true;
+    json_t *before = stored ? variable_value(task->thread->run, stored) : NULL,
+           *types = value_new_object(task_arena(task));
+    json_object_foreach(before, name, value)
+        if (!json_object_get(variables, name))
+            value_put(types, name, value);
+    json_object_foreach(given, name, value)
+        value_put(types, name, value);
+    return json_equal(before, types) || task_set(task, VARIABLE_TYPES, types);
+}
+
 bool passing_take(struct activation *task, json_t *variables, bool are_local) {
     struct thread *thread = task->thread;
     const char *name;
     json_t *value;
     struct error error;
     json_object_foreach(variables, name, value) {
-        name = arena_text(task_arena(task), name);
-        if (!(are_local ? variable_define : variable_set)(thread->run, thread->frame, name, value, &error))
+        if (text_equal(name, VARIABLE_TYPES))
+            continue;
+        const char *kept = arena_text(task_arena(task), name);
+        if (!(are_local ? variable_define : variable_set)(thread->run, thread->frame, kept, value, &error))
             return task_fail_with(task, &error);
     }
-    return true;
+    return take_types(task, variables);
 }
 
 bool passing_take_payload(struct activation *task, const char *payload) {

@@ -40,7 +40,7 @@ static const char *field_in_words(struct arena *arena, const json_t *field, cons
 }
 
 static int show(struct invocation *invocation) {
-    static const char *const facts[] = {"run",   "approver",  "first_approver", "state",   "objection",
+    static const char *const facts[] = {"run",   "approver",  "first_approver", "state",   "objection", "due",
                                         "until", "closed_at", "decided_by",     "channel", "comment"};
     struct arena *arena = invocation->arena;
     struct table table = {arena, 2};
@@ -57,6 +57,7 @@ static int show(struct invocation *invocation) {
         print_line(stdout, STYLE_PLAIN, "%s", arena_copy(arena, line, length));
         line += length + (line[length] == '\n');
     }
+    add_fact(&table, "kind", value_flag_at(request, "is_task") ? "a task, for \"tarry complete\"" : NULL);
     for (i = 0; i < COUNT_OF(facts); i++)
         add_fact(&table, facts[i], value_text_at(request, facts[i]));
     json_array_foreach(form, i, each)
@@ -83,22 +84,28 @@ static const struct option comment_option = {"comment", "TEXT", "Why"};
 
 static int decide(struct invocation *invocation) {
     struct arena *arena = invocation->arena;
-    json_t *body = value_new_object(arena), *fields = value_new_object(arena);
+    bool completes = invocation->command == &complete_command;
+    json_t *body = value_new_object(arena),
+           *fields = completes ? input_read(invocation) : value_new_object(arena);
     struct local_files files = {0};
     for (size_t i = 1; i < invocation->operand_count; i++)
         input_add(invocation, fields, &files, invocation->operands[i]);
     if (files.count > 0)
         misuse(invocation, "a field takes a value, not a file: name=value");
     value_put(body, "fields", fields);
-    body_add(arena, body, "decision", invocation->command == &approve_command ? "approved" : "rejected");
+    body_add(arena, body, "decision",
+             completes                                 ? "completed"
+             : invocation->command == &approve_command ? "approved"
+                                                       : "rejected");
     body_add(arena, body, "comment", option_text(invocation, &comment_option));
     body_add(arena, body, "reason", option_text(invocation, &reason_option));
     body_add(arena, body, "channel", "cli");
     json_t *answer = client_post(client_open(invocation, CLIENT_VISITS), target_of(invocation, ""), body);
     const char *approver = value_text_or_empty(answer, "approver"),
                *by = value_text_or_empty(answer, "decided_by");
-    const char *whom =
-        text_equal(by, name_identity(arena, approver)) ? "" : arena_format(arena, " for %s", approver);
+    const char *whom = text_equal(by, name_identity(arena, approver)) || text_equal(approver, ANYONE)
+                           ? ""
+                           : arena_format(arena, " for %s", approver);
     return command_conclude(invocation, answer,
                             arena_format(arena, "%s has %s%s: %s", by, value_text_or_empty(answer, "state"),
                                          whom, value_text_or_empty(answer, "title")));
@@ -123,6 +130,18 @@ const struct command_spec reject_command = {"reject",
                                             1,
                                             ANY_NUMBER,
                                             decide_options};
+
+const struct command_spec complete_command = {
+    "complete",
+    "REQUEST [name=value...]",
+    "Complete a user task of \"tarry approvals\"",
+    decide,
+    1,
+    ANY_NUMBER,
+    OPTIONS(&input_option, &comment_option, &reason_option, &json_option, CLIENT_OPTIONS),
+    "Each name=value fills in one of the fields that \"tarry approval REQUEST\" shows. A task without "
+    "fields\n"
+    "takes any variables."};
 
 static int reassign(struct invocation *invocation) {
     struct arena *arena = invocation->arena;

@@ -16,7 +16,7 @@ extern const struct command_spec failures_command, bulk_command;
 
 extern const struct command_spec audit_command, records_command, record_command;
 
-extern const struct command_spec approval_command, reassign_command, person_command;
+extern const struct command_spec approval_command, complete_command, reassign_command, person_command;
 
 /* Prints the answer if --json is given, and else the words. Returns the exit status. */
 int command_conclude(struct invocation *invocation, const json_t *answer, const char *words);

@@ -90,14 +90,16 @@ const struct command_spec queues_command = {
 
 static const struct option approver_option = {"approver", "NAME", "Only those to this approver"};
 static const struct option request_state_option = {
-    "state", "STATE", "requested, approved, rejected, not_required, cancelled or all", "requested"};
+    "state", "STATE", "requested, approved, rejected, completed, not_required, cancelled or all",
+    "requested"};
 
 static void add_approval(struct table *table, const json_t *approval, int64_t now_ms) {
     const char *state = value_text_or_empty(approval, "state");
     table_add(table, STYLE_PLAIN, value_text_or_empty(approval, "id"));
     table_add(table, STYLE_PLAIN, value_text_or_empty(approval, "run"));
     table_add(table, STYLE_PLAIN, value_text_or_empty(approval, "approver"));
-    table_add(table, text_equal(state, "requested") ? STYLE_WAITING : STYLE_PLAIN, state);
+    table_add(table, text_equal(state, "requested") ? STYLE_WAITING : STYLE_PLAIN,
+              text_equal(state, "requested") && value_flag_at(approval, "is_task") ? "to complete" : state);
     table_add(table, STYLE_FAINT,
               text_equal(state, "requested")
                   ? time_left(table->arena, value_text_at(approval, "until"), now_ms)
@@ -117,14 +119,15 @@ static int list_approvals(struct invocation *invocation) {
                                        "No such requests.", true});
 }
 
-const struct command_spec approvals_command = {"approvals",
-                                               "",
-                                               "List approval requests, by default the open ones",
-                                               list_approvals,
-                                               0,
-                                               0,
-                                               OPTIONS(&run_option, &approver_option, &request_state_option,
-                                                       &limit_option, &json_option, CLIENT_OPTIONS)};
+const struct command_spec approvals_command = {
+    "approvals",
+    "",
+    "List approval requests and user tasks, by default the open ones",
+    list_approvals,
+    0,
+    0,
+    OPTIONS(&run_option, &approver_option, &request_state_option, &limit_option, &json_option,
+            CLIENT_OPTIONS)};
 
 static const struct option event_state_option = {"state", "STATE", "ready, processed or error"};
 

@@ -149,10 +149,12 @@ static void add_form(struct page_view *v) {
     buffer_format(v->out, "<label>%s", WORDS(v, "Comment (optional)"));
     add_element(v, "textarea name=\"comment\" rows=\"3\" maxlength=\"2000\"",
                 value_text_or_empty(v->posted, "comment"));
-    buffer_format(v->out,
-                  "</label><div><button name=\"decision\" value=\"approved\">%s</button>"
-                  "<button name=\"decision\" value=\"rejected\" formnovalidate>%s</button></div></form>\n",
-                  WORDS(v, "Approve"), WORDS(v, "Reject"));
+    bool is_task = approval_is_task(v->turn, v->approval);
+    buffer_format(v->out, "</label><div><button name=\"decision\" value=\"approved\">%s</button>",
+                  is_task ? WORDS(v, "Complete the task") : WORDS(v, "Approve"));
+    if (!is_task)
+        add_element(v, "button name=\"decision\" value=\"rejected\" formnovalidate", WORDS(v, "Reject"));
+    buffer_add_text(v->out, "</div></form>\n");
     if (v->approval->request.deadline_ms != TIME_NEVER)
         add_element(v, "p", WORDS(v, "It is open until %s.", when(v, v->approval->request.deadline_ms)));
 }
@@ -169,7 +171,7 @@ static const char *outcome(const struct page_view *v) {
         return WORDS(v, "The time for this request is over.");
     if (approval->status == APPROVAL_NOT_REQUIRED)
         return WORDS(v, "This request has been decided, so your answer is no longer needed.");
-    if (approval->status != APPROVAL_APPROVED && approval->status != APPROVAL_REJECTED)
+    if (approval->status == APPROVAL_CANCELLED)
         return WORDS(v, "This request has been withdrawn, or its time is over.");
     if (is_own_decision(v))
         return WORDS(v, "You have %s this request.", state);
@@ -226,7 +228,9 @@ static void show(struct page_view *v, int status) {
     const char *objection = is_open ? approver_objection(v->turn, &v->who, v->approval) : NULL;
     size_t i;
     begin_page(v, status, request->title);
-    add_element(v, "small", WORDS(v, "Approval · For %s", request->approver));
+    add_element(v, "small",
+                WORDS(v, approval_is_task(v->turn, v->approval) ? "Task · For %s" : "Approval · For %s",
+                      request->approver));
     add_element(v, "h1", request->title);
     if (v->alert)
         add_element(v, "p role=\"alert\"", WORDS(v, "%s", v->alert));
@@ -261,6 +265,8 @@ static bool read_decision(struct page_view *v, struct decision *decision) {
     json_t *form = terms_member(v, "form"), *given = value_new_object(arena), *field;
     struct field_problem problem;
     size_t i;
+    if (approval_is_task(v->turn, v->approval) && text_equal(word, "rejected"))
+        word = "";
     *decision = (struct decision){text_equal(word, "approved"), value_text_or_empty(v->posted, "comment"),
                                   .channel = "link"};
     json_array_foreach(form, i, field)
@@ -277,8 +283,8 @@ static bool read_decision(struct page_view *v, struct decision *decision) {
 /* As after a double click, or a reload. */
 static bool repeats_answer(const struct page_view *v, const struct decision *decision) {
     const char *comment = v->approval->answer.comment;
-    return v->approval->status == (decision->approves ? APPROVAL_APPROVED : APPROVAL_REJECTED) &&
-           is_own_decision(v) && comment && text_equal(comment, decision->comment) &&
+    return v->approval->status == decision_status(v->turn, decision, v->approval) && is_own_decision(v) &&
+           comment && text_equal(comment, decision->comment) &&
            (!decision->fields || json_equal(decision->fields, approval_fields(v->turn, v->approval)));
 }
 

@@ -20,6 +20,7 @@ static void emit_approval(struct turn *turn, const struct approver *who, const s
     emit_text(out, "run", id_text(turn, approval->request.address.run, approval->run_label));
     emit_text(out, "flow", approval->flow);
     emit_text(out, "task", approval->request.address.task);
+    emit_flag(out, "is_task", value_flag_at(terms, "is_task"));
     emit_text(out, "approver", approval->request.approver);
     emit_text(out, "first_approver", approval->first_approver);
     emit_text(out, "title", approval->request.title);
@@ -35,6 +36,7 @@ static void emit_approval(struct turn *turn, const struct approver *who, const s
     emit_text(out, "comment", approval->answer.comment);
     emit_value(out, "fields", approval_fields(turn, approval));
     emit_time(out, "requested_at", approval->requested_ms);
+    emit_text(out, "due", value_text_at(terms, "due"));
     emit_time(out, "until", approval->request.deadline_ms);
     emit_time(out, "closed_at", approval->closed_ms ? approval->closed_ms : TIME_NEVER);
     emit_object_end(out);
@@ -181,12 +183,14 @@ const struct operation download_approval_file_operation = {"Gives a file that is
 
 enum { DECISION = ID + 1, COMMENT, FIELDS, CHANNEL };
 
-static const struct choice decisions[] = {{"approved", "approve"}, {"rejected", "reject"}, {0}};
+static const struct choice decisions[] = {
+    {"approved", "approve"}, {"rejected", "reject"}, {"completed", "complete"}, {0}};
 static const struct choice channels[] = {{"api"}, {"console"}, {"cli"}, {0}};
 
 static const struct param_spec decide_params[] = {
     ID_PARAM,
-    [DECISION] = {"decision", PARAM_CHOICE, "The decision.", .choices = decisions, .is_required = true},
+    [DECISION] = {"decision", PARAM_CHOICE, "The decision. A user task is completed.", .choices = decisions,
+                  .is_required = true},
     [COMMENT] = {"comment", PARAM_TEXT, "Why."},
     [FIELDS] = {"fields", PARAM_OBJECT, "The values that the request's form asks for."},
     [CHANNEL] = {"channel", PARAM_CHOICE, "What the decision is made with.", .fallback = "api",
@@ -196,11 +200,17 @@ static const struct param_spec decide_params[] = {
 static void decide(struct turn *turn, struct call *call) {
     struct approver who = approver_of_call(turn, call);
     const struct approval_row *approval = find_to_change(turn, call, &who);
-    struct decision decision = {text_equal(call_text(call, DECISION), "approved"), call_text(call, COMMENT),
+    struct decision decision = {!text_equal(call_text(call, DECISION), "rejected"), call_text(call, COMMENT),
                                 .channel = call_text(call, CHANNEL)};
     struct field_problem problem;
     if (!approval)
         return;
+    if (text_equal(call_text(call, DECISION), approval_is_task(turn, approval) ? "rejected" : "completed")) {
+        call_refuse(call, 422,
+                    decision.approves ? "this request is an approval, which is approved or rejected"
+                                      : "this request is a task, which is completed or handed on");
+        return;
+    }
     if (decision_check_fields(turn, &decision, approval, call->arguments[FIELDS], &problem)) {
         conclude(turn, call, &who, approval, approval_decide(turn, call, approval, &who, decision));
         return;
@@ -210,9 +220,12 @@ static void decide(struct turn *turn, struct call *call) {
     emit_object_end(out);
 }
 
-const struct operation decide_approval_operation = {
-    "Approves or rejects a request.", ACCESS_WRITE,   decide,
-    PARAM_LIST_OF(decide_params),     LIMITS_CHECKED, .audit = AUDIT_DECIDE};
+const struct operation decide_approval_operation = {"Approves, rejects or completes a request.",
+                                                    ACCESS_WRITE,
+                                                    decide,
+                                                    PARAM_LIST_OF(decide_params),
+                                                    LIMITS_CHECKED,
+                                                    .audit = AUDIT_DECIDE};
 
 enum { SUCCESSOR = ID + 1 };
 

@@ -1,5 +1,6 @@
 #include "engine/operations.h"
 
+#include "bpmn/run/starts.h"
 #include "engine/audit.h"
 #include "engine/batch.h"
 #include "engine/callers.h"
@@ -50,10 +51,13 @@ static void start_new(struct turn *turn, struct call *call) {
         return;
     }
     struct error error;
-    struct live *live = live_start(
-        turn, release_newest(turn), call_text(call, ID),
-        (struct beginning){flow->name, call->arguments[INPUT], .by = actor_of(call).name, .trace = trace},
-        &error);
+    struct catalogue *newest = release_newest(turn);
+    struct beginning beginning = {flow->name, call->arguments[INPUT], .by = actor_of(call).name,
+                                  .trace = trace};
+    struct live *live = start_choose_entry(&turn->world, newest, catalogue_flow(newest, flow->name),
+                                           beginning.input, &beginning.entry, &error)
+                            ? live_start(turn, newest, call_text(call, ID), beginning, &error)
+                            : NULL;
     if (!live) {
         call_refuse(call, 422, "input: %s", error.message);
         return;

@@ -78,6 +78,7 @@ static const struct change changes[] = {
         {"due", INTEGER}, {"body", TEXT}), .has_large_rows = true},
     {ADD_INDEX, "answers", .index = {"answers_by_due", "due"}},
 
+    {ADD_COLUMNS, "schedules", COLUMNS({"since", INTEGER, .fallback = "0"})},
     {ADD_TABLE, "firings", COLUMNS({"flow", TEXT, KEY}, {"at", INTEGER, KEY}, {"number", INTEGER, KEY})},
 
     {ADD_TABLE, "files", COLUMNS(

@@ -15,7 +15,7 @@ DEFINE_OP(list_approvals,
     " FROM approvals WHERE true"
     " [run: AND run = :run [activation: AND activation = :activation]"
     "  [identities: AND identity || '' IN " TEXTS_OF(":identities") "] [status: AND status + 0 = :status]]"
-    " [!run: [identities: AND identity IN " TEXTS_OF(":identities") " [!status: AND status IN (1, 2, 3, 4, 5)]]"
+    " [!run: [identities: AND identity IN " TEXTS_OF(":identities") " [!status: AND status IN (1, 2, 3, 4, 5, 6)]]"
     "  [status: AND status = :status]]" RUN_IN_FLOWS("approvals.run") IN_PAGE ";");
 
 #define IS_OPEN "number = :number AND handovers = :handovers AND status = 1 AND deadline > :now"

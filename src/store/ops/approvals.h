@@ -6,7 +6,10 @@
 
 // clang-format off
 
-enum { APPROVAL_REQUESTED = 1, APPROVAL_APPROVED, APPROVAL_REJECTED, APPROVAL_NOT_REQUIRED, APPROVAL_CANCELLED };
+enum {
+    APPROVAL_REQUESTED = 1, APPROVAL_APPROVED, APPROVAL_REJECTED, APPROVAL_NOT_REQUIRED, APPROVAL_CANCELLED,
+    APPROVAL_COMPLETED
+};
 
 STORE_ROW(approval_request,
     (integer, number) (group, task_address, address) (text, approver) (text, identity) (text, title) (text, details)

@@ -5,7 +5,7 @@
 // clang-format off
 
 DEFINE_OP(put_schedule,
-    "INSERT INTO schedules (flow, cron, zone, due) VALUES (:flow, :cron, :zone, :due_ms)"
+    "INSERT INTO schedules (flow, cron, zone, due, since) VALUES (:flow, :cron, :zone, :due_ms, :armed_ms)"
     " ON CONFLICT (flow, cron, zone) DO UPDATE SET due = excluded.due;");
 
 DEFINE_OP(drop_schedule, "DELETE FROM schedules WHERE flow = :flow AND cron = :cron AND zone = :zone;");
@@ -13,7 +13,7 @@ DEFINE_OP(list_schedules,
     "schedules <- SELECT flow, cron, zone FROM schedules; queues <- SELECT DISTINCT flow FROM firings;");
 
 DEFINE_OP(due_schedules,
-    "schedules <- SELECT flow, cron, zone, due AS due_ms FROM schedules WHERE due <= :due_by_ms"
+    "schedules <- SELECT flow, cron, zone, due AS due_ms, since AS armed_ms FROM schedules WHERE due <= :due_by_ms"
     " ORDER BY due LIMIT :limit" UNCLAIMED ";"
     "queues <- SELECT flow " FREE_QUEUES " LIMIT :limit;");
 

@@ -1,6 +1,7 @@
 import { Check, Forward, X } from "lucide-react";
 import { useLayoutEffect, useRef, useState, useSyncExternalStore } from "react";
 import { messageOf, refreshAll, request, url } from "../lib/api";
+import { parseJson } from "../lib/json";
 import { usePermissions } from "../lib/session";
 import { formatTime, now } from "../lib/time";
 import type { Approval } from "../lib/types";
@@ -12,10 +13,13 @@ import { defaultsOf, FormAnswers, FormInputs, type FormTexts } from "../ui/FormF
 import { ReassignDialog } from "./dialogs";
 import type { Held } from "./held";
 
+const ANYONE = "group:*";
+
 interface Draft {
   comment: string;
   reason: string;
   fields: FormTexts;
+  variables?: string; // for a task without a form
 }
 
 /** By request, so that what is typed outlasts a look at another page. */
@@ -39,11 +43,13 @@ function Decision({ approval, onChange, onProblem }: Props & { onProblem: (probl
     setDraft({ ...draft, ...change });
   }
   async function decide(decision: string) {
-    if (decision === "approved" && !form.current?.reportValidity()) return;
+    if (decision !== "rejected" && !form.current?.reportValidity()) return;
     setBusy(true);
     onProblem("");
     try {
-      const body = { decision, ...draft, channel: "console" };
+      const { variables, ...typed } = draft;
+      const fields = variables?.trim() ? parseJson(variables) : typed.fields;
+      const body = { decision, ...typed, fields, channel: "console" };
       const decided = await request<Approval>("POST", url`/v1/approvals/${id}`, body);
       drafts.delete(id);
       onChange(decided);
@@ -56,6 +62,18 @@ function Decision({ approval, onChange, onProblem }: Props & { onProblem: (probl
   return (
     <form ref={form} className="decision" onSubmit={(event) => event.preventDefault()}>
       <FormInputs form={approval.form ?? []} texts={draft.fields} onChange={(fields) => edit({ fields })} />
+      {approval.is_task && !approval.form && (
+        <details>
+          <summary>{t("Set variables")}</summary>
+          <textarea
+            rows={3}
+            aria-label={t("Variables, as a JSON object")}
+            placeholder='{"approved": true}'
+            value={draft.variables ?? ""}
+            onChange={(event) => edit({ variables: event.target.value })}
+          />
+        </details>
+      )}
       <textarea
         rows={3}
         aria-label={t("Comment")}
@@ -80,11 +98,18 @@ function Decision({ approval, onChange, onProblem }: Props & { onProblem: (probl
         >
           {t("Hand on")}
         </Button>
-        <Button icon={X} disabled={isBusy} onClick={() => decide("rejected")}>
-          {t("Reject")}
-        </Button>
-        <Button icon={Check} tone="primary" disabled={isBusy} onClick={() => decide("approved")}>
-          {t("Approve")}
+        {!approval.is_task && (
+          <Button icon={X} disabled={isBusy} onClick={() => decide("rejected")}>
+            {t("Reject")}
+          </Button>
+        )}
+        <Button
+          icon={Check}
+          tone="primary"
+          disabled={isBusy}
+          onClick={() => decide(approval.is_task ? "completed" : "approved")}
+        >
+          {approval.is_task ? t("Complete") : t("Approve")}
         </Button>
       </footer>
     </form>
@@ -105,7 +130,7 @@ function outcomeOf(approval: Held, state: string): string | undefined {
   if (state === "handed_on") return t("This request is no longer with you.");
   if (state === "overdue") return t("The time for this request is over.");
   if (!closedAt) return worded(approval, "objection");
-  const forWhom = by && !isNameOf(by, approver);
+  const forWhom = by && approver !== ANYONE && !isNameOf(by, approver);
   const who = by && (forWhom ? t("by {0} for {1}", by, approver) : t("by {0}", by));
   return [`${term(state)} ${who ?? ""}`.trim(), formatTime(closedAt), channel && term(`channel_${channel}`)]
     .filter(Boolean)
@@ -146,6 +171,7 @@ export function RequestCard({ approval, onChange }: Props) {
   const openHeight = useRef(0);
   const [problem, setProblem] = useState("");
   const state = useShownState(approval);
+  const due = approval.until ?? approval.due;
   const isLive = state === "requested" && approval.may_decide;
   // It keeps its height when it closes. The next card's Approve would otherwise move under a second tap.
   useLayoutEffect(() => {
@@ -164,7 +190,7 @@ export function RequestCard({ approval, onChange }: Props) {
         <Status value={state} />
       </div>
       <small>
-        {t("For {0}", approval.approver)}
+        {approval.approver === ANYONE ? t("For anyone") : t("For {0}", approval.approver)}
         {approval.first_approver && ` (${t("first for {0}", approval.first_approver)})`} · {t("Asked")}{" "}
         <When time={approval.requested_at} />
         {mayRead && (
@@ -174,9 +200,9 @@ export function RequestCard({ approval, onChange }: Props) {
           </>
         )}
       </small>
-      {approval.state === "requested" && approval.until && (
+      {approval.state === "requested" && due && (
         <small>
-          {t("Due")} {formatTime(approval.until)} (<When time={approval.until} />)
+          {t("Due")} {formatTime(due)} (<When time={due} />)
         </small>
       )}
       {approval.details && <p>{approval.details}</p>}

@@ -147,6 +147,11 @@ export interface FormField {
   required: boolean;
   description?: string;
   default?: string | number | boolean;
+  is_whole?: boolean;
+  min?: number;
+  max?: number;
+  min_length?: number;
+  max_length?: number;
   choices?: { value: string | number | boolean; label: string }[];
 }
 
@@ -154,6 +159,7 @@ export interface Approval {
   id: string;
   run: string;
   flow: string;
+  is_task: boolean;
   approver: string;
   first_approver: string | null;
   title: string | null;
@@ -169,6 +175,7 @@ export interface Approval {
   comment: string | null;
   fields: JsonObject | null;
   requested_at: string;
+  due: string | null;
   until: string | null;
   closed_at: string | null;
 }

@@ -90,7 +90,7 @@ export function Approvals() {
   return (
     <PageFrame
       title={t("Approvals")}
-      text={t("Requests that wait for a person's decision.")}
+      text={t("Requests and tasks that wait for a person.")}
       actions={
         isPerson && (
           <Button icon={UserRound} disabled={!person} onClick={() => setNamingDeputy(true)}>
@@ -104,7 +104,10 @@ export function Approvals() {
         <Tabs
           value={id ? "" : state}
           onChange={(state) => setQuery({ state, id: "" })}
-          options={["requested", "approved", "rejected", "all"].map((each) => [each, term(each)])}
+          options={["requested", "approved", "rejected", "completed", "all"].map((each) => [
+            each,
+            term(each),
+          ])}
         />
         {isAsked && mayRead && (
           <Tabs

@@ -69,7 +69,7 @@ function Wait({ run, wait }: { run: Run; wait: Explanation }) {
         {[...holders].map((id) => (
           <RunLink key={id} id={id} />
         ))}
-        {wait.type === "approval" && (
+        {["approval", "user_task"].includes(wait.type) && (
           <a className="button" href={url`#/approvals?run=${run.id}`}>
             {t("Approvals")}
           </a>

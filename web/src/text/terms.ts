@@ -1,6 +1,7 @@
 /** The engine's names in German, and in English where tidying the name will not do. */
 export const terms: Record<string, [german: string, english?: string]> = {
   approval: ["Freigabe"],
+  user_task: ["Benutzeraufgabe"],
   condition_wait: ["Auf Bedingung warten", "Wait for condition"],
   decision: ["Entscheidung"],
   email: ["E-Mail"],

@@ -40,7 +40,16 @@ function FormInput(props: { field: FormField; value: string; onChange: (value: s
           ))}
         </select>
       ) : (
-        <input {...shared} type={field.type} step="any" onChange={(event) => onChange(event.target.value)} />
+        <input
+          {...shared}
+          type={field.type}
+          step={field.is_whole ? 1 : "any"}
+          min={field.min}
+          max={field.max}
+          minLength={field.min_length}
+          maxLength={field.max_length}
+          onChange={(event) => onChange(event.target.value)}
+        />
       )}
       <small id={`${id}-hint`}>{field.description}</small>
     </div>

@@ -53,6 +53,7 @@ const LOOKS: Record<Group, Record<string, LucideIcon>> = {
   group_wait: {
     sleep: AlarmClock,
     approval: UserCheck,
+    user_task: UserCheck,
     signal_wait: Radio,
     event_wait: Bell,
     condition_wait: Eye,
