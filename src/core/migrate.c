@@ -232,3 +232,8 @@ json_t *run_migrate(struct run *run, struct catalogue *catalogue, const json_t *
                           (long long)catalogue->release));
     return m.problems;
 }
+
+const char *migrates_freely(struct activation *block, const struct step *to, bool is_trial) {
+    (void)block, (void)to, (void)is_trial;
+    return NULL;
+}

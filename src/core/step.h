@@ -63,3 +63,6 @@ struct step_methods {
 
 /* Those of a task, which call the handlers of its type. */
 extern const struct step_methods task_methods;
+
+/* The `migrate` of a step that has nothing to object to. */
+const char *migrates_freely(struct activation *block, const struct step *to, bool is_trial);

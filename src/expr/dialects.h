@@ -11,5 +11,8 @@
  * must outlive the result, here and below. NULL on failure. */
 const struct expression *juel_parse(struct parsing *parsing, const char *text);
 
+/* Likewise, but ${execution.setVariable('name', value)} gives the value, and the name in `*variable`. */
+const struct expression *juel_parse_setting(struct parsing *parsing, const char *text, const char **variable);
+
 /* Camunda 8's FEEL, without the = before it. */
 const struct expression *feel_parse(struct parsing *parsing, const char *text);

@@ -227,7 +227,7 @@ bool expression_test(const struct expression *expression, struct evaluation *eva
         return true;
     }
     if (json_is_null(value) && evaluation->has_forgiven)
-        return error_set(&evaluation->error, ERROR_INVALID, "%s must be true or false, but is null, since %s",
+        return error_set(&evaluation->error, ERROR_INVALID, "%s must be true or false, but is null: %s",
                          expression_source(expression, evaluation), evaluation->error.message);
     const char *text =
         json_is_string(value) || json_is_number(value) ? value_as_text(evaluation->arena, value) : "";

@@ -179,7 +179,12 @@ struct expression *parser_check_call(struct parser *p, struct expression *call) 
     return !text || function->check(p->arena, text, &p->parsing->error) ? call : NULL;
 }
 
+const char *parser_advice(struct parser *p, const struct suggestion *near) {
+    return near->best ? suggest_phrase(p->arena, near)
+                      : "; work it out in a worker or a script task, and use the variable that this sets";
+}
+
 void *parser_unknown_function(struct parser *p, const struct suggestion *near) {
     return parser_refuse(p, ERROR_INVALID, "the function %.60s is not offered%s", near->typed,
-                         near->best ? suggest_phrase(p->arena, near) : "; " WORKER_ADVICE);
+                         parser_advice(p, near));
 }

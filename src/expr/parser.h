@@ -4,8 +4,6 @@
 
 #include "expr/tree.h"
 
-#define WORKER_ADVICE "work it out in a worker or a script task, and use the variable that this sets"
-
 struct parser {
     struct parsing *parsing;
     struct arena *arena;
@@ -44,7 +42,9 @@ struct expression *parser_apply(struct parser *p, const struct function *functio
 
 /* Checks the number of a call's arguments, and what else can be known of them. */
 struct expression *parser_check_call(struct parser *p, struct expression *call);
-void *parser_unknown_function(struct parser *p, const struct suggestion *near); /* in a dialect */
+/* For a name that a dialect does not offer. */
+const char *parser_advice(struct parser *p, const struct suggestion *near);
+void *parser_unknown_function(struct parser *p, const struct suggestion *near);
 
 /* These return the node, and NULL if that or the operand is NULL. */
 struct expression *parser_add(struct parser *p, struct expression *node, const struct expression *operand);

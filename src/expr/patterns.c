@@ -33,9 +33,9 @@ static const char *reason_for(struct arena *arena, int code) {
 static pcre2_code *compile(struct arena *arena, const char *pattern, uint32_t options, struct error *error) {
     int code;
     size_t offset;
-    pcre2_code *compiled =
-        pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED,
-                      options | PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C | PCRE2_AUTO_CALLOUT, &code, &offset, NULL);
+    pcre2_code *compiled = pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED,
+                                         options | PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C | PCRE2_AUTO_CALLOUT,
+                                         &code, &offset, NULL);
     if (!compiled && code == PCRE2_ERROR_HEAP_FAILED)
         allocated(NULL);
     return compiled ? compiled
@@ -61,7 +61,8 @@ static int pay_for_step(pcre2_callout_block *step, void *context) {
 static struct search *begin(struct invocation *call, const char *flags, uint32_t options) {
     struct evaluation *e = call->evaluation;
     const char *text, *pattern;
-    if (!two_texts(call, &text, &pattern) || !evaluation_spend(e, COMPILING_BYTES + STEP_BYTES * strlen(pattern)))
+    if (!two_texts(call, &text, &pattern) ||
+        !evaluation_spend(e, COMPILING_BYTES + STEP_BYTES * strlen(pattern)))
         return NULL;
     options |= (strchr(flags, 'i') ? PCRE2_CASELESS : 0) | (strchr(flags, 'm') ? PCRE2_MULTILINE : 0) |
                (strchr(flags, 's') ? PCRE2_DOTALL : 0) | (strchr(flags, 'x') ? PCRE2_EXTENDED : 0);
@@ -103,7 +104,8 @@ json_t *pattern_replace(struct invocation *call, const char *flags, bool all) {
     if (!s)
         return NULL;
     struct buffer out = {.arena = call->evaluation->arena};
-    uint32_t options = PCRE2_SUBSTITUTE_EXTENDED | PCRE2_SUBSTITUTE_UNSET_EMPTY | (all ? PCRE2_SUBSTITUTE_GLOBAL : 0);
+    uint32_t options =
+        PCRE2_SUBSTITUTE_EXTENDED | PCRE2_SUBSTITUTE_UNSET_EMPTY | (all ? PCRE2_SUBSTITUTE_GLOBAL : 0);
     for (size_t room = 2 * s->length + strlen(replacement) + 1;; room *= 4) {
         size_t length = MIN_OF(room, VARIABLES_MAX_BYTES);
         if (!evaluation_spend(call->evaluation, length))

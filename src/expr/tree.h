@@ -41,8 +41,8 @@ struct expression {
     const char *name; /* of a variable or an operator */
     const struct function *function;
     enum node_kind operation; /* of a function that is a dialect's operator */
-    bool is_forgiven;         /* gives null instead of failing, as all does in FEEL, unless it meets a limit */
-    bool shows_fields;        /* of a NODE_FOR: as in struct binding */
+    bool is_forgiven;  /* gives null instead of failing, as all does in FEEL, unless it meets a limit */
+    bool shows_fields; /* of a NODE_FOR: as in struct binding */
     const struct expression **operands;
     size_t operand_count;
 };

@@ -1,7 +1,7 @@
 /* Runs the undos that have been noted around it, one at a time. core/undos.c keeps them. */
-#include "steps/registry.h"
+#include "steps/compensate.h"
 
-#include "core/step.h"
+#include "steps/registry.h"
 
 static const struct param_spec attributes[] = {ID_ATTRIBUTE, DESCRIPTION_ATTRIBUTE};
 
@@ -41,31 +41,18 @@ static void advance(struct activation *block) {
         block_finish(block);
 }
 
-static void adopt(struct activation *block, struct thread *undo) {
+void compensate_adopt(struct activation *block, struct thread *undo) {
     (void)block;
     undo->frame = frame_new(undo->run, NULL);
     undo->is_flow_root = true;
 }
 
-static void child_ended(struct activation *block, struct thread *undo) {
+void compensate_child_ended(struct activation *block, struct thread *undo) {
     (void)block;
     thread_remove(undo);
 }
 
-static const char *migrate(struct activation *block, const struct step *to, bool is_trial) {
-    (void)block, (void)to, (void)is_trial;
-    return NULL;
-}
-
-static const struct step_methods methods = {
-    .keeps_undos = true,
-    .is_atomic = true,
-    .begin = begin,
-    .advance = advance,
-    .adopt = adopt,
-    .child_ended = child_ended,
-    .migrate = migrate,
-};
+static const struct step_methods methods = {COMPENSATING_METHODS, .begin = begin, .advance = advance};
 
 const struct step_kind compensate_kind = {
     .element = {"compensate", "Undoes the finished steps of its scope or flow, newest first.",

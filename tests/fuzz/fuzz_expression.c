@@ -3,20 +3,12 @@
 #include "fuzz.h"
 #include "values.h"
 
-/* The value as JSON, or NULL if the evaluation fails. */
-static const char *evaluate(struct arena *arena, const struct expression *expression, json_t *variables) {
-    struct evaluation *evaluation = evaluation_over(arena, variables);
-    json_t *value = expression_evaluate(expression, evaluation);
-    REQUIRE(value || is_message(evaluation->error.message));
-    return value ? value_to_json(arena, value) : NULL;
-}
-
 static void expect_value(struct arena *arena, const char *text, json_t *variables, const char *expected) {
     struct parsing parsing = {arena};
     const struct expression *expression = expression_parse(&parsing, text);
     REQUIRE(expression || parsing.error.kind == ERROR_LIMIT);
     if (expression)
-        REQUIRE_SAME(evaluate(arena, expression, variables), expected);
+        REQUIRE_SAME(json_of_evaluation(arena, expression, variables), expected);
 }
 
 void fuzz(struct arena *arena, const char *text, size_t length) {
@@ -30,10 +22,11 @@ void fuzz(struct arena *arena, const char *text, size_t length) {
         return;
     }
     json_t *variables = sample_variables(arena);
-    const char *stored = value_to_json(arena, variables), *result = evaluate(arena, expression, variables);
+    const char *stored = value_to_json(arena, variables),
+               *result = json_of_evaluation(arena, expression, variables);
     REQUIRE_SAME(value_to_json(arena, variables), stored);
     if (!result) {
-        REQUIRE(!evaluate(arena, expression, json_of(arena, stored)));
+        REQUIRE(!json_of_evaluation(arena, expression, json_of(arena, stored)));
         return;
     }
     if (strlen(result) > MIB || strcasestr(text, "uuid"))

@@ -36,3 +36,10 @@ struct evaluation *evaluation_over(struct arena *arena, json_t *variables) {
     *evaluation = (struct evaluation){arena, environment};
     return evaluation;
 }
+
+const char *json_of_evaluation(struct arena *arena, const struct expression *expression, json_t *variables) {
+    struct evaluation *evaluation = evaluation_over(arena, variables);
+    json_t *value = expression_evaluate(expression, evaluation);
+    REQUIRE(value || is_message(evaluation->error.message));
+    return value ? value_to_json(arena, value) : NULL;
+}

@@ -11,3 +11,5 @@ json_t *sample_variables(struct arena *arena);
 const char *sample_setting(void *owner, const char *name);
 
 struct evaluation *evaluation_over(struct arena *arena, json_t *variables);
+/* NULL if it fails. */
+const char *json_of_evaluation(struct arena *arena, const struct expression *expression, json_t *variables);

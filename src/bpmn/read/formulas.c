@@ -15,19 +15,37 @@ struct argument *argument_of(struct reader *b, const struct xml_element *at, con
     return argument;
 }
 
-static struct argument *parse(struct reader *b, const struct xml_element *at, const char *name,
-                              parser *parse_text, const char *text) {
-    struct reading *r = b->r;
-    if (!reading_may_go_on(r, at->position, strlen(text)))
-        return NULL;
+static struct parsing parsing_for(struct reading *r) {
     struct parsing parsing = {r->arena};
     if (r->is_new)
         parsing.arena_max_bytes = r->counted_bytes + VALUE_MEMORY_MAX_BYTES - r->catalogue->new_bytes;
-    const struct expression *expression = parse_text(&parsing, text);
+    return parsing;
+}
+
+static struct argument *parsed(struct reader *b, const struct xml_element *at, const char *name,
+                               const struct expression *expression, const struct error *error) {
     if (!expression)
-        report_error(r->found, at->position, parsing.error.kind == ERROR_LIMIT ? "limit" : "bad-expression",
-                     "%s: %s", name, parsing.error.message);
+        report_error(b->r->found, at->position, error->kind == ERROR_LIMIT ? "limit" : "bad-expression",
+                     "%s: %s", name, error->message);
     return expression ? argument_of(b, at, name, expression) : NULL;
+}
+
+static struct argument *parse(struct reader *b, const struct xml_element *at, const char *name,
+                              parser *parse_text, const char *text) {
+    struct parsing parsing = parsing_for(b->r);
+    return reading_may_go_on(b->r, at->position, strlen(text))
+               ? parsed(b, at, name, parse_text(&parsing, text), &parsing.error)
+               : NULL;
+}
+
+/* It may be XPath, or only words for people. */
+static const struct expression *parse_bare(struct parsing *parsing, const char *text) {
+    const struct expression *expression = juel_parse(parsing, arena_format(parsing->arena, "${%s}", text));
+    if (!expression && parsing->error.kind != ERROR_LIMIT)
+        error_set(&parsing->error, ERROR_INVALID,
+                  "\"%s\" is in no language that runs here; write it as ${...}, or in FEEL after a =",
+                  text_shorten(parsing->arena, text, 60));
+    return expression;
 }
 
 static bool has_juel(const char *text) {
@@ -57,7 +75,15 @@ struct argument *read_in_language(struct reader *b, const struct xml_element *at
                name, language);
         return NULL;
     }
-    return parse(b, at, name, juel_parse, has_juel(text) ? text : arena_format(b->r->arena, "${%s}", text));
+    return parse(b, at, name, has_juel(text) ? juel_parse : parse_bare, text);
+}
+
+struct argument *read_setting(struct reader *b, const struct xml_element *at, const char *name,
+                              const char *text, const char **variable) {
+    struct parsing parsing = parsing_for(b->r);
+    return reading_may_go_on(b->r, at->position, strlen(text))
+               ? parsed(b, at, name, juel_parse_setting(&parsing, text, variable), &parsing.error)
+               : NULL;
 }
 
 /* Modellers name XPath as the language of a whole document, whatever is in it. */

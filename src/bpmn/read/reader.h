@@ -116,6 +116,9 @@ struct argument *argument_of(struct reader *b, const struct xml_element *at, con
 /* A <camunda:script>, or the like, in a language that is one of expressions. */
 struct argument *read_in_language(struct reader *b, const struct xml_element *at, const char *name,
                                   const char *language, const char *text);
+/* Text with ${...}. If that sets a variable, the result is its value, and `*variable` its name. */
+struct argument *read_setting(struct reader *b, const struct xml_element *at, const char *name,
+                              const char *text, const char **variable);
 
 /* chains.c */
 

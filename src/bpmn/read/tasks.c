@@ -75,6 +75,13 @@ static const char *result_variable(struct reader *b, const struct xml_element *e
     return name ? name : camunda_text(b, element, "resultVariableName");
 }
 
+static void add_juel(struct reader *b, struct chain *chain, struct piece *piece,
+                     const struct xml_element *task, const struct xml_element *at, const char *text) {
+    const char *result = result_variable(b, task);
+    struct argument *value = read_setting(b, at, at == task ? "expression" : "script", text, &result);
+    add_calculation(b, chain, piece, value, result);
+}
+
 bool worker_make(struct reader *b, struct chain *chain, struct piece *piece,
                  const struct xml_element *element) {
     const struct xml_element *definition = extension_named(b, piece->xml, VENDOR_ZEEBE, "taskDefinition");
@@ -89,8 +96,7 @@ bool worker_make(struct reader *b, struct chain *chain, struct piece *piece,
                 delegate);
         add_worker(b, chain, piece, constant_of(b, element, delegate));
     } else if (expression) {
-        add_calculation(b, chain, piece, read_value(b, element, "expression", expression),
-                        result_variable(b, element));
+        add_juel(b, chain, piece, element, element, expression);
     }
     return topic || delegate || expression;
 }
@@ -98,6 +104,8 @@ bool worker_make(struct reader *b, struct chain *chain, struct piece *piece,
 static void make_service(struct reader *b, struct chain *chain, struct piece *piece,
                          const struct xml_element *xml) {
     const char *type = camunda_text(b, xml, "type");
+    bool decides =
+        camunda_text(b, xml, "decisionRef") || extension_named(b, xml, VENDOR_ZEEBE, "calledDecision");
     if (camunda_text(b, xml, "decisionRef"))
         refuse(b, xml, "DMN cannot run; make it an external task, and let a worker decide");
     else if (type && !keyword_equal(type, "external"))
@@ -108,8 +116,9 @@ static void make_service(struct reader *b, struct chain *chain, struct piece *pi
         signal_throw_make(b, chain, piece, xml, NULL);
         return;
     }
-    warn_of(b, xml, "it has no topic, so this is work on the queue \"%s\"; start a worker for it",
-            piece->node.id);
+    if (!decides)
+        warn_of(b, xml, "it has no topic, so this is work on the queue \"%s\"; start a worker for it",
+                piece->node.id);
     add_worker(b, chain, piece, constant_of(b, xml, piece->node.id));
 }
 
@@ -155,8 +164,10 @@ static void make_script(struct reader *b, struct chain *chain, struct piece *pie
         return;
     } else if (own_text(b, script) && format && is_javascript(format)) {
         make_javascript(b, chain, piece, script, result_variable(b, xml));
-    } else if (own_text(b, script) && (format ? keyword_equal(format, "juel") || keyword_equal(format, "feel")
-                                              : text_starts_with(own_text(b, script), "${"))) {
+    } else if (own_text(b, script) &&
+               (format ? keyword_equal(format, "juel") : text_starts_with(own_text(b, script), "${"))) {
+        add_juel(b, chain, piece, xml, script, own_text(b, script));
+    } else if (own_text(b, script) && format && keyword_equal(format, "feel")) {
         add_calculation(b, chain, piece, read_in_language(b, script, "script", format, own_text(b, script)),
                         result_variable(b, xml));
     } else {

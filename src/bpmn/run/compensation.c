@@ -1,8 +1,8 @@
 #include "bpmn/run/compensation.h"
 
 #include "base/text.h"
-#include "bpmn/run/evaluating.h"
 #include "bpmn/run/graph.h"
+#include "steps/compensate.h"
 
 /* A throw in an event subprocess is about the subprocess around that one. */
 static struct thread *thread_in_scope(struct thread *thread) {
@@ -67,23 +67,6 @@ static void advance(struct activation *block) {
         undo_begin(block, &block->undos);
 }
 
-static void adopt(struct activation *block, struct thread *undo) {
-    (void)block;
-    undo->frame = frame_new(undo->run, NULL);
-    undo->is_flow_root = true;
-}
+static const struct step_methods methods = {COMPENSATING_METHODS, .begin = begin, .advance = advance};
 
-static void child_ended(struct activation *block, struct thread *undo) {
-    (void)block;
-    thread_remove(undo);
-}
-
-const struct step_kind compensation_kind = {.element = {"compensate"},
-                                            .methods =
-                                                &(const struct step_methods){.keeps_undos = true,
-                                                                             .is_atomic = true,
-                                                                             .begin = begin,
-                                                                             .advance = advance,
-                                                                             .adopt = adopt,
-                                                                             .child_ended = child_ended,
-                                                                             .migrate = migrates_freely}};
+const struct step_kind compensation_kind = {.element = {"compensate"}, .methods = &methods};

@@ -40,8 +40,3 @@ bool process_test(struct thread *thread, json_t *locals, const struct argument *
 void process_fail(struct thread *thread, const struct error *error) {
     step_fail(thread, failure_of(thread->run, error));
 }
-
-const char *migrates_freely(struct activation *block, const struct step *to, bool is_trial) {
-    (void)block, (void)to, (void)is_trial;
-    return NULL;
-}

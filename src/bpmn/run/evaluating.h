@@ -11,7 +11,4 @@ bool process_test(struct thread *thread, json_t *locals, const struct argument *
 /* Fails the step that the thread has begun. */
 void process_fail(struct thread *thread, const struct error *error);
 
-/* A `migrate` for a block that keeps nothing. */
-const char *migrates_freely(struct activation *block, const struct step *to, bool is_trial);
-
 extern const struct param_spec process_value_param, process_condition_param;

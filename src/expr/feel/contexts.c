@@ -21,12 +21,14 @@ static json_t *insist(struct invocation *call) {
     if (json_is_true(call->arguments[1]))
         return call->arguments[0];
     e->must_fail = true;
-    return call->count > 2 ? evaluation_fail(e, "%s", value_as_text(e->arena, call->arguments[2]))
-                           : evaluation_fail(e, "%s does not hold", expression_source(call->node->operands[1], e));
+    return call->count > 2
+               ? evaluation_fail(e, "%s", value_as_text(e->arena, call->arguments[2]))
+               : evaluation_fail(e, "%s does not hold", expression_source(call->node->operands[1], e));
 }
 
 static json_t *context_argument(struct invocation *call, size_t index) {
-    return feel_is_context(call->arguments[index]) ? call->arguments[index] : wrong_argument(call, index, "an object");
+    return feel_is_context(call->arguments[index]) ? call->arguments[index]
+                                                   : wrong_argument(call, index, "an object");
 }
 
 /* The second argument, as a list. */
@@ -78,11 +80,13 @@ static json_t *from_entries(struct invocation *call) {
     return evaluation_result(call->evaluation, context);
 }
 
-static json_t *put_below(struct evaluation *e, json_t *context, const json_t *keys, size_t depth, json_t *value) {
+static json_t *put_below(struct evaluation *e, json_t *context, const json_t *keys, size_t depth,
+                         json_t *value) {
     const char *key = json_string_value(json_array_get(keys, depth));
     if (!key)
         return value;
-    json_t *copy = feel_is_context(context) ? value_keep(e->arena, json_copy(context)) : value_new_object(e->arena);
+    json_t *copy =
+        feel_is_context(context) ? value_keep(e->arena, json_copy(context)) : value_new_object(e->arena);
     e->work_bytes += json_object_size(copy) * value_own_memory(JSON_STRING);
     value_put(copy, key, put_below(e, json_object_get(copy, key), keys, depth + 1, value));
     return copy;
@@ -90,7 +94,8 @@ static json_t *put_below(struct evaluation *e, json_t *context, const json_t *ke
 
 static json_t *put(struct invocation *call) {
     json_t *keys = context_argument(call, 0) ? keys_argument(call) : NULL;
-    return keys ? evaluation_result(call->evaluation, put_below(call->evaluation, call->arguments[0], keys, 0, call->arguments[2]))
+    return keys ? evaluation_result(call->evaluation, put_below(call->evaluation, call->arguments[0], keys, 0,
+                                                                call->arguments[2]))
                 : NULL;
 }
 

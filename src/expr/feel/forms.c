@@ -23,7 +23,8 @@ static json_t *whole(struct invocation *call) {
 /* With three values: whatever is no boolean makes null, unless the other side decides. */
 static json_t *connect(struct invocation *call, json_t *deciding) {
     json_t *left = operand(call, 0), *right = !left || left == deciding ? left : operand(call, 1);
-    return !right || right == deciding || (json_is_boolean(left) && json_is_boolean(right)) ? right : json_null();
+    return !right || right == deciding || (json_is_boolean(left) && json_is_boolean(right)) ? right
+                                                                                            : json_null();
 }
 
 static json_t *both(struct invocation *call) {
@@ -107,7 +108,8 @@ json_t *feel_sort(struct invocation *call) {
         return list ? json_null() : NULL;
     struct binding left = {call->node->operands[1]->name, .outer = e->bindings},
                    right = {call->node->operands[2]->name, .outer = &left};
-    struct sorting s = {call, &left, &right, ARENA_ARRAY(e->arena, json_t *, count), ARENA_ARRAY(e->arena, json_t *, count)};
+    struct sorting s = {call, &left, &right, ARENA_ARRAY(e->arena, json_t *, count),
+                        ARENA_ARRAY(e->arena, json_t *, count)};
     for (size_t i = 0; i < count; i++)
         s.items[i] = json_array_get(list, i);
     if (!sort_range(&s, 0, count))
@@ -122,4 +124,5 @@ const struct function feel_whole = {"=", .apply = whole, .is_lazy = true},
                       feel_or = {"or", .apply = either, .is_lazy = true},
                       feel_with_input = {"in", .apply = with_input, .is_lazy = true},
                       feel_context = {"{", .apply = context, .is_lazy = true},
-                      feel_filter = {"[", .apply = filter, .is_lazy = true}, feel_item = {"item", .apply = item};
+                      feel_filter = {"[", .apply = filter, .is_lazy = true},
+                      feel_item = {"item", .apply = item};

@@ -54,8 +54,8 @@ static struct expression *parse_named(struct parser *p, struct expression *call)
         const char *name = feel_parse_name(p, "the name of a parameter");
         size_t place = name ? place_of(call->function->usage, name) : 0;
         if (place >= PARAMETERS_MAX || (name && given[place]))
-            return parser_refuse(p, ERROR_INVALID, "\"%.60s\" is no parameter, or is there twice; write %s", name,
-                                 call->function->usage);
+            return parser_refuse(p, ERROR_INVALID, "\"%.60s\" is no parameter, or is there twice; write %s",
+                                 name, call->function->usage);
         if (!name || !parser_expect(p, ":") || !(given[place] = feel_parse_any(p)))
             return NULL;
         count = MAX_OF(count, place + 1);

@@ -14,7 +14,8 @@ static json_t *arguments_from(struct invocation *call, size_t first) {
 
 /* One list, or the arguments as one. */
 static json_t *items_of(struct invocation *call) {
-    return call->count == 1 && json_is_array(call->arguments[0]) ? call->arguments[0] : arguments_from(call, 0);
+    return call->count == 1 && json_is_array(call->arguments[0]) ? call->arguments[0]
+                                                                 : arguments_from(call, 0);
 }
 
 static void add_range(json_t *to, const json_t *from, size_t first, size_t end) {
@@ -109,7 +110,8 @@ static json_t *product(struct invocation *call) {
 }
 
 static json_t *mean(struct invocation *call) {
-    json_t *total = sum(call), *size = value_from_integer(call->evaluation->arena, (int64_t)json_array_size(items_of(call)));
+    json_t *total = sum(call),
+           *size = value_from_integer(call->evaluation->arena, (int64_t)json_array_size(items_of(call)));
     return json_is_number(total) ? feel_arithmetic(call, NODE_DIVIDE, total, size) : total;
 }
 
@@ -202,7 +204,8 @@ static json_t *reverse(struct invocation *call) {
 static json_t *distinct(struct invocation *call) {
     json_t *joined = concatenate(call), *wrapped = new_list(call), *kept = new_list(call), *item;
     size_t index;
-    if (!joined || !evaluation_spend(call->evaluation, json_array_size(joined) * value_own_memory(JSON_ARRAY)))
+    if (!joined ||
+        !evaluation_spend(call->evaluation, json_array_size(joined) * value_own_memory(JSON_ARRAY)))
         return NULL;
     json_array_foreach(joined, index, item) {
         json_t *wrapper = new_list(call);

@@ -24,12 +24,16 @@ static double remainder_of(double a, double b) {
 static double decimal_result(enum node_kind operation, double a, double b) {
     double scale_a = scale_of(a), scale_b = scale_of(b), scale = fmax(scale_a, scale_b);
     if (operation == NODE_MULTIPLY)
-        return scale_a > 0 && scale_b > 0 ? round(a * scale_a) * round(b * scale_b) / (scale_a * scale_b) : a * b;
+        return scale_a > 0 && scale_b > 0 ? round(a * scale_a) * round(b * scale_b) / (scale_a * scale_b)
+                                          : a * b;
     bool is_exact = scale_a > 0 && scale_b > 0 && fmax(fabs(a), fabs(b)) * scale < EXACT_MAX;
     double x = is_exact ? round(a * scale) : a, y = is_exact ? round(b * scale) : b;
     if (operation == NODE_DIVIDE)
         return x / y;
-    return (operation == NODE_ADD ? x + y : operation == NODE_SUBTRACT ? x - y : remainder_of(x, y)) / (is_exact ? scale : 1);
+    return (operation == NODE_ADD        ? x + y
+            : operation == NODE_SUBTRACT ? x - y
+                                         : remainder_of(x, y)) /
+           (is_exact ? scale : 1);
 }
 
 static json_t *real_result(struct invocation *call, double real) {
@@ -90,9 +94,9 @@ static double half_to_zero(double real) {
     return copysign(ceil(fabs(real) - 0.5), real);
 }
 
-#define ROUNDING(name, to_whole) \
-    static json_t *name(struct invocation *call) { \
-        return rounded(call, to_whole); \
+#define ROUNDING(name, to_whole)                                                                             \
+    static json_t *name(struct invocation *call) {                                                           \
+        return rounded(call, to_whole);                                                                      \
     }
 
 ROUNDING(round_half_even, nearbyint)
@@ -116,7 +120,8 @@ static json_t *absolute(struct invocation *call) {
 }
 
 static json_t *modulo(struct invocation *call) {
-    return has_numbers(call) ? feel_arithmetic(call, NODE_REMAINDER, call->arguments[0], call->arguments[1]) : NULL;
+    return has_numbers(call) ? feel_arithmetic(call, NODE_REMAINDER, call->arguments[0], call->arguments[1])
+                             : NULL;
 }
 
 static json_t *applied(struct invocation *call, double (*function)(double)) {
@@ -148,9 +153,11 @@ static json_t *even(struct invocation *call) {
 static json_t *to_number(struct invocation *call) {
     struct arena *arena = call->evaluation->arena;
     for (size_t i = 1; i < call->count; i++) {
-        json_t *change[] = {call->arguments[0], call->arguments[i], value_from_text(arena, i == 1 ? "" : ".")};
+        json_t *change[] = {call->arguments[0], call->arguments[i],
+                            value_from_text(arena, i == 1 ? "" : ".")};
         if (!json_is_null(call->arguments[i]) &&
-            !(call->arguments[0] = function_replace(&(struct invocation){call->evaluation, call->node, change, COUNT_OF(change)})))
+            !(call->arguments[0] = function_replace(
+                  &(struct invocation){call->evaluation, call->node, change, COUNT_OF(change)})))
             return NULL;
     }
     return function_number(call);

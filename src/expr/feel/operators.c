@@ -66,7 +66,8 @@ static json_t *mismatch(struct invocation *call, const json_t *a, const json_t *
     struct evaluation *e = call->evaluation;
     if (e->has_forgiven && (json_is_null(a) || json_is_null(b)))
         return NULL;
-    return evaluation_fail(e, "%s does not take %s and %s", call->node->name ? call->node->name : call->node->function->name,
+    return evaluation_fail(e, "%s does not take %s and %s",
+                           call->node->name ? call->node->name : call->node->function->name,
                            describe(e->arena, a), describe(e->arena, b));
 }
 
@@ -105,7 +106,8 @@ static json_t *calculate(struct invocation *call) {
     if (json_is_number(a) && json_is_number(b))
         return feel_arithmetic(call, call->node->operation, a, b);
     if (json_is_string(a) && json_is_string(b) && call->node->operation == NODE_ADD)
-        return text_result(call, arena_format(call->evaluation->arena, "%s%s", json_string_value(a), json_string_value(b)));
+        return text_result(
+            call, arena_format(call->evaluation->arena, "%s%s", json_string_value(a), json_string_value(b)));
     return temporal_calculate(call, a, b, &result) ? result : mismatch(call, a, b);
 }
 
@@ -118,7 +120,8 @@ static json_t *member_of(struct invocation *call, json_t *whole, const char *nam
         return json_object_get(whole, name) ? json_object_get(whole, name) : json_null();
     json_t *members = value_new_list(call->evaluation->arena), *item;
     size_t index;
-    call->evaluation->work_bytes += value_own_memory(JSON_ARRAY) + json_array_size(whole) * (strlen(name) + sizeof(json_t *));
+    call->evaluation->work_bytes +=
+        value_own_memory(JSON_ARRAY) + json_array_size(whole) * (strlen(name) + sizeof(json_t *));
     json_array_foreach(whole, index, item) {
         if (!evaluation_spend(call->evaluation, 0) || !(item = member_of(call, item, name)))
             return NULL;
@@ -133,7 +136,8 @@ static json_t *path(struct invocation *call) {
     const char *name = json_string_value(call->arguments[1]);
     if (feel_is_context(whole) && !json_object_get(whole, name))
         return error_null(&e->error, ERROR_MISSING, "%s is missing: %s has no field \"%.200s\"%s",
-                          expression_source(call->node, e), expression_source(call->node->operands[0], e), name, "");
+                          expression_source(call->node, e), expression_source(call->node->operands[0], e),
+                          name, "");
     return member_of(call, whole, name);
 }
 
@@ -163,4 +167,5 @@ static json_t *count_between(struct invocation *call) {
 const struct function feel_compare = {"compare", .apply = compare}, feel_matches = {"in", .apply = matches},
                       feel_calculate = {"calculate", .apply = calculate}, feel_path = {".", .apply = path},
                       feel_instance_of = {"instance", .apply = instance_of},
-                      feel_is_true = {"if", .apply = is_true}, feel_count_between = {"..", .apply = count_between};
+                      feel_is_true = {"if", .apply = is_true},
+                      feel_count_between = {"..", .apply = count_between};

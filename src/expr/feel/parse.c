@@ -72,7 +72,8 @@ static struct expression *parse_key(struct parser *p) {
     const char *begin = p->at, *name;
     if (*begin == '"')
         return feel_parse_string(p);
-    name = feel_sees_keyword(p, begin) ? feel_parse_word(p, "a field's name") : feel_parse_name(p, "a field's name");
+    name = feel_sees_keyword(p, begin) ? feel_parse_word(p, "a field's name")
+                                       : feel_parse_name(p, "a field's name");
     return name ? parser_text(p, begin, name) : NULL;
 }
 
@@ -92,7 +93,8 @@ static struct expression *parse_if(struct parser *p, const char *begin) {
     return choice ? parser_add(p, choice, feel_parse_any(p)) : NULL;
 }
 
-static struct expression *loop_over(struct parser *p, const char *begin, const char *name, const struct expression *list) {
+static struct expression *loop_over(struct parser *p, const char *begin, const char *name,
+                                    const struct expression *list) {
     struct expression *loop = parser_node(p, NODE_FOR, begin);
     loop->name = name;
     return parser_add(p, loop, list);
@@ -100,7 +102,8 @@ static struct expression *loop_over(struct parser *p, const char *begin, const c
 
 /* After for, some or every. Each name makes it one deeper. */
 static struct expression *parse_loops(struct parser *p, const char *begin, const char *before_item) {
-    struct expression *loops = parser_add(p, parser_node(p, NODE_COMPREHENSION, begin), parser_constant(p, begin, json_null()));
+    struct expression *loops =
+        parser_add(p, parser_node(p, NODE_COMPREHENSION, begin), parser_constant(p, begin, json_null()));
     int depth = p->depth;
     do {
         const char *name = parser_descend(p) ? feel_parse_name(p, "a name for the items") : NULL;
@@ -128,7 +131,8 @@ static struct expression *parse_temporal(struct parser *p, const char *begin) {
     json_t *value = temporal_read(json_string_value(text->constant), &evaluation, &temporal)
                         ? temporal_value(&(struct invocation){&evaluation}, temporal)
                         : NULL;
-    return value ? parser_constant(p, begin, value) : parser_refuse(p, ERROR_INVALID, "%s", evaluation.error.message);
+    return value ? parser_constant(p, begin, value)
+                 : parser_refuse(p, ERROR_INVALID, "%s", evaluation.error.message);
 }
 
 static struct expression *parse_name(struct parser *p) {
@@ -179,7 +183,8 @@ static struct expression *parse_filter(struct parser *p, const char *begin, cons
     const char *bracket = p->token_end - 1;
     struct expression *selector = parse_enclosed(p, "]");
     struct expression *loop = loop_over(p, bracket, "item", parser_variable(p, bracket, FEEL_FILTERED));
-    struct expression *kept = parser_add(p, parser_node(p, NODE_COMPREHENSION, bracket), parser_call(p, &feel_item, bracket));
+    struct expression *kept =
+        parser_add(p, parser_node(p, NODE_COMPREHENSION, bracket), parser_call(p, &feel_item, bracket));
     if (!selector || !loop)
         return NULL;
     loop->shows_fields = true;
@@ -204,7 +209,8 @@ static struct expression *parse_path(struct parser *p) {
         parser_take(p, ".");
         bool is_offset = text_starts_with(p->at, "time offset");
         const char *name = (is_offset ? feel_parse_name : feel_parse_word)(p, "a field's name");
-        node = name ? parser_add(p, feel_call(p, &feel_path, begin, node), parser_text(p, begin, name)) : NULL;
+        node =
+            name ? parser_add(p, feel_call(p, &feel_path, begin, node), parser_text(p, begin, name)) : NULL;
     }
     return node;
 }
@@ -304,7 +310,10 @@ static struct expression *parse_level(struct parser *p, enum level level) {
     const char *begin = p->at;
     struct expression *left = parse_unary(p), *right;
     if (left && (parser_sees(p, "==") || parser_sees(p, "&&") || parser_sees(p, "||")))
-        return parser_refuse(p, ERROR_INVALID, "FEEL writes %.2s as %s", p->at, *p->at == '=' ? "=" : *p->at == '&' ? "and" : "or");
+        return parser_refuse(p, ERROR_INVALID, "FEEL writes %.2s as %s", p->at,
+                             *p->at == '='   ? "="
+                             : *p->at == '&' ? "and"
+                                             : "or");
     for (const struct infix *infix; left && (infix = infix_at(p)) && infix->level >= level;) {
         parser_advance(p, strlen(infix->spelling));
         if (infix->function == &feel_instance_of)
@@ -326,7 +335,8 @@ struct expression *feel_parse_any(struct parser *p) {
 
 const struct expression *feel_parse(struct parsing *parsing, const char *text) {
     text = feel_without_comments(parsing->arena, text);
-    struct parser p = {parsing, parsing->arena, text, text, .minds_case = true, .compares_with_one_sign = true};
+    struct parser p = {parsing, parsing->arena,     text,
+                       text,    .minds_case = true, .compares_with_one_sign = true};
     parser_advance(&p, 0);
     const char *begin = p.at;
     struct expression *node = feel_parse_any(&p);

@@ -89,7 +89,8 @@ static bool read_duration(const char *text, struct temporal *t, struct error *er
     *t = has_months ? (struct temporal){TEMPORAL_MONTHS, period.months}
                     : (struct temporal){TEMPORAL_SPAN, period.days * DAY_MS + period.ms};
     return !has_months || (period.days == 0 && period.ms == 0) ||
-           error_set(error, ERROR_INVALID, "\"%.60s\" mixes months with days or hours; add two durations to a time", text);
+           error_set(error, ERROR_INVALID,
+                     "\"%.60s\" mixes months with days or hours; add two durations to a time", text);
 }
 
 /* Its parts are the local time, an offset, and a zone after @ or in brackets. */

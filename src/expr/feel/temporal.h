@@ -18,7 +18,8 @@ extern const char *const TEMPORAL_NAMES[TEMPORAL_MONTHS + 1];
 
 bool temporal_of(const json_t *value, struct temporal *temporal); /* false if it is none */
 json_t *temporal_value(struct invocation *call, struct temporal temporal);
-bool temporal_read(const char *text, struct evaluation *evaluation, struct temporal *temporal); /* of any kind */
+bool temporal_read(const char *text, struct evaluation *evaluation,
+                   struct temporal *temporal); /* of any kind */
 /* A zone is written as FEEL's string() does, or else in brackets, as variables and timers have it. */
 void temporal_write(struct buffer *out, struct temporal temporal, bool as_feel);
 json_t *temporals_as_text(struct arena *arena, json_t *value); /* however deep they are */
@@ -26,7 +27,8 @@ json_t *temporals_as_text(struct arena *arena, json_t *value); /* however deep t
 int64_t temporal_time_of_day(struct temporal temporal);
 /* Gives a local time that zone, or that offset like +01:00. */
 bool temporal_place(struct temporal *temporal, const char *zone, struct evaluation *evaluation);
-bool temporal_move_to(struct temporal *temporal, const char *zone, struct evaluation *evaluation); /* the same instant */
+bool temporal_move_to(struct temporal *temporal, const char *zone,
+                      struct evaluation *evaluation); /* the same instant */
 
 /* temporal_operators.c */
 bool temporal_order(struct temporal a, struct temporal b, int *order); /* false if they have none */

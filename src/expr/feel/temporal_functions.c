@@ -12,7 +12,10 @@ static bool argument(struct invocation *call, size_t index, enum temporal_kind k
     if ((text || temporal_of(call->arguments[index], t)) && (t->kind == kind || t->kind == other))
         return true;
     call->arguments[index] = temporals_as_text(call->evaluation->arena, call->arguments[index]);
-    wrong_argument(call, index, kind == TEMPORAL_DATE ? "a date" : kind == TEMPORAL_TIME ? "a time of day" : "a duration");
+    wrong_argument(call, index,
+                   kind == TEMPORAL_DATE   ? "a date"
+                   : kind == TEMPORAL_TIME ? "a time of day"
+                                           : "a duration");
     return false;
 }
 
@@ -50,12 +53,14 @@ static json_t *time_of_day(struct invocation *call) {
     struct temporal t = {0}, offset = {0};
     struct civil_time c = {1970, 1, 1};
     if (call->count < 3)
-        return argument(call, 0, TEMPORAL_TIME, TEMPORAL_DATE_TIME, &t) ? as_kind(call, t, TEMPORAL_TIME) : NULL;
+        return argument(call, 0, TEMPORAL_TIME, TEMPORAL_DATE_TIME, &t) ? as_kind(call, t, TEMPORAL_TIME)
+                                                                        : NULL;
     if (!field_argument(call, 0, 0, 23, &c.hour) || !field_argument(call, 1, 0, 59, &c.minute) ||
         !field_argument(call, 2, 0, 59, &c.second) ||
         (call->count > 3 && !argument(call, 3, TEMPORAL_SPAN, TEMPORAL_SPAN, &offset)))
         return NULL;
-    return temporal_value(call, (struct temporal){TEMPORAL_TIME, time_from_civil(c), call->count > 3, offset.amount % DAY_MS});
+    return temporal_value(
+        call, (struct temporal){TEMPORAL_TIME, time_from_civil(c), call->count > 3, offset.amount % DAY_MS});
 }
 
 /* The second argument is a time of day for a date, or a zone. */
@@ -87,14 +92,16 @@ static json_t *months_between(struct invocation *call) {
     struct temporal from = {0}, to = {0};
     if (!date_argument(call, 0, &from) || !date_argument(call, 1, &to))
         return NULL;
-    struct civil_time a = civil_from_time(time_clamp(from.amount)), b = civil_from_time(time_clamp(to.amount));
+    struct civil_time a = civil_from_time(time_clamp(from.amount)),
+                      b = civil_from_time(time_clamp(to.amount));
     int months = (b.year - a.year) * 12 + b.month - a.month;
     months += (months < 0 && b.day > a.day) - (months > 0 && b.day < a.day);
     return temporal_value(call, (struct temporal){TEMPORAL_MONTHS, months});
 }
 
 static json_t *now(struct invocation *call) {
-    return temporal_value(call, (struct temporal){TEMPORAL_DATE_TIME, call->evaluation->environment->now_ms, true});
+    return temporal_value(call,
+                          (struct temporal){TEMPORAL_DATE_TIME, call->evaluation->environment->now_ms, true});
 }
 
 static json_t *today(struct invocation *call) {
@@ -106,8 +113,10 @@ static json_t *formatted(struct invocation *call, const char *pattern) {
     struct temporal t = {0};
     if (!date_argument(call, 0, &t))
         return NULL;
-    json_t *arguments[] = {value_from_text(arena, timestamp_format(time_clamp(t.amount)).text), value_from_text(arena, pattern)};
-    return function_format_time(&(struct invocation){call->evaluation, call->node, arguments, COUNT_OF(arguments)});
+    json_t *arguments[] = {value_from_text(arena, timestamp_format(time_clamp(t.amount)).text),
+                           value_from_text(arena, pattern)};
+    return function_format_time(
+        &(struct invocation){call->evaluation, call->node, arguments, COUNT_OF(arguments)});
 }
 
 static json_t *counted(struct invocation *call, const char *pattern) {
@@ -155,7 +164,8 @@ static json_t *cycle(struct invocation *call) {
 const struct function FEEL_TEMPORAL_FUNCTIONS[] = {
     {"date", "date(from) or date(year, month, day)", 1, 3, date},
     {"time", "time(from) or time(hour, minute, second, offset)", 1, 4, time_of_day},
-    {"date and time", "date and time(from), date and time(date, time) or date and time(date, timezone)", 1, 2, date_and_time},
+    {"date and time", "date and time(from), date and time(date, time) or date and time(date, timezone)", 1, 2,
+     date_and_time},
     {"duration", "duration(from)", 1, 1, duration},
     {"years and months duration", "years and months duration(from, to)", 2, 2, months_between},
     {"now", "now()", 0, 0, now},

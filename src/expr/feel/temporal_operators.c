@@ -34,7 +34,8 @@ static json_t *shift(struct invocation *call, struct temporal t, struct temporal
 }
 
 static bool can_shift(struct temporal t, struct temporal by) {
-    return is_duration(by) && (is_duration(t) ? t.kind == by.kind : t.kind != TEMPORAL_TIME || by.kind == TEMPORAL_SPAN);
+    return is_duration(by) &&
+           (is_duration(t) ? t.kind == by.kind : t.kind != TEMPORAL_TIME || by.kind == TEMPORAL_SPAN);
 }
 
 static json_t *scale(struct invocation *call, struct temporal t, double amount) {
@@ -48,7 +49,8 @@ static json_t *scale(struct invocation *call, struct temporal t, double amount) 
 bool temporal_calculate(struct invocation *call, json_t *left, json_t *right, json_t **result) {
     enum node_kind operation = call->node->operation;
     struct temporal a = {0}, b = {0};
-    bool has_left = temporal_of(left, &a), has_right = temporal_of(right, &b), has_both = has_left && has_right;
+    bool has_left = temporal_of(left, &a), has_right = temporal_of(right, &b),
+         has_both = has_left && has_right;
     if (has_both && (operation == NODE_ADD || operation == NODE_SUBTRACT) && can_shift(a, b))
         *result = shift(call, a, b, operation == NODE_ADD ? 1 : -1);
     else if (has_both && operation == NODE_ADD && can_shift(b, a))
@@ -62,7 +64,8 @@ bool temporal_calculate(struct invocation *call, json_t *left, json_t *right, js
     else if (operation == NODE_DIVIDE && is_duration(a) && json_is_number(right))
         *result = scale(call, a, (double)a.amount / json_number_value(right));
     else if (operation == NODE_DIVIDE && is_duration(a) && a.kind == b.kind)
-        *result = feel_arithmetic(call, operation, json_object_get(left, "@amount"), json_object_get(right, "@amount"));
+        *result = feel_arithmetic(call, operation, json_object_get(left, "@amount"),
+                                  json_object_get(right, "@amount"));
     else
         return false;
     return true;
@@ -71,7 +74,8 @@ bool temporal_calculate(struct invocation *call, json_t *left, json_t *right, js
 json_t *temporal_property(struct invocation *call, struct temporal t, const char *name) {
     struct arena *arena = call->evaluation->arena;
     struct civil_time c = civil_from_time(is_duration(t) ? 0 : t.amount);
-    bool has_date = !is_duration(t) && t.kind != TEMPORAL_TIME, has_time = !is_duration(t) && t.kind != TEMPORAL_DATE;
+    bool has_date = !is_duration(t) && t.kind != TEMPORAL_TIME,
+         has_time = !is_duration(t) && t.kind != TEMPORAL_DATE;
     const struct {
         const char *name;
         bool applies;

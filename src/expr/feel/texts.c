@@ -49,7 +49,8 @@ static json_t *substring(struct invocation *call) {
     struct arena *arena = call->evaluation->arena;
     json_t *whole = length(call);
     int64_t size = json_integer_value(whole), position, count = size;
-    if (!whole || !integer_argument(call, 1, &position) || (call->count > 2 && !integer_argument(call, 2, &count)))
+    if (!whole || !integer_argument(call, 1, &position) ||
+        (call->count > 2 && !integer_argument(call, 2, &count)))
         return NULL;
     if (position == 0)
         return wrong_argument(call, 1, "a position that counts from 1");
@@ -113,9 +114,11 @@ static json_t *join(struct invocation *call) {
     if (call->count > 1 && json_is_null(call->arguments[1]))
         call->arguments[1] = value_from_text(arena, "");
     json_t *joined = function_join(call);
-    return joined ? text_result(call, arena_format(arena, "%s%s%s", call->count > 2 ? value_as_text(arena, call->arguments[2]) : "",
-                                                   json_string_value(joined),
-                                                   call->count > 3 ? value_as_text(arena, call->arguments[3]) : ""))
+    return joined ? text_result(call,
+                                arena_format(arena, "%s%s%s",
+                                             call->count > 2 ? value_as_text(arena, call->arguments[2]) : "",
+                                             json_string_value(joined),
+                                             call->count > 3 ? value_as_text(arena, call->arguments[3]) : ""))
                   : NULL;
 }
 

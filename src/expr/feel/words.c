@@ -30,8 +30,8 @@ static bool is_among(const struct parser *p, const char *at, const char *const *
     return false;
 }
 
-static const char *const KEYWORDS[] = {"and",       "or",      "in",       "then", "else", "return",
-                                       "satisfies", "between", "instance", NULL};
+static const char *const KEYWORDS[] = {"and",    "or",        "in",      "then",     "else",
+                                       "return", "satisfies", "between", "instance", NULL};
 
 bool feel_sees_keyword(const struct parser *p, const char *at) {
     return is_among(p, at, KEYWORDS, true);
@@ -48,7 +48,7 @@ const char *feel_parse_word(struct parser *p, const char *wanted) {
 /* What is an operator in another language is taken for no part of a name, which would then be null in
  * silence. */
 const char *feel_parse_name(struct parser *p, const char *wanted) {
-    static const char *const foreign[] = {"not", "is", "eq",  "ne",   "lt",   "gt",    "le",       "ge",
+    static const char *const foreign[] = {"not", "is",  "eq",   "ne",   "lt",    "gt",   "le",       "ge",
                                           "mod", "xor", "like", "true", "false", "null", "contains", NULL};
     struct buffer name = {.arena = p->arena};
     if (feel_sees_keyword(p, p->at) || parser_sees(p, "not"))

@@ -38,9 +38,8 @@ static json_t *to_number(json_t *value, struct invocation *call) {
         return value;
     if (text && (!*text || number_parse_loosely(e->arena, text, &number)))
         return value_from_number(e->arena, number);
-    evaluation_fail(
-        e, "%s needs a number, not %s%s", call->node->name, value_describe(e->arena, value),
-        text && call->node->operation == NODE_ADD ? "; to join texts, write ${a}${b} or a.concat(b)" : "");
+    evaluation_fail(e, "%s needs a number, not %s%s", call->node->name, value_describe(e->arena, value),
+                    text && call->node->operation == NODE_ADD ? "; to join texts, write a.concat(b)" : "");
     return failed(call);
 }
 

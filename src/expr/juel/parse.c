@@ -173,11 +173,10 @@ static struct expression *parse_method(struct parser *p, const char *begin, cons
     if (property)
         return parser_refuse(p, ERROR_INVALID,
                              "%s.%.60s() is Java, which cannot run here; for a variable write %s.%.60s, and "
-                             "for a bean " WORKER_ADVICE,
+                             "for a bean have a worker set a variable",
                              owner, name, owner, property);
-    return parser_refuse(p, ERROR_INVALID,
-                         "%s.%.60s(...) is Java, which cannot run here; " WORKER_ADVICE "%s", owner, name,
-                         suggest_phrase(p->arena, &near));
+    return parser_refuse(p, ERROR_INVALID, "%s.%.60s(...) is Java, which cannot run here%s", owner, name,
+                         parser_advice(p, &near));
 }
 
 static struct expression *parse_path(struct parser *p) {
@@ -280,4 +279,21 @@ const struct expression *juel_parse(struct parsing *parsing, const char *text) {
     while (whole && *p.at)
         whole = parser_add(&p, whole, opens(p.at) ? parse_placeholder(&p) : parse_literal(&p));
     return whole && whole->operand_count == 1 ? whole->operands[0] : whole;
+}
+
+const struct expression *juel_parse_setting(struct parsing *parsing, const char *text,
+                                            const char **variable) {
+    struct parser p = {parsing, parsing->arena, text, text + 2 * opens(text), .minds_case = true};
+    parser_advance(&p, 0);
+    bool sets = opens(text) && parser_take(&p, "execution") && parser_take(&p, ".") &&
+                (parser_take(&p, "setVariable") || parser_take(&p, "setVariableLocal")) &&
+                parser_take(&p, "(") && (*p.at == '\'' || *p.at == '"');
+    if (!sets)
+        return juel_parse(parsing, text);
+    const struct expression *name = parse_string(&p);
+    const struct expression *value = name && parser_expect(&p, ",") ? parse_enclosed(&p, ")") : NULL;
+    if (!value || !parser_expect(&p, "}"))
+        return NULL;
+    *variable = json_string_value(name->constant);
+    return *p.at ? parser_unexpected(&p, "an operator or the end") : value;
 }

@@ -48,7 +48,8 @@ static bool check_path(struct arena *arena, const char *path, struct error *erro
         continue;
     return (*path == '$' && !*at) ||
            error_set(error, ERROR_INVALID,
-                     "jsonPath follows only paths like $.items[0].name, and not %.60s; use a script task", path);
+                     "jsonPath follows only paths like $.items[0].name, and not %.60s; use a script task",
+                     path);
 }
 
 static json_t *json_path(struct invocation *call) {

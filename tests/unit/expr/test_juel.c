@@ -74,13 +74,16 @@ TEST(members) {
 TEST(methods) {
     static const struct example values[] = {
         {"${name.length() + list.size() + order.size()}", "10"},
-        {"${name.contains('d') && list.contains(2) && order.containsKey('note') && order.containsValue(7)}", "true"},
+        {"${name.contains('d') && list.contains(2) && order.containsKey('note') && order.containsValue(7)}",
+         "true"},
         {"${list.containsAll(list.subList(1, 3))}", "true"},
         {"${name.isEmpty() || list.isEmpty() || !' '.isBlank()}", "false"},
-        {"${name.equals('Ada') && name.equalsIgnoreCase('ADA') && !n.equals('5') && !name.equals(null)}", "true"},
+        {"${name.equals('Ada') && name.equalsIgnoreCase('ADA') && !n.equals('5') && !name.equals(null)}",
+         "true"},
         {"${name.toUpperCase().concat(' x ').trim().toLowerCase()}", "'ada x'"},
         {"${name.startsWith('A') && name.endsWith('a')}", "true"},
-        {"${'äbcb'.indexOf('b')} ${'äbcb'.lastIndexOf('b')} ${name.indexOf('x')} ${list.indexOf(3)}", "'1 3 -1 2'"},
+        {"${'äbcb'.indexOf('b')} ${'äbcb'.lastIndexOf('b')} ${name.indexOf('x')} ${list.indexOf(3)}",
+         "'1 3 -1 2'"},
         {"${name.substring(1)} ${name.substring(0, 2)} ${name.charAt(1)}", "'da Ad d'"},
         {"${'a.b'.replace('.', '$')}", "'a$b'"},
         {"${name.matches('[A-Z]\\w+') && !name.matches('d')}", "true"},
@@ -144,7 +147,8 @@ TEST(times) {
 
 TEST(java_is_refused_with_advice) {
     static const struct example failures[] = {
-        {"${pricing.quote(order)}", "pricing.quote(...) is Java, which cannot run here; work it out in a worker"},
+        {"${pricing.quote(order)}",
+         "pricing.quote(...) is Java, which cannot run here; work it out in a worker"},
         {"${order.getTotal() > 5}", "for a variable write order.total, and for a bean"},
         {"${name.startWith('A')}", "did you mean 'startsWith'?"},
         {"${currentUser()}", "the function currentUser is not offered; work it out"},
