@@ -9,9 +9,11 @@
 /* The least power of ten that makes a whole number of it, or 0 if that would have too many digits. */
 static double scale_of(double real) {
     double scale = 1;
-    for (int places = 0; places <= 15 && fabs(real * scale) < EXACT_MAX; places++, scale *= 10)
+    for (int places = 0; places <= 15 && fabs(real * scale) < EXACT_MAX; places++) {
         if (round(real * scale) / scale == real)
             return scale;
+        scale *= 10;
+    }
     return 0;
 }
 
