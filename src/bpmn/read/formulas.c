@@ -78,8 +78,8 @@ struct argument *read_in_language(struct reader *b, const struct xml_element *at
     return parse(b, at, name, has_juel(text) ? juel_parse : parse_bare, text);
 }
 
-struct argument *read_setting(struct reader *b, const struct xml_element *at, const char *name,
-                              const char *text, const char **variable) {
+struct argument *read_juel_step(struct reader *b, const struct xml_element *at, const char *name,
+                                const char *text, const char **variable) {
     struct parsing parsing = parsing_for(b->r);
     return reading_may_go_on(b->r, at->position, strlen(text))
                ? parsed(b, at, name, juel_parse_setting(&parsing, text, variable), &parsing.error)

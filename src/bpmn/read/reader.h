@@ -117,8 +117,8 @@ struct argument *argument_of(struct reader *b, const struct xml_element *at, con
 struct argument *read_in_language(struct reader *b, const struct xml_element *at, const char *name,
                                   const char *language, const char *text);
 /* Text with ${...}. If that sets a variable, the result is its value, and `*variable` its name. */
-struct argument *read_setting(struct reader *b, const struct xml_element *at, const char *name,
-                              const char *text, const char **variable);
+struct argument *read_juel_step(struct reader *b, const struct xml_element *at, const char *name,
+                                const char *text, const char **variable);
 
 /* chains.c */
 

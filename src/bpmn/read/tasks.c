@@ -78,7 +78,7 @@ static const char *result_variable(struct reader *b, const struct xml_element *e
 static void add_juel(struct reader *b, struct chain *chain, struct piece *piece,
                      const struct xml_element *task, const struct xml_element *at, const char *text) {
     const char *result = result_variable(b, task);
-    struct argument *value = read_setting(b, at, at == task ? "expression" : "script", text, &result);
+    struct argument *value = read_juel_step(b, at, at == task ? "expression" : "script", text, &result);
     add_calculation(b, chain, piece, value, result);
 }
 
