@@ -81,7 +81,11 @@ static void on_reply(struct activation *task, json_t *reply) {
     } else if (run && text_equal(task_text(task, MODE), "child")) {
         value_put(task_memory(task), "run", run);
         value_put_integer(task_memory(task), "number", value_integer_at(reply, "number"));
-    } else if (reply && task_output(task, run ? RUN : OUTPUT, run ? run : json_object_get(reply, "output"))) {
+    } else if (run) {
+        value_put(task_memory(task), "run", run);
+        if (task_output(task, RUN, run))
+            task_finish(task, NULL);
+    } else if (reply && task_output(task, OUTPUT, json_object_get(reply, "output"))) {
         task_finish(task, NULL);
     }
 }
@@ -101,9 +105,13 @@ static void on_retry(struct activation *task) {
     steer_child(task, REQUEST_RETRY_RUN);
 }
 
+static const char *child_run(const struct activation *task) {
+    return json_string_value(task_recall(task, "run"));
+}
+
 static void describe(const struct activation *task, struct buffer *out) {
     emit_text(out, "subflow", task_text(task, FLOW));
-    emit_text_if_set(out, "child", json_string_value(task_recall(task, "run")));
+    emit_text_if_set(out, "child", child_run(task));
 }
 
 const struct activity_type subflow_activity = {
@@ -114,7 +122,7 @@ const struct activity_type subflow_activity = {
     .output_count = COUNT_OF(outputs),
     .handlers =
         &(const struct handlers){on_execute, .on_reply = on_reply, on_cancel, describe, .on_retry = on_retry,
-                                 .on_shield = on_cancel, .block = &inline_subflow_methods},
+                                 .on_shield = on_cancel, .child_run = child_run, .block = &inline_subflow_methods},
     .check = check,
     .parks = is_child,
     .invites_reply = is_detached,

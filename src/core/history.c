@@ -37,7 +37,7 @@ void history_entry_encode(const struct history_entry *entry, struct buffer *out)
     char letter[] = {(char)(entry->follows_start ? entry->event - 'a' + 'A' : entry->event), '\0'};
     bool has_details = entry->description || entry->flow || entry->result || entry->message ||
                        entry->passes || entry->variables || entry->omitted || entry->request ||
-                       entry->until_ms || entry->by;
+                       entry->until_ms || entry->by || entry->child;
     emit_list(out, NULL);
     emit_text(out, NULL, letter);
     if (entry->task || has_details) {
@@ -52,6 +52,7 @@ void history_entry_encode(const struct history_entry *entry, struct buffer *out)
         emit_text_if_set(out, "m", entry->message);
         emit_text_if_set(out, "e", entry->code);
         emit_text_if_set(out, "b", entry->by);
+        emit_text_if_set(out, "c", entry->child);
         emit_json_if_set(out, "p", entry->passes);
         emit_json_if_set(out, "v", entry->variables);
         emit_json_if_set(out, "o", entry->omitted);
@@ -82,6 +83,8 @@ static json_t *decode_entry(struct arena *arena, json_t *stored, int event, bool
         value_put(entry, "code", json_object_get(own, "e"));
     if (json_object_get(own, "b"))
         value_put(entry, "by", json_object_get(own, "b"));
+    if (json_object_get(own, "c"))
+        value_put(entry, "child", json_object_get(own, "c"));
     if (json_object_get(own, "q"))
         value_put(entry, "request", json_object_get(own, "q"));
     if (json_object_get(own, "o"))

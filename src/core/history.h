@@ -49,6 +49,7 @@ struct history_entry {
     const char *variables; /* a JSON object */
     const char *omitted;   /* a JSON list: the names of changed variables too large to repeat */
     const char *request;   /* a JSON object: what a call sends */
+    const char *child;     /* the id of the run that the task has started */
     int64_t until_ms;      /* 0 for none */
 };
 

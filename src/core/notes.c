@@ -4,6 +4,7 @@
 #include "base/emit.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "core/task.h"
 
 enum {
     VALUE_SHOWN_MAX_BYTES = 1024,
@@ -77,6 +78,9 @@ void note_step(const struct activation *activation, struct history_entry entry) 
     entry.description = activation->description;
     entry.flow = thread_inner_flow(activation->thread);
     entry.passes = thread_passes(activation->thread);
+    const struct activity_type *type = activation->step->type;
+    if (type && type->handlers->child_run)
+        entry.child = type->handlers->child_run(activation);
     if (entry.result)
         entry.result = text_shorten(run->arena, entry.result, NAME_MAX_BYTES);
     add(run, entry);

@@ -69,6 +69,18 @@ static struct thread *find_thread(struct run *run, struct whereabouts where, thr
                       found.count, run->facts.id);
 }
 
+static bool is_executing(const struct thread *thread, const char *id) {
+    return is_at(thread, id) && thread->activation;
+}
+
+bool run_find_activation(struct run *run, struct whereabouts where, int64_t *number, struct error *error) {
+    struct thread *thread = find_thread(
+        run, where, is_executing, arena_format(run->arena, "is not at a step \"%s\"", where.task), error);
+    if (thread)
+        *number = thread->activation->number;
+    return thread;
+}
+
 /* The id of a foreach means one of its passes, and that of an inline subflow its inside. */
 static bool has_variables_of(const struct thread *thread, const char *id) {
     const struct activation *own = thread->activation;

@@ -146,6 +146,9 @@ json_t *run_variables_at(struct run *run, struct whereabouts where, struct error
 bool run_patch(struct run *run, struct whereabouts where, json_t *patch,
                struct error *error); /* may be ERROR_LIMIT */
 
+/* The number of the one activation that is there. */
+bool run_find_activation(struct run *run, struct whereabouts where, int64_t *number, struct error *error);
+
 /* Moves the timers of the executing tasks there. */
 bool run_wake(struct run *run, struct whereabouts where, int64_t due_ms, struct error *error);
 

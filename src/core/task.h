@@ -32,6 +32,8 @@ struct handlers {
     bool keeps_memory; /* from one try to the next */
     /* Whether its handlers can work with what it is said to remember, which the store may have damaged. */
     bool (*is_sound)(const json_t *memory);
+    /* The id of the run that it has started, or NULL, for its entries in the history. */
+    const char *(*child_run)(const struct activation *task);
     /* The kind of block into which a handler may turn the task. */
     const struct step_methods *block;
 };

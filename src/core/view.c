@@ -3,6 +3,14 @@
 
 #include "base/emit.h"
 
+/* Names the inline subflow that the thread is in, and the step of the run's own flow that has led there. */
+static void emit_inline_place(struct thread *thread, struct buffer *out) {
+    emit_text(out, "flow", thread_inner_flow(thread));
+    while (thread_inner_flow(thread))
+        thread = thread_parent(thread);
+    emit_text(out, "within", thread->step->id);
+}
+
 void run_emit_error(const struct run *run, struct buffer *out) {
     if (!run->failure.message && !run->sealed) {
         emit_value(out, "error", NULL);
@@ -14,6 +22,8 @@ void run_emit_error(const struct run *run, struct buffer *out) {
     emit_text_if_set(out, "code", run->failure.code);
     if (run->failed_pass)
         emit_json(out, "pass", run->failed_pass);
+    if (run->failed_task && run->cursor && thread_inner_flow(run->cursor))
+        emit_inline_place(run->cursor, out);
     emit_object_end(out);
 }
 

@@ -91,6 +91,32 @@ struct firing *signal_fire(struct turn *turn, struct signal signal, const char *
     return firing;
 }
 
+static void on_addressed(struct turn *turn, struct address_signal_op *op, void *context) {
+    struct firing *firing = context;
+    if (op->taker) {
+        firing->number = op->number;
+        firing->woken = 1;
+        agenda_note_expiry(turn, op->in.expires_ms);
+        tally_add(turn, COUNT_SIGNALS, 1);
+        files_pass_text(turn, op->in.payload, firing->giver, (struct holder){.signal = op->number});
+        wake(turn, op->taker,
+             reply_from(turn, &(struct signal_payload){op->number, op->in.payload, op->in.sender}), false);
+    }
+    firing->done(turn, firing);
+}
+
+struct firing *signal_address(struct turn *turn, struct signal signal, const char *label,
+                              const struct call *sender, int64_t run, int64_t activation) {
+    struct firing *firing = ARENA_NEW(turn->arena, struct firing);
+    *firing = (struct firing){.signal = signal, .sender = sender, .giver.caller = sender};
+    TURN_QUEUE_THEN(turn, address_signal, on_addressed, firing, .label = label, .name = signal.name,
+                    .key = *signal.key ? signal.key : NULL, .likeness = key_likeness(turn->arena, signal.key),
+                    .payload = signal.payload, .sender = actor_of(sender).name,
+                    .expires_ms = MIN_OF(turn->now_ms + signal.ttl_ms, TIME_MAX_MS),
+                    .flow_patterns = call_patterns(turn, sender), .run = run, .activation = activation);
+    return firing;
+}
+
 static void on_returned(struct turn *turn, struct return_signal_op *op, void *context) {
     (void)context;
     if (op->signal && op->taker)

@@ -12,6 +12,8 @@ static const struct option broadcast_option = {"broadcast", NULL,
                                                "Wake every wait that matches now, and no later one"};
 static const struct option ttl_option = {"ttl", "DURATION", "How long it is remembered", "30d"};
 static const struct option id_option = {"id", "ID", "An id of your own; sending it again has no effect"};
+static const struct option run_option = {"run", "RUN", "Wake one wait of this run, and no other"};
+static const struct option task_option = {"task", "TASK", "The task of that run, if several wait"};
 
 static int fire(struct invocation *invocation) {
     struct arena *arena = invocation->arena;
@@ -21,6 +23,9 @@ static int fire(struct invocation *invocation) {
     body_add(arena, body, "payload", option_text(invocation, &payload_option));
     body_add(arena, body, "ttl", option_text(invocation, &ttl_option));
     body_add(arena, body, "id", option_text(invocation, &id_option));
+    body_add(arena, body, "run", option_text(invocation, &run_option));
+    body_add(arena, body, "task", option_text(invocation, &task_option));
+    body_add(arena, body, "pass", option_text(invocation, &pass_option));
     value_put(body, "broadcast", json_boolean(option_flag(invocation, &broadcast_option)));
     struct answer answer =
         client_send(client_open(invocation, CLIENT_VISITS), arena, "POST", "/v1/signals", body);
@@ -51,5 +56,5 @@ const struct command_spec signal_command = {"signal",
                                             1,
                                             1,
                                             OPTIONS(&key_option, &payload_option, &broadcast_option,
-                                                    &ttl_option, &id_option, &json_option, CLIENT_OPTIONS),
+                                                    &ttl_option, &id_option, &run_option, &task_option, &pass_option, &json_option, CLIENT_OPTIONS),
                                             "  tarry signal paid --key A-17 --payload '{\"amount\": 250}'"};

@@ -6,15 +6,20 @@
 #include "engine/callers.h"
 #include "engine/ids.h"
 #include "engine/likeness.h"
+#include "engine/live.h"
 #include "engine/operations/page.h"
+#include "engine/operations/whereabouts.h"
 #include "engine/signal_triggers.h"
 #include "engine/signals.h"
 #include "engine/turn.h"
 #include "store/ops/signals.h"
 
-enum { NAME, KEY, PAYLOAD, BROADCAST, TTL, ID };
+enum { NAME = STEP_PARAM_COUNT, KEY, PAYLOAD, BROADCAST, TTL, ID };
 
 static const struct param_spec fire_params[] = {
+    [STEP_RUN] = {"run", PARAM_NAME, "Wake one wait of this run, and no other."},
+    [STEP_TASK] = {"task", PARAM_NAME, "The task of that run; by default the oldest wait that matches."},
+    [STEP_PASS] = PASS_PARAM,
     [NAME] = {"name", PARAM_NAME, "The signal's name.", .is_required = true},
     [KEY] = {"correlation", PARAM_KEY, "The key of the case that it is about.", .alias = "korrelation"},
     [PAYLOAD] = {"payload", PARAM_VALUE, "Text. Any other value is kept as compact JSON."},
@@ -39,14 +44,47 @@ static void on_fired(struct turn *turn, struct firing *firing) {
     answer(turn, firing->context, 201, firing->number, firing->woken, firing->started);
 }
 
-static void fire_new(struct turn *turn, struct call *call) {
+static struct signal signal_of(struct turn *turn, const struct call *call) {
     json_t *payload = call->arguments[PAYLOAD];
-    struct signal signal = {.name = call_text(call, NAME),
-                            .key = call_text(call, KEY) ? call_text(call, KEY) : "",
-                            .payload = payload ? value_as_text(turn->arena, payload) : "",
-                            .is_broadcast = call_flag(call, BROADCAST),
-                            .ttl_ms = call_integer(call, TTL)};
-    struct firing *firing = signal_fire(turn, signal, call_text(call, ID), call);
+    return (struct signal){.name = call_text(call, NAME),
+                           .key = call_text(call, KEY) ? call_text(call, KEY) : "",
+                           .payload = payload ? value_as_text(turn->arena, payload) : "",
+                           .is_broadcast = call_flag(call, BROADCAST),
+                           .ttl_ms = call_integer(call, TTL)};
+}
+
+static void on_addressed(struct turn *turn, struct firing *firing) {
+    struct call *call = firing->context;
+    if (firing->woken)
+        on_fired(turn, firing);
+    else
+        call_refuse(call, 409, "run %s has no open wait there that this name and key match, so nothing was sent",
+                    call_text(call, STEP_RUN));
+}
+
+static void on_addressee(struct turn *turn, struct live *live, void *call) {
+    struct whereabouts where;
+    struct run *run = whereabouts_read(call, &where) ? live_run_or_refuse(turn, live, call) : NULL;
+    struct error error;
+    int64_t activation = 0;
+    if (!run)
+        return;
+    if (where.task && !run_find_activation(run, where, &activation, &error)) {
+        whereabouts_refuse(call, &error);
+        return;
+    }
+    struct firing *firing =
+        signal_address(turn, signal_of(turn, call), call_text(call, ID), call, live->number, activation);
+    firing->done = on_addressed;
+    firing->context = call;
+}
+
+static void fire_new(struct turn *turn, struct call *call) {
+    if (call_text(call, STEP_RUN)) {
+        live_visit_id(turn, call, call_text(call, STEP_RUN), on_addressee);
+        return;
+    }
+    struct firing *firing = signal_fire(turn, signal_of(turn, call), call_text(call, ID), call);
     firing->done = on_fired;
     firing->context = call;
 }
@@ -62,8 +100,18 @@ static void on_looked_up(struct turn *turn, struct find_signal_op *op, void *cal
                     call_text(call, ID));
 }
 
+static bool check_address(struct call *call) {
+    json_t *const *given = call->arguments;
+    if ((given[STEP_PASS] && !given[STEP_TASK]) || (given[STEP_TASK] && !given[STEP_RUN]))
+        return call_refuse(call, 422, "a pass needs its task, and a task its run");
+    return !given[STEP_RUN] || !call_flag(call, BROADCAST) ||
+           call_refuse(call, 422, "a signal for one run cannot be a broadcast");
+}
+
 static void fire(struct turn *turn, struct call *call) {
     const char *label = call_text(call, ID), *name = call_text(call, NAME), *key = call_text(call, KEY);
+    if (!check_address(call))
+        return;
     /* The run that one signal starts gets to its wait before the next signal about that case is accepted. */
     if (key && signal_has_trigger(turn, name, call) &&
         !turn_claim(turn, call, "case", arena_format(turn->arena, "%s\n%s", name, key)))

@@ -52,6 +52,10 @@ DEFINE_OP(find_signal,
     "UPDATE signals SET label = NULL WHERE label = :label AND due <= :now;"
     "SELECT number, flows AS flow_patterns FROM signals WHERE label = :label;");
 
+/* For a wait without a key that was opened while the batch waited for its locks. */
+#define LOCK_KEYLESS_WAIT \
+    "nothing <- SELECT pg_advisory_xact_lock(" LOCK_HASH(":name || chr(10)") ") FROM " KEYLESS_WAIT(":name") " AS keyless;"
+
 static struct key_lock fire_signal_lock(const struct op *op) {
     const struct fire_signal_in *in = &((const struct fire_signal_op *)op)->in;
     return (struct key_lock){in->name, in->key};
@@ -70,10 +74,22 @@ DEFINE_OP(fire_signal,
     "SELECT count(*) AS fanout_count, max(w.mode) AS fanout_has_consumer FROM " FANOUT_WAITS
     " WHERE f.signal = " DRAWN " HAVING count(*) > 0;"
     ONLY_AFTER_ROWS DRAIN(DRAWN),
-    .draws_number = true, .key_lock = fire_signal_lock,
-    /* For a wait without a key that was opened while the batch waited for its locks. */
-    .lock_sql =
-    "nothing <- SELECT pg_advisory_xact_lock(" LOCK_HASH(":name || chr(10)") ") FROM " KEYLESS_WAIT(":name") " AS keyless;");
+    .draws_number = true, .key_lock = fire_signal_lock, .lock_sql = LOCK_KEYLESS_WAIT);
+
+static struct key_lock address_signal_lock(const struct op *op) {
+    const struct address_signal_in *in = &((const struct address_signal_op *)op)->in;
+    return (struct key_lock){in->name, in->key};
+}
+
+DEFINE_OP(address_signal,
+    "INSERT INTO signals (number, label, name, key, at, due, is_broadcast, likeness, status, run, activation, task,"
+    " sender, flows, body) SELECT " DRAWN ", :label, :name, coalesce(:key, ''), :now, :expires_ms, 0, :likeness, 2,"
+    " run, activation, task, :sender, :flow_patterns, :payload FROM waits WHERE run = :run"
+    " [activation: AND activation = :activation] AND name || '' = :name AND key IN ('', coalesce(:key, ''))"
+    " AND mode < 2 AND due > :now AND NOT " IS_OWED " ORDER BY number LIMIT 1;"
+    "SELECT " DRAWN " AS number;"
+    REMOVE_TAKER(DRAWN),
+    .draws_number = true, .key_lock = address_signal_lock, .lock_sql = LOCK_KEYLESS_WAIT);
 
 DEFINE_OP(return_signal,
     "UPDATE signals SET (run, activation, task) = (SELECT run, activation, task FROM ("

@@ -27,6 +27,13 @@ STORE_OP(fire_signal,
     (flag, fanout_has_consumer)
     (many, woken_wait, woken)); /* those of now, up to `wake_limit` */
 
+/* A signal that only one wait of that run gets, whether it consumes or not: the oldest that matches, or with
+ * `activation` that one. Without such a wait, nothing is stored. */
+STORE_OP(address_signal,
+    (text, label) (text, name) (text, key) (integer, likeness) (text, payload) (integer, expires_ms) (text, sender)
+    (text, flow_patterns) (integer, run) (integer, activation),
+    (signal, number) (one, task_address, taker));
+
 /* Offers a consumed signal again, to the waits that could have had it. */
 STORE_OP(return_signal, (integer, number), (one, signal_payload, signal) (one, task_address, taker));
 
