@@ -10,6 +10,7 @@ import "./styles/pages.css";
 import "./styles/finding.css";
 import "./styles/graph.css";
 import "./styles/workspace.css";
+import "./styles/run.css";
 import "./styles/statistics.css";
 import "./styles/releases.css";
 

@@ -18,7 +18,7 @@ import type { Slot } from "../xml/edit";
 import { attribute, type Element } from "../xml/tree";
 import type { Figures } from "./figures";
 import { type Box, type Drawing, layOut } from "./layout";
-import { type Progress, stateOf } from "./progress";
+import { countOf, type Progress, stateOf } from "./progress";
 import { SelectContext, STEP_MEDIA_TYPE, type StepData, StepNode } from "./StepNode";
 import { Wires } from "./Wires";
 
@@ -143,7 +143,7 @@ function Canvas({ flow, activities, selected, onSelect, progress, figures, probl
       isDimmed: !!progress && !isReached,
       isMovable: isEditable,
       state: progress && stateOf(progress, idOf(element)),
-      starts: progress?.steps.get(idOf(element))?.starts ?? 0,
+      count: progress && countOf(progress, idOf(element)),
       figures: figures?.get(idOf(element)),
       severity: worst?.severity,
       problem: worst?.message,

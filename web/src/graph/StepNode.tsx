@@ -1,5 +1,15 @@
 import type { Node, NodeProps } from "@xyflow/react";
-import { Ban, Check, Hourglass, SkipForward, ThumbsDown, TriangleAlert, Undo2, X } from "lucide-react";
+import {
+  AlarmClock,
+  Ban,
+  Check,
+  Hourglass,
+  SkipForward,
+  ThumbsDown,
+  TriangleAlert,
+  Undo2,
+  X,
+} from "lucide-react";
 import { createContext, memo, useContext } from "react";
 import { isBare, kindOf } from "../flow/grammar";
 import { idOf, isStep, typeOf } from "../flow/steps";
@@ -18,7 +28,7 @@ export type StepData = {
   isDimmed: boolean;
   isMovable: boolean;
   state?: ReturnType<typeof stateOf>;
-  starts: number;
+  count?: string;
   figures?: ReturnType<Figures["get"]>;
   severity?: string;
   problem?: string;
@@ -30,6 +40,7 @@ export const SelectContext = createContext<(element: Element) => void>(() => und
 const STATE_ICONS = {
   finished: Check,
   rejected: ThumbsDown,
+  timeout: AlarmClock,
   failed: X,
   present: Hourglass,
   cancelled: Ban,
@@ -129,9 +140,9 @@ export const StepNode = memo(
           </span>
         )}
         {StateIcon && (
-          <span className="mark" role="img" aria-label={term(state)}>
+          <span className="mark" role="img" aria-label={`${term(state)} ${data.count ?? ""}`.trim()}>
             <StateIcon />
-            {data.starts > 1 && `${data.starts}×`}
+            {data.count}
           </span>
         )}
       </button>

@@ -135,8 +135,12 @@ class Layout {
 
   /** Draws a list's steps, and the stretch of line after the last. */
   list(list: Element, x: number, cursor: Cursor): Cursor {
-    for (const step of [...stepsOf(list), undefined]) {
+    const steps = stepsOf(list);
+    // What a shortened history has lost lies on the way to what it still has.
+    const lastKnown = this.progress?.hasGap ? steps.findLastIndex((step) => this.hasRun(step)) : -1;
+    for (const [index, step] of [...steps, undefined].entries()) {
       if (!step && !cursor.isOpen) break;
+      if (index <= lastKnown && cursor.isOpen) cursor = { ...cursor, isTaken: true };
       const y = cursor.y + this.gap;
       if (cursor.isOpen)
         this.wire(
@@ -154,6 +158,18 @@ class Layout {
       cursor = step ? this.step(step, x, y, cursor.isTaken) : { ...cursor, y };
     }
     return cursor;
+  }
+
+  private hasRun(step: Element): boolean {
+    return [step, ...allSteps(step)].some((each) => this.progress?.steps.has(idOf(each)));
+  }
+
+  /** The run has not got past a block while one of its passes or branches waits or has failed. */
+  private holdsRun(block: Element): boolean {
+    const ids = (hasBody(block) ? stepsOf(block) : childrenOf(block, "branch"))
+      .flatMap((part) => [part, ...allSteps(part)])
+      .map(idOf);
+    return ids.some((id) => this.progress?.present.has(id) || this.progress?.failedTask === id);
   }
 
   private isLaneTaken(step: Element, lane: Lane, isReached: boolean): boolean {
@@ -233,11 +249,10 @@ class Layout {
     const isThrough = awaitsAll
       ? ends.every((end) => end.isTaken || !end.isBranch) || ends.some((end) => end.isTaken && !end.isBranch)
       : ends.some((end) => end.isTaken);
-    const isBusy = hasBody(step) && allSteps(step).some((each) => this.progress?.present.has(idOf(each)));
     return {
       y: joinY + 10,
       isOpen: open.length > 0,
-      isTaken: !isBusy && (isThrough || (step.name !== "task" && !!trace?.results.size)),
+      isTaken: !this.holdsRun(step) && (isThrough || (step.name !== "task" && !!trace?.results.size)),
     };
   }
 
@@ -293,7 +308,7 @@ export function layOut(
     );
   });
   const end = layout.list(flow, 0, { y: layout.box(flow, 0, 0, isTaken), isOpen: true, isTaken });
-  if (end.isOpen) layout.box(undefined, 0, end.y, end.isTaken);
+  if (end.isOpen) layout.box(undefined, 0, end.y, end.isTaken && progress?.status === "completed");
   layout.jumps();
   for (const handler of childrenOf(flow, "on-cancel")) {
     const x =
@@ -304,7 +319,7 @@ export function layOut(
       isOpen: true,
       isTaken: isCancelled,
     });
-    if (last.isOpen) layout.box(undefined, x, last.y, last.isTaken);
+    if (last.isOpen) layout.box(undefined, x, last.y, last.isTaken && progress?.status === "cancelled");
   }
   return layout.drawing;
 }

@@ -1,7 +1,9 @@
 import type { HistoryEntry, Run } from "../lib/types";
+import { formatCount, t } from "../text/language";
 
 interface Trace {
-  starts: number;
+  /** How often each event has happened, as it is shown. */
+  counts: Map<string, number>;
   /** In lower case. */
   results: Set<string>;
   hasFailed: boolean;
@@ -12,37 +14,59 @@ interface Trace {
 export interface Progress {
   steps: Map<string, Trace>;
   present: Set<string>;
+  /** After a failure in an inline subflow, the step that has called it. */
   failedTask?: string | null;
+  status: Run["status"];
   isCancelled: boolean;
   isUndoing: boolean;
+  /** The history is shortened, so steps may have run more often than it says. */
+  hasGap: boolean;
 }
 
-/** A step that is rejected has finished, but must not look like a success. */
-export const shownEvent = (event: string, result?: string | null) =>
-  event === "finished" && result === "rejected" ? "rejected" : event;
+/** A step that is rejected or has timed out has finished, but must not look like a success. */
+export function shownEvent(event: string, result?: string | null) {
+  const outcome = event === "finished" ? result?.toLowerCase() : undefined;
+  return outcome === "rejected" || outcome === "timeout" ? outcome : event;
+}
 
 export function progressOf(run: Run, history: HistoryEntry[]): Progress {
   const steps = new Map<string, Trace>();
   for (const { task, flow, event, result } of history) {
     if (!task || flow) continue;
-    const trace = steps.get(task) ?? { starts: 0, results: new Set(), hasFailed: false, lastEvent: event };
+    const trace = steps.get(task) ?? {
+      counts: new Map(),
+      results: new Set(),
+      hasFailed: false,
+      lastEvent: event,
+    };
     steps.set(task, trace);
-    if (trace.lastEvent !== "skipped" || event !== "cancelled") trace.lastEvent = shownEvent(event, result);
+    const shown = shownEvent(event, result);
+    if (trace.lastEvent !== "skipped" || event !== "cancelled") trace.lastEvent = shown;
+    trace.counts.set(shown, (trace.counts.get(shown) ?? 0) + 1);
     trace.hasFailed ||= event === "failed";
-    if (event === "started") trace.starts++;
     if (event === "finished" || event === "skipped") trace.results.add((result ?? "done").toLowerCase());
   }
   const present = new Set(run.executing.filter((each) => !each.flow).map((each) => each.task));
   return {
     steps,
     present,
-    failedTask: run.error?.task,
+    failedTask: run.error?.within ?? run.error?.task,
+    status: run.status,
     isUndoing: run.executing.some((each) => each.undoes),
     isCancelled: run.status === "cancelled" || !!run.cancelling,
+    hasGap: history.some((entry) => entry.event === "gap"),
   };
 }
 
-const LASTING_EVENTS = ["failed", "cancelled", "finished", "rejected", "undoing", "skipped"] as const;
+const LASTING_EVENTS = [
+  "failed",
+  "cancelled",
+  "finished",
+  "rejected",
+  "timeout",
+  "undoing",
+  "skipped",
+] as const;
 
 export function stateOf(
   progress: Progress,
@@ -51,4 +75,14 @@ export function stateOf(
   if (progress.failedTask === id) return "failed";
   if (progress.present.has(id)) return "present";
   return LASTING_EVENTS.find((event) => event === progress.steps.get(id)?.lastEvent);
+}
+
+/** For a step that has run more than once: how often, and how many of those times it came to its state. */
+export function countOf(progress: Progress, id: string): string | undefined {
+  const [counts, state] = [progress.steps.get(id)?.counts, stateOf(progress, id)];
+  const starts = counts?.get("started") ?? 0;
+  if (starts < 2 || !state) return undefined;
+  const alike = state === "present" ? starts : Math.max(counts?.get(state) ?? 0, 1);
+  const all = formatCount(starts) + (progress.hasGap ? "+" : "");
+  return alike >= starts ? `${all}×` : t("{0} of {1}", formatCount(alike), all);
 }

@@ -54,6 +54,9 @@ const locale = () => (browserLocale.startsWith(language.get()) ? browserLocale :
 export const formatTime = (time: string) =>
   new Date(time).toLocaleString(locale(), { dateStyle: "medium", timeStyle: "medium" });
 
+export const formatDate = (time: string) =>
+  new Date(time).toLocaleDateString(locale(), { dateStyle: "full" });
+
 export const formatTimeOfDay = (time: string) => new Date(time).toLocaleTimeString(locale());
 
 /** A day like 2027-12-31, which is in no zone. */

@@ -96,6 +96,7 @@ export interface Explanation extends Executing {
   calls?: string;
   holders?: { run: string; task: string; status: string }[];
   deadlock?: string[];
+  signal_has_come?: boolean;
   near_misses: { id: string; name: string; correlation: string | null; reason: string; summary: string }[];
 }
 
@@ -109,7 +110,15 @@ export interface Run {
   started_at: string;
   revision: number;
   variables?: JsonObject;
-  error: { task: string | null; message: string; code?: string; pass?: number[] } | null;
+  error: {
+    task: string | null;
+    message: string;
+    code?: string;
+    pass?: number[];
+    flow?: string;
+    /** With `flow`: the step of the run's own flow that has called it. */
+    within?: string;
+  } | null;
   cancelling?: boolean;
   executing: Executing[];
 }
@@ -128,6 +137,7 @@ export interface HistoryEntry {
   request?: { method: string; url: string; headers: Record<string, string>; body?: string; file?: string };
   by?: string;
   code?: string;
+  child?: string;
   flow?: string;
   pass?: number[];
 }

@@ -1,94 +1,19 @@
-import { Ban, CornerDownRight, Pause, Pencil, Play, RotateCcw, SkipForward, X, Zap } from "lucide-react";
+import { Eraser } from "lucide-react";
 import { useMemo, useState } from "react";
-import { definitionsOf, idOf, readDocument } from "../flow/steps";
-import { Graph } from "../graph/Graph";
 import { progressOf } from "../graph/progress";
 import { url } from "../lib/api";
-import { POLL_MS, useResource, useWholeList } from "../lib/resource";
+import { POLL_MS, useResource } from "../lib/resource";
 import { usePermissions } from "../lib/session";
-import type { Activity, Command, Flow, HistoryEntry, Page, Run } from "../lib/types";
-import {
-  CancelDialog,
-  EventDialog,
-  ForceDialog,
-  JumpDialog,
-  SkipDialog,
-  steer,
-  SteerDialog,
-  VariablesDialog,
-} from "../run/dialogs";
+import type { Command, HistoryEntry, Page, Run } from "../lib/types";
+import { Actions, StepActions } from "../run/actions";
+import { Failure } from "../run/Failure";
 import { hasEnded, shownStatus, useLiveRun } from "../run/live";
-import { Timeline, Variables } from "../run/Timeline";
+import { RunGraph } from "../run/RunGraph";
+import { type HistoryFilter, Timeline, Variables } from "../run/Timeline";
 import { Waits } from "../run/Waits";
-import { t, term, worded } from "../text/language";
-import { Button, IconButton, RunLink, Status, Tabs, When } from "../ui/controls";
-import { Loaded, Pending, useTitle } from "../ui/states";
-import type { Element } from "../xml/tree";
-
-function Actions({ run }: { run: Run }) {
-  const [dialog, setDialog] = useState<
-    "variables" | "event" | "cancel" | "force" | "pause" | "resume" | "retry"
-  >();
-  const isCleaningUp = run.cancelling && run.status !== "failed";
-  const onClose = () => setDialog(undefined);
-  return (
-    <div className="buttons">
-      <IconButton icon={Zap} label={t("Send an event")} onClick={() => setDialog("event")} />
-      <Button icon={Pencil} onClick={() => setDialog("variables")}>
-        {t("Edit variables")}
-      </Button>
-      {["running", "waiting"].includes(run.status) && (
-        <Button icon={Pause} onClick={() => setDialog("pause")}>
-          {t("Pause")}
-        </Button>
-      )}
-      <Button icon={Ban} onClick={() => setDialog(isCleaningUp ? "force" : "cancel")}>
-        {isCleaningUp ? t("Force") : t("Cancel")}
-      </Button>
-      {run.status === "paused" && (
-        <Button icon={Play} tone="primary" onClick={() => setDialog("resume")}>
-          {t("Resume")}
-        </Button>
-      )}
-      {run.status === "failed" && (
-        <Button icon={RotateCcw} tone="primary" onClick={() => setDialog("retry")}>
-          {t("Retry")}
-        </Button>
-      )}
-      {dialog === "variables" && <VariablesDialog run={run} onClose={onClose} />}
-      {dialog === "event" && <EventDialog run={run} name="" onClose={onClose} />}
-      {(dialog === "pause" || dialog === "resume" || dialog === "retry") && (
-        <SteerDialog run={run} verb={dialog} onClose={onClose} />
-      )}
-      {dialog === "force" && <ForceDialog run={run} onClose={onClose} />}
-      {dialog === "cancel" && <CancelDialog run={run} onClose={onClose} />}
-    </div>
-  );
-}
-
-/** For the selected step, or else the one that has failed. */
-function StepActions({ run, selected }: { run: Run; selected: string }) {
-  const [dialog, setDialog] = useState<{ kind: "skip" | "jump"; task: string }>();
-  const onClose = () => setDialog(undefined);
-  const task = selected || (run.error?.task ?? "");
-  const isThere = run.error ? run.error.task === task : run.executing.some((each) => each.task === task);
-  return (
-    <div className="buttons">
-      {isThere && (
-        <Button icon={SkipForward} onClick={() => setDialog({ kind: "skip", task })}>
-          {t("Skip {0}", task)}
-        </Button>
-      )}
-      {selected && (
-        <Button icon={CornerDownRight} onClick={() => setDialog({ kind: "jump", task })}>
-          {t("Go on at {0}", task)}
-        </Button>
-      )}
-      {dialog?.kind === "skip" && <SkipDialog run={run} task={dialog.task} onClose={onClose} />}
-      {dialog?.kind === "jump" && <JumpDialog run={run} task={dialog.task} onClose={onClose} />}
-    </div>
-  );
-}
+import { t, term } from "../text/language";
+import { RunLink, Status, Tabs, When } from "../ui/controls";
+import { Empty, Loaded, useTitle } from "../ui/states";
 
 function Commands({ run }: { run: Run }) {
   const commands = useResource<Page<Command>>(url`/v1/runs/${run.id}/commands`, POLL_MS, run.revision);
@@ -121,16 +46,13 @@ function Commands({ run }: { run: Run }) {
 function RunView({ run, history }: { run: Run; history: HistoryEntry[] }) {
   const { mayOperate } = usePermissions(run.flow);
   const [tab, setTab] = useState<"history" | "variables" | "commands">("history");
-  const [selected, setSelected] = useState<Element>();
-  const definition = useResource<Flow>(url`/v1/runs/${run.id}/flow`, 0, run.version);
-  const activities = useWholeList<Activity>("/v1/activities");
-  const source = definition.data?.source;
-  const flow = useMemo(() => {
-    const document = source && readDocument(source);
-    return document ? definitionsOf(document, "flow")[0] : undefined;
-  }, [source]);
+  const [filter, setFilter] = useState<HistoryFilter>({ task: "", onlyFailures: false });
   const progress = useMemo(() => progressOf(run, history), [run, history]);
-  const task = idOf(selected);
+  const maySteer = mayOperate && !hasEnded(run);
+  function showFailures() {
+    setTab("history");
+    setFilter({ task: "", onlyFailures: true });
+  }
   useTitle(`${run.flow} ${run.key ?? run.id}`);
   return (
     <div className="workspace">
@@ -154,37 +76,18 @@ function RunView({ run, history }: { run: Run; history: HistoryEntry[] }) {
             {t("Audit trail")}
           </a>
         </small>
-        {mayOperate && !hasEnded(run) && <Actions run={run} />}
+        {maySteer && <Actions run={run} />}
       </header>
       <div className="split">
-        {flow && activities.data ? (
-          <Graph
-            flow={flow}
-            activities={activities.data}
-            progress={progress}
-            selected={task ? selected?.key : undefined}
-            onSelect={setSelected}
-          />
-        ) : (
-          <div className="graph">
-            <Pending error={definition.error ?? activities.error} />
-          </div>
-        )}
+        <RunGraph
+          run={run}
+          progress={progress}
+          selected={filter.task}
+          onSelect={(task) => setFilter({ task, onlyFailures: false })}
+        />
         <aside className="details">
-          {run.error && (
-            <p className="notice error" role="alert">
-              {run.error.task && (
-                <b>
-                  {run.error.task}
-                  {run.error.pass?.map((index) => `[${index}]`)}:
-                </b>
-              )}{" "}
-              {worded(run.error, "message")} {run.error.code && <code>{run.error.code}</code>}
-            </p>
-          )}
-          {mayOperate && !hasEnded(run) && (task || run.error?.task) && (
-            <StepActions run={run} selected={task} />
-          )}
+          <Failure run={run} history={history} onShowHistory={showFailures} />
+          {maySteer && <StepActions run={run} selected={filter.task} />}
           {!hasEnded(run) && !run.error && <Waits run={run} />}
           <Tabs
             value={tab}
@@ -195,12 +98,7 @@ function RunView({ run, history }: { run: Run; history: HistoryEntry[] }) {
               ["commands", t("Commands")],
             ]}
           />
-          {tab === "history" && task && (
-            <Button icon={X} onClick={() => setSelected(undefined)}>
-              {t("Only {0}", task)}
-            </Button>
-          )}
-          {tab === "history" && <Timeline history={history} task={task} />}
+          {tab === "history" && <Timeline history={history} filter={filter} onFilter={setFilter} />}
           {tab === "variables" && <Variables values={run.variables ?? {}} />}
           {tab === "commands" && <Commands run={run} />}
         </aside>
@@ -210,5 +108,17 @@ function RunView({ run, history }: { run: Run; history: HistoryEntry[] }) {
 }
 
 export function RunPage({ id }: { id: string }) {
-  return <Loaded from={useLiveRun(id)}>{(live) => <RunView {...live} />}</Loaded>;
+  return (
+    <Loaded from={useLiveRun(id)}>
+      {(live) =>
+        live === "erased" ? (
+          <Empty icon={Eraser} title={t("This run has been erased")}>
+            <a href={url`#/audit?run=${id}`}>{t("Audit trail")}</a>
+          </Empty>
+        ) : (
+          <RunView run={live.run} history={live.history} />
+        )
+      }
+    </Loaded>
+  );
 }

@@ -1,44 +1,17 @@
+import { X } from "lucide-react";
 import { useMemo, useState } from "react";
 import { shownEvent } from "../graph/progress";
 import { type JsonObject, writeJson } from "../lib/json";
-import { formatDuration, formatTime, formatTimeOfDay } from "../lib/time";
+import { formatDate, formatDuration, formatTime, formatTimeOfDay } from "../lib/time";
 import type { HistoryEntry } from "../lib/types";
-import { resultInWords, t, term, worded } from "../text/language";
-import { Button } from "../ui/controls";
+import { formatCount, resultInWords, t, term } from "../text/language";
+import { Button, RunLink } from "../ui/controls";
 import { Downloads } from "./Files";
+import { placeOf } from "./place";
+import { type Row, rowsOf } from "./rows";
 
 const SHOWN = 100;
 const SHORT_VALUE = 60;
-
-type Row = HistoryEntry & { durationMs?: number };
-
-/** One row for each time that a step ran, from its start to its end. */
-function rowsOf(history: HistoryEntry[]): Row[] {
-  const rows: Row[] = [];
-  const open = new Map<string, Row>();
-  for (const entry of history) {
-    const key = JSON.stringify([entry.flow, entry.task, entry.pass]);
-    const row = ["started", "undoing", "jumped"].includes(entry.event) ? undefined : open.get(key);
-    const ends = ["finished", "failed", "cancelled", "retrying"].includes(entry.event);
-    if (row) {
-      row.variables = { ...row.variables, ...entry.variables };
-      row.message = worded(entry, "message") ?? row.message;
-      row.omitted_variables ??= entry.omitted_variables;
-      row.request ??= entry.request;
-      row.code = entry.code ?? row.code;
-      row.by = entry.by ?? row.by;
-      if (entry.event !== "log" && row.event !== "skipped") row.event = entry.event;
-      if (ends)
-        Object.assign(row, { result: entry.result, durationMs: Date.parse(entry.at) - Date.parse(row.at) });
-      if (ends) open.delete(key);
-    } else {
-      const fresh = { ...entry, message: worded(entry, "message") };
-      rows.push(fresh);
-      if (entry.event === "started") open.set(key, fresh);
-    }
-  }
-  return rows;
-}
 
 export function Variables({ values }: { values: JsonObject }) {
   return (
@@ -78,54 +51,120 @@ function Sent({ request }: { request: NonNullable<Row["request"]> }) {
   );
 }
 
-export function Timeline({ history, task }: { history: HistoryEntry[]; task?: string }) {
-  const [count, setCount] = useState(SHOWN);
-  const rows = useMemo(
-    () =>
-      rowsOf(history)
-        .filter((row) => !task || row.task === task)
-        .reverse(),
-    [history, task],
+function Entry({ row }: { row: Row }) {
+  const event = shownEvent(row.event, row.result);
+  return (
+    <li className={event}>
+      <div className="row">
+        <b>{row.task ? placeOf(row) : term(row.event)}</b>
+        {row.task && row.result !== "done" && (
+          <span className={`status ${event}`}>
+            {row.result === null ? term(row.event) : resultInWords(row.result)}
+          </span>
+        )}
+        {row.by && <small>{t("by {0}", row.by)}</small>}
+        {!!row.durationMs && <small>{formatDuration(row.durationMs)}</small>}
+        <time dateTime={row.at} title={formatTime(row.at)}>
+          {formatTimeOfDay(row.at)}
+        </time>
+      </div>
+      {row.type && <p className="muted">{[term(row.type), row.description].filter(Boolean).join(" · ")}</p>}
+      {row.log.length > 0 && (
+        <pre className="log-lines" tabIndex={0}>
+          {row.log.join("\n")}
+        </pre>
+      )}
+      {row.message && (
+        <p>
+          {row.message} {row.code && <code>{row.code}</code>}
+        </p>
+      )}
+      {row.child && (
+        <p>
+          {t("Child run")} <RunLink id={row.child} />
+        </p>
+      )}
+      {row.request && <Sent request={row.request} />}
+      <Variables values={row.variables} />
+      {row.omitted_variables && (
+        <small>{t("Too large to show: {0}", row.omitted_variables.join(", "))}</small>
+      )}
+    </li>
   );
-  if (!rows.length) return <p className="muted">{t("The run has not been here.")}</p>;
+}
+
+function byDay(rows: Row[]) {
+  const days: { date: string; rows: Row[] }[] = [];
+  for (const row of rows) {
+    const date = formatDate(row.at);
+    if (days.at(-1)?.date !== date) days.push({ date, rows: [] });
+    days.at(-1)?.rows.push(row);
+  }
+  return days;
+}
+
+export interface HistoryFilter {
+  /** The id of a step, or empty. */
+  task: string;
+  onlyFailures: boolean;
+}
+
+const isFailure = (row: Row) => row.event === "failed" || row.event === "retrying";
+
+export function Timeline(props: {
+  history: HistoryEntry[];
+  filter: HistoryFilter;
+  onFilter: (filter: HistoryFilter) => void;
+}) {
+  const { history, filter, onFilter } = props;
+  const { task, onlyFailures } = filter;
+  const [count, setCount] = useState(SHOWN);
+  const all = useMemo(() => rowsOf(history).reverse(), [history]);
+  const ofTask = all.filter((row) => !task || (row.task === task && !row.flow));
+  const failures = ofTask.filter(isFailure);
+  const rows = onlyFailures ? failures : ofTask;
+  const hasGap = all.some((row) => row.event === "gap");
   return (
     <>
-      <ol className="timeline">
-        {rows.slice(0, count).map((row) => (
-          <li key={row.number} className={shownEvent(row.event, row.result)}>
-            <div className="row">
-              <b>
-                {row.flow && `${row.flow} › `}
-                {row.task ?? term(row.event)}
-                {row.pass?.map((index) => `[${index}]`)}
-              </b>
-              {row.task && row.result !== "done" && (
-                <span className={`status ${shownEvent(row.event, row.result)}`}>
-                  {row.result === null ? term(row.event) : resultInWords(row.result)}
-                </span>
-              )}
-              {row.by && <small>{t("by {0}", row.by)}</small>}
-              {!!row.durationMs && <small>{formatDuration(row.durationMs)}</small>}
-              <time dateTime={row.at} title={formatTime(row.at)}>
-                {formatTimeOfDay(row.at)}
-              </time>
-            </div>
-            {row.type && (
-              <p className="muted">{[term(row.type), row.description].filter(Boolean).join(" · ")}</p>
-            )}
-            {row.message && (
-              <p>
-                {row.message} {row.code && <code>{row.code}</code>}
-              </p>
-            )}
-            {row.request && <Sent request={row.request} />}
-            <Variables values={row.variables} />
-            {row.omitted_variables && (
-              <small>{t("Too large to show: {0}", row.omitted_variables.join(", "))}</small>
-            )}
-          </li>
-        ))}
-      </ol>
+      <div className="buttons">
+        {task && (
+          <Button icon={X} onClick={() => onFilter({ ...filter, task: "" })}>
+            {t("Only {0}", task)}
+          </Button>
+        )}
+        {(onlyFailures || failures.length > 0) && (
+          <label className="row">
+            <input
+              type="checkbox"
+              checked={onlyFailures}
+              onChange={({ target }) => onFilter({ ...filter, onlyFailures: target.checked })}
+            />
+            {t("Only failures ({0})", formatCount(failures.length))}
+          </label>
+        )}
+      </div>
+      {hasGap && (
+        <p className="notice">
+          {t(
+            "The middle of this history is no longer kept, so the marks and counts in the graph are incomplete.",
+          )}
+        </p>
+      )}
+      {!rows.length && (
+        <p className="muted">
+          {onlyFailures || hasGap ? t("Nothing matches") : t("The run has not been here.")}
+        </p>
+      )}
+      {byDay(rows.slice(0, count)).map((day) => (
+        <section key={day.date} className="day">
+          <h2>{day.date}</h2>
+          <ol className="timeline">
+            {day.rows.map((row) => (
+              <Entry key={row.number} row={row} />
+            ))}
+          </ol>
+        </section>
+      ))}
       {rows.length > count && (
         <Button onClick={() => setCount(count + SHOWN)}>{t("Show earlier steps")}</Button>
       )}

@@ -1,14 +1,23 @@
 import { AlarmClock, Radio, Zap } from "lucide-react";
-import { useState } from "react";
-import { url } from "../lib/api";
-import { POLL_MS, useResource } from "../lib/resource";
+import { useCallback, useState } from "react";
+import { get, url } from "../lib/api";
+import { POLL_MS, useLoader } from "../lib/resource";
 import { usePermissions } from "../lib/session";
-import { formatTime } from "../lib/time";
+import { useStore } from "../lib/store";
+import { formatTime, now } from "../lib/time";
 import type { Explanation, Page, Run } from "../lib/types";
-import { language, t, term, worded } from "../text/language";
+import { formatCount, language, t, term, worded } from "../text/language";
 import { Button, RunLink, When } from "../ui/controls";
+import { showDialog } from "../ui/dialogHost";
+import { countOf } from "../ui/PagedList";
+import { Pending } from "../ui/states";
 import { TypeIcon } from "../ui/TypeIcon";
 import { EventDialog, SignalDialog, WakeDialog } from "./dialogs";
+import { placeOf } from "./place";
+
+const SHOWN_AT_FIRST = 10;
+/** The engine lists no more. */
+const LISTED_MAX = 1000;
 
 /** The engine's sentence, in the reader's language and time zone. */
 function inWords(wait: Explanation): string {
@@ -27,10 +36,11 @@ function inWords(wait: Explanation): string {
 
 function Wait({ run, wait }: { run: Run; wait: Explanation }) {
   const { mayOperate } = usePermissions(run.flow);
-  const [isSignalling, setSignalling] = useState(false);
-  const [isWaking, setWaking] = useState(false);
-  const [event, setEvent] = useState<string>();
-  const deadline = wait.deadline ?? wait.until;
+  // What has arrived for a paused run is queued, and its wait stays in the list until it is resumed.
+  const isDue = Date.parse(wait.until ?? "") <= useStore(now);
+  const isSettled = wait.signal_has_come || (run.status === "paused" && isDue);
+  const mayAct = mayOperate && !isSettled;
+  const deadline = !wait.signal_has_come && (wait.deadline ?? wait.until);
   const tags = [
     wait.watches && term("watch"),
     wait.undoes && `${term("undo")}: ${wait.undoes}`,
@@ -41,10 +51,7 @@ function Wait({ run, wait }: { run: Run; wait: Explanation }) {
     <article className="wait">
       <div className="row">
         <TypeIcon type={wait.type} />
-        <b>
-          {wait.task}
-          {wait.pass?.map((index) => `[${index}]`)}
-        </b>
+        <b>{placeOf(wait)}</b>
         {tags.length > 0 && <small>{tags.join(" · ")}</small>}
         {deadline && (
           <small>
@@ -74,37 +81,57 @@ function Wait({ run, wait }: { run: Run; wait: Explanation }) {
             {t("Approvals")}
           </a>
         )}
-        {mayOperate && wait.signal && (
-          <Button icon={Radio} onClick={() => setSignalling(true)}>
+        {mayAct && wait.signal && (
+          <Button icon={Radio} onClick={() => showDialog(SignalDialog, { to: { run, wait } })}>
             {t("Send a signal")}
           </Button>
         )}
-        {mayOperate &&
+        {mayAct &&
           wait.type !== "approval" &&
           wait.registered_events.map((name) => (
-            <Button key={name} icon={Zap} onClick={() => setEvent(name)}>
+            <Button key={name} icon={Zap} onClick={() => showDialog(EventDialog, { run, name })}>
               {name}
             </Button>
           ))}
-        {mayOperate && wait.until && (
-          <Button icon={AlarmClock} onClick={() => setWaking(true)}>
+        {mayAct && wait.until && (
+          <Button icon={AlarmClock} onClick={() => showDialog(WakeDialog, { run, wait })}>
             {t("Fire the timer now")}
           </Button>
         )}
       </div>
-      {isWaking && <WakeDialog run={run} wait={wait} onClose={() => setWaking(false)} />}
-      {isSignalling && <SignalDialog wait={wait} onClose={() => setSignalling(false)} />}
-      {event && <EventDialog run={run} name={event} onClose={() => setEvent(undefined)} />}
     </article>
   );
 }
 
 /** It polls, since a signal that nearly matches does not change the run. */
 export function Waits({ run }: { run: Run }) {
-  const { data } = useResource<Page<Explanation>>(
-    url`/v1/runs/${run.id}/explain?limit=20`,
-    POLL_MS,
-    run.revision,
+  const [limit, setLimit] = useState(SHOWN_AT_FIRST);
+  const load = useCallback(
+    (path: string, signal: AbortSignal) => get<Page<Explanation>>(`${path}?limit=${limit}`, signal),
+    [limit],
   );
-  return data?.items.map((wait, index) => <Wait key={`${index}-${wait.task}`} run={run} wait={wait} />);
+  const { data, error } = useLoader(load, url`/v1/runs/${run.id}/explain`, POLL_MS, run.revision);
+  if (!data) return error && <Pending error={error} />;
+  const count = run.executing.length;
+  return (
+    <>
+      {data.items.map((wait, index) => (
+        <Wait key={`${index} ${placeOf(wait)}`} run={run} wait={wait} />
+      ))}
+      {(data.next || count === LISTED_MAX) && (
+        <div className="buttons">
+          <small>
+            {t(
+              "{0} of {1} waits",
+              formatCount(data.items.length),
+              countOf({ count, is_count_capped: count === LISTED_MAX }),
+            )}
+          </small>
+          {data.next && limit < LISTED_MAX && (
+            <Button onClick={() => setLimit(Math.min(5 * limit, LISTED_MAX))}>{t("Show more waits")}</Button>
+          )}
+        </div>
+      )}
+    </>
+  );
 }

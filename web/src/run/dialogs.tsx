@@ -1,18 +1,14 @@
 import { inputsOf } from "../flow/variables";
-import { request, url, withQuery } from "../lib/api";
-import { type JsonObject, mergePatch, writeJson, parseJson } from "../lib/json";
-import { useResource } from "../lib/resource";
+import { request, url } from "../lib/api";
+import { type JsonObject, writeJson, parseJson } from "../lib/json";
 import { navigate } from "../lib/router";
 import type { Activity, Executing, Run } from "../lib/types";
-import { t, term, worded } from "../text/language";
+import { t, term } from "../text/language";
 import { type Fields, FormDialog, Input, readObject, Reason } from "../ui/Dialog";
+import type { Closable } from "../ui/dialogHost";
 import { toast } from "../ui/Toasts";
 import { attribute, type Element } from "../xml/tree";
-import { useState } from "react";
-
-interface Closable {
-  onClose: () => void;
-}
+import { placeOf } from "./place";
 
 export const steer = (id: string, action: string, body?: JsonObject) =>
   request("POST", url`/v1/runs/${id}/${action}`, body);
@@ -62,7 +58,7 @@ export function SteerDialog({ run, verb, onClose }: Closable & { run: Run; verb:
 export function WakeDialog({ run, wait, onClose }: Closable & { run: Run; wait: Executing }) {
   return (
     <ReasonDialog
-      title={t("Fire the timer of {0}?", wait.task)}
+      title={t("Fire the timer of {0}?", placeOf(wait))}
       action={t("Fire the timer now")}
       text={t("A sleep ends, a wait times out, and the delay before a retry is over.")}
       onSubmit={(reason) => steer(run.id, "wake", { task: wait.task, pass: wait.pass ?? null, reason })}
@@ -91,14 +87,18 @@ export function StartDialog({
   );
 }
 
-export function SignalDialog({ wait, onClose }: Closable & { wait?: Executing }) {
+/** With `to`, the signal is for that one wait. */
+export function SignalDialog({ to, onClose }: Closable & { to?: { run: Run; wait: Executing } }) {
+  const wait = to?.wait;
   async function send(fields: Fields) {
     const signal = filledIn(fields, ["name", "correlation", "payload"]);
-    const { woken } = await request<{ woken: number }>("POST", "/v1/signals", signal);
+    const address = to && { run: to.run.id, task: to.wait.task, pass: to.wait.pass ?? null };
+    const { woken } = await request<{ woken: number }>("POST", "/v1/signals", { ...signal, ...address });
     toast(t("Signal sent. Waits woken: {0}", woken));
   }
   return (
     <FormDialog title={t("Send a signal")} action={t("Send")} onSubmit={send} onClose={onClose}>
+      {wait && <p>{t("Only {0} of this run gets it.", placeOf(wait))}</p>}
       <Input name="name" label={term("name")} value={wait?.signal} required />
       <Input name="correlation" label={term("korrelation")} value={wait?.correlation} />
       <Input name="payload" label={term("payload")} rows={5} />
@@ -117,60 +117,6 @@ export function EventDialog({ run, name, onClose }: Closable & { run: Run; name:
     <FormDialog title={t("Send an event")} action={t("Send")} onSubmit={send} onClose={onClose}>
       <Input name="name" label={term("name")} value={name} required />
       <Input name="data" label={t("Data, as JSON")} rows={5} />
-      <Reason />
-    </FormDialog>
-  );
-}
-
-/** A run that has failed in a pass is mended there, where the run's own variables are seen too. */
-export function VariablesDialog({ run, onClose }: Closable & { run: Run }) {
-  const [{ task, pass }] = useState(run.error?.pass ? run.error : { task: null, pass: undefined });
-  const own = url`/v1/runs/${run.id}/variables`;
-  const path = withQuery(own, { task: task ?? undefined, pass: pass?.join(",") });
-  const inPass = useResource<JsonObject>(pass ? path : null);
-  if (pass && !inPass.data && !inPass.error) return null;
-
-  return (
-    <VariablesForm
-      run={run}
-      path={inPass.data ? path : own}
-      values={inPass.data ?? run.variables ?? {}}
-      pass={inPass.data && pass}
-      onClose={onClose}
-    />
-  );
-}
-
-/** Sends only what was edited, so it does not undo what the run has changed in the meantime. */
-function VariablesForm({
-  run,
-  path,
-  values,
-  pass,
-  onClose,
-}: Closable & { run: Run; path: string; values: JsonObject; pass?: number[] }) {
-  const [before] = useState(values);
-  const retries = run.status === "failed";
-  async function save(fields: Fields) {
-    const patch = mergePatch(before, readObject(fields("variables")));
-    const reason = fields("reason");
-    if (Object.keys(patch).length) await request("PATCH", withQuery(path, { reason }), patch);
-    if (retries) await steer(run.id, "retry", { reason });
-  }
-  return (
-    <FormDialog
-      title={t("Edit variables")}
-      action={retries ? t("Save and retry") : t("Save")}
-      onSubmit={save}
-      onClose={onClose}
-    >
-      {run.error && <p className="notice error">{worded(run.error, "message")}</p>}
-      <Input
-        name="variables"
-        label={pass ? t("Variables in pass {0}", pass.join(", ")) : t("Variables")}
-        rows={14}
-        value={writeJson(before, "")}
-      />
       <Reason />
     </FormDialog>
   );
@@ -205,13 +151,13 @@ export function ForceDialog({ run, onClose }: Closable & { run: Run }) {
 }
 
 /** The pass in which the run has failed, or the first in which that step is executing. */
-const passAt = (run: Run, task: string) =>
-  (run.error?.task === task ? run.error.pass : run.executing.find((each) => each.task === task)?.pass)?.join(
-    ",",
-  );
+function passAt({ error, executing }: Run, task: string) {
+  if (error) return error.task === task ? error.pass : undefined;
+  return executing.find((each) => each.task === task)?.pass;
+}
 
 export function SkipDialog({ run, task, onClose }: Closable & { run: Run; task: string }) {
-  const [pass] = useState(passAt(run, task));
+  const pass = passAt(run, task)?.join(",");
   const skip = (fields: Fields) =>
     steer(run.id, "skip", {
       task,

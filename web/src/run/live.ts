@@ -1,50 +1,41 @@
-import { useEffect, useState } from "react";
-import { generation, get, getAll, messageOf, url } from "../lib/api";
-import { POLL_MS, type Resource } from "../lib/resource";
-import { useStore } from "../lib/store";
+import { ApiError, get, getAll, url } from "../lib/api";
+import { useLoader } from "../lib/resource";
 import type { HistoryEntry, Run } from "../lib/types";
+import { language } from "../text/language";
 
-/** A busy loop would otherwise have the page redrawn with every commit. */
-const BREATH_MS = 250;
-const HISTORY_MAX = 10_100;
+/** Long polls would hold a connection each, and a browser has only six for all its tabs. */
+const POLL_MS = 800;
+/** Past this, the history is fetched anew, as the engine has shortened it. */
+const HISTORY_MAX = 20_000;
 
 export const shownStatus = (run: Run) =>
   run.cancelling && (run.status === "running" || run.status === "waiting") ? "cancelling" : run.status;
 
 export const hasEnded = (run: Run) => run.status === "completed" || run.status === "cancelled";
 
-/** Follows a run by long polling, and fetches only the history that is new. */
-export function useLiveRun(id: string) {
-  const [state, setState] = useState<Resource<{ run: Run; history: HistoryEntry[] }>>({});
-  const current = useStore(generation);
-  useEffect(() => {
-    const abort = new AbortController();
-    const path = url`/v1/runs/${id}`;
-    let history: HistoryEntry[] = [];
-    let timer: number | undefined;
-    async function follow(revision?: number) {
-      try {
-        const run = await get<Run>(revision ? `${path}?wait=25s&revision=${revision}` : path, abort.signal);
-        const added = await getAll<HistoryEntry>(
-          `${path}/history`,
-          abort.signal,
-          history.at(-1)?.number.toString(),
-        );
-        history = history.concat(added).slice(-HISTORY_MAX);
-        setState({ data: { run, history } });
-        if (!hasEnded(run))
-          timer = setTimeout(() => follow(run.revision), run.revision === revision ? POLL_MS / 4 : BREATH_MS);
-      } catch (error) {
-        if (abort.signal.aborted) return;
-        setState((old) => ({ ...old, error: messageOf(error) }));
-        timer = setTimeout(() => follow(), POLL_MS);
-      }
-    }
-    void follow();
-    return () => {
-      abort.abort();
-      clearTimeout(timer);
-    };
-  }, [id, current]);
-  return state;
+type Live = { run: Run; history: HistoryEntry[]; language: string } | "erased";
+
+async function catchUp(path: string, signal: AbortSignal, previous?: Live): Promise<Live> {
+  const wanted = language.get();
+  const known = previous !== "erased" && previous?.language === wanted ? previous : undefined;
+  // An erased run's id can be given to another.
+  const isKnown = (run: Run) =>
+    run.started_at === known?.run.started_at && run.revision >= known.run.revision;
+  if (known) {
+    const brief = await get<Run>(`${path}?brief=true`, signal);
+    if (isKnown(brief) && brief.revision === known.run.revision) return known;
+  }
+  const run = await get<Run>(path, signal);
+  const kept = known && isKnown(run) && known.history.length < HISTORY_MAX ? known.history : [];
+  const added = await getAll<HistoryEntry>(`${path}/history`, signal, kept.at(-1)?.number.toString());
+  return { run, history: kept.concat(added), language: wanted };
 }
+
+const load = (path: string, signal: AbortSignal, previous?: Live) =>
+  catchUp(path, signal, previous).catch((error: unknown): Live => {
+    if (previous && error instanceof ApiError && error.status === 404) return "erased";
+    throw error;
+  });
+
+/** Follows a run, and fetches only the history that is new. */
+export const useLiveRun = (id: string) => useLoader(load, url`/v1/runs/${id}`, POLL_MS);
