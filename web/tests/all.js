@@ -1,15 +1,18 @@
 // One engine and one browser serve all the stories, which keeps the suite quick.
 import assert from "node:assert/strict";
 import { after, before, describe, it } from "node:test";
+import { actingStories } from "./acting.js";
 import { approvalStories } from "./approvals.js";
 import { auditStories } from "./auditing.js";
 import { editorStories } from "./editor.js";
 import { findingStories } from "./finding.js";
 import { germanStories } from "./german.js";
 import { launchBrowser, signIn, startEngine } from "./harness.js";
+import { loadingStories } from "./loading.js";
 import { monitoringStories } from "./monitoring.js";
 import { operatorStories } from "./operating.js";
 import { releaseStories } from "./releases.js";
+import { runPageStories } from "./run-page.js";
 import { sessionStories } from "./session.js";
 
 describe("the console", () => {
@@ -21,6 +24,9 @@ describe("the console", () => {
     ...editorStories,
     ...germanStories,
     ...operatorStories,
+    ...actingStories,
+    ...runPageStories,
+    ...loadingStories,
     ...approvalStories,
     ...monitoringStories,
     ...findingStories,

@@ -50,6 +50,7 @@ export const auditStories = {
     await page.button("Save").click();
     await page.button("Edit 4 1").click();
     await page.getByRole("textbox", { name: "Fields" }).fill('{"limit": 9007199254740993}');
+    await page.field("Yes, remove owner").check();
     await page.field("Reason, for the audit trail").fill("new budget");
     await page.button("Save").click();
     await page.sees('{"limit":9007199254740993}');

@@ -48,7 +48,12 @@ export async function startEngine(operands = [], env = {}) {
     rmSync(data, { recursive: true });
     assert.equal(status, 0, log);
   }
-  return { url, token, api, stop };
+  /** The engine hangs: connections are accepted, and get no answer. */
+  async function whileFrozen(action) {
+    child.kill("SIGSTOP");
+    await action().finally(() => child.kill("SIGCONT"));
+  }
+  return { url, token, api, stop, whileFrozen };
 }
 
 /** `faults` collects exceptions and breaches of the Content-Security-Policy. An empty token gives the form. */

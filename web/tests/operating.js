@@ -36,7 +36,7 @@ export const operatorStories = {
     await page.open("/runs/mended");
     await page.getByRole("alert").getByText("divide[1]:").waitFor();
     await page.button("Edit variables").click();
-    await page.getByRole("textbox", { name: "Variables in pass 1" }).fill('{"item": 2}');
+    await page.getByRole("textbox", { name: "Variables in pass 1" }).fill('{"item": 2, "index": 1}');
     await page.button("Save and retry").click();
     for (const isFirst of [true, false]) {
       await page.button("Skip boom").click();

@@ -70,9 +70,9 @@ function Entry({ row }: { row: Row }) {
       </div>
       {row.type && <p className="muted">{[term(row.type), row.description].filter(Boolean).join(" · ")}</p>}
       {row.log.length > 0 && (
-        <pre className="log-lines" tabIndex={0}>
+        <p className="log-lines" tabIndex={0}>
           {row.log.join("\n")}
-        </pre>
+        </p>
       )}
       {row.message && (
         <p>
