@@ -120,9 +120,9 @@ const struct activity_type subflow_activity = {
     .params = PARAM_LIST_OF(params),
     .outputs = outputs,
     .output_count = COUNT_OF(outputs),
-    .handlers =
-        &(const struct handlers){on_execute, .on_reply = on_reply, on_cancel, describe, .on_retry = on_retry,
-                                 .on_shield = on_cancel, .child_run = child_run, .block = &inline_subflow_methods},
+    .handlers = &(const struct handlers){on_execute, .on_reply = on_reply, on_cancel, describe,
+                                         .on_retry = on_retry, .on_shield = on_cancel, .child_run = child_run,
+                                         .block = &inline_subflow_methods},
     .check = check,
     .parks = is_child,
     .invites_reply = is_detached,

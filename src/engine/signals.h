@@ -20,8 +20,8 @@ struct firing {
 /* A sender who is limited to some flows reaches only those. */
 struct firing *signal_fire(struct turn *turn, struct signal signal, const char *label,
                            const struct call *sender);
-/* For one wait of that run alone; `activation` is 0 for the oldest that matches. Unless it has `woken` one, it is not
- * stored. It starts no run, and never passes on to another wait. */
+/* For one wait of that run alone; `activation` is 0 for the oldest that matches. Unless it has `woken` one,
+ * it is not stored. It starts no run, and never passes on to another wait. */
 struct firing *signal_address(struct turn *turn, struct signal signal, const char *label,
                               const struct call *sender, int64_t run, int64_t activation);
 void signal_return(struct turn *turn, int64_t signal);

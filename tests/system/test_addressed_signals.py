@@ -28,12 +28,16 @@ class Addressed(Case):
             self.assertHas(self.engine.run(newer)["variables"], got="x")
             self.assertHas(self.engine.run(older), status="waiting")
             self.assertHas(
-                self.engine.items("/v1/signals")[-1], state="consumed", consumed_by={"run": newer, "task": "w"}
+                self.engine.items("/v1/signals")[-1],
+                state="consumed",
+                consumed_by={"run": newer, "task": "w"},
             )
         self.assertEqual(self.engine.items("/v1/runs", flow="triggered"), [])
 
     def test_one_pass_and_refusals(self):
-        self.engine = self.serve(flow("wide", foreach("[0, 1, 2]", wait("w", "go", correlation="k"), parallel=3)))
+        self.engine = self.serve(
+            flow("wide", foreach("[0, 1, 2]", wait("w", "go", correlation="k"), parallel=3))
+        )
         run = self.start("wide")
         for status, members in (
             (404, {"run": "nobody"}),
@@ -48,7 +52,8 @@ class Addressed(Case):
         ):
             self.send(status, **{"correlation": "k", **members})
         self.assertEqual(self.engine.items("/v1/signals"), [])
-        self.tarry("signal", "go", "--key", "k", "--run", run, "--task", "w", "--pass", "1")
+        remote = {"TARRY_URL": self.engine.url, "TARRY_TOKEN": self.engine.token}
+        self.tarry("signal", "go", "--key", "k", "--run", run, "--task", "w", "--pass", "1", env=remote)
         self.assertEqual(self.passes(run), [0, 2])
         self.send(201, run=run, correlation="k")
         self.assertEqual(self.passes(run), [2])

@@ -12,7 +12,10 @@ import { chromium } from "playwright-core";
 export const examples = fileURLToPath(new URL("../../examples", import.meta.url));
 
 export function launchBrowser() {
-  const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
+  // The shell has no windows of its own to set up for each page.
+  const onPath = ["chromium-headless-shell", "chromium"].flatMap((name) =>
+    process.env.PATH.split(delimiter).map((folder) => join(folder, name)),
+  );
   return chromium.launch({
     executablePath: process.env.CHROMIUM ?? onPath.find(existsSync),
     args: ["--disable-gpu", "--disable-quic"],

@@ -8,31 +8,25 @@ const endOf = (page) => page.locator(".step.pill:disabled");
 const rowOf = (page, text) => page.locator(".timeline li", { hasText: text });
 
 export const runPageStories = {
-  async "finds the one failure in 1,000 passes, and mends it"(page, engine) {
-    const items = numbers(1000, -7);
-    await startRun(
-      engine,
-      "thousand",
-      `<foreach in="items" parallel="1000">${sleep("nap")}${divide("divide", "item")}</foreach>`,
-      { items },
-    );
+  async "finds the one failure in 1,000 passes, mends it, and shows all waits"(page, engine) {
+    const steps = `<foreach in="items">${divide("divide", "item")}</foreach><foreach in="few" parallel="25">${sleep("nap")}</foreach>`;
+    await startRun(engine, "thousand", steps, { items: numbers(1000, -999), few: numbers(25) });
     await page.open("/runs/thousand");
-    await page.sees("10 of 1,000+ waits");
-    await page.button("Show more waits").click();
-    await page.locator(".wait", { hasText: "nap[49]" }).waitFor();
-    await page.open("/runs");
-    for (const pass of [8, 7]) await engine.api("/v1/runs/thousand/wake", { pass });
-    await page.open("/runs/thousand");
-    assert.equal(await markOf(page, "divide", "failed"), "1 of 2");
-    assert.match(await endOf(page).getAttribute("class"), /dimmed/);
+    assert.equal(await markOf(page, "divide", "failed"), "1 of 1,000");
+    for (const unreached of [page.step("nap"), endOf(page)])
+      assert.match(await unreached.getAttribute("class"), /dimmed/);
     await page.button("Show in the history").click();
-    assert.deepEqual(await page.locator(".timeline b").allTextContents(), ["divide[7]"]);
-    await page.button("Mend pass 7").click();
-    const box = page.getByRole("textbox", { name: "Variables in pass 7" });
-    await box.fill((await box.inputValue()).replace('"item": 0', '"item": 1'));
+    assert.deepEqual(await page.locator(".timeline b").allTextContents(), ["divide[999]"]);
+    await page.button("Mend pass 999").click();
+    const box = page.getByRole("textbox", { name: "Variables in pass 999" });
+    const at = (await box.inputValue()).indexOf('"item": 0') + '"item": '.length;
+    assert.ok(at > 10 && at < 300, "it is not below the long list");
+    await box.evaluate((field, at) => field.setSelectionRange(at, at + 1), at);
+    await box.press("1");
     await page.button("Save and retry").click();
-    await page.step("divide", "finished").waitFor();
-    assert.equal(await markOf(page, "divide"), "2 of 3");
+    await page.sees("10 of 25 waits");
+    await page.button("Show more waits").click();
+    await page.locator(".wait", { hasText: "nap[24]" }).waitFor();
   },
 
   async "gives no exact counts once the history is shortened"(page, engine) {
@@ -93,7 +87,12 @@ export const runPageStories = {
     const [{ id }] = (await engine.api("/v1/approvals?run=logging")).items;
     await engine.api(`/v1/approvals/${id}`, { decision: "rejected" });
     await page.step("wild", "failed").waitFor();
-    assert.deepEqual(await rowOf(page, /^(wild|calm)/).locator(".log-lines").allTextContents(), ["three\nfour", "one\ntwo"]);
+    assert.deepEqual(
+      await rowOf(page, /^(wild|calm)/)
+        .locator(".log-lines")
+        .allTextContents(),
+      ["three\nfour", "one\ntwo"],
+    );
     assert.match(await rowOf(page, "three").textContent(), /five/);
     assert.match(await page.locator(".day h2").first().textContent(), /^\w+day,? \d+ \w+ \d{4}$/);
     const toneOf = (shown) =>

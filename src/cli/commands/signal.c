@@ -56,5 +56,6 @@ const struct command_spec signal_command = {"signal",
                                             1,
                                             1,
                                             OPTIONS(&key_option, &payload_option, &broadcast_option,
-                                                    &ttl_option, &id_option, &run_option, &task_option, &pass_option, &json_option, CLIENT_OPTIONS),
+                                                    &ttl_option, &id_option, &run_option, &task_option,
+                                                    &pass_option, &json_option, CLIENT_OPTIONS),
                                             "  tarry signal paid --key A-17 --payload '{\"amount\": 250}'"};

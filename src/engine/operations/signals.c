@@ -58,7 +58,8 @@ static void on_addressed(struct turn *turn, struct firing *firing) {
     if (firing->woken)
         on_fired(turn, firing);
     else
-        call_refuse(call, 409, "run %s has no open wait there that this name and key match, so nothing was sent",
+        call_refuse(call, 409,
+                    "run %s has no open wait there that this name and key match, so nothing was sent",
                     call_text(call, STEP_RUN));
 }
 

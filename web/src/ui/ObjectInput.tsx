@@ -1,7 +1,15 @@
 import { useState } from "react";
-import { type JsonObject, mergePatch, writeJson } from "../lib/json";
+import { type Json, type JsonObject, mergePatch, writeJson } from "../lib/json";
 import { t } from "../text/language";
 import { Input, readObject } from "./Dialog";
+
+const LONG_VALUE = 400;
+
+/** So that a list of a thousand items does not bury what is to be mended. */
+function withLongValuesLast(object: JsonObject): JsonObject {
+  const rankOf = (value: Json) => Number(writeJson(value).length > LONG_VALUE);
+  return Object.fromEntries(Object.entries(object).sort(([, a], [, b]) => rankOf(a) - rankOf(b)));
+}
 
 function removedBy(text: string, before: JsonObject): string[] {
   try {
@@ -21,7 +29,7 @@ export function ObjectInput({ name, label, before }: { name: string; label: stri
         name={name}
         label={label}
         rows={14}
-        value={writeJson(before, "")}
+        value={writeJson(withLongValuesLast(before), "")}
         onChange={({ target }) => setRemoved(removedBy(target.value, before).join(", "))}
       />
       {removed && (
