@@ -4,6 +4,7 @@ import { after, before, describe, it } from "node:test";
 import { actingStories } from "./acting.js";
 import { approvalStories } from "./approvals.js";
 import { auditStories } from "./auditing.js";
+import { deployingStories } from "./deploying.js";
 import { editorStories } from "./editor.js";
 import { findingStories } from "./finding.js";
 import { germanStories } from "./german.js";
@@ -12,6 +13,7 @@ import { loadingStories } from "./loading.js";
 import { monitoringStories } from "./monitoring.js";
 import { operatorStories } from "./operating.js";
 import { releaseStories } from "./releases.js";
+import "./round-trip.js";
 import { runPageStories } from "./run-page.js";
 import { sessionStories } from "./session.js";
 
@@ -22,6 +24,7 @@ describe("the console", () => {
 
   for (const [name, story] of Object.entries({
     ...editorStories,
+    ...deployingStories,
     ...germanStories,
     ...operatorStories,
     ...actingStories,

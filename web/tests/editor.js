@@ -1,33 +1,10 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { join } from "node:path";
-import { examples } from "./harness.js";
+import { add, begin, card, fill, log, slots, xmlOf, retype } from "./editing.js";
+import { signIn, startEngine } from "./harness.js";
 
-const card = (page) => page.getByRole("complementary");
-const fill = (page, label, text) => card(page).getByLabel(label).first().fill(text);
 const idsOf = (xml) => [...xml.matchAll(/ id="(\w+)"/g)].map((match) => match[1]).join(" ");
-
-async function add(page, slot, search) {
-  await page.button("Add a step").nth(slot).click();
-  await page.field("Search for a step").fill(search);
-  await page.keyboard.press("Enter");
-}
-
-async function xmlOf(page) {
-  await page.button("XML").click();
-  const text = await page.field("XML").inputValue();
-  await page.button("Graph").click();
-  return text;
-}
-
-async function begin(page, xml) {
-  await page.open("/new");
-  await page.button("XML").click();
-  await page.field("XML").fill(xml);
-  await page.button("Graph").click();
-}
 
 async function deployAndStart(page) {
   await page.sees("No problems");
@@ -146,40 +123,22 @@ export const editorStories = {
     await page.step("log", "undoing").waitFor();
   },
 
-  async "loses nothing of any example"(page) {
-    await page.open("/new");
-    for (const name of readdirSync(examples, { recursive: true })
-      .filter((each) => each.endsWith(".xml"))
-      .sort()) {
-      const source = readFileSync(join(examples, name), "utf8");
-      const flow = /<flow name="([^"]+)"/.exec(source)?.[1];
-      await page.locator("input[type=file]").setInputFiles(join(examples, name));
-      if (!flow) {
-        await page.sees("There is no flow to draw");
-        assert.equal(await xmlOf(page), source, name);
-        continue;
-      }
-      await page.getByRole("heading", { name: flow, exact: true }).waitFor();
-      await fill(page, "Name", "renamed");
-      assert.equal(await xmlOf(page), source.replace(`<flow name="${flow}"`, '<flow name="renamed"'), name);
-    }
-  },
-
   async "moves, copies, renames and deletes steps, with undo"(page) {
     await begin(
       page,
       '<flow name="f">\n  <!-- about a -->\n  <task type="log" id="a"/>\n  <task type="log" id="b"/>\n  <goto task="a"/>\n</flow>',
     );
-    await page.step("a").dragTo(page.button("Add a step").nth(2));
+    await page.step("a").dragTo(slots(page).nth(2));
     assert.match(await xmlOf(page), /id="b"\/>\n {2}<!-- about a -->\n {2}<task type="log" id="a"/);
     await page.step("a").click();
     for (const key of ["Alt+ArrowUp", "Control+d"]) await page.keyboard.press(key);
     assert.equal(idsOf(await xmlOf(page)), "a a_2 b");
-    await page.keyboard.press("Delete");
+    await page.step("a_2").press("Delete");
     assert.equal(idsOf(await xmlOf(page)), "a b");
     await page.keyboard.press("Control+z");
     await page.step("a").click();
     await fill(page, "ID", "first");
+    await page.keyboard.press("Enter");
     assert.match(await xmlOf(page), /id="first".*id="a_2".*<goto task="first"/s);
   },
 
@@ -193,26 +152,216 @@ export const editorStories = {
     assert.equal(await xmlOf(page), source(3));
   },
 
-  async "keeps broken XML, and asks before it is left"(page) {
-    const broken = '<flow name="f">\n<task></flow>';
-    await begin(page, broken);
-    await page.sees("There is no flow to draw");
-    await page.locator(".problems .error").waitFor();
-    const question = page.waitForEvent("dialog").then((dialog) => dialog.dismiss());
-    await page.getByRole("link", { name: "Runs" }).click();
-    await question;
-    assert.equal(await xmlOf(page), broken);
-    assert.match(page.url(), /#\/new$/);
+  async "draws what the engine reads, in any letter case and with prefixes"(page) {
+    const source = (count, more = "") =>
+      `<t:Flow xmlns:t="urn:x" NAME="loud">\n  <t:Task Type="SLEEP" ID=" nap " description="d"><t:Config><t:Duration>${count}</t:Duration></t:Config></t:Task>${more}\n</t:Flow>`;
+    await begin(page, source(2));
+    await page.getByRole("heading", { name: "loud" }).waitFor();
+    await page.step("nap").getByText("2 seconds").click();
+    await fill(page, "Duration", "3");
+    await add(page, 1, "end");
+    await page.sees("No problems");
+    assert.equal(await xmlOf(page), source(3, "\n  <t:end/>"));
   },
 
-  async "edits a flow of 200 steps"(page) {
-    const steps = Array.from(
-      { length: 200 },
-      (_, index) => `<task type="log" id="s${index}"><config><message>m</message></config></task>`,
+  async "deletes a step by key only while its box has the focus"(page) {
+    await begin(page, `<flow name="f">${log("a")}${log("b", "<retry attempts='2'/>")}</flow>`);
+    await page.step("b").click();
+    await fill(page, "ID", "bee");
+    for (const key of ["Enter", "Backspace", "Enter"]) await page.keyboard.press(key);
+    await card(page).getByRole("button", { name: "Remove" }).click();
+    await page.keyboard.press("Backspace");
+    assert.equal(idsOf(await xmlOf(page)), "a be");
+    await page.step("be").click();
+    for (const key of ["Backspace", "Backspace"]) await page.keyboard.press(key);
+    assert.equal(idsOf(await xmlOf(page)), "a");
+  },
+
+  async "renames a step with its variables, and deploys an ID that is still being typed"(page, engine) {
+    const source = (id) =>
+      `<flow name="lookup"><task type="record_get" id="${id}"><config><table>t</table><id>1</id></config></task>` +
+      `<task type="log" id="tell"><config><message>get_record: {{${id}_record}}</message></config></task></flow>`;
+    await engine.api("/v1/definitions", source("get"));
+    await page.open("/flows/lookup");
+    await page.step("get").click();
+    await fill(page, "ID", "tell");
+    await page.keyboard.press("Control+s");
+    await page.sees("Another step has this ID.");
+    await fill(page, "ID", "fetch");
+    await page.keyboard.press("Control+s");
+    await page.sees("Deployed as release");
+    assert.equal(await page.getByText("There is no difference").count(), 0);
+    assert.equal((await engine.api("/v1/flows/lookup")).source, source("fetch"));
+  },
+
+  async "names fields in its messages, and marks mistakes in scripts and XML"(page) {
+    const loaded = [];
+    page.on("request", (request) => loaded.push(request.url()));
+    const source = (last) => `<flow name="f">
+  <task type="http" id="call"><retry attempts="many"/></task>
+  <task type="approval" id="ask"><config><approvers>a</approvers></config></task>
+  <task type="script" id="sum"><config><source><![CDATA[
+    let a = 1;
+    ${last}
+  ]]></source></config></task>
+</flow>`;
+    await begin(page, source("a +* 2;"));
+    await page.step("call", "error").click();
+    await card(page).getByText("URL must be filled in.").waitFor();
+    await card(page).getByText("Attempts must be a positive whole number").waitFor();
+    await page.getByRole("button", { name: /^ask.*add the path “rejected”/ }).click();
+    assert.doesNotMatch(await page.locator(".problems").innerText(), /<\w/);
+    assert.ok(!loaded.some((address) => address.includes("codemirror")));
+
+    await page.step("sum").click();
+    assert.equal(await page.locator(".cm-lintRange-error").innerText(), "a +* 2;");
+    await retype(page, "Source", "let a = 1;\nvars.b = a < 2;");
+    await page.locator('[data-step="sum"]:not(.error)').waitFor();
+    assert.equal(await xmlOf(page), source("vars.b = a < 2;"));
+    await page.button("XML").click();
+    await page.locator(".cm-lintRange-error", { hasText: "attempts" }).first().waitFor();
+    await page.getByRole("button", { name: /attempts must be/ }).click();
+    await page.keyboard.type("x");
+    assert.match(await xmlOf(page), /<retry xattempts=/);
+  },
+
+  async "has a field for each attribute and parameter that the engine knows"(page, engine) {
+    const list = async (what) => (await engine.api(`/v1/${what}?limit=1000`)).items;
+    const [kinds, types, triggers] = await Promise.all(["steps", "activities", "triggers"].map(list));
+    const marks = new Map();
+    const mark = (id, name) =>
+      marks
+        .set(id, [...(marks.get(id) ?? []), `${name}.${marks.get(id)?.length ?? 0}`])
+        .get(id)
+        .at(-1);
+    const attributes = (id, params) =>
+      params
+        .flatMap(({ name }) => (["id", "type"].includes(name) ? [] : ` ${name}="${mark(id, name)}"`))
+        .join("");
+    const config = (id, params) =>
+      params
+        .map(({ name, named, attributes: own }) => {
+          const start = `<${name}${named ? ` name="${mark(id, "name")}"` : ""}`;
+          return own ? `${start}${attributes(id, own)}/>` : `${start}>${mark(id, name)}</${name}>`;
+        })
+        .join("");
+    const parts = (id, kind) =>
+      kind.parts.map((part) => `<${part.name}${attributes(id, part.attributes)}/>`).join("");
+    const steps = [
+      ...triggers.map(
+        ({ type, params }) =>
+          `<trigger type="${type}" id="on_${type}"><config>${config(`on_${type}`, params)}</config></trigger>`,
+      ),
+      ...types.map(
+        ({ type, params }) =>
+          `<task type="${type}" id="a_${type}"><config>${config(`a_${type}`, params)}</config></task>`,
+      ),
+      ...kinds.map(
+        (kind) =>
+          `<${kind.name} id="${kind.name}"${attributes(kind.name, kind.attributes)}>${parts(kind.name, kind)}</${kind.name}>`,
+      ),
+    ];
+    const named = (...names) => names.map((name) => ({ name }));
+    const own = attributes("flow", named("key", "search", "warn_after", "description"));
+    const input = attributes(
+      "flow",
+      named("name", "label", "required", "choices", "default", "example", "description"),
     );
+    await begin(page, `<flow name="all"${own}><input${input}/>${steps.join("")}</flow>`);
+    for (const [id, expected] of marks) {
+      await page.step(id).dispatchEvent("click");
+      if (id === "a_script") await page.field("Source").waitFor();
+      const shown = await card(page)
+        .locator("textarea, select, .cm-content")
+        .evaluateAll((fields) => fields.map((field) => field.value ?? field.textContent));
+      assert.deepEqual(
+        expected.filter((each) => !shown.includes(each)),
+        [],
+        id,
+      );
+    }
+  },
+
+  async "finds and edits a step among 200 by the keyboard"(page) {
+    const steps = Array.from({ length: 200 }, (_, index) => log(`s${index}`));
     await begin(page, `<flow name="long">\n${steps.join("\n")}\n</flow>`);
-    await page.step("s0").click();
-    await fill(page, "Description", "changed");
-    await page.step("s0").getByText("changed").waitFor();
+    const focus = () => page.locator(":focus");
+    await page.step("s199").waitFor({ state: "attached" });
+    const labels = await slots(page).evaluateAll((all) => all.map((slot) => slot.ariaLabel));
+    assert.equal(new Set(labels).size, 201);
+    await page.keyboard.press("/");
+    await page.keyboard.type("s15");
+    await page.keyboard.press("Enter");
+    await page.keyboard.press("ArrowDown");
+    assert.equal(await focus().getAttribute("data-step"), "s16");
+    const stops = [];
+    while (!(await card(page).locator(":focus").count())) {
+      await page.keyboard.press("Tab");
+      stops.push(await focus().getAttribute("aria-label"));
+      assert.ok(stops.length < 10, String(stops));
+    }
+    assert.ok(stops.includes("Add a step after s16"), String(stops));
+    for (const key of ["Escape", "Enter", "Tab", "x", "Escape", "Alt+ArrowUp", "Control+d"])
+      await page.keyboard.press(key);
+    await page.locator('[data-step="s16_2"]:focus').waitFor();
+    assert.match(await xmlOf(page), /"s14".*\n.*"s16" description="x".*\n.*"s16_2".*\n.*"s15"/);
+  },
+
+  async "gives a webhook's address"(page, engine) {
+    await begin(page, '<flow name="für dich"/>');
+    await page.button("Webhook").click();
+    await page.sees(`${engine.url}/hooks/f%C3%BCr%20dich`);
+  },
+
+  async "declares inputs, and asks for them in a form"(page, engine) {
+    const others = '<input name="lines" type="list" example="[1, 2]"/><input name="scan" type="file"/>';
+    await begin(page, `<flow name="asks">${others}</flow>`);
+    await page.button("Input").click();
+    const input = card(page).locator(".attributed").last();
+    await input.getByLabel("Input").fill("count");
+    await input.getByLabel("Type").selectOption("number");
+    await input.getByLabel("Example").fill("9007199254740993");
+    await page.button("Deploy").click();
+    await page.button("Start a run").click();
+    await page
+      .field("scan")
+      .setInputFiles({ name: "a.txt", mimeType: "text/plain", buffer: Buffer.from("abc") });
+    await page.button("Start").click();
+    await page.sees("Run completed");
+    const { variables } = (await engine.api("/v1/runs?flow=asks")).items[0];
+    assert.deepEqual([variables.lines, variables.scan.name, variables.scan.size], [[1, 2], "a.txt", 3]);
+    await page.sees("9007199254740993");
+  },
+
+  async "runs each example with what Start offers"(first) {
+    const engine = await startEngine(["--public-url", "https://flows.example/tarry/"]);
+    const page = await signIn(first.context().browser(), engine);
+    try {
+      for (const [name, step, state] of [
+        ["order", "pause", "present"],
+        ["quotes", "choose", "finished"],
+        ["change", "security", "present"],
+      ]) {
+        await page.open("/");
+        await page.getByRole("link", { name: "Examples" }).click();
+        await page.getByText(name, { exact: true }).click();
+        await deployAndStart(page);
+        await page.step(step, state).waitFor();
+      }
+      const [{ id, record }] = (await engine.api("/v1/records/change")).items;
+      assert.deepEqual(record, { title: "New router", owner: "olga@example.org", state: "new" });
+      await page.open("/flows/change");
+      await page.button("Start a run").click();
+      await page.field("ID of the record").fill(id);
+      await page.button("Start").click();
+      await page.sees("exists already");
+      await page.button("Close").click();
+      await page.button("Webhook").click();
+      await page.sees("https://flows.example/tarry/hooks/change");
+      assert.deepEqual(page.faults, []);
+    } finally {
+      await page.close();
+      await engine.stop();
+    }
   },
 };

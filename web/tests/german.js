@@ -1,6 +1,7 @@
 // Walks the pages in German, on an engine whose flows are written in German, and looks for English.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
+import { retype } from "./editing.js";
 import { signIn, startEngine } from "./harness.js";
 
 const ENGLISH =
@@ -68,11 +69,11 @@ async function walk(page, engine, look) {
   await page.open("/flows/einkauf");
   await page.step("fragen").click();
   await look("Worum sie gebeten werden.");
-  await page.button("Schritt hinzufügen").first().click();
+  await page.getByRole("button", { name: "Schritt hinzufügen" }).first().click();
   await look("Wartet eine Zeit lang");
   await page.keyboard.press("Escape");
   await page.button("XML").click();
-  await page.locator(".source textarea").fill(MISTAKES);
+  await retype(page, "XML", MISTAKES);
   await look("Es gibt keinen Schritttyp „slep“; meinten Sie „sleep“?");
   await page.button("English").click();
   await page.sees('there is no task type "slep"');

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { retype } from "./editing.js";
 
 const menu = (dish) =>
   `<flow name="menu" description="Of the Day">\n<task type="set" id="s">\n<config><var name="dish">${dish}</var></config>\n</task>\n</flow>`;
@@ -47,7 +48,7 @@ export const releaseStories = {
   async "adds, edits and removes a credential, and says that its secret is unset"(page, engine) {
     const credential = (host) => `<credential name="crm" type="bearer" url="https://${host}" secret="CRM"/>`;
     const deploy = async (source) => {
-      await page.getByRole("dialog").locator("textarea").fill(source);
+      await retype(page, "XML", source);
       await page.button("Deploy").click();
     };
     await page.open("/definitions?search=crm");
@@ -56,11 +57,16 @@ export const releaseStories = {
     await page.sees("Not set on the engine: TARRY_SECRET_CRM");
     await page.button("New").click();
     await deploy(credential("namesake.example"));
-    await page.sees("nothing was deployed");
+    await page.sees("Credential crm is deployed already");
+    await page.button("Close").last().click();
     await page.button("Close").click();
     await page.button("Edit").click();
     await deploy(credential("two.example"));
     await page.locator("dd").getByText("https://two.example").waitFor();
+    await page.button("Edit").click();
+    await deploy(credential("two.example").replace('"crm"', '"crm_2"'));
+    await page.getByRole("dialog", { name: "Remove the old name?" }).getByText("Deploy").click();
+    await page.locator(".tiles").getByText("crm", { exact: true }).waitFor({ state: "detached" });
     await page.button("Remove").click();
     await page.getByRole("dialog").getByRole("button", { name: "Remove" }).click();
     await page.sees("Nothing matches");

@@ -19,7 +19,7 @@ export const sessionStories = {
     await page.sees("Viewer");
     await page.open("/flows/seen");
     await page.step("end").waitFor();
-    for (const name of ["Deploy", "Start a run", "Add a step"])
+    for (const name of ["Deploy", "Start a run", /^Add a step/])
       assert.equal(await page.button(name).count(), 0);
   },
 

@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, afterEach, before, describe, it } from "node:test";
 import { makeCertificate, reservePort, startPostgres, startProxy } from "./cluster.js";
+import { retype } from "./editing.js";
 import { launchBrowser, signIn } from "./harness.js";
 import { startClient, startProvider } from "./provider.js";
 
@@ -127,15 +128,15 @@ describe("signing in through a provider", () => {
 
     await page.goto(`${engine.url}/#/new`);
     await page.button("XML").click();
-    await page.field("XML").fill('<flow name="draft"/>');
+    await retype(page, "XML", '<flow name="draft"/>');
     await revoke();
-    await page.field("XML").fill('<flow name="kept"><end/></flow>');
+    await retype(page, "XML", '<flow name="kept"><end/></flow>');
     const opening = page.context().waitForEvent("page");
     await page.getByRole("link", { name: "In einem neuen Tab erneut anmelden" }).click();
     const tab = await opening;
     await tab.getByRole("button", { name: button }).click();
     await page.getByText("Sie sind nicht mehr angemeldet").waitFor({ state: "detached" });
-    assert.equal(await page.field("XML").inputValue(), '<flow name="kept"><end/></flow>');
+    assert.equal(await page.field("XML").innerText(), '<flow name="kept"><end/></flow>');
     await tab.close();
 
     await revoke();

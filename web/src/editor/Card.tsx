@@ -1,17 +1,18 @@
 /** The configuration card of a step, a trigger or the flow itself. */
-import { Plus } from "lucide-react";
 import { Fragment, type ReactNode } from "react";
 import { isBare, kindOf, type Shape, shapeOf } from "../flow/grammar";
 import { sleepMode } from "../flow/sleep";
-import { activityOf, allSteps, idOf, openResults, typeOf } from "../flow/steps";
+import { activityOf, allSteps, idOf, isStep, openResults, typeOf } from "../flow/steps";
 import { type Phrase, resultInWords, t, term, worded } from "../text/language";
-import { Button } from "../ui/controls";
 import { TypeIcon } from "../ui/TypeIcon";
-import { create, insert } from "../xml/edit";
+import { create } from "../xml/edit";
 import { childrenOf, type Element } from "../xml/tree";
 import { rename, targetsOf } from "./changes";
-import { Field } from "./Field";
+import { Field, ReadOnlyContext } from "./Field";
+import { FlowFields, TriggerFields } from "./FlowCard";
 import { AttributeField, ConfigFields, RemoveButton, useEditing } from "./fields";
+import { AddButton, Description, Part, Section } from "./parts";
+import { attributeField } from "./problems";
 
 type Props = { step: Element };
 
@@ -21,69 +22,27 @@ const SLEEP_MODES: Record<ReturnType<typeof sleepMode>, Phrase> = {
   unknown: "In process if under 10,000 milliseconds, otherwise deferred.",
 };
 
-const Section = ({ title, children }: { title: string; children: ReactNode }) => (
-  <section>
-    <h3>{title}</h3>
-    {children}
-  </section>
-);
-const Description = ({ step }: Props) => <AttributeField of={step} name="description" alias="beschreibung" />;
-
-/** Where an attribute's name alone would mislead. */
-const LABELS: Record<string, () => string> = {
-  wait: () => term("wait_for"),
-  parallel: () => t("Passes at a time"),
-};
-
-/** The fields for the attributes that the grammar gives an element, beyond its type, id and description. */
+/** The fields for the attributes that the grammar gives an element, beyond those that its card begins with. */
 const Attributes = ({ of }: { of: Element }) =>
   shapeOf(of)
-    ?.attributes.filter(({ name }) => !["type", "id", "description"].includes(name))
-    .map((each) => <AttributeField key={each.name} of={of} label={LABELS[each.name]?.()} {...each} />);
-
-function AddButton({
-  to,
-  label,
-  make,
-  before,
-}: {
-  to: Element;
-  label: string;
-  make: () => Element;
-  before?: Element;
-}) {
-  const { document, edit, select } = useEditing();
-  function add() {
-    const element = make();
-    edit(insert(document, { parent: to.key, before: before?.key }, element));
-    if (element.name === "trigger") select(element);
-  }
-  return (
-    <Button icon={Plus} onClick={add}>
-      {label}
-    </Button>
-  );
-}
-
-function Part({ element, label }: { element: Element; label: string }) {
-  return (
-    <div className="row part">
-      <span>{label}</span>
-      <small>{t("Steps: {0}", allSteps(element).length)}</small>
-      <RemoveButton element={element} />
-    </div>
-  );
-}
+    ?.attributes.filter(({ name }) => !(isStep(of) && ["type", "id", "description", "task"].includes(name)))
+    .map((each) => <AttributeField key={each.name} of={of} {...each} />);
 
 function Identity({ step }: Props) {
-  const { document, flow, edit } = useEditing();
+  const editing = useEditing();
+  const { document, flow, edit, problems } = editing;
+  function objectTo(id: string) {
+    if (!id) return step.name === "task" ? t("{0} must be filled in.", term("id")) : undefined;
+    return allSteps(flow).some((each) => idOf(each) === id) ? t("Another step has this ID.") : undefined;
+  }
   return (
     <>
       <Field
         param={{ name: "id", type: "name" }}
         value={idOf(step)}
-        isLazy
-        onChange={(id) => id && edit(rename(document, flow, step, id))}
+        problem={problems.find((each) => each.field === attributeField(step, "id"))}
+        objectTo={objectTo}
+        onChange={(id) => edit(rename(document, flow, step, id, editing))}
       />
       <Description step={step} />
     </>
@@ -136,6 +95,7 @@ function Task({ step }: Props) {
       <Identity step={step} />
       <ConfigFields step={step} activity={activityOf(step, activities)} />
       {typeOf(step) === "sleep" && <p className="notice">{t(SLEEP_MODES[sleepMode(step)])}</p>}
+      <Attributes of={step} />
       {open.length + paths.length > 0 && (
         <Section title={t("Paths by result")}>
           {paths.map((on) => (
@@ -158,7 +118,6 @@ function Task({ step }: Props) {
         </Section>
       )}
       {undo && <Parts step={step} shape={undo} />}
-      <Attributes of={step} />
       <Failure step={step} />
     </>
   );
@@ -197,56 +156,7 @@ function Block({ step, kind }: Props & { kind: Shape }) {
         .map((shape) => (
           <Parts key={shape.name} step={step} shape={shape} />
         ))}
-      <Failure step={step} />
-    </>
-  );
-}
-
-function Flow({ step }: Props) {
-  const { triggers } = useEditing();
-  const [handler] = childrenOf(step, "on-cancel");
-  const first = childrenOf(step).find((child) => child.name !== "trigger");
-  return (
-    <>
-      <AttributeField of={step} name="name" required />
-      <Description step={step} />
-      <AttributeField
-        of={step}
-        name="key"
-        label={t("Business key")}
-        description={t("People find a run by it. It may hold placeholders.")}
-      />
-      <AttributeField
-        of={step}
-        name="search"
-        label={t("Searchable variables")}
-        description={t("Runs are found by the values of these. Separate their names by commas.")}
-      />
-      <AttributeField
-        of={step}
-        name="warn_after"
-        description={t("If it takes longer, the platform event run.overdue fires.")}
-      />
-      <Section title={t("Triggers")}>
-        <div className="buttons">
-          {triggers.map(({ type }) => (
-            <AddButton
-              key={type}
-              to={step}
-              label={term(type)}
-              make={() => create("trigger", { type })}
-              before={first}
-            />
-          ))}
-        </div>
-      </Section>
-      <Section title={term("on-cancel")}>
-        {handler ? (
-          <Part element={handler} label={term("on-cancel")} />
-        ) : (
-          <AddButton to={step} label={t("Clean-up steps")} make={() => create("on-cancel")} />
-        )}
-      </Section>
+      {!isBare(kind) && <Failure step={step} />}
     </>
   );
 }
@@ -265,33 +175,23 @@ export function Card({ step, tools, isReadOnly }: Props & { tools: ReactNode; is
         <h2>{term(typeOf(step))}</h2>
         {tools}
       </header>
-      <fieldset disabled={isReadOnly}>
-        {about && <p className="muted">{about}</p>}
-        {step.name === "task" ? (
-          <Task step={step} />
-        ) : (
-          kind && !isBare(kind) && <Block step={step} kind={kind} />
-        )}
-        {step.name === "flow" && <Flow step={step} />}
-        {step.name === "goto" && (
-          <AttributeField
-            of={step}
-            name="task"
-            type="step"
-            label={t("Step")}
-            choices={targetsOf(flow, step)}
-            required
-          />
-        )}
-        {isTrigger && <ConfigFields step={step} activity={activity} />}
-      </fieldset>
+      <ReadOnlyContext value={isReadOnly}>
+        <fieldset disabled={isReadOnly}>
+          {about && <p className="muted">{about}</p>}
+          {step.name === "flow" && <FlowFields flow={step} />}
+          {step.name === "goto" && (
+            <AttributeField of={step} name="task" type="step" choices={targetsOf(flow, step)} required />
+          )}
+          {step.name === "task" ? <Task step={step} /> : kind && <Block step={step} kind={kind} />}
+          {isTrigger && <TriggerFields trigger={step} type={activity} />}
+        </fieldset>
+      </ReadOnlyContext>
       <footer>
-        {" "}
         {problems
-          .filter((each) => !each.param)
+          .filter((each) => !each.field)
           .map((each, index) => (
             <p key={index} className={`notice ${each.severity}`}>
-              {each.message}
+              {each.inWords}
             </p>
           ))}
       </footer>

@@ -1,78 +1,65 @@
-import { CircleCheck, CodeXml, Download, FolderOpen, Play, Redo2, Rocket, Undo2 } from "lucide-react";
-import { useCallback, useMemo, useRef, useState } from "react";
+import { CodeXml, Play, Redo2, Rocket, Undo2 } from "lucide-react";
+import { useCallback, useEffect, useMemo, useRef, useState } from "react";
 import { activitiesIn, definitionsOf } from "../flow/steps";
-import { request, url } from "../lib/api";
-import { replaceAddress, useLeavingQuestion } from "../lib/router";
+import { url } from "../lib/api";
+import { mayLeave, replaceAddress, useLeavingQuestion } from "../lib/router";
 import { usePermissions } from "../lib/session";
-import type { Activity, Flow } from "../lib/types";
-import { StartDialog } from "../run/dialogs";
-import { t, worded } from "../text/language";
+import type { Activity } from "../lib/types";
+import { deploy, needsConsent, originFor, type Review, review, type Work } from "../releases/review";
+import { ReviewDialog } from "../releases/ReviewDialog";
+import { t } from "../text/language";
 import { Button, IconButton, Tabs } from "../ui/controls";
 import { Empty, useTitle } from "../ui/states";
-import { perform, toast } from "../ui/Toasts";
-import { decodeFile } from "../xml/parse";
-import { attribute, type Element, offsetOf, pathTo } from "../xml/tree";
+import { perform } from "../ui/Toasts";
+import { attribute, type Element, pathTo } from "../xml/tree";
+import { Code } from "./Code";
+import { Overtaken, useDeployed } from "./deployed";
 import { Designer } from "./Designer";
-import { useDraft } from "./draft";
+import { DraftList } from "./DraftList";
+import { addressOf, type Draft, type KeptDraft, originOf, useKeeping } from "./drafts";
+import { DownloadButton, OpenButton } from "./files";
+import { useHistory } from "./history";
+import { ProblemList } from "./ProblemList";
 import { type Problem, useProblems } from "./problems";
-import { useShortcuts } from "./shortcuts";
-import { Source } from "./Source";
+import { useShortcuts } from "../lib/shortcuts";
+import { StartDialog } from "./StartDialog";
 
 interface Props {
-  source: string;
-  /** The deployed flow that is being edited. */
-  origin?: string;
-  flows: Flow[];
+  first: Draft | KeptDraft;
   activities: Activity[];
   triggers: Activity[];
+  /** Puts another editor in its place. */
+  onOpen: (draft: Draft) => void;
 }
 
-function download(name: string, text: string) {
-  const href = URL.createObjectURL(new Blob([text], { type: "application/xml" }));
-  Object.assign(document.createElement("a"), { href, download: name }).click();
-  URL.revokeObjectURL(href);
+/** Keeps the changes in the browser, and their id in the address, so that a reload finds them. */
+function useSafety(draft: Draft, first: Props["first"]) {
+  const id = useKeeping(draft, "id" in first ? first : undefined);
+  const isUntouched = draft.text === first.text && !draft.origins.length && !id && !first.file;
+  const address = isUntouched ? undefined : addressOf(draft, id ?? undefined);
+  useEffect(() => {
+    if (address) replaceAddress(address);
+  }, [address]);
+  const question =
+    id === null
+      ? t("Leave, and lose the changes that are not deployed?")
+      : t("Leave? Your changes are not deployed. They stay in this browser as a draft.");
+  useLeavingQuestion(draft.text === draft.savedText ? null : question);
+  return id;
 }
 
-function Problems({
-  problems,
-  isChecked,
-  onShow,
-}: {
-  problems: Problem[];
-  isChecked: boolean;
-  onShow: (problem: Problem) => void;
-}) {
-  return (
-    <footer className="problems" aria-label={t("Problems")} aria-busy={!isChecked}>
-      {problems.length === 0 && (
-        <p>
-          <CircleCheck />
-          {isChecked ? t("No problems") : t("Checking…")}
-        </p>
-      )}
-      {problems.map((problem, index) => (
-        <button key={index} className={problem.severity} onClick={() => onShow(problem)}>
-          <b className="mono">
-            {worded(problem, "file")} {problem.line}:{problem.column}
-          </b>
-          {problem.message}
-        </button>
-      ))}
-    </footer>
-  );
-}
-
-export function Editor({ source, origin, flows, triggers, activities: deployedActivities }: Props) {
-  const { mayDeploy, mayOperate } = usePermissions(origin);
-  const { text, document, edit, setText, undo, redo } = useDraft(source);
-  const { problems, isChecked } = useProblems(document, text, mayDeploy);
-  const [savedText, setSavedText] = useState(source);
+export function Editor({ first, triggers, activities: deployedActivities, onOpen }: Props) {
+  const { mayDeploy, mayOperate } = usePermissions(originOf(first));
+  const { text, document, edit, setText, undo, redo, replace } = useHistory(first.text);
+  const [{ savedText, origins }, setSaved] = useState<Work>(first);
+  const check = useProblems(document, text, mayDeploy);
   const [tab, setTab] = useState<"graph" | "xml">("graph");
   const [selected, setSelected] = useState<number>();
+  const [shown, setShown] = useState<Problem>();
+  const [question, setQuestion] = useState<Review>();
   const [isStarting, setStarting] = useState(false);
   const select = useCallback((element: Element) => setSelected(element.key), []);
-  const sourceArea = useRef<HTMLTextAreaElement>(null);
-  const fileInput = useRef<HTMLInputElement>(null);
+  const deployButton = useRef<HTMLButtonElement>(null);
 
   const activities = useMemo(() => {
     const all = [...deployedActivities, ...(document ? activitiesIn(document) : [])];
@@ -82,39 +69,38 @@ export function Editor({ source, origin, flows, triggers, activities: deployedAc
   const ownFlows = document ? definitionsOf(document, "flow") : [];
   const flow = ownFlows.find((each) => path.includes(each)) ?? ownFlows[0];
   const name = attribute(flow, "name");
-  const deployed = flows.find((each) => each.name === name);
+  const draft = useMemo(
+    () => ({ name: name || first.name, text, savedText, origins, file: first.file }),
+    [name, text, savedText, origins, first],
+  );
+  const draftId = useSafety(draft, first);
+  const origin = originFor(origins, { kind: "flow", name });
+  const deployed = useDeployed(origin);
   const isChanged = text !== savedText;
-  const isDeployed = !isChanged && !!origin;
+  const isOvertaken = deployed !== undefined && deployed?.version !== origin?.version;
+  const isDeployed = !!origin && !isChanged && !isOvertaken;
   useTitle(name || t("New flow"));
-  useLeavingQuestion(isChanged ? t("Leave, and lose the changes that are not deployed?") : null);
 
-  async function deploy() {
-    if (deployed && name !== origin && !confirm(t("A flow named {0} is deployed already. Replace it?", name)))
-      return;
-    const { release } = await request<{ release: number }>("POST", "/v1/definitions", text);
-    setSavedText(text);
-    toast(t("Deployed as release {0}", release));
-    if (name) replaceAddress(url`/flows/${name}`);
+  async function tryToDeploy() {
+    const found = await review(draft);
+    if (needsConsent(found)) setQuestion(found);
+    else setSaved(await deploy(found, []));
+  }
+  function keepBoth(both: Work) {
+    replace(both.text);
+    setSaved(both);
+    setQuestion(undefined);
   }
   function show(problem: Problem) {
     if (tab === "graph" && problem.step) return setSelected(problem.step);
     setTab("xml");
-    requestAnimationFrame(() => {
-      const offset = offsetOf(sourceArea.current?.value ?? "", problem.line, problem.column);
-      sourceArea.current?.setSelectionRange(offset, offset);
-      sourceArea.current?.focus();
-    });
-  }
-  async function open(input: HTMLInputElement) {
-    const file = input.files?.[0];
-    if (file) setText(decodeFile(new Uint8Array(await file.arrayBuffer())));
-    input.value = "";
+    setShown(problem.file ? undefined : { ...problem });
   }
   useShortcuts({
     "mod+z": undo,
     "mod+shift+z": redo,
     "mod+y": redo,
-    "mod+s": mayDeploy && (() => perform(deploy())),
+    "mod+s": mayDeploy && (() => deployButton.current?.click()),
   });
 
   return (
@@ -124,11 +110,10 @@ export function Editor({ source, origin, flows, triggers, activities: deployedAc
           {t("Flows")}
         </a>
         <h1>{name || "…"}</h1>
-        {isDeployed ? (
-          <span className="status completed">{t("Version {0}", deployed?.version ?? "…")}</span>
-        ) : (
-          <span className="status waiting">{t("Not deployed")}</span>
-        )}
+        <span className={`status ${isDeployed ? "completed" : "waiting"}`}>
+          {isDeployed ? t("Version {0}", origin.version) : t("Not deployed")}
+        </span>
+        {origin && <a href={url`#/releases?kind=flow&name=${name}`}>{t("Versions")}</a>}
         {ownFlows.length > 1 && (
           <select
             aria-label={t("Flow")}
@@ -145,7 +130,10 @@ export function Editor({ source, origin, flows, triggers, activities: deployedAc
         <div className="buttons">
           <Tabs
             value={tab}
-            onChange={setTab}
+            onChange={(next) => {
+              setTab(next);
+              setShown(undefined);
+            }}
             options={[
               ["graph", t("Graph")],
               ["xml", "XML"],
@@ -155,30 +143,15 @@ export function Editor({ source, origin, flows, triggers, activities: deployedAc
             <>
               <IconButton icon={Undo2} label={t("Undo")} disabled={!undo} onClick={undo} />
               <IconButton icon={Redo2} label={t("Redo")} disabled={!redo} onClick={redo} />
-              <IconButton
-                icon={FolderOpen}
-                label={t("Open a file")}
-                onClick={() => fileInput.current?.click()}
-              />
-              <input
-                ref={fileInput}
-                type="file"
-                accept=".xml"
-                hidden
-                onChange={(event) => perform(open(event.target))}
-              />
+              <OpenButton onOpen={(file) => (draftId !== null || mayLeave()) && onOpen(file)} />
             </>
           )}
-          <IconButton
-            icon={Download}
-            label={t("Download")}
-            onClick={() => download(`${name || "flow"}.xml`, text)}
-          />
+          <DownloadButton draft={draft} />
           {mayOperate && (
             <Button
               icon={Play}
               tone={isDeployed ? "primary" : undefined}
-              disabled={!isDeployed || !flow}
+              disabled={!isDeployed}
               onClick={() => setStarting(true)}
             >
               {t("Start a run")}
@@ -186,28 +159,36 @@ export function Editor({ source, origin, flows, triggers, activities: deployedAc
           )}
           {mayDeploy && (
             <Button
+              ref={deployButton}
               icon={Rocket}
               tone={isDeployed ? undefined : "primary"}
-              disabled={isDeployed}
-              onClick={() => perform(deploy())}
+              onClick={() => perform(tryToDeploy())}
             >
               {t("Deploy")}
             </Button>
           )}
         </div>
       </header>
+      {isOvertaken && <Overtaken deployed={deployed} onOpen={isChanged ? undefined : onOpen} />}
+      {draftId === null && (
+        <p className="notice error">{t("This browser cannot keep your changes. Deploy or download them.")}</p>
+      )}
+      {!isChanged && !first.file && <DraftList beside={draft} />}
       {tab === "xml" ? (
-        <Source
-          ref={sourceArea}
+        <Code
+          language="xml"
+          label="XML"
           text={text}
-          problems={problems}
+          marks={check.marks}
+          shown={shown}
           isReadOnly={!mayDeploy}
           onChange={(typed) => setText(typed, "xml")}
         />
       ) : document && flow ? (
         <Designer
           key={flow.key}
-          {...{ document, flow, activities, triggers, problems, edit, select }}
+          {...{ document, flow, activities, triggers, edit, select }}
+          problems={check.problems}
           step={path.at(-1) ?? flow}
           isReadOnly={!mayDeploy}
         />
@@ -220,9 +201,17 @@ export function Editor({ source, origin, flows, triggers, activities: deployedAc
           <Button onClick={() => setTab("xml")}>{t("Show the XML")}</Button>
         </Empty>
       )}
-      {mayDeploy && <Problems problems={problems} isChecked={isChecked} onShow={show} />}
-      {isStarting && flow && (
-        <StartDialog flow={flow} activities={activities} onClose={() => setStarting(false)} />
+      {mayDeploy && <ProblemList check={check} isInWords={tab === "graph"} onShow={show} />}
+      {isStarting && deployed && (
+        <StartDialog flow={deployed} activities={activities} onClose={() => setStarting(false)} />
+      )}
+      {question && (
+        <ReviewDialog
+          review={question}
+          onDeployed={setSaved}
+          onMerged={keepBoth}
+          onClose={() => setQuestion(undefined)}
+        />
       )}
     </div>
   );

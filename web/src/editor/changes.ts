@@ -1,8 +1,10 @@
 /** The editor's changes that know about flows. */
 import { isBare, kindOf, shapeOf } from "../flow/grammar";
+import { renameVariables, type Types } from "../flow/renaming";
 import { allSteps, configOf, flagOf, idOf, isStep, stepsOf } from "../flow/steps";
+import { renamedOutputs } from "../flow/variables";
 import type { Activity } from "../lib/types";
-import { copy, create, insert, move, type Slot, update, withAttribute } from "../xml/edit";
+import { copy, create, insert, mapElements, move, type Slot, update, withAttribute } from "../xml/edit";
 import { attribute, childrenOf, type Element, isElement, pathTo } from "../xml/tree";
 
 function idMaker(flow: Element) {
@@ -34,35 +36,33 @@ export function newStep(flow: Element, type: string, activity?: Activity): Eleme
   );
 }
 
-/** A copy whose ids are free in the flow. Its gotos follow the steps that were copied with them. */
-export function copyInto(flow: Element, step: Element): Element {
-  const makeId = idMaker(flow);
-  const ids = new Map(
-    [step, ...allSteps(step)]
-      .map(idOf)
-      .filter(Boolean)
-      .map((id) => [id, makeId(id)]),
+/** Gives steps other ids. Gotos and the uses of their variables follow them. */
+function withIds(root: Element, ids: Map<number, string>, types: Types): Element {
+  const steps = [root, ...allSteps(root)].filter(isStep);
+  const renamed = (step: Element) => withAttribute(step, "id", ids.get(step.key) ?? "");
+  const keptIds = new Set(steps.filter((step) => !ids.has(step.key)).map(idOf));
+  // Of two steps with one id, the one that keeps it keeps its references.
+  const followed = steps.filter((step) => ids.has(step.key) && idOf(step) && !keptIds.has(idOf(step)));
+  const targets = new Map(followed.map((step) => [idOf(step), ids.get(step.key)]));
+  const variables = new Map(
+    followed.flatMap((step) => renamedOutputs(step, renamed(step), types.activities)),
   );
-  const renamed = (element: Element, name: string) => {
-    const id = isStep(element) && ids.get(attribute(element, name));
-    return id ? withAttribute(element, name, id) : element;
-  };
-  return copy(step, (element) => renamed(renamed(element, "id"), "task"));
+  return mapElements(renameVariables(root, variables, types), (element) => {
+    const target = element.name === "goto" && targets.get(attribute(element, "task"));
+    const aimed = target ? withAttribute(element, "task", target) : element;
+    return ids.has(element.key) ? renamed(aimed) : aimed;
+  });
 }
 
-/** Gotos keep pointing at the step. */
-export function rename(document: Element, flow: Element, step: Element, id: string): Element {
-  const steps = allSteps(flow);
-  const isOnlyOne = steps.filter((each) => idOf(each) === idOf(step)).length === 1;
-  return steps
-    .filter(
-      (each) => isOnlyOne && idOf(step) && each.name === "goto" && attribute(each, "task") === idOf(step),
-    )
-    .reduce(
-      (result, jump) => update(result, jump.key, (element) => withAttribute(element, "task", id)),
-      update(document, step.key, (element) => withAttribute(element, "id", id)),
-    );
+/** A copy whose ids are free in the flow. */
+export function copyInto(flow: Element, step: Element, types: Types): Element {
+  const makeId = idMaker(flow);
+  const named = [step, ...allSteps(step)].filter(idOf);
+  return copy(withIds(step, new Map(named.map((each) => [each.key, makeId(idOf(each))])), types));
 }
+
+export const rename = (document: Element, flow: Element, step: Element, id: string, types: Types) =>
+  update(document, flow.key, () => withIds(flow, new Map([[step.key, id]]), types));
 
 export function addArgument(document: Element, step: Element, argument: Element): Element {
   const config = configOf(step);

@@ -6,12 +6,14 @@ import { argumentsOf, configOf, idOf, typeOf } from "../flow/steps";
 import type { Activity, Param } from "../lib/types";
 import { t, term } from "../text/language";
 import { Button, IconButton } from "../ui/controls";
-import { create, remove, update, withAttribute, withText } from "../xml/edit";
+import { create, remove, update, withAttribute } from "../xml/edit";
+import { codeOf, withCode, withText } from "../xml/text";
 import { attribute, childrenOf, type Element, textOf } from "../xml/tree";
 import { addArgument } from "./changes";
-import type { Edit } from "./draft";
+import type { Edit } from "./history";
 import { Field } from "./Field";
-import type { Problem } from "./problems";
+import { attributeField, parameterField, type Problem } from "./problems";
+import { labelOf } from "./wording";
 
 export interface Editing {
   document: Element;
@@ -33,7 +35,7 @@ export function AttributeField({
   label,
   ...given
 }: { of: Element; label?: string } & Omit<Param, "type"> & { type?: string }) {
-  const { document, edit, variables } = useEditing();
+  const { document, edit, variables, problems } = useEditing();
   const name = given.alias && attribute(of, given.alias) ? given.alias : given.name;
   const onChange = (value: string) =>
     edit(
@@ -43,8 +45,9 @@ export function AttributeField({
   return (
     <Field
       param={{ type: "name", ...given }}
-      label={label}
+      label={label ?? labelOf(given.name)}
       value={attribute(of, name)}
+      problem={problems.find((each) => each.field === attributeField(of, name))}
       variables={variables}
       onChange={onChange}
     />
@@ -68,12 +71,13 @@ function ArgumentField({
   label?: string;
 }) {
   const { document, edit, variables, problems } = useEditing();
+  const isScript = param.type === "source";
   function onChange(text: string) {
     const topic = `${step.key}/${param.name}/${attribute(argument, "name")}`;
     if (!argument) edit(addArgument(document, step, withText(create(param.name), text)), topic);
-    else if (text || param.named || argument.children.length > 1)
+    else if (text || param.named || argument.children.some((node) => node.kind !== "text"))
       edit(
-        update(document, argument.key, (element) => withText(element, text)),
+        update(document, argument.key, (element) => (isScript ? withCode : withText)(element, text)),
         topic,
       );
     else edit(remove(document, argument.key), topic);
@@ -83,28 +87,27 @@ function ArgumentField({
     <Field
       param={{ ...param, default: param.default?.replace("{id}", idOf(step)) }}
       label={label}
-      value={isUnit ? unitOf(step) : textOf(argument).trim()}
+      value={isUnit ? unitOf(step) : isScript ? codeOf(argument) : textOf(argument).trim()}
+      isScript={isScript}
       variables={variables}
-      problem={
-        param.named
-          ? undefined
-          : problems.find((each) => argument && each.param === argument.name.toLowerCase())?.message
-      }
+      problem={problems.find((each) => each.field === parameterField(step, argument?.name ?? param.name))}
       onChange={onChange}
     />
   );
 }
 
-function AttributedFields({ argument, param }: { argument: Element; param: Param }) {
+export function AttributedFields({ argument, param }: { argument: Element; param: Param }) {
   return (
     <div className="attributed">
       <div className="row">
         <AttributeField of={argument} name="name" label={term(param.name)} />
         <RemoveButton element={argument} />
       </div>
-      {param.attributes?.map((each) => (
-        <AttributeField key={each.name} of={argument} {...each} />
-      ))}
+      <div className={param.attributes?.some((each) => each.description) ? "named" : "pairs"}>
+        {param.attributes?.map((each) => (
+          <AttributeField key={each.name} of={argument} {...each} />
+        ))}
+      </div>
     </div>
   );
 }

@@ -1,66 +1,106 @@
-import { useEffect, useState } from "react";
-import { allSteps, idOf, isStep } from "../flow/steps";
+import { useEffect, useMemo, useState } from "react";
+import { isStep } from "../flow/steps";
 import { ApiError, generation, request } from "../lib/api";
 import { useStore } from "../lib/store";
 import type { Diagnostic } from "../lib/types";
-import { worded } from "../text/language";
-import { type Element, offsetOf, pathAt, write } from "../xml/tree";
+import { originFor } from "../releases/review";
+import type { Deployment } from "../releases/types";
+import { t, term, worded } from "../text/language";
+import { type Element, offsetOf, placeAt, write } from "../xml/tree";
+import { inFieldWords, labelOf } from "./wording";
 
 const TYPING_PAUSE_MS = 300;
+/** Mistakes that only the XML tab can mend. */
+const ABOUT_XML = ["xml", "unknown-element", "unknown-param", "unknown-type", "stray-text"];
 
-/** `step` is the key of the element whose card shows it, and `param` the name of the field. */
-export type Problem = Diagnostic & { step?: number; param?: string };
+export interface Problem extends Diagnostic {
+  /** The key of the element whose card shows it. */
+  step?: number;
+  /** The field that shows it, if it is about one. */
+  field?: string;
+  /** Within that field's text. */
+  fieldLine?: number;
+  inWords: string;
+}
+
+export const attributeField = (element: Element, name: string) => `${element.key}@${name}`;
+export const parameterField = (step: Element, name: string) => `${step.key}/${name.toLowerCase()}`;
+
+type Found = Diagnostic & { message_wording?: { code: string; arguments: Record<string, string> } };
 
 const hasCard = (element: Element) =>
-  isStep(element) || ["flow", "trigger", "on-cancel"].includes(element.name);
+  isStep(element) || element.name === "flow" || element.name === "trigger";
 
-function locate(diagnostic: Diagnostic, document: Element | null, text: string): Problem {
-  if (!document || diagnostic.file) return diagnostic;
-  // A lone task's tree has a flow around it that its text lacks.
-  if (write(document) !== text)
-    return { ...diagnostic, step: allSteps(document).find((step) => idOf(step) === diagnostic.task)?.key };
-  const path = pathAt(document, offsetOf(text, diagnostic.line, diagnostic.column));
+function locate(found: Found, document: Element | null, text: string): Problem {
+  const diagnostic = { ...found, message: worded(found, "message") };
+  const problem: Problem = { ...diagnostic, inWords: diagnostic.message };
+  if (!document || found.file) return problem;
+  const { path, offset, attribute } = placeAt(document, offsetOf(text, found.line, found.column));
   const config = path.findIndex((element) => element.name === "config");
-  if (config < 0) return { ...diagnostic, step: path.findLast(hasCard)?.key };
+  const [element = document, argument] = [path.at(-1), config < 0 ? undefined : path[config + 1]];
+  const step = path.slice(0, config < 0 ? undefined : config).findLast(hasCard);
+  if (!step || ABOUT_XML.includes(found.code)) return { ...problem, step: step?.key };
+
+  const at = (field: string | undefined, inWords: string) => ({ ...problem, step: step.key, field, inWords });
+  const { code, arguments: { parameter = "", attribute: absent = "" } = {} } = found.message_wording ?? {};
+  if (code === "attribute_missing")
+    return at(attributeField(element, absent), t("{0} must be filled in.", labelOf(absent)));
+  if (code === "parameter_missing" && !parameter.includes(" "))
+    return at(parameterField(step, parameter), t("{0} must be filled in.", term(parameter)));
+  if (attribute)
+    return at(
+      attributeField(element, attribute),
+      inFieldWords(problem.message, attribute, labelOf(attribute)),
+    );
   // The rows of variables and headers have no room for a message, so it goes to the foot of the card.
-  const argument = path[config + 1];
-  const isRow = ["var", "header"].includes(argument?.name ?? "");
+  if (!argument || argument.attributes.length) return at(undefined, inFieldWords(problem.message));
+  const before = write(argument)
+    .slice(0, offset)
+    .replace(/^<[^>]*>\s*(<!\[CDATA\[\s*)?/, "");
   return {
-    ...diagnostic,
-    step: path[config - 1]?.key,
-    param: isRow ? undefined : argument?.name.toLowerCase(),
+    ...at(
+      parameterField(step, argument.name),
+      inFieldWords(problem.message, argument.name, term(argument.name)),
+    ),
+    fieldLine: before.split("\n").length,
   };
 }
 
-/** Has the engine check the draft whenever typing pauses. */
+async function check(text: string, signal: AbortSignal): Promise<Partial<Deployment> | undefined> {
+  try {
+    return await request<Deployment>("POST", "/v1/definitions?dry_run=true", text, signal);
+  } catch (error) {
+    return error instanceof ApiError && error.diagnostics ? { diagnostics: error.diagnostics } : undefined;
+  }
+}
+
+/** Has the engine check the text whenever typing pauses. `missing` are its unset secrets and settings. */
 export function useProblems(document: Element | null, text: string, isEnabled: boolean) {
-  const [state, setState] = useState<{ text?: string; problems: Problem[] }>({ problems: [] });
+  const [state, setState] = useState({ text: "", problems: [] as Problem[], missing: [] as string[] });
   const current = useStore(generation);
   useEffect(() => {
     if (!isEnabled) return;
     const abort = new AbortController();
     const timer = setTimeout(async () => {
-      const found = await request<{ diagnostics: Diagnostic[] }>(
-        "POST",
-        "/v1/definitions?dry_run=true",
+      const answer = await check(text, abort.signal);
+      if (!answer || abort.signal.aborted) return;
+      const { diagnostics = [], missing = [], definitions = [] } = answer;
+      setState({
         text,
-        abort.signal,
-      ).then(
-        (answer) => answer.diagnostics,
-        (error) => error instanceof ApiError && error.diagnostics,
-      );
-      if (found && !abort.signal.aborted)
-        setState({
-          text,
-          problems: found.map((each) =>
-            locate({ ...each, message: worded(each, "message") }, document, text),
-          ),
-        });
+        problems: diagnostics.map((each) => locate(each, document, text)),
+        missing: missing.filter((each) => originFor(definitions, each)).map((each) => each.variable),
+      });
     }, TYPING_PAUSE_MS);
     return () => {
       clearTimeout(timer);
       abort.abort();
     };
   }, [document, text, isEnabled, current]);
-  return { problems: state.problems, isChecked: state.text === text };
+  const marks = useMemo(() => state.problems.filter((each) => !each.file), [state]);
+  return {
+    problems: state.problems,
+    missing: state.missing,
+    marks,
+    isChecked: !!text && state.text === text,
+  };
 }

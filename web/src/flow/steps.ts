@@ -1,6 +1,6 @@
 /** What the elements of a document mean as a flow. */
 import type { Activity, Param } from "../lib/types";
-import { create } from "../xml/edit";
+import { create, withTags } from "../xml/edit";
 import { parse } from "../xml/parse";
 import { attribute, childrenOf, descendantsOf, type Element, textOf } from "../xml/tree";
 import { kindOf } from "./grammar";
@@ -8,8 +8,8 @@ import { kindOf } from "./grammar";
 export const isStep = (element: Element) => !!kindOf(element.name);
 export const stepsOf = (list: Element | undefined) => childrenOf(list).filter(isStep);
 export const idOf = (step: Element | undefined) => attribute(step, "id");
-const writtenTypeOf = (step: Element) => attribute(step, "type") || step.name;
-export const typeOf = (step: Element) => writtenTypeOf(step).replace(/^(sleep|schlafen)$/i, "sleep");
+const writtenTypeOf = (step: Element) => attribute(step, "type").toLowerCase() || step.name;
+export const typeOf = (step: Element) => writtenTypeOf(step).replace(/^schlafen$/, "sleep");
 export const configOf = (step: Element) => childrenOf(step, "config")[0];
 
 export const allSteps = (parent: Element): Element[] =>
@@ -22,9 +22,20 @@ export function readDocument(text: string): Element | null {
   const document = parse(text);
   if (!document) return null;
   const children = document.children.map((node) =>
-    node.kind === "element" && node.name === "task" ? create("flow", { name: idOf(node) }, [node]) : node,
+    node.kind === "element" && node.name === "task"
+      ? { ...create("flow", { name: idOf(node) }), tag: "", children: [node] }
+      : node,
   );
   return { ...document, children };
+}
+
+/** The flow around a lone task is written out once an edit has made it more than that. */
+export function withFlowWritten(document: Element): Element {
+  const [flow] = childrenOf(document);
+  if (!flow || flow.tag) return document;
+  const [task] = childrenOf(flow, "task");
+  const isLone = task && flow.children.length === 1 && flow.attributes.length === 1;
+  return isLone && idOf(task) === attribute(flow, "name") ? document : withTags(document, flow.key);
 }
 
 export const definitionsOf = (document: Element, kind: string) =>
@@ -32,7 +43,7 @@ export const definitionsOf = (document: Element, kind: string) =>
 
 /** The elements that give a parameter, under its name or its alias. */
 export const argumentsOf = (step: Element, param: Pick<Param, "name" | "alias">) =>
-  childrenOf(configOf(step)).filter((child) => [param.name, param.alias].includes(child.name.toLowerCase()));
+  childrenOf(configOf(step)).filter((child) => [param.name.toLowerCase(), param.alias].includes(child.name));
 
 export const valueOf = (step: Element, name: string, alias?: string) =>
   textOf(argumentsOf(step, { name, alias })[0]).trim();
@@ -44,7 +55,7 @@ export const descriptionOf = (step: Element) =>
 
 /** An attribute that is true or false, as the engine reads it. */
 export const flagOf = (element: Element, name: string, otherwise: boolean) =>
-  attribute(element, name).trim() ? /^(true|1|yes|ja)$/i.test(attribute(element, name).trim()) : otherwise;
+  attribute(element, name) ? /^(true|1|yes|ja)$/i.test(attribute(element, name)) : otherwise;
 
 export const resultsOf = (on: Element) =>
   attribute(on, "result")
@@ -53,7 +64,7 @@ export const resultsOf = (on: Element) =>
 
 /** An alias gives way to a type that is called so. */
 export const activityOf = (step: Element, activities: Activity[]) =>
-  activities.find((activity) => activity.type === writtenTypeOf(step).toLowerCase()) ??
+  activities.find((activity) => activity.type.toLowerCase() === writtenTypeOf(step)) ??
   activities.find((activity) => activity.type === typeOf(step));
 
 /** The results that a task can end with and that no `on` takes. "*" stands for those that only a run knows. */
@@ -76,7 +87,7 @@ export const activitiesIn = (document: Element): Activity[] =>
       results: childrenOf(activity, "result").map((result) => attribute(result, "name")),
       params: childrenOf(activity, "param").map((param) => ({
         name: attribute(param, "name"),
-        type: "text",
+        type: attribute(param, "type").toLowerCase() || "value",
         required: flagOf(param, "required", false),
         default: attribute(param, "default"),
         description: attribute(param, "description"),

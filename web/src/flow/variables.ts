@@ -10,7 +10,8 @@ const TRIGGER_VARIABLES = new Map([
   ["record", ["record", "record_id"]],
 ]);
 
-function outputsOf(step: Element, activities: Activity[]): string[] {
+/** The variables that a step's type sets, and that tell its catch of a failure. "" stands for one that it lacks. */
+function resultVariablesOf(step: Element, activities: Activity[]): string[] {
   const activity = activityOf(step, activities);
   const outputs = (activity?.outputs ?? []).map(({ name }) => {
     const [, stem = "", suffix = ""] = /^<(.*)>(.*)$/.exec(name) ?? [];
@@ -20,15 +21,23 @@ function outputsOf(step: Element, activities: Activity[]): string[] {
     const base = stem === "id" ? idOf(step) : valueOf(step, stem) || fallback;
     return base ? base + suffix : "";
   });
-  return [
-    ...outputs,
-    ...argumentsOf(step, { name: "var" }).map((each) => attribute(each, "name")),
-    attribute(step, "into"),
-    ...(idOf(step) && childrenOf(step, "catch").length
-      ? [`${idOf(step)}_error`, `${idOf(step)}_error_code`]
-      : []),
-  ];
+  const isCaught = idOf(step) && childrenOf(step, "catch").length > 0;
+  return [...outputs, ...["_error", "_error_code"].map((suffix) => (isCaught ? idOf(step) + suffix : ""))];
 }
+
+/** The variables whose names depend on a step's id, each with the name that it has after a renaming. */
+export function renamedOutputs(step: Element, renamed: Element, activities: Activity[]): [string, string][] {
+  const after = resultVariablesOf(renamed, activities);
+  return resultVariablesOf(step, activities)
+    .map((name, index): [string, string] => [name, after[index] ?? ""])
+    .filter(([old, next]) => old && next && old !== next);
+}
+
+const outputsOf = (step: Element, activities: Activity[]) => [
+  ...resultVariablesOf(step, activities),
+  ...argumentsOf(step, { name: "var" }).map((each) => attribute(each, "name")),
+  attribute(step, "into"),
+];
 
 const itemOf = (element: Element) => (element.name === "foreach" ? attribute(element, "as") || "item" : "");
 const givenBy = (flow: Element) =>
@@ -49,6 +58,7 @@ export function variablesAt(flow: Element, step: Element, activities: Activity[]
   const names = [
     ...pathTo(flow, step.key).slice(0, -1).map(itemOf),
     ...earlier.flatMap((each) => outputsOf(each, activities)),
+    ...childrenOf(flow, "input").map((each) => attribute(each, "name")),
     ...givenBy(flow),
     ...inputsOf(flow, activities),
   ];

@@ -9,17 +9,19 @@ import {
   ViewportPortal,
 } from "@xyflow/react";
 import { Maximize, Minus, Plus } from "lucide-react";
-import { type DragEvent, type FocusEvent, useEffect, useMemo, useRef, useState } from "react";
+import { type FocusEvent, type KeyboardEvent, useEffect, useMemo, useRef, useState } from "react";
 import { flagOf, idOf } from "../flow/steps";
 import type { Activity, Diagnostic } from "../lib/types";
 import { language, resultInWords, t, term } from "../text/language";
 import { IconButton } from "../ui/controls";
-import type { Slot } from "../xml/edit";
 import { attribute, type Element } from "../xml/tree";
 import type { Figures } from "./figures";
+import { Finder } from "./Finder";
+import { focusStep } from "./focus";
 import { type Box, type Drawing, layOut } from "./layout";
 import { countOf, type Progress, stateOf } from "./progress";
-import { SelectContext, STEP_MEDIA_TYPE, type StepData, StepNode } from "./StepNode";
+import { type SlotActions, Slots } from "./Slots";
+import { SelectContext, type StepData, StepNode } from "./StepNode";
 import { Wires } from "./Wires";
 
 interface Props {
@@ -30,12 +32,13 @@ interface Props {
   progress?: Progress;
   figures?: Figures;
   problems?: (Diagnostic & { step?: number })[];
-  editing?: { onAdd: (slot: Slot) => void; onMove: (step: number, slot: Slot) => void };
+  editing?: SlotActions;
 }
 
 const NODE_TYPES = { step: StepNode };
 const MARGIN = 40;
 const READABLE_ZOOM = 0.8;
+const SEARCHED_FROM_BOXES = 8;
 
 /** React Flow's own are in English, and about keys that are switched off here. */
 const NO_KEY_HINTS = { "node.a11yDescription.keyboardDisabled": "", "edge.a11yDescription.default": "" };
@@ -88,24 +91,6 @@ function useCamera(drawing: Drawing, focus: Box | undefined) {
   }, [drawing, focus, width, height, viewportInitialized, getViewport, setViewport]);
 }
 
-function Slots({ drawing, editing }: { drawing: Drawing; editing: NonNullable<Props["editing"]> }) {
-  const allowDrop = (event: DragEvent) =>
-    event.dataTransfer.types.includes(STEP_MEDIA_TYPE) && event.preventDefault();
-  const label = t("Add a step");
-  return drawing.slots.map(({ at: [left, top], slot }) => (
-    <button
-      key={`${slot.parent}-${slot.before}`}
-      className="slot nopan"
-      style={{ left, top }}
-      aria-label={label}
-      title={label}
-      onClick={() => editing.onAdd(slot)}
-      onDragOver={allowDrop}
-      onDrop={(event) => editing.onMove(Number(event.dataTransfer.getData(STEP_MEDIA_TYPE)), slot)}
-    />
-  ));
-}
-
 function Canvas({ flow, activities, selected, onSelect, progress, figures, problems, editing }: Props) {
   const isEditable = !!editing;
   const drawing = useMemo(
@@ -134,12 +119,30 @@ function Canvas({ flow, activities, selected, onSelect, progress, figures, probl
     void setCenter(centre.x, centre.y, { zoom: getZoom() });
   }
 
+  const elements = drawing.boxes.flatMap((box) => box.element ?? []);
+  const tabStop = elements.find((each) => each.key === selected) ?? flow;
+  function goTo(element: Element) {
+    if (element.key !== selected) onSelect(element);
+    focusStep(element);
+  }
+  /** The boxes are one stop of the Tab key, and the arrows go through them in the order of the text. */
+  function onKeyDown(event: KeyboardEvent) {
+    const key = (event.target as HTMLElement).closest<HTMLElement>(".react-flow__node")?.dataset.id;
+    const index = elements.findIndex((each) => String(each.key) === key);
+    const wanted = { ArrowUp: index - 1, ArrowDown: index + 1, Home: 0, End: elements.length - 1 }[event.key];
+    const next = index < 0 || event.altKey || wanted === undefined ? undefined : elements[wanted];
+    if (!next) return;
+    event.preventDefault();
+    goTo(next);
+  }
+
   const nodes = drawing.boxes.map(({ element, x, y, width, height, isReached }): Node<StepData> => {
     const own = problems?.filter((each) => element && each.step === element.key) ?? [];
     const worst = own.find((each) => each.severity === "error") ?? own[0];
     const data = {
       element,
       isSelected: !!element && element.key === selected,
+      isTabStop: element === tabStop,
       isDimmed: !!progress && !isReached,
       isMovable: isEditable,
       state: progress && stateOf(progress, idOf(element)),
@@ -178,6 +181,7 @@ function Canvas({ flow, activities, selected, onSelect, progress, figures, probl
         maxZoom={1.5}
         attributionPosition="bottom-right"
         onFocus={reveal}
+        onKeyDown={onKeyDown}
         onPaneClick={() => onSelect(flow)}
         onDragStart={() => setDragging(true)}
         onDragEnd={() => setDragging(false)}
@@ -196,8 +200,13 @@ function Canvas({ flow, activities, selected, onSelect, progress, figures, probl
               {aside ? labelOf(aside) : nameOfLane(text)}
             </span>
           ))}
-          {editing && <Slots drawing={drawing} editing={editing} />}
+          {editing && <Slots flow={flow} drawing={drawing} selected={selected} actions={editing} />}
         </ViewportPortal>
+        {elements.length >= SEARCHED_FROM_BOXES && (
+          <Panel position="top-left">
+            <Finder steps={elements} onFind={goTo} />
+          </Panel>
+        )}
         <Panel position="bottom-left" className="zoom">
           <IconButton icon={Plus} label={t("Zoom in")} onClick={() => void zoomIn({ duration: 150 })} />
           <IconButton icon={Minus} label={t("Zoom out")} onClick={() => void zoomOut({ duration: 150 })} />

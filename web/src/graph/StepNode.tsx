@@ -20,11 +20,13 @@ import { t, term } from "../text/language";
 import { TypeIcon } from "../ui/TypeIcon";
 import { attribute, childrenOf, type Element } from "../xml/tree";
 import type { Figures } from "./figures";
+import { useStepFocus } from "./focus";
 import type { stateOf } from "./progress";
 
 export type StepData = {
   element?: Element;
   isSelected: boolean;
+  isTabStop: boolean;
   isDimmed: boolean;
   isMovable: boolean;
   state?: ReturnType<typeof stateOf>;
@@ -118,11 +120,14 @@ export const StepNode = memo(
   function StepNode({ data }: NodeProps<Node<StepData>>) {
     const { element, state } = data;
     const select = useContext(SelectContext);
+    const box = useStepFocus(element?.key);
     const isPill = !element || isBare(kindOf(element.name));
     const classes = ["step nopan", isPill && "pill", data.isDimmed && "dimmed", state, data.severity];
     const StateIcon = state && STATE_ICONS[state];
     return (
       <button
+        ref={box}
+        tabIndex={data.isTabStop ? 0 : -1}
         className={classes.filter(Boolean).join(" ")}
         data-step={element && (idOf(element) || element.name)}
         disabled={!element}

@@ -29,7 +29,7 @@ export interface Drawing {
   frames: Rectangle[];
   /** `aside` is the element of a lane that is off the usual way, such as a catch. */
   labels: { at: Point; text: string; aside?: Element }[];
-  slots: { at: Point; slot: Slot }[];
+  slots: { at: Point; slot: Slot; list: Element; after?: Element }[];
 }
 
 const CARD = { width: 264, height: 62 };
@@ -154,6 +154,8 @@ class Layout {
       this.drawing.slots.push({
         at: [x, y - this.gap / 2 - 2],
         slot: { parent: list.key, before: step?.key },
+        list,
+        after: steps[index - 1],
       });
       cursor = step ? this.step(step, x, y, cursor.isTaken) : { ...cursor, y };
     }

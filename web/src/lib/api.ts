@@ -74,11 +74,11 @@ export async function fetchRaw(path: string): Promise<Response> {
 
 const hasTimedOut = (error: unknown) => error instanceof DOMException && error.name === "TimeoutError";
 
-/** A body that is a string goes as it is. The path is relative, so a proxy may serve tarry under a prefix. */
+/** A body that is a string or a file goes as it is. The path is relative, so a proxy may serve tarry under a prefix. */
 export async function request<T>(
   method: string,
   path: string,
-  body?: Json,
+  body?: Json | Blob,
   signal?: AbortSignal,
 ): Promise<T> {
   const bearer = token.get();
@@ -89,7 +89,7 @@ export async function request<T>(
       signal,
       cache: "no-store",
       headers: headersFor(bearer),
-      body: body === undefined || typeof body === "string" ? body : writeJson(body),
+      body: body === undefined || typeof body === "string" || body instanceof Blob ? body : writeJson(body),
     });
     text = await response.text();
   } catch (error) {

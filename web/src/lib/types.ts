@@ -31,6 +31,7 @@ export interface Flow {
   version: number;
   description: string;
   source: string;
+  inputs?: FormField[];
 }
 
 export interface Param {
@@ -53,6 +54,8 @@ export interface Activity {
   params: Param[];
   results?: string[];
   outputs?: { name: string }[];
+  /** Of a webhook, if the engine has been told its public address: what a flow's name follows. */
+  url?: string;
 }
 
 export interface Diagnostic {
@@ -152,11 +155,12 @@ export interface Command {
 
 export interface FormField {
   name: string;
-  type: "text" | "number" | "boolean" | "date";
+  type: "text" | "number" | "boolean" | "date" | "object" | "list" | "file";
   label: string;
   required: boolean;
   description?: string;
-  default?: string | number | boolean;
+  default?: Json;
+  example?: Json;
   is_whole?: boolean;
   min?: number;
   max?: number;

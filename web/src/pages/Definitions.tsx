@@ -4,8 +4,8 @@ import { Fragment, useState } from "react";
 import { useRoute } from "../lib/router";
 import { usePermissions } from "../lib/session";
 import { DefinitionFooter } from "../releases/DefinitionFooter";
-import { EditDialog } from "../releases/dialogs";
-import type { Definition } from "../releases/types";
+import { EditDialog } from "../releases/EditDialog";
+import type { Definition, Origin } from "../releases/types";
 import { t, term } from "../text/language";
 import { Button, IconButton, SearchBox, Tabs } from "../ui/controls";
 import { PagedList, usePage } from "../ui/PagedList";
@@ -45,8 +45,8 @@ export function Definitions() {
   const { mayDeployShared } = usePermissions();
   const { kind = "credential", search } = query;
   const page = usePage<Definition>("/v1/definitions", { kind, search });
-  const [edited, setEdited] = useState<{ title: string; source: string; base: number }>();
-  const begin = () => setEdited({ title: term(`kind_${kind}`), source: TEMPLATES[kind] ?? "", base: 0 });
+  const [edited, setEdited] = useState<{ title: string; source: string; origin?: Origin }>();
+  const begin = () => setEdited({ title: term(`kind_${kind}`), source: TEMPLATES[kind] ?? "" });
   const card = (definition: Definition) => (
     <div className="panel" key={definition.name}>
       <div className="preview">
@@ -67,7 +67,7 @@ export function Definitions() {
             icon={Pencil}
             label={t("Edit")}
             onClick={() =>
-              setEdited({ title: definition.name, source: definition.source, base: definition.release })
+              setEdited({ title: definition.name, source: definition.source, origin: definition })
             }
           />
         )}

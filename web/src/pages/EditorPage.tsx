@@ -1,33 +1,35 @@
-import { Workflow } from "lucide-react";
+import { useState } from "react";
+import { draftOf } from "../editor/deployed";
+import { type Draft, findDraft } from "../editor/drafts";
 import { Editor } from "../editor/Editor";
 import { EXAMPLES } from "../editor/examples";
-import { useWholeList } from "../lib/resource";
+import { url } from "../lib/api";
+import { useResource, useWholeList } from "../lib/resource";
 import { useRoute } from "../lib/router";
-import type { Activity, Flow } from "../lib/types";
-import { t } from "../text/language";
-import { Empty, Pending } from "../ui/states";
-import { useState } from "react";
+import type { Activity } from "../lib/types";
+import type { Definition } from "../releases/types";
+import { Pending } from "../ui/states";
 
-/** Without a name it begins a new flow. It stays mounted when a deployment changes the address. */
+function newFlow(example = ""): Draft {
+  const text = EXAMPLES.get(example) ?? '<flow name="new_flow">\n</flow>\n';
+  return { name: example, text, savedText: text, origins: [] };
+}
+
+/** Without a name it begins a new flow. What it has opened stays, whatever becomes of the flow and the address. */
 export function EditorPage({ name }: { name?: string }) {
-  const { example = "" } = useRoute().query;
-  const [firstName] = useState(name);
-  const flows = useWholeList<Flow>("/v1/flows");
+  const { query } = useRoute();
+  const [{ first, key }, setOpened] = useState<{ first?: Draft; key: number }>(() => ({
+    first: findDraft(query.draft) ?? (name ? undefined : newFlow(query.example)),
+    key: 0,
+  }));
+  const open = (draft: Draft) => setOpened({ first: draft, key: key + 1 });
+  const flow = useResource<Definition>(first || !name ? null : url`/v1/flows/${name}`);
   const activities = useWholeList<Activity>("/v1/activities");
   const triggers = useWholeList<Activity>("/v1/triggers");
-  if (!flows.data || !activities.data || !triggers.data)
-    return <Pending error={flows.error ?? activities.error ?? triggers.error} />;
-  const source = firstName
-    ? flows.data.find((flow) => flow.name === firstName)?.source
-    : (EXAMPLES.get(example) ?? '<flow name="new_flow">\n</flow>\n');
-  if (!source) return <Empty icon={Workflow} title={t("There is nothing at this address")} />;
+  if (!first && flow.data) open(draftOf(flow.data));
+  if (!first || !activities.data || !triggers.data)
+    return <Pending error={flow.error ?? activities.error ?? triggers.error} />;
   return (
-    <Editor
-      source={source}
-      origin={name}
-      flows={flows.data}
-      activities={activities.data}
-      triggers={triggers.data}
-    />
+    <Editor key={key} first={first} activities={activities.data} triggers={triggers.data} onOpen={open} />
   );
 }

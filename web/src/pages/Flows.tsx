@@ -1,4 +1,5 @@
 import { Plus, Workflow } from "lucide-react";
+import { DraftList } from "../editor/DraftList";
 import { EXAMPLES } from "../editor/examples";
 import { allSteps, definitionsOf, descriptionOf, readDocument, typeOf } from "../flow/steps";
 import { url } from "../lib/api";
@@ -29,13 +30,28 @@ function Preview({ name, source, href }: { name: string; source: string; href: s
   );
 }
 
-export const NewFlowLink = () =>
+export const NewFlowLinks = () =>
   usePermissions().mayDeploy && (
-    <a className="button primary" href="#/new">
-      <Plus />
-      {t("New flow")}
-    </a>
+    <div className="buttons">
+      <a className="button" href="#/flows?show=examples">
+        {t("Examples")}
+      </a>
+      <a className="button primary" href="#/new">
+        <Plus />
+        {t("New flow")}
+      </a>
+    </div>
   );
+
+const Examples = () => (
+  <div className="tiles" lang="en">
+    {[...EXAMPLES].map(([name, source]) => (
+      <div className="panel" key={name}>
+        <Preview name={name} source={source} href={url`#/new?example=${name}`} />
+      </div>
+    ))}
+  </div>
+);
 
 export function FirstSteps() {
   const { mayDeploy } = usePermissions();
@@ -45,20 +61,21 @@ export function FirstSteps() {
       title={t("Nothing is deployed yet")}
       text={mayDeploy ? t("Open an example, or begin a new flow.") : undefined}
     >
-      {mayDeploy && (
-        <div className="tiles">
-          {[...EXAMPLES].map(([name, source]) => (
-            <div className="panel" key={name}>
-              <Preview name={name} source={source} href={url`#/new?example=${name}`} />
-            </div>
-          ))}
-        </div>
-      )}
+      {mayDeploy && <Examples />}
     </Empty>
   );
 }
 
 export function Flows() {
+  if (useRoute().query.show !== "examples") return <DeployedFlows />;
+  return (
+    <PageFrame title={t("Examples")} text={t("Open one, deploy it, and start a run.")}>
+      <Examples />
+    </PageFrame>
+  );
+}
+
+function DeployedFlows() {
   const { query, setQuery } = useRoute();
   const { search } = query;
   const page = usePage<Definition>("/v1/flows", { search });
@@ -78,11 +95,12 @@ export function Flows() {
         value={search}
         onChange={(search) => setQuery({ search })}
       />
-      <NewFlowLink />
+      <NewFlowLinks />
     </div>
   );
   return (
     <PageFrame title={t("Flows")} text={t("What is deployed in the newest release.")} actions={actions}>
+      <DraftList />
       <PagedList
         page={page}
         empty={search ? <Empty icon={Workflow} title={t("Nothing matches")} /> : <FirstSteps />}

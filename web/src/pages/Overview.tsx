@@ -9,7 +9,7 @@ import { t, term } from "../text/language";
 import { Table } from "../ui/PagedList";
 import { RunPlot, SpanTabs } from "../ui/RunPlot";
 import { Empty, Loaded, PageFrame } from "../ui/states";
-import { FirstSteps, NewFlowLink } from "./Flows";
+import { FirstSteps, NewFlowLinks } from "./Flows";
 import { jobColumns } from "./logs";
 import { runColumns } from "./Runs";
 
@@ -86,7 +86,7 @@ function Attention() {
 export function Overview() {
   const flows = useResource<Page<Flow>>("/v1/flows?limit=1", POLL_MS);
   return (
-    <PageFrame title={t("Overview")} text={t("What needs your attention.")} actions={<NewFlowLink />}>
+    <PageFrame title={t("Overview")} text={t("What needs your attention.")} actions={<NewFlowLinks />}>
       <Loaded from={flows}>{({ items }) => (items.length ? <Attention /> : <FirstSteps />)}</Loaded>
     </PageFrame>
   );

@@ -2,13 +2,11 @@ import { useEffect, useState } from "react";
 import { get, messageOf, request, url, withQuery } from "../lib/api";
 import type { Resource } from "../lib/resource";
 import { t } from "../text/language";
-import { FormDialog, Input } from "../ui/Dialog";
+import { FormDialog, Reason } from "../ui/Dialog";
 import { Loaded } from "../ui/states";
 import { toast } from "../ui/Toasts";
 import { Changes, Unset } from "./Changes";
 import type { Definition, Deployment } from "./types";
-
-const Reason = () => <Input name="reason" label={t("Reason, for the audit trail")} />;
 
 async function deploy(path: string, source: string | undefined, base: number, reason: string) {
   const done = await request<Deployment>("POST", withQuery(path, { base: String(base), reason }), source);
@@ -87,21 +85,6 @@ export function RemoveDialog({ definition, onClose }: { definition: Definition; 
           ? t("Its triggers stop. Its runs go on.")
           : t("Runs that have begun stay on their release. Its versions can be restored.")}
       </p>
-      <Reason />
-    </FormDialog>
-  );
-}
-
-/** Release 0 is the empty one, so with that as its base a new definition replaces no namesake. */
-export function EditDialog(props: { title: string; source: string; base: number; onClose: () => void }) {
-  return (
-    <FormDialog
-      title={props.title}
-      action={t("Deploy")}
-      onSubmit={(fields) => deploy("/v1/definitions", fields("source"), props.base, fields("reason"))}
-      onClose={props.onClose}
-    >
-      <Input name="source" label="XML" value={props.source} rows={12} required />
       <Reason />
     </FormDialog>
   );

@@ -1,4 +1,4 @@
-import type { Flow } from "../lib/types";
+import type { Diagnostic, Flow } from "../lib/types";
 
 export interface Definition extends Flow {
   kind: string;
@@ -7,6 +7,9 @@ export interface Definition extends Flow {
   /** The settings and secrets that the engine lacks. */
   missing: string[];
 }
+
+/** A definition in the version that a text stems from. */
+export type Origin = Pick<Definition, "kind" | "name" | "version">;
 
 export interface Change {
   kind: string;
@@ -30,5 +33,8 @@ export interface Release {
 export interface Deployment {
   release: number;
   changes: Change[];
-  missing?: { variable: string; name: string }[];
+  missing?: { variable: string; kind: string; name: string }[];
+  /** Those of the files. A restore has neither of these. */
+  definitions?: Origin[];
+  diagnostics?: Diagnostic[];
 }

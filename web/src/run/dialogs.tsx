@@ -1,13 +1,10 @@
-import { inputsOf } from "../flow/variables";
 import { request, url } from "../lib/api";
-import { type JsonObject, writeJson, parseJson } from "../lib/json";
-import { navigate } from "../lib/router";
-import type { Activity, Executing, Run } from "../lib/types";
+import { type JsonObject, parseJson } from "../lib/json";
+import type { Executing, Run } from "../lib/types";
 import { t, term } from "../text/language";
-import { type Fields, FormDialog, Input, readObject, Reason } from "../ui/Dialog";
+import { type Fields, FormDialog, Input, Reason } from "../ui/Dialog";
 import type { Closable } from "../ui/dialogHost";
 import { toast } from "../ui/Toasts";
-import { attribute, type Element } from "../xml/tree";
 import { placeOf } from "./place";
 
 export const steer = (id: string, action: string, body?: JsonObject) =>
@@ -64,26 +61,6 @@ export function WakeDialog({ run, wait, onClose }: Closable & { run: Run; wait: 
       onSubmit={(reason) => steer(run.id, "wake", { task: wait.task, pass: wait.pass ?? null, reason })}
       onClose={onClose}
     />
-  );
-}
-
-export function StartDialog({
-  flow,
-  activities,
-  onClose,
-}: Closable & { flow: Element; activities: Activity[] }) {
-  const input = Object.fromEntries(inputsOf(flow, activities).map((name) => [name, ""]));
-  async function start(fields: Fields) {
-    const run = await request<Run>("POST", "/v1/runs", {
-      flow: attribute(flow, "name"),
-      input: readObject(fields("input")),
-    });
-    navigate(url`/runs/${run.id}`);
-  }
-  return (
-    <FormDialog title={t("Start a run")} action={t("Start")} onSubmit={start} onClose={onClose}>
-      <Input name="input" label={t("Input, as JSON")} rows={8} value={writeJson(input, "")} />
-    </FormDialog>
   );
 }
 

@@ -1,15 +1,15 @@
+import { editingPhrases } from "./editing";
 import { findingPhrases } from "./finding";
 import { runningPhrases } from "./running";
 
 export const german = {
+  ...editingPhrases,
   ...findingPhrases,
   ...runningPhrases,
   "1 hour": "1 Stunde",
   "24 hours": "24 Stunden",
   "7 days": "7 Tage",
   "90 days": "90 Tage",
-  "A flow named {0} is deployed already. Replace it?":
-    "Ein Flow namens {0} ist schon bereitgestellt. Ersetzen?",
   "A worker last asked": "Letzte Anfrage eines Workers",
   "A sleep ends, a wait times out, and the delay before a retry is over.":
     "Eine Pause endet, eine Frist läuft ab, und die Wartezeit vor einer Wiederholung ist vorbei.",

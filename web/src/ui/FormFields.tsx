@@ -1,6 +1,6 @@
-/** The inputs of a form that a flow has declared with <field>s, and its answers. */
+/** The inputs of a form that a flow has declared with <field>s or <input>s, and its answers. */
 import { useId } from "react";
-import type { JsonObject } from "../lib/json";
+import { type Json, type JsonObject, writeJson } from "../lib/json";
 import { formatDay } from "../lib/time";
 import type { FormField } from "../lib/types";
 import { language, t } from "../text/language";
@@ -8,8 +8,10 @@ import { language, t } from "../text/language";
 /** As they are typed. The engine converts them. */
 export type FormTexts = Record<string, string>;
 
+const asTyped = (value: Json = "") => (typeof value === "string" ? value : writeJson(value));
+
 export const defaultsOf = (form: FormField[]): FormTexts =>
-  Object.fromEntries(form.map((field) => [field.name, String(field.default ?? "")]));
+  Object.fromEntries(form.map((field) => [field.name, asTyped(field.default ?? field.example)]));
 
 const choicesOf = (field: FormField) =>
   field.choices ??
@@ -20,7 +22,14 @@ const choicesOf = (field: FormField) =>
       ]
     : undefined);
 
-function FormInput(props: { field: FormField; value: string; onChange: (value: string) => void }) {
+type OnFile = (name: string, file?: File) => void;
+
+function FormInput(props: {
+  field: FormField;
+  value: string;
+  onChange: (value: string) => void;
+  onFile?: OnFile;
+}) {
   const id = useId();
   const { field, value, onChange } = props;
   const choices = choicesOf(field);
@@ -39,6 +48,22 @@ function FormInput(props: { field: FormField; value: string; onChange: (value: s
             </option>
           ))}
         </select>
+      ) : field.type === "file" ? (
+        <input
+          {...shared}
+          value={undefined}
+          type="file"
+          onChange={(event) => props.onFile?.(field.name, event.target.files?.[0])}
+        />
+      ) : field.type === "object" || field.type === "list" ? (
+        <textarea
+          {...shared}
+          className="mono"
+          rows={3}
+          spellCheck={false}
+          placeholder={field.type === "list" ? "[]" : "{}"}
+          onChange={(event) => onChange(event.target.value)}
+        />
       ) : (
         <input
           {...shared}
@@ -60,11 +85,13 @@ export function FormInputs(props: {
   form: FormField[];
   texts: FormTexts;
   onChange: (texts: FormTexts) => void;
+  onFile?: OnFile;
 }) {
   return props.form.map((field) => (
     <FormInput
       key={field.name}
       field={field}
+      onFile={props.onFile}
       value={props.texts[field.name] ?? ""}
       onChange={(value) => props.onChange({ ...props.texts, [field.name]: value })}
     />

@@ -1,4 +1,4 @@
-import { childrenOf, type Element, newKey } from "./tree";
+import { childrenOf, type Element, newKey, prefixOf } from "./tree";
 
 const DEPTH_MAX = 300;
 const LEAVES = [
@@ -11,8 +11,12 @@ const ATTRIBUTE = /(\s+([^\s<>/="']+)\s*=\s*)("[^"<]*"|'[^'<]*')/y;
 const START_END = /(\s*)(\/?)>/y;
 const END = /<\/([^\s>]+)\s*>/y;
 
-export function emptyElement(name: string): Element {
-  return { kind: "element", key: newKey(), name, attributes: [], padding: "", children: [], endTag: "" };
+const nameOf = (written: string, prefix: string) =>
+  written.slice(written.startsWith(prefix) ? prefix.length : 0).toLowerCase();
+
+export function emptyElement(tag: string): Element {
+  const name = nameOf(tag, prefixOf(tag));
+  return { kind: "element", key: newKey(), name, tag, attributes: [], padding: "", children: [], endTag: "" };
 }
 
 /** The document, or null if the text has no tree's shape. Saying what is wrong is left to the engine. */
@@ -38,13 +42,14 @@ export function parse(text: string): Element | null {
     if (takeLeaf(parent)) continue;
     const end = take(END);
     if (end) {
-      if (end[1] !== open.pop()?.name) return null;
+      if (end[1] !== open.pop()?.tag) return null;
       parent.endTag = end[0];
       continue;
     }
     const element = emptyElement(take(START)?.[1] ?? "");
     for (let match; (match = take(ATTRIBUTE));) {
-      const [, lead = "", name = "", quoted = ""] = match;
+      const [, lead = "", written = "", quoted = ""] = match;
+      const name = nameOf(written, prefixOf(element.tag));
       element.attributes.push({ name, lead, quote: quoted.charAt(0), raw: quoted.slice(1, -1) });
     }
     const close = take(START_END);
@@ -54,18 +59,4 @@ export function parse(text: string): Element | null {
     if (!close[2]) open.push(element);
   }
   return open.length === 0 && childrenOf(document).length === 1 ? document : null;
-}
-
-/** Reads a file in any encoding that the engine reads. From here on it is UTF-8, and says so. */
-export function decodeFile(bytes: Uint8Array): string {
-  const [first, second] = bytes;
-  const wide =
-    first === 0xff || second === 0 ? "utf-16le" : first === 0xfe || first === 0 ? "utf-16be" : null;
-  let text;
-  try {
-    text = new TextDecoder(wide ?? "utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    text = new TextDecoder("windows-1252").decode(bytes);
-  }
-  return text.replace(/^(<\?xml[^>]*encoding\s*=\s*["'])(?!utf-8)[^"']+/i, "$1UTF-8");
 }

@@ -7,6 +7,7 @@ export interface Leaf {
 }
 
 export interface Attribute {
+  /** In lower case, and without its element's prefix. */
   name: string;
   /** From the space before the name up to the opening quote. */
   lead: string;
@@ -18,8 +19,10 @@ export interface Element {
   kind: "element";
   /** Stays the same through edits. */
   key: number;
-  /** Empty for the document itself. */
+  /** As the engine reads it: in lower case, and without a prefix. Empty for the document itself. */
   name: string;
+  /** As it is written. Empty if it has no tags in the text. */
+  tag: string;
   attributes: Attribute[];
   /** The space before the end of the start tag. */
   padding: string;
@@ -55,17 +58,18 @@ export const childrenOf = (parent: Element | undefined, ...names: string[]): Ele
 export const descendantsOf = (parent: Element): Element[] =>
   childrenOf(parent).flatMap((child) => [child, ...descendantsOf(child)]);
 
+/** With its colon. */
+export const prefixOf = (tag: string) => /^[^:]*:(?=.)/.exec(tag)?.[0] ?? "";
+
+/** Without the space around it, which the engine drops. */
 export function attribute(element: Element | undefined, name: string): string {
-  return unescape(element?.attributes.find((each) => each.name === name)?.raw ?? "");
+  return unescape(element?.attributes.find((each) => each.name === name)?.raw ?? "").trim();
 }
 
-export function textOf(element: Element | undefined): string {
-  return (element?.children ?? [])
-    .map((node) =>
-      node.kind === "text" ? unescape(node.raw) : node.kind === "cdata" ? node.raw.slice(9, -3) : "",
-    )
-    .join("");
-}
+export const textIn = (node: Node): string =>
+  node.kind === "text" ? unescape(node.raw) : node.kind === "cdata" ? node.raw.slice(9, -3) : "";
+
+export const textOf = (element: Element | undefined) => (element?.children ?? []).map(textIn).join("");
 
 /** The elements from `root` down to the one with that key; empty if there is none. */
 export function pathTo(root: Element, key: number | undefined): Element[] {
@@ -78,11 +82,11 @@ export function pathTo(root: Element, key: number | undefined): Element[] {
 }
 
 function tagsOf(element: Element): [string, string] {
-  if (!element.name) return ["", ""];
+  if (!element.tag) return ["", ""];
   const attributes = element.attributes.map(({ lead, quote, raw }) => lead + quote + raw + quote).join("");
-  const start = `<${element.name}${attributes}${element.padding}`;
+  const start = `<${element.tag}${attributes}${element.padding}`;
   if (!element.endTag && !element.children.length) return [`${start}/>`, ""];
-  return [`${start}>`, element.endTag || `</${element.name}>`];
+  return [`${start}>`, element.endTag || `</${element.tag}>`];
 }
 
 export function write(node: Node): string {
@@ -91,15 +95,27 @@ export function write(node: Node): string {
   return start + node.children.map(write).join("") + end;
 }
 
-/** The elements around a place in the written text, outermost first. */
-export function pathAt(root: Element, offset: number): Element[] {
-  let start = tagsOf(root)[0].length;
-  for (const child of root.children) {
-    const end = start + write(child).length;
-    if (offset >= start && offset < end && isElement(child)) return [root, ...pathAt(child, offset - start)];
+/** The elements around a place in the written text, outermost first, and where it is in the innermost. */
+export function placeAt(
+  root: Element,
+  offset: number,
+): { path: Element[]; offset: number; attribute?: string } {
+  let start = 1 + root.tag.length;
+  for (const { name, lead, raw } of root.tag ? root.attributes : []) {
+    const end = start + lead.length + raw.length + 2;
+    if (offset >= start && offset < end) return { path: [root], offset, attribute: name };
     start = end;
   }
-  return [root];
+  start = tagsOf(root)[0].length;
+  for (const child of root.children) {
+    const end = start + write(child).length;
+    if (offset >= start && offset < end && isElement(child)) {
+      const inner = placeAt(child, offset - start);
+      return { ...inner, path: [root, ...inner.path] };
+    }
+    start = end;
+  }
+  return { path: [root], offset };
 }
 
 export function offsetOf(text: string, line: number, column: number): number {

@@ -1,7 +1,7 @@
 import { useEffect } from "react";
 
 /** Keys are written like "mod+shift+z". Text fields and dialogs keep their keys for themselves. */
-export function useShortcuts(actions: Record<string, (() => void) | false | undefined>) {
+export function useShortcuts(actions: Record<string, ((event: KeyboardEvent) => void) | false | undefined>) {
   useEffect(() => {
     function onKeyDown(event: KeyboardEvent) {
       const modifiers = [
@@ -12,11 +12,11 @@ export function useShortcuts(actions: Record<string, (() => void) | false | unde
       const name = [...modifiers, event.key.toLowerCase()].filter(Boolean).join("+");
       const action = actions[name];
       const isTyping =
-        event.target instanceof HTMLElement && event.target.closest("input, textarea, select, dialog");
+        event.target instanceof HTMLElement && event.target.closest("input, textarea, select, dialog, .code");
       const isCopyingText = name === "mod+c" && getSelection()?.toString();
       if (!action || isCopyingText || (isTyping && name !== "mod+s")) return;
       event.preventDefault();
-      action();
+      if (!document.querySelector("dialog[open]")) action(event);
     }
     addEventListener("keydown", onKeyDown);
     return () => removeEventListener("keydown", onKeyDown);

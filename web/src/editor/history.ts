@@ -1,5 +1,5 @@
 import { useState } from "react";
-import { readDocument } from "../flow/steps";
+import { readDocument, withFlowWritten } from "../flow/steps";
 import { type Element, write } from "../xml/tree";
 
 const UNDO_MAX = 200;
@@ -15,9 +15,10 @@ interface Version {
 export type Edit = (document: Element, topic?: string) => void;
 
 /** The document being edited, as text and as a tree, with undo. */
-export function useDraft(source: string) {
+export function useHistory(source: string) {
   const read = (text: string): Version => ({ text, document: readDocument(text) });
-  const [state, setState] = useState(() => ({ versions: [read(source)], index: 0, topic: "", at: 0 }));
+  const begin = (text: string) => ({ versions: [read(text)], index: 0, topic: "", at: 0 });
+  const [state, setState] = useState(() => begin(source));
   function push(version: Version, topic = "") {
     const at = Date.now();
     setState((old) => {
@@ -28,11 +29,16 @@ export function useDraft(source: string) {
   }
   const go = (by: number) =>
     state.versions[state.index + by] && (() => setState({ ...state, index: state.index + by, topic: "" }));
-  const edit: Edit = (document, topic) => push({ document, text: write(document) }, topic);
+  const edit: Edit = (edited, topic) => {
+    const document = withFlowWritten(edited);
+    push({ document, text: write(document) }, topic);
+  };
   return {
     ...(state.versions[state.index] as Version),
     edit,
     setText: (text: string, topic?: string) => push(read(text), topic),
+    /** There is no way back from this one. */
+    replace: (text: string) => setState(begin(text)),
     undo: go(-1),
     redo: go(1),
   };
