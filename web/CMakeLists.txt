@@ -8,12 +8,14 @@ endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/* ${PROJECT_SOURCE_DIR}/examples/*.xml)
 set(table ${CMAKE_CURRENT_BINARY_DIR}/console_files.c)
-add_custom_command(OUTPUT ${table}
+set(licences ${CMAKE_CURRENT_BINARY_DIR}/licences.txt)
+add_custom_command(OUTPUT ${table} ${licences}
   COMMAND ${PROJECT_SOURCE_DIR}/scripts/setup-web
-  COMMAND ${NODE} build.js ${table}
+  COMMAND ${NODE} build.js ${table} ${licences}
   DEPENDS ${sources} build.js index.html icon.svg package-lock.json tsconfig.json
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
   COMMENT "Bundling the web console" VERBATIM)
+install(FILES ${licences} TYPE DOC)
 
 add_library(tarry_console STATIC ${table})
 target_include_directories(tarry_console PRIVATE ${PROJECT_SOURCE_DIR}/src)

@@ -1,4 +1,4 @@
-// Usage: node build.js FILE.c
+// Usage: node build.js FILE.c LICENCES.txt
 // Bundles the console and writes its files as the table that src/server/console.h declares.
 import { build } from "esbuild";
 import { createHash } from "node:crypto";
@@ -41,7 +41,10 @@ function licences() {
   );
   const texts = [...new Set(folders)].sort().map((folder) => {
     const name = readdirSync(folder).find((each) => /^licen[cs]e/i.test(each));
-    return `== ${folder.split("node_modules/").at(-1)} ==\n\n${readFileSync(join(folder, name), "utf8")}`;
+    const read = (file) => readFileSync(join(folder, file), "utf8");
+    const { license, author } = JSON.parse(read("package.json"));
+    const text = name ? read(name) : `${license} licence, by ${author.name ?? author}\n`;
+    return `== ${folder.split("node_modules/").at(-1)} ==\n\n${text}`;
   });
   return Buffer.from(texts.join("\n\n"));
 }
@@ -86,3 +89,4 @@ writeFileSync(
   process.argv[2],
   `#include "server/console.h"\nconst struct console_file console_files[] = {\n${rows.join("")}{0}};\n`,
 );
+writeFileSync(process.argv[3], licences());

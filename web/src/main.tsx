@@ -9,6 +9,7 @@ import "./styles/controls.css";
 import "./styles/pages.css";
 import "./styles/finding.css";
 import "./styles/graph.css";
+import "./styles/diagram.css";
 import "./styles/workspace.css";
 import "./styles/run.css";
 import "./styles/statistics.css";

@@ -39,7 +39,7 @@ export type StepData = {
 export const STEP_MEDIA_TYPE = "application/x-tarry-step";
 export const SelectContext = createContext<(element: Element) => void>(() => undefined);
 
-const STATE_ICONS = {
+export const STATE_ICONS = {
   finished: Check,
   rejected: ThumbsDown,
   timeout: AlarmClock,
@@ -52,7 +52,7 @@ const STATE_ICONS = {
 
 type Painted = NonNullable<StepData["figures"]>;
 
-const inBrief = ({ started, failed, median_ms }: Painted) =>
+export const inBrief = ({ started, failed, median_ms }: Painted) =>
   [
     `${formatCount(started)}×`,
     median_ms !== null && formatDuration(median_ms),
@@ -62,7 +62,7 @@ const inBrief = ({ started, failed, median_ms }: Painted) =>
     .join(" · ");
 
 /** The runs that are at the step now, and how long it takes beside the others. */
-function Marks({ figures: { waiting, failed_runs, heat } }: { figures: Painted }) {
+export function Marks({ figures: { waiting, failed_runs, heat } }: { figures: Painted }) {
   return (
     <>
       <span className="marks">

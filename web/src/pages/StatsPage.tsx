@@ -1,5 +1,7 @@
 /** A flow's statistics, on its graph and as a table. */
 import { useMemo } from "react";
+import { Diagram } from "../bpmn/Diagram";
+import { isProcess } from "../bpmn/notation";
 import { definitionsOf, idOf, readDocument } from "../flow/steps";
 import { figuresOf } from "../graph/figures";
 import { Graph } from "../graph/Graph";
@@ -100,7 +102,14 @@ export function StatsPage({ name }: { name: string }) {
         </div>
       </header>
       <div className="split">
-        {flow && activities.data ? (
+        {source && isProcess(source) ? (
+          <Diagram
+            source={source}
+            process={name}
+            figures={figures}
+            onSelect={(id) => id && navigate(runsAt(id))}
+          />
+        ) : flow && activities.data ? (
           <Graph
             key={version}
             flow={flow}

@@ -1,4 +1,6 @@
 import { useMemo } from "react";
+import { Diagram } from "../bpmn/Diagram";
+import { isProcess } from "../bpmn/notation";
 import { allSteps, definitionsOf, idOf, readDocument } from "../flow/steps";
 import { Graph } from "../graph/Graph";
 import type { Progress } from "../graph/progress";
@@ -24,6 +26,8 @@ export function RunGraph({ run, progress, selected, onSelect }: Props) {
     const document = source && readDocument(source);
     return document ? definitionsOf(document, "flow")[0] : undefined;
   }, [source]);
+  if (source && isProcess(source))
+    return <Diagram process={run.flow} {...{ source, run, progress, selected, onSelect }} />;
   if (!flow || !activities.data)
     return (
       <div className="graph">

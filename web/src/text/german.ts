@@ -1,10 +1,12 @@
 import { editingPhrases } from "./editing";
 import { findingPhrases } from "./finding";
+import { processPhrases } from "./processes";
 import { runningPhrases } from "./running";
 
 export const german = {
   ...editingPhrases,
   ...findingPhrases,
+  ...processPhrases,
   ...runningPhrases,
   "1 hour": "1 Stunde",
   "24 hours": "24 Stunden",
