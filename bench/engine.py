@@ -34,6 +34,14 @@ def spawner(flow: str) -> str:
     return f'<flow name="spawner"><foreach in="items">{task("subflow", "start", config)}</foreach></flow>'
 
 
+def processor_seconds(pid: int) -> float:
+    """Of the process and its helpers."""
+    threads = list(Path(f"/proc/{pid}/task").iterdir())
+    own = sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e9
+    helpers = [int(child) for thread in threads for child in (thread / "children").read_text().split()]
+    return own + sum(map(processor_seconds, helpers))
+
+
 class Engine:
     """Its requests go one at a time, over one connection."""
 
@@ -110,8 +118,7 @@ class Engine:
         return float(report.split("Requests/sec:")[1].split()[0])
 
     def processor_seconds(self) -> float:
-        threads = Path(f"/proc/{self.pid}/task").glob("*/schedstat")
-        return sum(int(path.read_text().split()[0]) for path in threads) / 1e9
+        return processor_seconds(self.pid)
 
     def peak_mib(self) -> float:
         return int(Path(f"/proc/{self.pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024

@@ -107,9 +107,34 @@ static json_t *config_of(struct activation *task) {
     return config;
 }
 
+static bool has_word(const char *source, const char *word) {
+    for (const char *at = source; *word && (at = strstr(at, word)); at++) {
+        char after = at[strlen(word)];
+        if ((at == source || !(is_ascii_letter(at[-1]) || at[-1] == '_')) && !is_ascii_letter(after) &&
+            after != '_')
+            return true;
+    }
+    return false;
+}
+
+static bool is_mentioned(const char *variable, void *order) {
+    const char *name;
+    json_t *included;
+    json_object_foreach(json_object_get(order, "includes"), name, included) {
+        if (has_word(json_string_value(included), variable))
+            return true;
+    }
+    return has_word(value_text_or_empty(order, "source"), variable);
+}
+
+/* A script gets only those large variables that it names. If it finds its way to another, it is called again.
+ */
 static json_t *order_of(struct activation *task) {
     json_t *order = script_order(task_arena(task), task_catalogue(task), source_of(task), task_now_ms(task));
-    value_put(order, "vars", task_variables(task));
+    json_t *withheld = value_new_list(task_arena(task));
+    value_put(order, "vars", task_wanted_variables(task, is_mentioned, order, withheld));
+    if (json_array_size(withheld) > 0)
+        value_put(order, "withheld", withheld);
     value_put_text(order, "run", task_run_id(task));
     return order;
 }
@@ -245,11 +270,21 @@ static void carry_out(struct activation *task, json_t *request, int64_t chain) {
                                                                value_text_at(request, "parm2")}});
 }
 
+static void call_again(struct activation *task, json_t *first_order) {
+    json_t *order = value_keep(task_arena(task), json_copy(first_order));
+    value_put(order, "vars", task_variables(task));
+    send_order(task, order);
+}
+
 static void on_reply(struct activation *task, json_t *outcome) {
     static const char *const remembered[] = {"scratchpad", "result", "handlers"};
     int64_t chain = 0;
     json_t *each;
     size_t i;
+    if (json_is_object(json_object_get(outcome, "again"))) {
+        call_again(task, json_object_get(outcome, "again"));
+        return;
+    }
     json_array_foreach(json_object_get(outcome, "log"), i, each)
         task_log(task, value_as_text(task_arena(task), each));
     if (!check_outcome(task, outcome, &chain) || !change_variables(task, outcome))

@@ -8,11 +8,9 @@ static const struct param_spec params[] = {
 };
 
 static void on_execute(struct activation *task) {
-    for (const struct argument *var = task_step(task)->config.arguments[VAR]; var; var = var->next) {
-        json_t *value;
-        if (!task_evaluate(task, VAR, var, &value) || !task_set(task, var->name, value))
+    for (const struct argument *var = task_step(task)->config.arguments[VAR]; var; var = var->next)
+        if (!task_assign(task, VAR, var))
             return;
-    }
     task_finish(task, NULL);
 }
 

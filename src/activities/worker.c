@@ -33,10 +33,11 @@ static void on_execute(struct activation *task) {
         task_set_code(task, "limit");
         return;
     }
-    task_request(task, (struct request){REQUEST_OFFER_WORK,
-                                        .work = {task_text(task, QUEUE), input ? input : json_null(),
-                                                 task_attempt(task), task_timer_ms(task),
-                                                 task_integer(task, MAX_LAPSES)}});
+    task_request(task,
+                 (struct request){REQUEST_OFFER_WORK,
+                                  .work = {task_text(task, QUEUE), input ? input : json_null(),
+                                           task_stow(task, INPUT, bytes), (int64_t)bytes, task_attempt(task),
+                                           task_timer_ms(task), task_integer(task, MAX_LAPSES)}});
 }
 
 /* The store decides between the timeout and a completion that is still on its way. */

@@ -33,7 +33,9 @@ static int64_t retry_delay_ms(const struct activation *task) {
 
 static struct activation *succeed(struct activation *earlier) {
     int64_t *config_parts = earlier->config_parts;
+    json_t *borrowed = earlier->borrowed;
     earlier->config_parts = NULL;
+    earlier->borrowed = NULL;
     activation_remove(earlier);
     struct activation *task = activation_new(earlier->thread);
     task->origin = earlier->origin;
@@ -42,6 +44,7 @@ static struct activation *succeed(struct activation *earlier) {
     task->description = earlier->description;
     task->config = earlier->config;
     task->config_parts = config_parts;
+    task->borrowed = borrowed;
     task->memory = task->step->type->handlers->keeps_memory ? earlier->memory : NULL;
     return task;
 }

@@ -49,19 +49,9 @@ void frame_load(struct run *run, struct frame *frame, json_t *stored) {
     json_object_foreach(values, name, value) {
         struct variable *variable = ARENA_NEW(run->arena, struct variable);
         json_t *elsewhere = json_object_get(others, name);
-        *variable = (struct variable){.name = name, .value = elsewhere ? NULL : value};
+        *variable = (struct variable){name, value};
         if (elsewhere) {
-            variable->part = json_integer_value(json_array_get(elsewhere, 0));
-            variable->bytes = (size_t)json_integer_value(json_array_get(elsewhere, 1));
-            variable->memory_bytes = (size_t)json_integer_value(json_array_get(elsewhere, 2));
-            variable->kept_part = json_integer_value(json_array_get(elsewhere, 3));
-            variable->is_cleared = variable->part == 0;
-            stored_expect(!variable->kept_part ||
-                              (variable->kept_part > KEPT_PARTS && variable->kept_part < ANSWER_PART),
-                          "a number is out of range");
-            stored_expect(variable->bytes <= VARIABLES_MAX_BYTES &&
-                              variable->memory_bytes <= VARIABLES_MAX_MEMORY_BYTES,
-                          "a variable is too large");
+            variable_read_place(run, variable, elsewhere, value);
         } else {
             stored_expect(value_measure(value, &variable->bytes, &error), "a variable is too large");
             variable->bytes += strlen(name);
@@ -270,6 +260,7 @@ struct run *run_load(const struct world *world, struct catalogue *catalogue, str
     run->last_number = stored_count(stored, "n");
     run->variable_bytes = stored_count(stored, "b");
     run->variable_memory_bytes = stored_count(stored, "a");
+    run->loans = json_is_object(json_object_get(stored, "O")) ? json_object_get(stored, "O") : NULL;
     run->busy_count = stored_count(stored, "u");
     run->cancelled_by = value_text_at(stored, "B");
     run->is_cancelling = flags & 1;

@@ -146,7 +146,8 @@ struct request {
         struct {
             const char *queue;
             json_t *input;
-            int64_t attempt, deadline_ms, max_lapses;
+            const char *stowed_input; /* from task_stow */
+            int64_t input_bytes, attempt, deadline_ms, max_lapses;
         } work;
         struct {
             const char *key;

@@ -48,6 +48,9 @@ struct world {
     bool checks_trees;
     int64_t parts_at_once;            /* the most that a run may load ahead of need, or 0 for its usual */
     const struct file_methods *files; /* optional */
+    /* Optional. They may keep the value of a large variable's part from one turn to the next. */
+    json_t *(*recall_value)(void *owner, int64_t run, int64_t part);
+    void (*remember_value)(void *owner, int64_t run, int64_t part, json_t *value, size_t memory_bytes);
     /* Optional. Hears of each entry of the history that is about a step, and when that try began. */
     void (*count_step)(void *owner, const struct step *step, enum history_event event, int64_t began_ms);
 };

@@ -9,13 +9,6 @@
 
 static void save_pass(struct thread *pass);
 
-static void move_to_part(struct run *run, struct variable *variable) {
-    struct buffer text = {.arena = run->arena};
-    emit_bare_value(&text, variable->value);
-    variable->part = ++run->last_number;
-    run_put_part(run, variable->part, buffer_text(&text));
-}
-
 /* "v" has every name, to keep their order; "w" says which are elsewhere. */
 void frame_save(struct run *run, const struct frame *frame, struct buffer *out) {
     const struct map *all = &frame->variables;
@@ -25,10 +18,9 @@ void frame_save(struct run *run, const struct frame *frame, struct buffer *out) 
         struct variable *variable = all->entries[i].value;
         if (!variable)
             continue;
-        if (!variable->part && variable->bytes > INLINE_VALUE_MAX_BYTES)
-            move_to_part(run, variable);
+        variable_store(run, variable);
         has_others |= variable->part || variable->is_cleared;
-        emit_value(out, variable->name, variable->part ? NULL : variable->value);
+        emit_value(out, variable->name, variable_inline_value(run, variable));
     }
     emit_object_end(out);
     if (!has_others)
@@ -36,14 +28,8 @@ void frame_save(struct run *run, const struct frame *frame, struct buffer *out) 
     emit_object(out, "w");
     for (size_t i = 0; i < all->count; i++) {
         const struct variable *variable = all->entries[i].value;
-        if (variable && (variable->part || variable->is_cleared)) {
-            emit_list(out, variable->name);
-            emit_integer(out, NULL, variable->part);
-            emit_integer(out, NULL, (int64_t)variable->bytes);
-            emit_integer(out, NULL, (int64_t)variable->memory_bytes);
-            emit_integer_if_set(out, NULL, variable->kept_part);
-            emit_list_end(out);
-        }
+        if (variable && (variable->part || variable->is_cleared))
+            variable_emit_place(variable, out);
     }
     emit_object_end(out);
 }
@@ -195,6 +181,8 @@ const char *run_save(struct run *run) {
         emit_integer(&out, "n", run->last_number);
         emit_integer_if_set(&out, "b", run->variable_bytes);
         emit_integer_if_set(&out, "a", run->variable_memory_bytes);
+        if (json_object_size(run->loans) > 0)
+            emit_value(&out, "O", run->loans);
         emit_integer_if_set(&out, "u", run->busy_count);
         emit_integer_if_set(&out, "c", run->cursor ? run->cursor->part : 0);
         emit_integer_if_set(&out, "f",

@@ -28,12 +28,18 @@ enum { STATE_VERSION = 2 };
 
 struct variable {
     const char *name;
-    json_t *value; /* NULL while it is only in its part, and once it has been cleared */
+    json_t *value; /* NULL until variable_value has put a large one together, and once it has been cleared */
     size_t bytes;
-    size_t memory_bytes; /* that a large one takes once it has been loaded; 0 for others */
-    int64_t part;        /* where this value is stored, if it is large */
-    int64_t kept_part;   /* where a copy of it lies for undos, or 0 */
-    bool is_cleared;     /* by a foreach pass, for which it still counts as existing outside */
+    size_t memory_bytes;    /* that a large one takes once it has been loaded; 0 for others */
+    int64_t part;           /* where this value is stored, if it is large */
+    int64_t kept_part;      /* where a copy of it lies for undos, or 0 */
+    bool is_cleared;        /* by a foreach pass, for which it still counts as existing outside */
+    int64_t borrower_count; /* of its part: see loans.c */
+    /* A large list: see large_values.c. */
+    int64_t length;                   /* 0 for any other value, and if it was stored without */
+    int64_t pieces, piece_count;      /* the parts that follow `part` begin at that number */
+    const struct addition *additions; /* the newest of what is in no part yet */
+    json_t *before_additions;         /* NULL until it is needed */
 };
 
 struct frame {
@@ -126,6 +132,7 @@ struct activation {
     /* A task. */
     json_t **config;
     int64_t *config_parts; /* where its large parameters are stored, or NULL; those are loaded when read */
+    json_t *borrowed;      /* the parts that one of those has holes for, or NULL */
     json_t *memory;
     json_t *events; /* those that it has registered, as the keys of an object */
     int64_t until_ms, stored_until_ms;
@@ -177,6 +184,7 @@ struct change {
     struct frame *frame;
     const char *name;
     struct variable *before;
+    bool is_extension; /* so its parts are still in use */
     struct change *older;
 };
 
@@ -196,6 +204,7 @@ struct run {
     int64_t last_number; /* of activations and parts */
     int64_t busy_count;  /* executing tasks that are not parked */
     int64_t variable_bytes, variable_memory_bytes;
+    json_t *loans; /* see loans.c */
     int64_t depth;
     const char *cancelled_by; /* or NULL */
     bool is_cancelling;
@@ -277,10 +286,12 @@ void frame_pin(struct run *run, struct frame *frame, struct variable variable); 
 struct variable *frame_find(const struct frame *frame, const char *name);       /* as it sees it, or NULL */
 void frame_forget_cleared(struct frame *frame);
 json_t *frame_values(struct run *run, struct frame *frame);
-json_t *variable_value(struct run *run, struct variable *variable);
 bool variable_set(struct run *run, struct frame *frame, const char *name, json_t *value, struct error *error);
 bool variable_define(struct run *run, struct frame *frame, const char *name, json_t *value,
                      struct error *error); /* in this very frame */
+/* As variable_set of its list with these items added. False, and nothing changes, unless it is a large list
+ * with room for them. */
+bool variable_extend(struct run *run, struct frame *frame, const char *name, json_t *items);
 void variable_clear(struct run *run, struct frame *frame, const char *name);
 void variables_keep(struct run *run);
 void variables_revert(struct run *run);
@@ -293,6 +304,20 @@ struct evaluator {
 
 struct evaluation *evaluator_open(struct evaluator *evaluator, struct thread *thread);
 void evaluator_close(struct evaluator *evaluator);
+
+/* large_values.c */
+json_t *variable_value(struct run *run, struct variable *variable);
+struct variable *variable_longer(struct run *run, const struct variable *list, json_t *items, size_t bytes);
+void variable_store(struct run *run, struct variable *variable); /* as far as it belongs in parts */
+void variable_drop(struct run *run, const struct variable *variable);
+json_t *variable_inline_value(struct run *run, const struct variable *variable); /* what is in no part */
+void variable_emit_place(const struct variable *variable, struct buffer *out);
+void variable_read_place(struct run *run, struct variable *variable, const json_t *place, json_t *added);
+
+/* loans.c */
+const char *loans_emit(struct activation *task, json_t *value); /* its JSON, with holes for what it borrows */
+void loans_end(struct activation *task);
+void loan_outlives_variable(struct run *run, const struct variable *variable);
 
 /* control.c */
 void control_advance(struct run *run);

@@ -62,6 +62,26 @@ bool task_set(struct activation *task, const char *variable, json_t *value) {
            task_fail_with(task, &error);
 }
 
+/* `list + [item]` does not read a large list. Whatever is wrong with it, the usual way will say. */
+static bool extend_list(struct activation *task, const struct argument *variable) {
+    struct thread *thread = task->thread;
+    const struct expression *sum = template_lone_placeholder(variable->template),
+                            *addend = sum ? expression_addend(sum, variable->name) : NULL;
+    const struct variable *list = addend ? frame_find(thread->frame, variable->name) : NULL;
+    if (!list || !list->length)
+        return false;
+    struct evaluator evaluator;
+    json_t *items = expression_evaluate(addend, evaluator_open(&evaluator, thread));
+    evaluator_close(&evaluator);
+    return variable_extend(thread->run, thread->frame, variable->name, items);
+}
+
+bool task_assign(struct activation *task, size_t param, const struct argument *variable) {
+    json_t *value;
+    return extend_list(task, variable) ||
+           (task_evaluate(task, param, variable, &value) && task_set(task, variable->name, value));
+}
+
 bool task_output(struct activation *task, size_t output, json_t *value) {
     const char *name = task_output_name(task, output);
     if (name && !value)
@@ -148,6 +168,37 @@ const char *task_run_id(const struct activation *task) {
 
 json_t *task_variables(struct activation *task) {
     return frame_values(task->thread->run, task->thread->frame);
+}
+
+static void list_visible(const struct frame *frame, struct map *visible) {
+    if (frame->outer)
+        list_visible(frame->outer, visible);
+    for (size_t i = 0; i < frame->variables.count; i++) {
+        struct variable *variable = frame->variables.entries[i].value;
+        if (variable && !variable->is_cleared)
+            map_put(visible, variable->name, variable);
+    }
+}
+
+json_t *task_wanted_variables(struct activation *task, bool (*is_wanted)(const char *name, void *context),
+                              void *context, json_t *withheld) {
+    struct run *run = task->thread->run;
+    struct map visible = {.arena = run->arena};
+    json_t *all = value_new_object(run->arena);
+    list_visible(task->thread->frame, &visible);
+    for (size_t i = 0; i < visible.count; i++) {
+        struct variable *variable = visible.entries[i].value;
+        bool is_given = variable->bytes <= INLINE_VALUE_MAX_BYTES || is_wanted(variable->name, context);
+        value_put(all, variable->name, is_given ? variable_value(run, variable) : json_null());
+        if (!is_given)
+            value_append(withheld, value_from_text(run->arena, variable->name));
+    }
+    return all;
+}
+
+json_t *task_variable(struct activation *task, const char *name) {
+    struct variable *variable = frame_find(task->thread->frame, name);
+    return variable ? variable_value(task->thread->run, variable) : NULL;
 }
 
 void task_unset(struct activation *task, const char *variable) {

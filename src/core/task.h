@@ -49,6 +49,10 @@ const char *task_text(const struct activation *task, size_t param);
 int64_t task_integer(const struct activation *task, size_t param);
 bool task_flag(const struct activation *task, size_t param);
 
+/* The JSON of a parameter of that size, for a row that goes before the task does. If it is large, this is a
+ * hole (see holes.h), and the value is stored once for both. A task can do so with one parameter. */
+const char *task_stow(struct activation *task, size_t param, size_t bytes);
+
 /* The functions below that return false have failed the task, and the handler should return. */
 
 /* Evaluates an argument of a deferred parameter against the variables as they are now. */
@@ -58,6 +62,7 @@ bool task_evaluate_with(struct activation *task, size_t param, const struct argu
 
 /* If the task fails, what this handler has set is undone, unless task_keep_changes was called after it. */
 bool task_set(struct activation *task, const char *variable, json_t *value);
+bool task_assign(struct activation *task, size_t param, const struct argument *variable); /* by its name */
 bool task_output(struct activation *task, size_t output, json_t *value); /* unless the user named none */
 void task_keep_changes(struct activation *task);
 
@@ -97,6 +102,11 @@ bool task_is_cancelled(const struct activation *task);
 const char *task_run_id(const struct activation *task);
 
 json_t *task_variables(struct activation *task); /* all that it can see */
+/* Likewise, but a large one that is not wanted is null there, and its name is added to the list `withheld`.
+ */
+json_t *task_wanted_variables(struct activation *task, bool (*is_wanted)(const char *name, void *context),
+                              void *context, json_t *withheld);
+json_t *task_variable(struct activation *task, const char *name); /* NULL if there is none */
 void task_unset(struct activation *task, const char *variable);
 
 void task_register_event(struct activation *task, const char *name, bool is_wanted);

@@ -1,4 +1,5 @@
 /* What a task has beyond other steps, as it is saved, loaded and moved to another release. */
+#include "core/holes.h"
 #include "core/state.h"
 
 #include "base/duration.h"
@@ -27,6 +28,28 @@ static void save_parameter(struct activation *task, size_t param, struct buffer 
     run_put_part(run, run->last_number, buffer_text(&text));
 }
 
+static void drop_parameter(struct activation *task, size_t param) {
+    if (!part_of(task, param))
+        return;
+    run_drop_parts(task->thread->run, part_of(task, param), part_of(task, param));
+    task->config_parts[param] = 0;
+}
+
+const char *task_stow(struct activation *task, size_t param, size_t bytes) {
+    struct run *run = task->thread->run;
+    json_t *value = task_value(task, param);
+    drop_parameter(task, param);
+    loans_end(task);
+    if (bytes <= INLINE_VALUE_MAX_BYTES)
+        return value_to_json(run->arena, value);
+    struct buffer hole = {.arena = run->arena};
+    const char *text = loans_emit(task, value);
+    set_part(task, param, ++run->last_number);
+    run_put_part(run, run->last_number, text);
+    hole_emit(&hole, NULL, run->last_number);
+    return buffer_text(&hole);
+}
+
 /* What the definition alone decides is left out. */
 static void save_config(struct activation *task, struct buffer *out) {
     struct param_list params = task->step->type->params;
@@ -47,6 +70,8 @@ static void save_config(struct activation *task, struct buffer *out) {
 void task_save(struct activation *task, struct buffer *out) {
     if (task->config)
         save_config(task, out);
+    if (task->borrowed)
+        emit_value(out, "L", task->borrowed);
     if (json_object_size(task->memory) > 0)
         emit_value(out, "m", task->memory);
     if (json_object_size(task->events) > 0)
@@ -90,8 +115,16 @@ static void check_argument(const struct param_spec *spec, json_t *value) {
         stored_expect(is_converted(spec, each), "a parameter has the wrong type");
 }
 
+static const char *part_text(void *run, int64_t part) {
+    struct part_list found = run_load_parts(run, part, part, 1);
+    stored_expect(found.count > 0, "a large parameter is missing");
+    return found.items[0].text;
+}
+
 void task_load_parameter(const struct activation *task, size_t param) {
-    json_t *value = run_load_value(task->thread->run, part_of(task, param), "a large parameter is missing");
+    struct run *run = task->thread->run;
+    json_t *value =
+        run_parse_stored(run, holes_fill(run->arena, part_text(run, part_of(task, param)), part_text, run));
     check_argument(&task->step->type->params.specs[param], value);
     task->config[param] = value;
 }
@@ -127,6 +160,7 @@ void task_load(struct activation *task, json_t *stored) {
     stored_expect(!task->is_delayed || task->failure.message, "a retry has no cause");
     if (config)
         load_config(task, config, json_object_get(stored, "w"));
+    task->borrowed = stored_indexes(stored, "L");
     task->events = json_is_object(events) ? events : NULL;
     task->memory = json_is_object(memory) ? memory : NULL;
     stored_expect(!task->memory || !handlers->is_sound || handlers->is_sound(task->memory),
@@ -135,18 +169,35 @@ void task_load(struct activation *task, json_t *stored) {
 
 void task_drop(struct activation *task) {
     for (size_t i = 0; task->config_parts && i < task->step->type->params.count; i++)
-        if (part_of(task, i))
-            run_drop_parts(task->thread->run, part_of(task, i), part_of(task, i));
+        drop_parameter(task, i);
     task->config_parts = NULL;
+    loans_end(task);
 }
 
-/* A task keeps the parameters with which it began, but for the names of its outputs. Large ones are stored
- * anew, as its type may list them in another order now. */
+/* `origins` has the old index of each new parameter, or -1. */
+static void rearrange_parts(struct activation *task, const ptrdiff_t *origins, size_t count) {
+    if (!task->config_parts)
+        return;
+    int64_t *parts = ARENA_ARRAY(task_arena(task), int64_t, count);
+    for (size_t i = 0; i < count; i++) {
+        if (origins[i] >= 0) {
+            parts[i] = task->config_parts[origins[i]];
+            task->config_parts[origins[i]] = 0;
+        }
+    }
+    for (size_t i = 0; i < task->step->type->params.count; i++)
+        drop_parameter(task, i);
+    task->config_parts = parts;
+}
+
+/* A task keeps the parameters with which it began, but for the names of its outputs. Large ones stay in their
+ * parts, where its work may be looking for them, though its type may list them in another order now. */
 const char *task_migrate(struct activation *task, const struct step *to, bool is_trial) {
     const struct activity_type *type = to->type, *old_type = task->step->type;
     if (!task->config)
         return NULL;
     json_t **config = ARENA_ARRAY(task_arena(task), json_t *, type->params.count);
+    ptrdiff_t *origins = ARENA_ARRAY(task_arena(task), ptrdiff_t, type->params.count);
     for (size_t i = 0; i < type->params.count; i++) {
         const struct param_spec *spec = &type->params.specs[i],
                                 *old = param_find(old_type->params, spec->name);
@@ -154,15 +205,15 @@ const char *task_migrate(struct activation *task, const struct step *to, bool is
         for (size_t j = 0; j < type->output_count; j++)
             names_output |= type->outputs[j].stem && text_equal(type->outputs[j].stem, spec->name);
         json_t *constant = config_constant(&to->config, i);
-        config[i] = old && old->type == spec->type && !(names_output && constant)
-                        ? task_value(task, (size_t)(old - old_type->params.specs))
-                        : constant;
+        bool is_kept = old && old->type == spec->type && !(names_output && constant);
+        origins[i] = is_kept ? old - old_type->params.specs : -1;
+        config[i] = is_kept ? task_value(task, (size_t)origins[i]) : constant;
         if (!config[i] && spec->is_required && !spec->is_deferred)
             return arena_format(task_arena(task), "began without %s, which its type now requires",
                                 spec->name);
     }
     if (!is_trial) {
-        task_drop(task);
+        rearrange_parts(task, origins, type->params.count);
         task->config = config;
     }
     return NULL;

@@ -130,8 +130,9 @@ static void pin(struct undo *undo, struct thread *thread, const char *name) {
         run_put_part(run, variable->kept_part, value_to_json(run->arena, variable_value(run, variable)));
     }
     struct variable *copy = ARENA_NEW(run->arena, struct variable);
-    *copy = *variable;
-    copy->part = variable->kept_part;
+    *copy = (struct variable){
+        variable->name,      variable->value,     variable->bytes,           variable->memory_bytes,
+        variable->kept_part, variable->kept_part, .length = variable->length};
     map_put(&undo->pinned.variables, name, copy);
     run->work_bytes += copy->part ? 0 : copy->bytes;
 }

@@ -18,12 +18,6 @@ void variable_count(struct run *run, const struct variable *variable, int sign) 
     run->variable_memory_bytes += sign * (int64_t)variable->memory_bytes;
 }
 
-/* What is kept for undos is shared by them. */
-static void drop_value(struct run *run, const struct variable *variable) {
-    if (variable && variable->part && variable->part < KEPT_PARTS)
-        run_drop_parts(run, variable->part, variable->part);
-}
-
 /* The one that gets new variables. */
 static struct frame *frame_base(struct frame *frame) {
     while (frame->is_overlay)
@@ -49,7 +43,8 @@ void frame_drop(struct run *run, struct frame *frame) {
     for (size_t i = 0; i < frame->variables.count; i++) {
         const struct variable *variable = frame->variables.entries[i].value;
         variable_count(run, variable, -1);
-        drop_value(run, variable);
+        if (variable)
+            variable_drop(run, variable);
     }
 }
 
@@ -60,12 +55,6 @@ void frame_forget_cleared(struct frame *frame) {
         if (variable && variable->is_cleared)
             frame->variables.entries[i].value = NULL;
     }
-}
-
-json_t *variable_value(struct run *run, struct variable *variable) {
-    if (!variable->value && variable->part)
-        variable->value = run_load_value(run, variable->part, "a large variable is missing");
-    return variable->value;
 }
 
 json_t *frame_values(struct run *run, struct frame *frame) {
@@ -87,7 +76,7 @@ static struct frame *frame_of(struct frame *frame, const char *name) {
 
 static void replace(struct run *run, struct frame *frame, const char *name, struct variable *variable) {
     struct change *change = ARENA_NEW(run->arena, struct change);
-    *change = (struct change){frame, name, map_get(&frame->variables, name), run->changes};
+    *change = (struct change){frame, name, map_get(&frame->variables, name), .older = run->changes};
     run->changes = change;
     variable_count(run, change->before, -1);
     variable_count(run, variable, 1);
@@ -96,7 +85,8 @@ static void replace(struct run *run, struct frame *frame, const char *name, stru
 
 void variables_keep(struct run *run) {
     for (; run->changes; run->changes = run->changes->older)
-        drop_value(run, run->changes->before);
+        if (run->changes->before && !run->changes->is_extension)
+            variable_drop(run, run->changes->before);
 }
 
 void variables_revert(struct run *run) {
@@ -121,7 +111,10 @@ bool variable_define(struct run *run, struct frame *frame, const char *name, jso
         return error_set(error, error->kind, "%s: %s", name, error->message);
     struct variable *variable = ARENA_NEW(run->arena, struct variable);
     *variable = (struct variable){name, value, bytes + strlen(name)};
-    variable->memory_bytes = variable->bytes > INLINE_VALUE_MAX_BYTES ? value_memory(value) : 0;
+    if (variable->bytes > INLINE_VALUE_MAX_BYTES) {
+        variable->memory_bytes = value_memory(value);
+        variable->length = (int64_t)json_array_size(value);
+    }
     const struct variable *old = map_get(&frame->variables, name), none = {0};
     old = old ? old : &none;
     if (is_over(run->variable_bytes, old->bytes, variable->bytes, VARIABLES_MAX_BYTES))
@@ -146,6 +139,24 @@ bool variable_set(struct run *run, struct frame *frame, const char *name, json_t
     return true;
 }
 
+bool variable_extend(struct run *run, struct frame *frame, const char *name, json_t *items) {
+    struct frame *home = frame_of(frame, name);
+    const struct variable *old = home ? map_get(&home->variables, name) : NULL;
+    size_t bytes;
+    if (!old || !old->length || !json_is_array(items) || !value_measure(items, &bytes, &(struct error){0}))
+        return false;
+    struct variable *longer = variable_longer(run, old, items, bytes);
+    if (is_over(run->variable_bytes, old->bytes, longer->bytes, VARIABLES_MAX_BYTES) ||
+        is_over(run->variable_memory_bytes, old->memory_bytes, longer->memory_bytes,
+                VARIABLES_MAX_MEMORY_BYTES))
+        return false;
+    run->work_bytes += longer->memory_bytes - old->memory_bytes;
+    replace(run, home, name, longer);
+    run->changes->is_extension = true;
+    note_change(run, name, NULL, longer->bytes);
+    return true;
+}
+
 void variable_clear(struct run *run, struct frame *frame, const char *name) {
     struct frame *home = frame_of(frame, name);
     struct variable *marker = NULL;
@@ -161,6 +172,11 @@ static json_t *read_variable(void *owner, const char *name) {
     struct thread *thread = owner;
     struct variable *variable = frame_find(thread->frame, name);
     return variable ? variable_value(thread->run, variable) : NULL;
+}
+
+static int64_t read_list_length(void *owner, const char *name) {
+    const struct variable *variable = frame_find(((struct thread *)owner)->frame, name);
+    return variable ? variable->length : 0;
 }
 
 static void suggest_variable(void *owner, struct suggestion *suggestion) {
@@ -198,7 +214,8 @@ struct evaluation *evaluator_open(struct evaluator *evaluator, struct thread *th
                              catalogue_calendar,
                              run->catalogue,
                              .files = {run->world->files, run->world->owner, run->facts.number},
-                             .secret = read_secret};
+                             .secret = read_secret,
+                             .list_length = read_list_length};
     evaluator->evaluation.arena = run->arena;
     evaluator->evaluation.environment = &evaluator->environment;
     evaluator->evaluation.work_bytes = 0;

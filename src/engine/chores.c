@@ -15,6 +15,7 @@
 #include "engine/repeats.h"
 #include "engine/schedules.h"
 #include "engine/signals.h"
+#include "engine/slices.h"
 #include "engine/state.h"
 #include "engine/stats.h"
 #include "engine/throttles.h"
@@ -118,6 +119,8 @@ static void on_timers(struct turn *turn, struct take_timers_op *op, void *contex
         live_deliver(turn, to->run,
                      (struct command){
                          COMMAND_TIMER, {to->part, to->activation}, to->task, op->timers.items[i].due_ms});
+        if (to->activation == 0)
+            slice_note_continuation(turn, to->run, op->timers.items[i].due_ms);
     }
 }
 

@@ -8,7 +8,8 @@ enum { CROWDED_AFTER_COMMITS = 8, LINGER_MAX_US = 1000, LINGER_MAX_COMMITS = 3 }
 /* How the last commits went. */
 struct crowding {
     int64_t commit_us;
-    int callers; /* of the last, if it took longer than the work in it */
+    int64_t usual_us; /* it follows a quicker one at once, and slower ones, such as checkpoints, slowly */
+    int callers;      /* of the last, if it took longer than the work in it */
     int streak;
     int awaited_calls; /* under the engine's lock: writes for which the next turn is lingering */
 };
@@ -26,10 +27,15 @@ bool crowding_note_call(struct engine *engine, const struct call *call) {
 void crowding_note_commit(struct turn *turn, int64_t began_us, int64_t committing_us) {
     struct crowding *crowding = turn->engine->crowding;
     crowding->commit_us = steady_clock_us() - committing_us;
+    crowding->usual_us = MIN_OF(crowding->commit_us, crowding->usual_us + crowding->usual_us / 4 + 100);
     crowding->callers = 0;
     if (crowding->commit_us > committing_us - began_us)
         for (const struct call *call = turn->calls; call; call = call->next)
             crowding->callers++;
+}
+
+int64_t crowding_commit_us(const struct engine *engine) {
+    return engine->crowding->usual_us;
 }
 
 void crowding_linger(struct engine *engine) {

@@ -10,6 +10,7 @@ struct engine;
 
 void crowding_open(struct engine *engine);
 void crowding_note_commit(struct turn *turn, int64_t began_us, int64_t committing_us);
+int64_t crowding_commit_us(const struct engine *engine); /* how long commits have taken of late */
 
 /* These two are called under the engine's lock. */
 void crowding_linger(struct engine *engine); /* after a step that did something */

@@ -19,6 +19,7 @@
 #include "engine/state.h"
 #include "engine/stats.h"
 #include "engine/tally.h"
+#include "engine/warmth.h"
 #include "engine/watch.h"
 #include "engine/world.h"
 #include "store/ops/general.h"
@@ -69,6 +70,7 @@ static void open_rooms(void *context) {
     releases_open(engine);
     stats_open(engine);
     tally_open(engine);
+    warmth_open(engine);
     watches_open(engine);
     world_open(engine);
 }
@@ -202,6 +204,7 @@ static void *work(void *context) {
     for (int64_t end_ms = TIME_NEVER;
          !engine->is_draining || (flights_are_pending(engine) && steady_clock_ms() < end_ms);) {
         bool was_busy = engine_step(engine);
+        int64_t cooling_ms = warmth_cool(engine);
         pthread_mutex_lock(&engine->lock);
         if (engine->is_stopping && !engine->is_draining) {
             engine->is_draining = true;
@@ -209,7 +212,7 @@ static void *work(void *context) {
         } else if (was_busy) {
             crowding_linger(engine);
         } else {
-            wait_for_work(engine, engine->is_draining ? end_ms - steady_clock_ms() : DAY_MS);
+            wait_for_work(engine, engine->is_draining ? end_ms - steady_clock_ms() : cooling_ms);
         }
         pthread_mutex_unlock(&engine->lock);
     }
@@ -267,6 +270,7 @@ void engine_close(struct engine *engine) {
     arena_free(&engine->arena);
     flights_close(engine);
     releases_trim(engine, 0);
+    warmth_forget_all(engine);
     engine->store->methods->close(engine->store);
     pthread_cond_destroy(&engine->stirred);
     pthread_mutex_destroy(&engine->lock);

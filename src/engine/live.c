@@ -11,30 +11,19 @@
 #include "engine/marks.h"
 #include "engine/notices.h"
 #include "engine/platform.h"
-#include "engine/portions.h"
 #include "engine/releases.h"
 #include "engine/requests.h"
 #include "engine/signals.h"
+#include "engine/slices.h"
 #include "engine/state.h"
 #include "engine/stats.h"
-#include "engine/tally.h"
 #include "engine/turn.h"
+#include "engine/warmth.h"
 #include "model/platform.h"
 #include "store/marks.h"
 #include "store/ops/signals.h"
 
 #include <assert.h>
-
-enum {
-    TURN_STEPS = 20000,
-    TURN_BYTES = 32 * 1024 * 1024,
-    SLICE_STEPS = 2000,
-    SLICE_BYTES = 8 * 1024 * 1024,
-    STEPS_IN_A_FULL_TURN = 32,  /* so that a short run is not put off by long ones */
-    STEPS_IN_A_LAST_RESORT = 4, /* as each may bring in another large run */
-    ROUNDS_MAX = 200,
-    LIVES_MAX = 4096,
-};
 
 struct visit {
     visitor *visit;
@@ -45,8 +34,6 @@ struct visit {
 struct lives {
     struct map all; /* by number */
     struct live *stirred, *last_stirred;
-    struct budget budget; /* of all of them together */
-    bool were_put_off;
 };
 
 size_t lives_count(const struct turn *turn) {
@@ -66,10 +53,6 @@ bool lives_are_stirred(const struct turn *turn) {
     return turn->lives && turn->lives->stirred;
 }
 
-bool lives_were_put_off(const struct turn *turn) {
-    return turn->lives && turn->lives->were_put_off;
-}
-
 void live_stir(struct turn *turn, struct live *live) {
     struct lives *lives = turn->lives;
     assert(turn->phase < PHASE_SAVE); /* or what the run does would be lost */
@@ -83,14 +66,10 @@ void live_stir(struct turn *turn, struct live *live) {
 
 static struct live *add_live(struct turn *turn, int64_t number) {
     assert(turn->phase < PHASE_SAVE);
-    struct lives *lives =
-        TURN_ROOM(turn, lives, .all.arena = turn->arena, .budget = {TURN_STEPS, TURN_BYTES});
-    int64_t steps = turn->engine->options.slice_steps;
+    struct lives *lives = TURN_ROOM(turn, lives, .all.arena = turn->arena);
     struct live *live = ARENA_NEW(turn->arena, struct live);
     live->number = number;
-    live->budget = (struct budget){steps ? steps : SLICE_STEPS, SLICE_BYTES};
-    if (turn->portion == PORTION_LAST_RESORT)
-        live->budget.steps = MIN_OF(live->budget.steps, STEPS_IN_A_LAST_RESORT);
+    live->budget = slice_budget(turn);
     map_put_number(&lives->all, number, live);
     return live;
 }
@@ -283,23 +262,6 @@ void live_answer(struct turn *turn, struct live *live, json_t *answer) {
     live_stir(turn, live);
 }
 
-static void spend(struct turn *turn, struct live *live) {
-    struct budget *shared = &turn->lives->budget;
-    if (live->lack)
-        foreign_note(turn, live);
-    turn->lives->were_put_off |= shared->bytes <= 0 && live->budget.bytes == SLICE_BYTES;
-    if (live->lack || turn->rests_runs || (live->is_new && turn->blame->defers_new_runs) ||
-        turn->rounds > ROUNDS_MAX || lives_count(turn) > LIVES_MAX || shared->bytes <= 0)
-        live->budget.steps = 0;
-    else if (shared->steps <= 0)
-        live->budget.steps = MIN_OF(live->budget.steps, STEPS_IN_A_FULL_TURN);
-    struct budget before = live->budget;
-    run_work(live->run, &live->budget);
-    shared->steps -= before.steps - live->budget.steps;
-    shared->bytes -= before.bytes - live->budget.bytes;
-    tally_add(turn, COUNT_STEPS, before.steps - live->budget.steps);
-}
-
 static void announce_failure(struct turn *turn, struct live *live) {
     const char *id = id_text(turn, live->number, live->row.label);
     const char *message = live->row.damage ? live->row.damage : run_failure(live->run);
@@ -317,8 +279,10 @@ static void notice_status(struct turn *turn, struct live *live) {
         return;
     child_report(turn, live, before);
     stats_count_status(turn, live);
-    if (run_status_is_final(live->known_status))
+    if (run_status_is_final(live->known_status)) {
         agenda_note_ended(turn);
+        warmth_forget(turn, live->number, 0, INT64_MAX);
+    }
     if (live->known_status == RUN_FAILED)
         announce_failure(turn, live);
 }
@@ -341,7 +305,7 @@ static void work(struct turn *turn, struct live *live) {
     }
     live->is_stirred = false;
     if (live->run && live->is_changed && !live->is_blocked) {
-        spend(turn, live);
+        slice_work(turn, live);
         requests_carry_out(turn, live);
         notice_status(turn, live);
     }

@@ -21,6 +21,8 @@ struct live {
     struct map *stored_marks;      /* see marks.h; NULL if they cannot change */
     json_t *answer;
     struct budget budget;
+    int64_t continued_ms; /* see slices.h; 0 unless it is bound by time */
+    bool has_had_time;
     struct visit *visits, *last_visit;
     struct live *next_stirred;
 };
@@ -45,6 +47,5 @@ void live_answer(struct turn *turn, struct live *live, json_t *answer); /* to th
 size_t lives_count(const struct turn *turn);
 struct live *lives_at(const struct turn *turn, size_t index);
 bool lives_are_stirred(const struct turn *turn);
-bool lives_were_put_off(const struct turn *turn); /* some, as the others had made so many values */
-void lives_work(struct turn *turn);               /* until none is stirred */
+void lives_work(struct turn *turn); /* until none is stirred */
 void lives_save(struct turn *turn);

@@ -1,5 +1,6 @@
 #include "engine/offers.h"
 
+#include "core/holes.h"
 #include "engine/batch.h"
 #include "engine/callers.h"
 #include "engine/live.h"
@@ -10,6 +11,7 @@
 struct offer {
     struct work_row work;
     const char *run_label, *flow;
+    const json_t *input;
 };
 
 struct offers {
@@ -45,14 +47,13 @@ bool offers_are_kept_back(const struct turn *turn) {
 
 void work_offer(struct turn *turn, struct live *live, const struct request *request) {
     struct offers *offers = room(turn);
-    const char *input = value_to_json(turn->arena, request->work.input);
     struct work_row work = {.address = request_asker(live, request),
                             .queue = request->work.queue,
                             .due_ms = turn->now_ms,
                             .deadline_ms = request->work.deadline_ms,
                             .lease_count = request->work.attempt - 1,
-                            .size_bytes = (int64_t)strlen(input),
-                            .input = input,
+                            .size_bytes = request->work.input_bytes,
+                            .input = request->work.stowed_input,
                             .max_lapses = request->work.max_lapses,
                             .traceparent = run_trace(live->run).parent,
                             .tracestate = run_trace(live->run).state};
@@ -60,7 +61,7 @@ void work_offer(struct turn *turn, struct live *live, const struct request *requ
     queue_count_work(turn, work.queue, 1);
     if (offers->keeps_back)
         *ARENA_PUSH(turn->arena, offers->kept, offers->kept_count) =
-            (struct offer){work, live->row.label, live->row.flow};
+            (struct offer){work, live->row.label, live->row.flow, request->work.input};
     else
         TURN_QUEUE(turn, offer_work, .work = work);
 }
@@ -81,14 +82,15 @@ void offers_lease(struct turn *turn, const struct call *worker, struct take_work
         work->lease_ms = wanted->lease_ms;
         work->due_ms = turn->now_ms + wanted->lease_ms;
         bytes_left -= work->size_bytes;
-        *ARENA_PUSH(turn->arena, taken->leased.items, taken->leased.count) =
-            (struct leased_work){.lease = {work->address.run, work->address.activation, work->lease_count},
-                                 .run_label = offers->kept[i].run_label,
-                                 .task = work->address.task,
-                                 .size_bytes = work->size_bytes,
-                                 .input = work->input,
-                                 .traceparent = work->traceparent,
-                                 .tracestate = work->tracestate};
+        *ARENA_PUSH(turn->arena, taken->leased.items, taken->leased.count) = (struct leased_work){
+            .lease = {work->address.run, work->address.activation, work->lease_count},
+            .run_label = offers->kept[i].run_label,
+            .task = work->address.task,
+            .size_bytes = work->size_bytes,
+            .input =
+                text_has_holes(work->input) ? value_to_json(turn->arena, offers->kept[i].input) : work->input,
+            .traceparent = work->traceparent,
+            .tracestate = work->tracestate};
     }
 }
 

@@ -12,8 +12,10 @@
 #include "engine/queues.h"
 #include "engine/records.h"
 #include "engine/signals.h"
+#include "engine/slices.h"
 #include "engine/throttles.h"
 #include "engine/turn.h"
+#include "engine/warmth.h"
 #include "store/ops/owned.h"
 #include "store/ops/runs.h"
 #include "store/ops/signals.h"
@@ -47,6 +49,7 @@ static void put_part(struct turn *turn, struct live *live, const struct request 
 }
 
 static void drop_parts(struct turn *turn, struct live *live, const struct request *request) {
+    warmth_forget(turn, live->number, request->rows.first, request->rows.last);
     TURN_QUEUE(turn, drop_parts, .run = live->number, .first = request->rows.first,
                .last = request->rows.last);
 }
@@ -62,10 +65,8 @@ static void trim_history(struct turn *turn, struct live *live, const struct requ
 }
 
 static void put_timer(struct turn *turn, struct live *live, const struct request *request) {
-    /* More work is due at once; see chores.c for why a real timer is not. */
-    int64_t due_ms = request->timer.due_ms - (request->from.activation == 0);
-    if (turn->rests_runs && request->from.activation == 0)
-        due_ms = turn->now_ms + MINUTE_MS;
+    int64_t due_ms = request->from.activation ? request->timer.due_ms
+                                              : slice_continuation_ms(turn, live, request->timer.due_ms);
     agenda_note_timer(turn, due_ms);
     TURN_QUEUE(turn, put_timer, .address = request_asker(live, request), .due_ms = due_ms,
                .is_job = request->timer.is_job);

@@ -50,6 +50,7 @@ struct engine {
     struct releases *releases;
     struct unfolded *stats;
     struct totals *totals;
+    struct warmth *warmth;
     struct watches *watches;
 };
 

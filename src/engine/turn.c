@@ -22,10 +22,12 @@
 #include "engine/releases.h"
 #include "engine/repeats.h"
 #include "engine/signal_triggers.h"
+#include "engine/slices.h"
 #include "engine/state.h"
 #include "engine/stats.h"
 #include "engine/tally.h"
 #include "engine/throttles.h"
+#include "engine/warmth.h"
 #include "engine/watch.h"
 #include "engine/workers.h"
 #include "engine/world.h"
@@ -71,6 +73,7 @@ static void begin(struct turn *turn) {
         engine->store_generation = store->generation;
         engine->agenda->is_known = false;
         releases_trim(engine, 0);
+        warmth_forget_all(engine);
     }
     if (store->is_shared)
         releases_forget_newest(engine);
@@ -173,6 +176,7 @@ static void take_effect(struct turn *turn) {
     stats_commit(turn);
     tally_commit(turn);
     notices_commit(turn);
+    warmth_commit(turn);
     bool has_recovered = turn->will_write && outage_end(engine);
     bool has_revoked = callers_were_revoked(turn);
     blame_log(turn);
@@ -206,12 +210,14 @@ static void roll_back(struct turn *turn, const struct turn_report *report) {
     arena_reset(&engine->arena);
     /* Each try at a flow with a missing task type takes more of its release's memory. */
     bool lacks_memory = report->error.kind == ERROR_MEMORY && !report->is_too_large;
+    if (lacks_memory)
+        warmth_forget_all(engine);
     releases_trim(engine, lacks_memory || report->error.kind == ERROR_MISSING ? 0 : RELEASES_KEPT);
 }
 
 static void measure(const struct turn *turn, struct turn_report *report) {
     report->is_too_large = turn->arena->has_met_limit;
-    report->has_put_off_runs = lives_were_put_off(turn);
+    report->has_put_off_runs = slices_were_put_off(turn);
     report->memory_bytes = arena_bytes(turn->arena);
     report->widest_share = turn->widest_share;
     report->run_count = (int64_t)lives_count(turn);

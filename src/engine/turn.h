@@ -43,9 +43,11 @@ struct turn {
     struct locks *locks;
     struct notices *notices;
     struct offers *offers;
+    struct read_values *read_values;
     struct record_runs *records;
     struct repeats *repeats;
     struct untaken_signals *signal_triggers;
+    struct slices *slices;
     struct stats *stats;
     struct tally *tally;
     struct throttles *throttles;

@@ -8,6 +8,9 @@ struct engine;
 /* Held calls are filed by their run's number, modulo this. */
 enum { WATCH_BUCKETS = 4096 };
 
+#define BRIEF_PARAM                                                                                          \
+    { "brief", PARAM_BOOLEAN, "Leave out the variables, and all but ten executing tasks." }
+
 /* Within a turn. */
 void watch_run(struct turn *turn, struct call *call, struct watch watch); /* answers with the run, in time */
 void watch_look_again(struct turn *turn, struct call *call);

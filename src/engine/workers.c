@@ -3,7 +3,6 @@
 #include "base/limits.h"
 #include "engine/agenda.h"
 #include "engine/batch.h"
-#include "engine/blame.h"
 #include "engine/callers.h"
 #include "engine/hindrances.h"
 #include "engine/ids.h"
@@ -12,6 +11,7 @@
 #include "engine/queues.h"
 #include "engine/turn.h"
 #include "engine/watch.h"
+#include "engine/work_inputs.h"
 
 #include <assert.h>
 
@@ -20,7 +20,6 @@ enum { LAPSES_PER_TURN = 512 };
 struct workers {
     bool rechecks_all;
     struct map dry_queues; /* those that this turn has found empty, by name and limit to flows */
-    struct arena *scratch;
 };
 
 static struct workers *room(struct turn *turn) {
@@ -85,41 +84,6 @@ void workers_take_lapsed(struct turn *turn, int64_t due_ms) {
                     .limit = turn_share(turn, LAPSES_PER_TURN), .left_out = hindered_runs(turn->engine));
 }
 
-static void free_scratch(void *scratch) {
-    arena_free(scratch);
-}
-
-/* The values of a batch can take many times its text, so none is kept. */
-static bool is_json(struct turn *turn, const char *text) {
-    struct workers *workers = room(turn);
-    struct error error;
-    if (!workers->scratch) {
-        workers->scratch = ARENA_NEW(turn->arena, struct arena);
-        arena_defer(turn->arena, free_scratch, workers->scratch);
-    }
-    bool is_read = value_parse_own(workers->scratch, text, strlen(text), &error);
-    arena_reset(workers->scratch);
-    return is_read;
-}
-
-/* An input goes out as it was stored, so a damaged one would spoil the answer for all the others. */
-static void drop_damaged(struct turn *turn, struct take_work_op *taken) {
-    size_t kept = 0;
-    for (size_t i = 0; i < taken->leased.count; i++) {
-        const struct leased_work *item = &taken->leased.items[i];
-        if (is_json(turn, item->input)) {
-            taken->leased.items[kept++] = *item;
-            continue;
-        }
-        turn_blame_once(turn, item->lease.run,
-                        "the stored run is damaged: the input of its work cannot be read");
-        queue_count_dropped(
-            turn, TURN_QUERY(turn, drop_work, .run = item->lease.run, .activation = item->lease.activation),
-            NULL);
-    }
-    taken->leased.count = kept;
-}
-
 struct work_limits work_limits_of(struct turn *turn, const struct call *call) {
     return (struct work_limits){call_patterns(turn, call), call_queue_patterns(turn, call)};
 }
@@ -136,7 +100,7 @@ static bool serve(struct turn *turn, struct call *call) {
     struct take_work_op *taken =
         TURN_QUERY(turn, take_work, .queue = demand->queue, .lease_ms = demand->lease_ms,
                    .limit = demand->max, .room_bytes = DOCUMENT_MAX_BYTES, .limits.flow_patterns = flows);
-    drop_damaged(turn, taken);
+    work_inputs_read(turn, taken);
     offers_lease(turn, call, taken);
     if (taken->leased.count > 0) {
         agenda_note_timer(turn, turn->now_ms + demand->lease_ms);

@@ -8,6 +8,7 @@
 #include "engine/state.h"
 #include "engine/stats.h"
 #include "engine/turn.h"
+#include "engine/warmth.h"
 #include "store/ops/runs.h"
 
 #include <stdlib.h>
@@ -69,6 +70,8 @@ struct world world_of(struct turn *turn) {
                           turn,
                           admits_circling,
                           .secret = read_secret,
+                          .recall_value = warmth_recall,
+                          .remember_value = warmth_remember,
                           .count_step = stats_count_step,
                           .files = &files_of_runs,
                           .checks_trees = turn->engine->options.checks_trees,

@@ -121,6 +121,9 @@ static json_t *evaluate_object(const struct expression *node, struct evaluation 
 static json_t *evaluate_call(const struct expression *node, struct evaluation *e) {
     if (node->function->is_lazy)
         return node->function->apply(&(struct invocation){e, node});
+    json_t *size = evaluate_known_size(node, e);
+    if (size)
+        return size;
     struct invocation call = {e, node, ARENA_ARRAY(e->arena, json_t *, node->operand_count),
                               node->operand_count};
     for (size_t i = 0; i < call.count; i++) {

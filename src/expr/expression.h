@@ -47,6 +47,8 @@ struct environment {
     struct catalogue *catalogue;
     struct file_access files;
     const char *(*secret)(void *owner, const char *name); /* optional; NULL if there is none */
+    int64_t (*list_length)(void *owner,
+                           const char *name); /* optional; 0 unless it is known without reading */
 };
 
 /* A name that hides any variable, such as that of a `for` while its pass lasts. */
@@ -80,3 +82,6 @@ json_t *expression_evaluate(const struct expression *expression, struct evaluati
 
 /* Evaluates a condition, which must yield true or false or one of their other spellings. */
 bool expression_test(const struct expression *expression, struct evaluation *evaluation, bool *truth);
+
+/* The `x` of `name + x` or `(name ?? []) + x`, and NULL for any other expression. */
+const struct expression *expression_addend(const struct expression *sum, const char *name);

@@ -163,6 +163,10 @@ bool template_has_secret(const struct template *template) {
     return template && template->has_secret;
 }
 
+const struct expression *template_lone_placeholder(const struct template *template) {
+    return template && is_lone_placeholder(template) ? template->pieces[0].placeholder : NULL;
+}
+
 bool template_resembles_xml(const struct template *template) {
     const char *text = template ? template->pieces[0].text : "";
     return text[0] == '<' && (is_ascii_letter(text[1]) || text[1] == '?' || text[1] == '!') &&

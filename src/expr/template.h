@@ -27,6 +27,8 @@ const char *template_json_problem(const struct template *template);
 /* Whether it has {{secret()}}, for which it writes SECRET_MARK. `template` may be NULL here and below. */
 bool template_has_secret(const struct template *template);
 
+const struct expression *template_lone_placeholder(const struct template *template); /* if that is all */
+
 bool template_resembles_xml(const struct template *template); /* it begins with a tag */
 
 /* A lone placeholder keeps its value's type, except in markup. A JSON template gives an object or list, and

@@ -93,6 +93,9 @@ bool operator_holds(enum node_kind comparison, int order);
 bool operand_number(const char *name, const json_t *value, struct evaluation *evaluation,
                     struct number *number);
 
+/* long_lists.c */
+json_t *evaluate_known_size(const struct expression *call, struct evaluation *evaluation); /* or NULL */
+
 /* comprehension.c */
 json_t *evaluate_comprehension(const struct expression *node, struct evaluation *evaluation);
 

@@ -82,8 +82,7 @@ int64_t tarry_task_param_integer(tarry_task *task, const char *name) {
 static void read_variable(void *context) {
     struct ask *ask = context;
     const char *name = host_name(ask->arena, "a variable's name", ask->name);
-    ask->answer =
-        value_for_host(ask->arena, json_object_get(task_variables(ask->activation), name), ask->format);
+    ask->answer = value_for_host(ask->arena, task_variable(ask->activation, name), ask->format);
 }
 
 const char *tarry_task_variable(tarry_task *task, const char *name, tarry_format format) {

@@ -37,7 +37,7 @@ void add_set(struct writer *w, int id) {
     ADD(w, "<task type='set' id='set%d'><config><var name='%s'>{{loops ?? 0}}", id, PICK(w->s, "u", "v"));
     for (int i = one_in(w->s, 2) ? 500 : 0; i > 0; i--)
         ADD(w, "too large.");
-    ADD(w, "</var></config></task>");
+    ADD(w, "</var><var name='pile'>{{(pile ?? []) + [u ?? 0, v ?? 0]}}</var></config></task>");
 }
 
 static void add_sleep_of(struct writer *w, int id, const char *ms, bool has_calendar) {
@@ -150,6 +150,7 @@ static void begin_timed(struct writer *w, const char *type, int id, const char *
 void add_worker(struct writer *w, int id) {
     begin_timed(w, "worker", id, "");
     const char *queue = PICK(w->s, QUEUE_NAMES);
+    ADD(w, "<input>{\"u\": {{u ?? 0}}, \"v\": {{v ?? 0}}, \"pile\": {{pile ?? 0}}}</input>");
     ADD(w, "<queue>%s</queue>%s</config>", queue, *queue == 'r' ? "<max_lapses>1</max_lapses>" : "");
     end_fallible(w, "worker", id);
 }

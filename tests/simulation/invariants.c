@@ -160,7 +160,8 @@ static const struct query invariants[] = {
      "SELECT number, 'a holding' FROM changed_runs r WHERE ended_at NOT NULL AND " HAS("holdings")
      " UNION ALL SELECT run, p.body FROM changed_runs r CROSS JOIN parts p ON run = r.number"
      " WHERE ended_at NOT NULL AND p.number <> 1 << 59"
-     " AND p.number NOT IN (SELECT value ->> 0 FROM json_each(r.body, '$.w'))"},
+     " AND NOT EXISTS (SELECT 1 FROM json_each(r.body, '$.w')"
+     " WHERE p.number = value ->> 0 OR p.number BETWEEN value ->> 6 AND (value ->> 6) + (value ->> 7) - 1)"},
     {"a foreach collects in the order of its items", "foreach",
      "SELECT * FROM new_entries WHERE type = 'foreach' AND event = 'finished'"
      " AND asked -> 'items' IS NOT variables -> 'all'"},
@@ -442,7 +443,8 @@ static const struct query invariants[] = {
      "SELECT a.number, kind, status, rows FROM (SELECT *, (SELECT count(*) FROM trail t WHERE t.call = audited.call"
      " AND t.action = audited.action) AS rows FROM new_answers CROSS JOIN audited ON audited.call = new_answers.number) AS a"
      " WHERE action NOT IN ('deploy', 'restore', 'remove')"
-     " AND (rows > 1 OR (status < 500 AND rows <> (status < 300 AND NOT coalesce(arguments ->> 'dry_run', 0))))"},
+     " AND (rows > 1 OR (status < 500 AND rows <> ((status < 300 OR instr(reply, 'has been erased'))"
+     " AND NOT coalesce(arguments ->> 'dry_run', 0))))"},
     {"a call that deploys has an audit row for each change of the release that it has made", "answer",
      "SELECT a.number, kind, status FROM new_answers a CROSS JOIN audited ON call = a.number"
      " WHERE action IN ('deploy', 'restore', 'remove') AND (SELECT count(*) FROM trail WHERE call = a.number)"

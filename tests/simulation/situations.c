@@ -59,6 +59,7 @@ static const struct query situations[] = {
     {"a receipt was kept", NULL, "SELECT 1 FROM receipts"},
     {"a command was queued", NULL, "SELECT 1 FROM queued"},
     {"a large variable was stored", NULL, "SELECT 1 FROM parts WHERE length(body) > 4096"},
+    {"a task borrowed a variable's part", NULL, "SELECT 1 FROM parts WHERE instr(body, char(1))"},
     {"an effect had two outcomes", NULL,
      "SELECT 1 FROM performed WHERE run AND outcome NOT NULL AND task NOT GLOB 'approval*' GROUP BY effect"
      " HAVING count(*) > 1"},

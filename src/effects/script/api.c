@@ -98,6 +98,11 @@ static void fire_platform_event(void *call) {
         value_put(current->outcome, "context", json_object_get(current->order, "vars"));
 }
 
+static void miss_variable(void *call) {
+    current->has_missed = true;
+    realm_throw(((struct call *)call)->realm, "Error", "withheld");
+}
+
 static void write_log(void *context) {
     struct call *call = context;
     struct buffer line = {.arena = call->realm->arena};
@@ -235,6 +240,7 @@ CALLBACK(fire_event)
 CALLBACK(broadcast_event)
 CALLBACK(fire_signal)
 CALLBACK(fire_platform_event)
+CALLBACK(miss_variable)
 CALLBACK(write_log)
 CALLBACK(set_timer)
 CALLBACK(compile_include)
@@ -285,6 +291,10 @@ void api_install(struct performance *performance) {
         if (order_calls(performance->order, name))
             realm_set_hidden(realm, realm->global, name,
                              realm_function(realm, name, call_expression_function_callback));
+}
+
+JSValueRef api_miss(struct realm *realm) {
+    return realm_function(realm, "miss", miss_variable_callback);
 }
 
 JSValueRef api_for_parts(struct realm *realm) {

@@ -20,6 +20,7 @@ struct realm {
     JSValueRef thrown;
     struct arena *arena;   /* for texts and JSON values; a call may put in its own */
     struct arena *lasting; /* as long as the realm */
+    const json_t *unread;  /* an original that is taken to be unchanged, or NULL */
     struct map *exact;     /* the integers that a double cannot hold, by that double */
 };
 
@@ -67,18 +68,22 @@ struct performance {
     struct realm realm;
     json_t *order, *outcome, *log, *requests;
     size_t request_bytes;
-    JSValueRef rejection; /* the first that nothing has handled */
+    JSValueRef rejection;      /* the first that nothing has handled */
+    JSValueRef check_withheld; /* see parts/withheld.js; NULL if it has all variables */
+    bool has_missed;           /* one of those */
 };
 
 /* api.c */
 void api_install(struct performance *performance);
 JSValueRef api_for_parts(struct realm *realm); /* their `own` */
+JSValueRef api_miss(struct realm *realm);      /* a function that sets has_missed, and throws */
 void api_set_time(struct realm *realm, JSValueRef own, const json_t *order);
 
 /* parts.c: adds those of parts/ that the order's sources may use. Each is a function of `own`. */
 void parts_install(struct realm *realm, const json_t *order, JSValueRef own);
 void parts_install_stateless(struct realm *realm, JSValueRef own);
 void parts_install_process(struct realm *realm, const json_t *process); /* once the script has its vars */
+JSValueRef parts_withhold(struct realm *realm, const json_t *names);    /* likewise */
 bool parts_need_state(const json_t *order);
 bool order_mentions(const json_t *order, const char *const *words);
 bool order_calls(const json_t *order, const char *function);

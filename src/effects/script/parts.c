@@ -6,7 +6,8 @@
 
 /* The build makes these from the files. */
 extern const char script_part_bytes[], script_part_cbor[], script_part_dates[], script_part_errors[],
-    script_part_locale[], script_part_process[], script_part_random[], script_part_require[];
+    script_part_locale[], script_part_process[], script_part_random[], script_part_require[],
+    script_part_withheld[];
 
 static const struct {
     const char *source, *words[6];
@@ -80,6 +81,15 @@ void parts_install_process(struct realm *realm, const json_t *process) {
     JSValueRef given = realm_value(realm, process);
     realm_set(realm, given, "global", realm->global);
     install(realm, script_part_process, given);
+}
+
+JSValueRef parts_withhold(struct realm *realm, const json_t *names) {
+    JSValueRef given = realm_object(realm);
+    realm_set(realm, given, "global", realm->global);
+    realm_set(realm, given, "names", realm_value(realm, names));
+    realm_set(realm, given, "miss", api_miss(realm));
+    return realm_keep(realm,
+                      realm_call(realm, realm_evaluate(realm, script_part_withheld, PART_NAME), NULL, given));
 }
 
 void parts_install(struct realm *realm, const json_t *order, JSValueRef own) {

@@ -5,7 +5,10 @@
  * and data. What is empty may be left out, in outcomes too. A rule's has `is_rule`, and its vars are globals
  * too. An outcome has log, and either error, perhaps with a code, or: changed and removed (variables),
  * requests, waits, result, scratchpad, timer_ms and handlers. A rule's gives its vars back as context, for
- * the notifications of the events that it has fired. */
+ * the notifications of the events that it has fired.
+ *
+ * The vars that `withheld` lists are only null. If the script touches one, its outcome is the order as
+ * `again`. */
 #include "effects/script/inside.h"
 
 #include "base/limits.h"
@@ -13,7 +16,18 @@
 
 #include <stdlib.h>
 
-static void show_order(struct realm *realm, json_t *order) {
+static void withhold(struct performance *p, json_t *vars, json_t *names) {
+    json_t *unread = value_new_list(p->realm.arena), *name;
+    size_t i;
+    json_array_foreach(names, i, name)
+        value_put(vars, json_string_value(name), unread);
+    p->realm.unread = unread;
+    p->check_withheld = parts_withhold(&p->realm, names);
+}
+
+static void show_order(struct performance *p) {
+    struct realm *realm = &p->realm;
+    json_t *order = p->order;
     json_t *memory = json_object_get(order, "memory"), *scratchpad = json_object_get(memory, "scratchpad"),
            *config = json_object_get(order, "config"), *vars = json_object_get(order, "vars"), *value;
     const char *handler = value_text_at(order, "handler"), *name;
@@ -27,6 +41,8 @@ static void show_order(struct realm *realm, json_t *order) {
     realm_set(realm, activity, "state",
               realm_text(realm, handler && !text_equal(handler, "onExecute") ? "waiting" : "executing"));
     realm_set(realm, realm->global, "vars", realm_value(realm, vars));
+    if (json_object_get(order, "withheld"))
+        withhold(p, vars, json_object_get(order, "withheld"));
     json_object_foreach(value_flag_at(order, "is_rule") ? vars : NULL, name, value)
         realm_set(realm, realm->global, name, realm_value(realm, value));
     if (json_object_get(order, "process"))
@@ -130,6 +146,8 @@ static void read_activity(struct performance *p) {
 static void read_outcome(struct performance *p) {
     realm_run_jobs(&p->realm);
     realm_pass_on(&p->realm, p->rejection);
+    if (p->check_withheld)
+        realm_call(&p->realm, p->check_withheld, NULL, NULL);
     read_variables(p);
     read_activity(p);
     report_unless_empty(p, "requests", p->requests);
@@ -143,7 +161,7 @@ static void run(void *context) {
     api_install(p);
     api_set_time(realm, own, p->order);
     parts_install(realm, p->order, own);
-    show_order(realm, p->order);
+    show_order(p);
     if (value_text_at(p->order, "handler")) {
         realm_evaluate(realm, source, SCRIPT_NAME);
         call_handler(p);
@@ -157,7 +175,7 @@ static void run(void *context) {
 static void run_frozen(void *context) {
     struct performance *p = context;
     api_install(p);
-    show_order(&p->realm, p->order);
+    show_order(p);
     realm_call(&p->realm, frozen_compile(&p->realm, value_text_or_empty(p->order, "source")), NULL, NULL);
     read_outcome(p);
 }
@@ -227,6 +245,14 @@ static json_t *with_log(const struct performance *p, json_t *outcome) {
     return outcome;
 }
 
+static json_t *ask_again(struct arena *arena, json_t *order) {
+    json_t *outcome = value_new_object(arena);
+    json_object_del(order, "vars");
+    json_object_del(order, "withheld");
+    value_put(outcome, "again", order);
+    return outcome;
+}
+
 json_t *perform_frozen(struct arena *arena, json_t *order) {
     struct performance *p = new_performance(arena, order);
     struct error error;
@@ -235,6 +261,8 @@ json_t *perform_frozen(struct arena *arena, json_t *order) {
     if (!has_succeeded)
         realm_take_thrown(&p->realm, &error);
     frozen_leave();
+    if (p->has_missed)
+        return ask_again(arena, order);
     return has_succeeded ? with_log(p, p->outcome) : NULL;
 }
 
@@ -254,5 +282,5 @@ json_t *perform(struct arena *arena, json_t *order) {
     }
     /* A throw or a toJSON may have left jobs. They end here, under this script's limits. */
     realm_run_jobs(&p->realm);
-    return with_log(p, outcome);
+    return p->has_missed ? ask_again(arena, order) : with_log(p, outcome);
 }

@@ -147,12 +147,17 @@ static json_t *read_object(struct reading *r, JSValueRef given, json_t *original
         refuse_opaque(r, given);
     for (size_t i = 0; i < count; i++) {
         JSValueRef exception = NULL, name = item_of(realm, keys, i);
+        const char *key = realm_read_text(realm, name), *outer_name = r->name;
+        json_t *before = json_object_get(original, key);
+        if (before && before == realm->unread) {
+            value_put(object, key, before);
+            continue;
+        }
         JSValueRef held = jsc.ObjectGetPropertyForKey(realm->js, (JSObjectRef)given, name, &exception);
         realm_pass_on(realm, exception);
-        const char *key = realm_read_text(realm, name), *outer_name = r->name;
         if (r->depth == 1)
             r->name = arena_format(realm->arena, "%s.%s", r->name, key);
-        json_t *before = json_object_get(original, key), *member = read_value(r, held, before);
+        json_t *member = read_value(r, held, before);
         r->name = outer_name;
         r->bytes += strlen(key);
         count_memory(r, value_own_memory(JSON_STRING) + strlen(key), !before);

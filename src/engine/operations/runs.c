@@ -10,9 +10,6 @@
 #include "engine/view.h"
 #include "engine/watch.h"
 
-#define BRIEF_PARAM                                                                                          \
-    { "brief", PARAM_BOOLEAN, "Leave out the variables, and all but ten executing tasks." }
-
 enum { ID, WAIT, REVISION, BRIEF };
 
 static const struct param_spec get_params[] = {

@@ -12,7 +12,7 @@
 #include "engine/turn.h"
 #include "engine/watch.h"
 
-enum { FLOW, INPUT, ID, WAIT, TRACEPARENT };
+enum { FLOW, INPUT, ID, WAIT, TRACEPARENT, BRIEF };
 
 /* A long stretch without any wait is no reason to keep the caller for ever. */
 #define SETTLING_MAX_MS (30 * SECOND_MS)
@@ -23,6 +23,7 @@ static const struct param_spec params[] = {
     [ID] = {"id", PARAM_NAME, "An id of your own. Repeating it gives the existing run, and starts none."},
     [WAIT] = {"wait", PARAM_DURATION, "Hold the answer up to this long, until the run ends or fails."},
     [TRACEPARENT] = {"traceparent", PARAM_TEXT, "In place of that header: the trace of its calls and work."},
+    [BRIEF] = BRIEF_PARAM,
 };
 
 static void answer_with(struct turn *turn, struct call *call, const struct live *live, int status) {
@@ -31,7 +32,8 @@ static void answer_with(struct turn *turn, struct call *call, const struct live 
               (struct watch){.run = live->number,
                              .condition = wait_ms ? WATCH_ENDED : WATCH_SETTLED,
                              .timeout_ms = wait_ms ? wait_ms : SETTLING_MAX_MS,
-                             .status = status});
+                             .status = status,
+                             .is_brief = json_is_true(call->arguments[BRIEF])});
 }
 
 static void start_new(struct turn *turn, struct call *call) {

@@ -4,7 +4,7 @@
   const { global, element, flow } = given;
   const { vars, workflow } = global;
   const shown = new Set(Object.keys(vars).filter((name) => !(name in global || name in globalThis)));
-  for (const name of shown) global[name] = vars[name];
+  for (const name of shown) Object.defineProperty(global, name, Object.getOwnPropertyDescriptor(vars, name));
 
   const get = (name) => (Object.hasOwn(vars, name) ? vars[name] : null);
   const has = (name) => Object.hasOwn(vars, name);
