@@ -11,6 +11,7 @@ export interface FileForm {
 }
 
 const MARK = "\uFEFF";
+const LINE_END = /[\r\n]+$/;
 const DECLARED = /^(\s*<\?xml[^>]*encoding\s*=\s*["'])([^"']+)/;
 
 function isUtf8(bytes: Uint8Array): boolean {
@@ -51,18 +52,22 @@ export function readFile(name: string, bytes: Uint8Array): { text: string; form:
   };
 }
 
-/** A line ends as the same line did in the file, and a new one as most did. */
+/** A line ends as the same line did in the file, and a changed one as the line that stood in its place. */
 function withLineBreaks(text: string, { lineBreak, mixedLines = [] }: FileForm): string {
-  const ends = new Map<string, string[]>();
-  for (const whole of mixedLines.toReversed()) {
-    const line = whole.replace(/[\r\n]+$/, "");
-    if (!ends.has(line)) ends.set(line, []);
-    ends.get(line)?.push(whole.slice(line.length));
+  const places = new Map<string, number[]>();
+  for (const [index, whole] of [...mixedLines.entries()].reverse()) {
+    const line = whole.replace(LINE_END, "");
+    if (!places.has(line)) places.set(line, []);
+    places.get(line)?.push(index);
   }
   const lines = text.split("\n");
-  return lines
-    .map((line, index) => (index + 1 < lines.length ? line + (ends.get(line)?.pop() || lineBreak) : line))
-    .join("");
+  const last = lines.pop();
+  let place = -1;
+  const ended = lines.map((line) => {
+    place = places.get(line)?.pop() ?? place + 1;
+    return line + (LINE_END.exec(mixedLines[place] ?? "")?.[0] ?? lineBreak);
+  });
+  return ended.join("") + last;
 }
 
 /** Browsers encode only UTF-8. Null if a character has no single byte in another encoding. */
