@@ -66,6 +66,8 @@ foreach(source IN LISTS system_tests)
     ENVIRONMENT "TARRY=$<TARGET_FILE:tarry>;PYTHONDONTWRITEBYTECODE=1")
 endforeach()
 
+add_subdirectory(../clients clients)
+
 # web/tests/ drives the console of the real program in Chromium.
 if(TARRY_CONSOLE)
   add_test(NAME console COMMAND ${NODE} tests/all.js WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/web)

@@ -1,25 +1,32 @@
 #!/usr/bin/env python3
 """Works off the queue "packing". Needs TARRY_TOKEN, and TARRY_URL unless that is the default."""
 
-import json
-import os
-import time
-from urllib.request import Request, urlopen
+from dataclasses import dataclass
 
-url = os.environ.get("TARRY_URL", "http://127.0.0.1:7420") + "/v1/work/take"
-headers = {"Authorization": "Bearer " + os.environ["TARRY_TOKEN"]}
-done: list[object] = []
-while True:
-    # One request hands the last batch back and waits for the next.
-    body = {"queue": "packing", "max": 10, "wait": "30s", "complete": done}
-    try:
-        with urlopen(Request(url, json.dumps(body).encode(), headers), timeout=60) as answer:
-            items = json.load(answer)["items"]
-    except OSError as error:
-        print(f"Trying again shortly: {error}", flush=True)
-        time.sleep(2)
-        continue
-    done = []
-    for item in items:
-        print("Packing", item["input"]["tracking"], flush=True)
-        done.append({"id": item["id"], "output": {"packed": len(item["input"]["items"])}})
+import tarry
+
+
+@dataclass
+class Parcel:
+    tracking: str
+    items: list[str]
+
+
+@dataclass
+class Packing:
+    packed: int
+
+
+worker = tarry.Worker()
+
+
+@worker.task("packing", concurrency=4)
+def pack(parcel: Parcel) -> Packing:
+    if "unicorn" in parcel.items:
+        raise tarry.TaskError("out_of_stock", "there is no unicorn on the shelf")
+    print("Packing", parcel.tracking, flush=True)
+    return Packing(packed=len(parcel.items))
+
+
+if __name__ == "__main__":
+    worker.run()

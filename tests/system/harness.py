@@ -118,6 +118,12 @@ class Process:
         assert status in (None, actual), f"exit status {actual}, not {status}: {self}"
         return self
 
+    def send_signal(self, number):
+        self._child.send_signal(number)
+
+    def ended_status(self):
+        return self._child.poll()
+
     def stop(self, status=0, how=signal.SIGTERM):
         self._child.send_signal(how)
         return self.wait(status)
@@ -145,13 +151,14 @@ class Engine:
         self._case, self._arguments, self._env = case, arguments, {"TARRY_TOKEN": "test-token", **env}
         self.token = self._env["TARRY_TOKEN"]
         self.now, self._options = clock, options
+        self.listen = "127.0.0.1:0"  # a test may set it, to come back on the same port
         self.launch()
 
     def launch(self):
         """Starts it again after stop or kill, with a manual clock where it stood, or at `now` if set anew."""
         clock = ["--clock", self.now] if self.now else []
         self.process = self._case.spawn(
-            "serve", "--listen", "127.0.0.1:0", *clock, *self._arguments, env=self._env, **self._options
+            "serve", "--listen", self.listen, *clock, *self._arguments, env=self._env, **self._options
         )
         self._case.addCleanup(self.process.stop)
         self.url = self.process.expect(r"ready at (\S+)\n")[1]

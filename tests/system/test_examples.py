@@ -2,8 +2,10 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
+import sys
 
 from flows import event
 from harness import ROOT, Case, eventually
@@ -141,14 +143,18 @@ class Shop(Case):
         }
         self.engine = self.serve(arguments=[EXAMPLES / "shop"], env=env)
 
+    def command(self, *arguments):
+        done = subprocess.run(arguments, cwd=self.folder, capture_output=True, text=True)
+        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+
     def order(self, name, items=("tea", "cup"), expect=201):
         return self.engine.post(
             "/hooks/shop", {"order": name, "customer": "ann@example.org", "items": items}, expect=expect
         )
 
-    def check_worker(self, name):
+    def check_worker(self, name, **env):
         runs = [self.order(f"A-{n}")["run"] for n in range(3)]
-        self.launch(name, TARRY_URL=self.engine.url, TARRY_TOKEN=self.engine.token)
+        self.launch(name, TARRY_URL=self.engine.url, TARRY_TOKEN=self.engine.token, **env)
         for n in range(3):
             self.engine.post("/v1/signals", {"name": "collected", "correlation": f"A-{n}"})
         for span, count in ("6s", 2), ("10s", 3):
@@ -169,8 +175,26 @@ class Shop(Case):
     def test_with_the_shell_worker(self):
         self.check_worker("worker.sh")
 
-    def test_with_the_python_worker(self):
-        self.check_worker("worker.py")
+    def test_with_the_python_package_installed_elsewhere(self):
+        options = ["--quiet", "--no-index", "--no-build-isolation", "--target", "packages"]
+        self.command(sys.executable, "-m", "pip", "install", *options, ROOT / "clients/python")
+        self.assertTrue((self.folder / "packages/tarry/py.typed").exists())
+        worker = shutil.copy(EXAMPLES / "shop/worker.py", self.folder)
+        self.check_worker(worker, PYTHONPATH=str(self.folder / "packages"))
+
+    def test_with_the_npm_package_installed_elsewhere(self):
+        """It is packed from a copy, since that builds it anew while other tests are using it."""
+        source = self.folder / "source"
+        shutil.copytree(
+            ROOT / "clients/typescript", source / "clients/typescript", ignore=lambda *_: ["dist"]
+        )
+        shutil.copy(ROOT / "package.json", source)
+        (source / "node_modules").symlink_to(ROOT / "node_modules")
+        self.command("npm", "pack", source)
+        self.write("package.json", "{}")
+        self.command("npm", "install", "--offline", "--no-audit", *self.folder.glob("*.tgz"))
+        self.command("node", "--eval", "require('tarry/testing').Engine.name")
+        self.check_worker(shutil.copy(EXAMPLES / "shop/worker.mjs", self.folder))
 
     def test_repeated_and_refused_orders(self):
         self.assertEqual(self.order("A-1")["run"], self.order("A-1", expect=202)["id"])

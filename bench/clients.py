@@ -1,0 +1,52 @@
+"""The packages' workers against the quickest plain loop in their language."""
+
+import os
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+
+from engine import TOKEN, Engine, Figures, serve
+from rates import ten
+
+HERE = Path(__file__).resolve().parent
+ROUNDS, SECONDS = 5, 2
+LANGUAGES = {
+    "Python": ([sys.executable, "-B", str(HERE / "client_worker.py")], ["plain", "async"]),
+    "Node": (["node", str(HERE / "client_worker.mjs")], ["async"]),
+}
+
+
+def rate(engine: Engine, command: list[str], clients: int) -> float:
+    env = {
+        **os.environ,
+        "TARRY_URL": "http://%s:%d" % engine.address,
+        "TARRY_TOKEN": TOKEN,
+        "PYTHONPATH": str(HERE.parent / "clients/python"),
+    }
+    with subprocess.Popen(command, env=env, stderr=subprocess.DEVNULL) as worker:
+        try:
+            engine.await_completion(engine.start("count", n=0))
+            measured = engine.runs_per_second("count", clients, SECONDS)
+            engine.await_idleness()
+            return measured
+        finally:
+            worker.terminate()
+
+
+def against_loops() -> Figures:
+    """Runs of ten worker tasks, done by the packages and by hand-written loops"""
+    subprocess.run([HERE.parent / "scripts/build-typescript"], check=True)
+    for language, (command, kinds) in LANGUAGES.items():
+        for clients in 64, 512:
+            with serve(ten("worker", "<queue>add</queue><input>{{n}}</input>")) as engine:
+                rounds = [
+                    {kind: rate(engine, [*command, kind], clients) for kind in ["loop", *kinds]}
+                    for _ in range(ROUNDS)
+                ]
+            loop = statistics.median(each["loop"] for each in rounds)
+            yield f"{language}, {clients} clients: the loop", f"{loop:,.0f} runs/s"
+            for kind in kinds:
+                ratios = sorted(each[kind] / each["loop"] for each in rounds)
+                spread = f"{ratios[0]:.0%} to {ratios[-1]:.0%}"
+                yield f"  {kind} (90% or more is the aim)", f"{statistics.median(ratios):.0%} ({spread})"

@@ -1,0 +1,123 @@
+"""Calls a handler for each task of a desk: a plain one in threads, an async one in the event loop."""
+
+from __future__ import annotations
+
+import asyncio
+import contextvars
+import functools
+import inspect
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from typing import Any, Callable, get_type_hints
+
+from ._client import Client
+from ._desk import Desk, Result, Terms, failure, success
+from ._errors import Cancelled, TaskError
+from ._task import Task, log
+from ._values import Mismatch, reader_of
+
+
+def _caller_of(handler: Callable[..., Any]) -> Callable[[Task], Any]:
+    """Passes as many of the input and the task as the handler takes."""
+    signature = inspect.signature(handler)
+    places = [
+        p for p in signature.parameters.values() if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)
+    ]
+    count = min(len(places), 2)
+    if count == 2 and places[1].default is not places[1].empty and "Task" not in str(places[1].annotation):
+        count = 1
+    try:
+        signature.bind(*range(count))
+    except TypeError as error:
+        raise TypeError(f"{handler} must take the input, and may take a Task: {error}") from None
+    if count == 0:
+        return lambda task: handler()
+    read = reader_of(_annotation_of(handler, places[0]))
+
+    def call(task: Task) -> Any:
+        try:
+            value = read(task.input)
+        except Mismatch as mismatch:
+            mismatch.path = "input" + mismatch.path
+            log.error("%s: %s", task, mismatch)
+            raise TaskError("bad_input", str(mismatch), retry=False) from None
+        return handler(value, task) if count == 2 else handler(value)
+
+    return call
+
+
+def _annotation_of(handler: Any, parameter: inspect.Parameter) -> Any:
+    """Only this one is evaluated, so the others may name what is imported for type checkers alone."""
+    if parameter.annotation is parameter.empty:
+        return Any
+    while isinstance(handler, functools.partial):
+        handler = handler.func
+    function = inspect.unwrap(handler if inspect.isroutine(handler) else handler.__call__)
+    holder = type("Holder", (), {"__annotations__": {"input": parameter.annotation}})
+    return get_type_hints(holder, getattr(function, "__globals__", {}))["input"]
+
+
+def _failure_of(task: Task, error: BaseException) -> Result | None:
+    if task.is_cancelled and isinstance(error, (Cancelled, asyncio.CancelledError, CancelledError)):
+        return None
+    try:
+        if isinstance(error, TaskError):
+            return failure(task, str(error.message), str(error.code), bool(error.retry))
+        log.error("%s has failed", task, exc_info=error)
+        return failure(task, f"{type(error).__name__}: {error}".removesuffix(": "))
+    except Exception:  # in the error's own __str__
+        return failure(task, type(error).__name__)
+
+
+class Handlers:
+    def __init__(self, handler: Callable[..., Any], terms: Terms, client: Client, drains: bool) -> None:
+        self._call, self._loop = _caller_of(handler), asyncio.get_running_loop()
+        self._threads = ThreadPoolExecutor(terms.concurrency, f"tarry {terms.queue}")
+        self._jobs: set[asyncio.Task[None]] = set()  # the loop holds them only weakly
+        self._context = contextvars.copy_context()  # so that no job inherits from the one before it
+        is_async = inspect.iscoroutinefunction(handler)
+        self.desk = Desk(terms, client, drains, self._wake_loop if is_async else self._wake_threads)
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False)
+
+    def _wake_threads(self, count: int) -> None:
+        for _ in range(count):
+            self._threads.submit(self._work)
+
+    def _work(self) -> None:
+        while task := self.desk.begin():
+            result: Result | None
+            try:
+                output = self._call(task)
+                if asyncio.iscoroutine(output):  # a plain wrapper around an async function
+                    job = asyncio.run_coroutine_threadsafe(output, self._loop)
+                    task.on_cancel(job.cancel)
+                    output = job.result()
+                result = success(task, output)
+            except BaseException as error:
+                result = _failure_of(task, error)
+            self.desk.finish(task, result)
+
+    def _wake_loop(self, count: int) -> None:
+        self._loop.call_soon_threadsafe(self._begin_jobs)
+
+    def _begin_jobs(self) -> None:
+        while task := self.desk.begin():
+            self._jobs.add(self._context.run(self._new_job, task))
+
+    def _new_job(self, task: Task) -> asyncio.Task[None]:
+        return self._loop.create_task(self._job(task))
+
+    async def _job(self, task: Task) -> None:
+        job = asyncio.current_task()
+        assert job
+        cancel = job.cancel
+        task.on_cancel(lambda: self._loop.call_soon_threadsafe(cancel))
+        result: Result | None
+        try:
+            result = success(task, await self._call(task))
+        except BaseException as error:
+            result = _failure_of(task, error)
+        self.desk.finish(task, result)
+        self._jobs.remove(job)
+        self._begin_jobs()

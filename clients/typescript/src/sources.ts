@@ -1,0 +1,56 @@
+// Definitions for a deployment, found and decoded as `tarry deploy` does.
+import { readdir, readFile, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { TarryError } from "./errors.js";
+
+/** A file, a folder, or XML. */
+export type Source = string | URL;
+
+async function filesIn(folder: string): Promise<string[]> {
+  const files = [];
+  for (const name of (await readdir(folder)).sort()) {
+    const path = join(folder, name);
+    if (name.startsWith(".")) continue;
+    if ((await stat(path)).isDirectory()) files.push(...(await filesIn(path)));
+    else if (/(?<!\.test)\.xml$|\.bpmn$/i.test(name)) files.push(path);
+  }
+  return files;
+}
+
+function charsetsOf(bytes: Buffer): string[] {
+  if (bytes[0] === 0xff || bytes[1] === 0) return ["utf-16le"];
+  if (bytes[0] === 0xfe || bytes[0] === 0) return ["utf-16be"];
+  const declared = /^\s*<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)/.exec(bytes.toString("latin1", 0, 200));
+  return ["utf-8", ...(declared?.slice(1) ?? [])];
+}
+
+async function textOf(path: string): Promise<string> {
+  const bytes = await readFile(path);
+  for (const charset of charsetsOf(bytes)) {
+    try {
+      // Unless it streams, the decoder of some Node versions takes windows-1252 for Latin-1.
+      const decoder = new TextDecoder(charset, { fatal: true });
+      return decoder.decode(bytes, { stream: true }) + decoder.decode();
+    } catch {
+      continue;
+    }
+  }
+  throw new TarryError(`${path} is not UTF-8; save it as that, or name its encoding in an XML declaration`);
+}
+
+export async function readSources(sources: Source[]): Promise<{ name: string; source: string }[]> {
+  const texts = new Map<string, string>();
+  for (const [index, source] of sources.entries()) {
+    if (typeof source === "string" && source.trimStart().startsWith("<")) {
+      texts.set(`text ${index + 1}`, source);
+      continue;
+    }
+    const place = typeof source === "string" ? source : fileURLToPath(source);
+    const paths = (await stat(place)).isDirectory() ? await filesIn(place) : [place];
+    if (paths.length === 0) throw new TarryError(`there is no .xml or .bpmn file in ${place}`);
+    for (const path of paths) texts.set(path, await textOf(path));
+  }
+  if (texts.size === 0) throw new TarryError("there is nothing to deploy");
+  return [...texts].map(([name, source]) => ({ name, source }));
+}
