@@ -22,7 +22,7 @@ def rate(engine: Engine, command: list[str], clients: int) -> float:
         **os.environ,
         "TARRY_URL": "http://%s:%d" % engine.address,
         "TARRY_TOKEN": TOKEN,
-        "PYTHONPATH": str(HERE.parent / "clients/python"),
+        "PYTHONPATH": str(HERE.parent / "clients/python/src"),
     }
     with subprocess.Popen(command, env=env, stderr=subprocess.DEVNULL) as worker:
         try:

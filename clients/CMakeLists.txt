@@ -12,4 +12,4 @@ add_test(NAME client_python COMMAND /usr/bin/python3 -m pytest --quiet
 add_test(NAME client_typescript COMMAND node --test build-typescript/clients/typescript/tests/client.test.mjs
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(client_python client_typescript PROPERTIES TIMEOUT 600
-  ENVIRONMENT "TARRY=$<TARGET_FILE:tarry>;PYTHONDONTWRITEBYTECODE=1")
+  ENVIRONMENT "TARRY=$<TARGET_FILE:tarry>;PYTHONDONTWRITEBYTECODE=1;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/python/src")

@@ -11,7 +11,7 @@ from cluster import ClusterCase
 from flows import flow, task
 from harness import PATIENCE_S, ROOT, Case, Process, eventually
 
-sys.path.insert(0, str(ROOT / "clients/python"))
+sys.path.insert(0, str(ROOT / "clients/python/src"))
 import tarry  # noqa: E402
 
 FLOWS = ROOT / "clients/flows.xml"
@@ -25,7 +25,7 @@ COMMANDS = {
 
 def launch(case, kind, urls, token, lease_s=60):
     program, *arguments = COMMANDS[kind]
-    env = {"TARRY_URL": ",".join(urls), "TARRY_TOKEN": token, "PYTHONPATH": str(ROOT / "clients/python")}
+    env = {"TARRY_URL": ",".join(urls), "TARRY_TOKEN": token, "PYTHONPATH": str(ROOT / "clients/python/src")}
     worker = Process([*arguments, lease_s], case.folder, env, program=program)
     case.addCleanup(lambda: worker.ended_status() is None and worker.kill())
     return worker

@@ -176,7 +176,7 @@ class Shop(Case):
         self.check_worker("worker.sh")
 
     def test_with_the_python_package_installed_elsewhere(self):
-        options = ["--quiet", "--no-index", "--no-build-isolation", "--target", "packages"]
+        options = ["--quiet", "--no-index", "--target", "packages"]
         self.command(sys.executable, "-m", "pip", "install", *options, ROOT / "clients/python")
         self.assertTrue((self.folder / "packages/tarry/py.typed").exists())
         worker = shutil.copy(EXAMPLES / "shop/worker.py", self.folder)
