@@ -19,6 +19,9 @@ install(FILES packaging/sysusers.conf RENAME tarry.conf DESTINATION lib/sysusers
 install(FILES packaging/environment DESTINATION ${CMAKE_INSTALL_DATADIR}/tarry)
 
 install(FILES README.md TYPE DOC)
+if(TARRY_CONSOLE)
+  install(FILES ${PROJECT_BINARY_DIR}/web/licences.txt TYPE DOC)
+endif()
 install(DIRECTORY docs examples TYPE DOC USE_SOURCE_PERMISSIONS
   PATTERN tarry-data EXCLUDE PATTERN __pycache__ EXCLUDE PATTERN build EXCLUDE)
 

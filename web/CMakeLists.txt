@@ -15,7 +15,6 @@ add_custom_command(OUTPUT ${table} ${licences}
   DEPENDS ${sources} build.js index.html icon.svg package-lock.json tsconfig.json
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
   COMMENT "Bundling the web console" VERBATIM)
-install(FILES ${licences} TYPE DOC)
 
 add_library(tarry_console STATIC ${table})
 target_include_directories(tarry_console PRIVATE ${PROJECT_SOURCE_DIR}/src)

@@ -12,6 +12,7 @@ import { launchBrowser, signIn, startEngine } from "./harness.js";
 import { loadingStories } from "./loading.js";
 import { monitoringStories } from "./monitoring.js";
 import { operatorStories } from "./operating.js";
+import { processStories } from "./processes.js";
 import { releaseStories } from "./releases.js";
 import "./round-trip.js";
 import { runPageStories } from "./run-page.js";
@@ -35,6 +36,7 @@ describe("the console", () => {
     ...findingStories,
     ...auditStories,
     ...releaseStories,
+    ...processStories,
     ...sessionStories,
   })) {
     it(name, async () => {

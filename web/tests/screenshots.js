@@ -8,6 +8,7 @@ const PAGES = [
   "flows",
   "flows/quotes",
   "flows/change",
+  "flows/rental",
   "definitions",
   "releases",
   "releases/1",
@@ -15,6 +16,7 @@ const PAGES = [
   "runs/waiting",
   "runs/failed",
   "runs/completed",
+  "runs/process",
   "approvals",
   "signals",
   "failures",
@@ -24,7 +26,7 @@ const PAGES = [
   "audit",
 ];
 const files = ["order", "quotes", "change", "warehouse"].map((name) => join(examples, `${name}.xml`));
-const engine = await startEngine(files);
+const engine = await startEngine([...files, join(examples, "rental")]);
 const browser = await launchBrowser();
 try {
   await engine.api("/v1/runs", { flow: "order", id: "waiting", input: { order: "A-17" } });
@@ -34,6 +36,15 @@ try {
     flow: "change",
     input: { record_id: "CHG-42", record: { title: "Open port 8443" } },
   });
+  await engine.api("/v1/runs", {
+    flow: "rental",
+    id: "process",
+    input: { businessKey: "R-1", days: 5, rate: 90 },
+  });
+  for (const queue of ["reserve", "take-deposit"]) {
+    const { items } = await engine.api("/v1/work/take", { queue });
+    await engine.api(`/v1/work/${items[0].id}/complete`, {});
+  }
   await engine.api("/v1/runs/failed/retry", { reason: "The warehouse answers again" });
   await engine.api("/v1/signals", { name: "shipped", correlation: "a-17", payload: { carrier: "post" } });
   for (const [locale, colorScheme] of [

@@ -1,6 +1,7 @@
 /** Opening a file in the editor, and saving it again as it was saved. */
 import { Download, FolderOpen } from "lucide-react";
 import { useRef } from "react";
+import { isProcess } from "../bpmn/notation";
 import { saveAs } from "../run/Files";
 import { t } from "../text/language";
 import { IconButton } from "../ui/controls";
@@ -13,7 +14,12 @@ export function OpenButton({ onOpen }: { onOpen: (draft: Draft) => void }) {
   async function open(file: File) {
     try {
       const { text, form } = readFile(file.name, new Uint8Array(await file.arrayBuffer()));
-      onOpen({ name: "", text, savedText: text, origins: [], file: form });
+      if (isProcess(text))
+        toast(
+          t("A process is edited in a modeller. To deploy its file, choose Upload in the list of flows."),
+          true,
+        );
+      else onOpen({ name: "", text, savedText: text, origins: [], file: form });
     } catch {
       toast(t("{0} cannot be read as text. Save it as UTF-8.", file.name), true);
     }

@@ -1,4 +1,6 @@
 import { useState } from "react";
+import { isProcess } from "../bpmn/notation";
+import { ProcessPage } from "../bpmn/ProcessPage";
 import { draftOf } from "../editor/deployed";
 import { type Draft, findDraft } from "../editor/drafts";
 import { Editor } from "../editor/Editor";
@@ -26,6 +28,7 @@ export function EditorPage({ name }: { name?: string }) {
   const flow = useResource<Definition>(first || !name ? null : url`/v1/flows/${name}`);
   const activities = useWholeList<Activity>("/v1/activities");
   const triggers = useWholeList<Activity>("/v1/triggers");
+  if (flow.data && isProcess(flow.data.source)) return <ProcessPage flow={flow.data} />;
   if (!first && flow.data) open(draftOf(flow.data));
   if (!first || !activities.data || !triggers.data)
     return <Pending error={flow.error ?? activities.error ?? triggers.error} />;

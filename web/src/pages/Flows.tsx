@@ -1,4 +1,5 @@
-import { Plus, Workflow } from "lucide-react";
+import { Plus, Upload, Workflow } from "lucide-react";
+import { isProcess, typesIn } from "../bpmn/notation";
 import { DraftList } from "../editor/DraftList";
 import { EXAMPLES } from "../editor/examples";
 import { allSteps, definitionsOf, descriptionOf, readDocument, typeOf } from "../flow/steps";
@@ -7,16 +8,34 @@ import { useRoute } from "../lib/router";
 import { usePermissions } from "../lib/session";
 import { DefinitionFooter } from "../releases/DefinitionFooter";
 import type { Definition } from "../releases/types";
+import { UploadDialog } from "../releases/UploadDialog";
 import { t } from "../text/language";
-import { SearchBox } from "../ui/controls";
+import { Button, SearchBox } from "../ui/controls";
+import { showDialog } from "../ui/dialogHost";
 import { PagedList, usePage } from "../ui/PagedList";
 import { Empty, PageFrame } from "../ui/states";
 import { TypeIcon } from "../ui/TypeIcon";
 
-function Preview({ name, source, href }: { name: string; source: string; href: string }) {
+function glanceAt(source: string, description?: string) {
+  if (isProcess(source))
+    return { types: typesIn(source), text: description ? `BPMN · ${description}` : "BPMN" };
   const document = readDocument(source);
   const flow = document && definitionsOf(document, "flow")[0];
-  const types = [...new Set(flow ? allSteps(flow).map(typeOf) : [])];
+  return { types: [...new Set(flow ? allSteps(flow).map(typeOf) : [])], text: flow && descriptionOf(flow) };
+}
+
+function Preview({
+  name,
+  source,
+  description,
+  href,
+}: {
+  name: string;
+  source: string;
+  description?: string;
+  href: string;
+}) {
+  const { types, text } = glanceAt(source, description);
   return (
     <a className="preview" href={href}>
       <span className="row">
@@ -25,7 +44,7 @@ function Preview({ name, source, href }: { name: string; source: string; href: s
         ))}
       </span>
       <b>{name}</b>
-      <span className="muted">{flow && descriptionOf(flow)}</span>
+      <span className="muted">{text}</span>
     </a>
   );
 }
@@ -36,6 +55,9 @@ export const NewFlowLinks = () =>
       <a className="button" href="#/flows?show=examples">
         {t("Examples")}
       </a>
+      <Button icon={Upload} onClick={() => showDialog(UploadDialog, {})}>
+        {t("Upload")}
+      </Button>
       <a className="button primary" href="#/new">
         <Plus />
         {t("New flow")}
@@ -81,7 +103,7 @@ function DeployedFlows() {
   const page = usePage<Definition>("/v1/flows", { search });
   const tile = (flow: Definition) => (
     <div className="panel" key={flow.name}>
-      <Preview name={flow.name} source={flow.source} href={url`#/flows/${flow.name}`} />
+      <Preview {...flow} href={url`#/flows/${flow.name}`} />
       <DefinitionFooter definition={flow}>
         <a href={url`#/runs?flow=${flow.name}`}>{t("Runs")}</a>
         <a href={url`#/stats/${flow.name}`}>{t("Statistics")}</a>
