@@ -67,9 +67,10 @@ static void on_execute(struct activation *task) {
         task_start_run(task, flow, task_value(task, INPUT), text_equal(mode, "child"));
 }
 
-/* The news of a child's failure can wait in the queue while the child is retried, so it is checked first. */
+/* The news of a child's failure can wait in the queue while the child is retried, so it is checked first.
+ * Other news, such as an escalation from a process, changes nothing. */
 static void on_reply(struct activation *task, json_t *reply) {
-    json_t *run = json_object_get(reply, "run");
+    json_t *run = json_object_get(reply, "run"), *output = json_object_get(reply, "output");
     if (value_flag_at(reply, "can_retry") && !value_flag_at(reply, "is_checked")) {
         task_request(task, (struct request){REQUEST_CHECK_RUN, .wants_answer = true,
                                             .other_run = json_integer_value(task_recall(task, "number"))});
@@ -85,7 +86,7 @@ static void on_reply(struct activation *task, json_t *reply) {
         value_put(task_memory(task), "run", run);
         if (task_output(task, RUN, run))
             task_finish(task, NULL);
-    } else if (reply && task_output(task, OUTPUT, json_object_get(reply, "output"))) {
+    } else if (output && task_output(task, OUTPUT, output)) {
         task_finish(task, NULL);
     }
 }

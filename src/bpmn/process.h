@@ -46,6 +46,7 @@ struct node {
     enum join join;
     enum split split;
     const struct argument *activation;
+    const struct step *failure; /* where the run fails if that cannot be evaluated */
     int64_t start_quantity, completion_quantity;
     const struct step *entry;
     bool is_event_subprocess;

@@ -43,12 +43,16 @@ static bool takes(const struct activation *activation, const char *code) {
     return tries_again(activation) || (!activation->is_caught && step_catch(activation->step, code));
 }
 
+struct thread *failure_catcher(struct thread *thread, const char *code) {
+    while (thread && !takes(thread->activation, code))
+        thread = thread_is_protected(thread) ? NULL : thread_parent(thread);
+    return thread;
+}
+
 void step_fail(struct thread *thread, struct failure failure) {
     struct run *run = thread->run;
     failure.message = text_shorten(run->arena, failure.message, MESSAGE_MAX_BYTES);
-    struct thread *catcher = thread;
-    while (catcher && !takes(catcher->activation, failure.code))
-        catcher = thread_is_protected(catcher) ? NULL : thread_parent(catcher);
+    struct thread *catcher = failure_catcher(thread, failure.code);
     if (catcher != thread)
         note_failure(thread->activation, failure);
     if (!catcher) {

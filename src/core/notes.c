@@ -63,6 +63,11 @@ void note_count(const struct activation *activation, enum history_event event) {
         world->count_step(world->owner, activation->step, event, activation->began_ms);
 }
 
+static const struct step *shown_for(const struct step *step) {
+    const struct step *main = step->is_silent ? map_get(&step->flow->ids, step->id) : NULL;
+    return main ? main : step;
+}
+
 /* A silent step has an entry only for a failure of its own, and for the variables that it has changed. */
 void note_step(const struct activation *activation, struct history_entry entry) {
     struct run *run = activation->thread->run;
@@ -74,7 +79,7 @@ void note_step(const struct activation *activation, struct history_entry entry) 
     note_count(activation, entry.event);
     entry.activation = activation->number;
     entry.task = activation->step->id;
-    entry.type = step_type_name(activation->step);
+    entry.type = step_type_name(shown_for(activation->step));
     entry.description = activation->description;
     entry.flow = thread_inner_flow(activation->thread);
     entry.passes = thread_passes(activation->thread);

@@ -18,12 +18,16 @@ static void add_place(struct map *places, const char *task, struct place more) {
     place->count += more.count;
 }
 
-/* A step without an id has nothing to be found by. */
+/* A step without an id has nothing to be found by, and nor has the silent one that is a whole process. */
+static bool is_findable(const struct step *step) {
+    return step->id[0] != '#' && (!step->is_silent || step->list != &step->flow->body);
+}
+
 static void add_threads(struct map *places, const struct thread *thread, bool is_in_pass, bool only_passes) {
     const struct activation *own = thread->activation;
     if (!own)
         return;
-    if (own->step->id[0] != '#' && (is_in_pass || !only_passes))
+    if (is_findable(own->step) && (is_in_pass || !only_passes))
         add_place(places, own->step->id, (struct place){own->began_ms, own->origin != own->number, 1});
     for (const struct thread *child = own->first_child; child; child = child->next)
         add_threads(places, child, is_in_pass || own->passes, only_passes);

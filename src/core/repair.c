@@ -294,14 +294,37 @@ static bool check_consent(const struct step *step, const char *result, struct er
                      step->id, step->type->results[0], step->type->refusal_result);
 }
 
+static bool holds_up(const struct thread *thread, const char *id) {
+    const struct activation *block = thread->activation;
+    return block && block->methods->holds_up && block->methods->holds_up(block, id) && !thread_is_doomed(thread);
+}
+
+/* A cursor that is inside the block comes back through it. */
+static bool skip_wait(struct thread *thread, const char *id, struct error *error) {
+    struct run *run = thread->run;
+    if (!may_redirect(thread, error))
+        return false;
+    note_step(&(struct activation){.thread = thread, .step = map_get(&thread->flow->ids, id)},
+              (struct history_entry){HISTORY_SKIPPED});
+    thread->activation->methods->let_go(thread->activation, id);
+    run->cursor = run->cursor ? run->cursor : thread;
+    if (run->failed_task && text_equal(run->failed_task, id) && !run->cursor->activation)
+        run_recover(run);
+    return true;
+}
+
 bool run_skip(struct run *run, struct whereabouts where, const char *result, struct error *error) {
     where.task = where.task ? where.task : run->failed_task;
     if (!may_move(run, error))
         return false;
     if (!where.task)
         return run_refuse(run, "name the step to skip", error);
-    struct thread *thread = find_thread(
-        run, where, is_at, arena_format(run->arena, "is not at a step \"%s\"", where.task), error);
+    const char *absence = arena_format(run->arena, "is not at a step \"%s\"", where.task);
+    struct thread *thread = find_thread(run, where, is_at, absence, error);
+    bool may_be_held_up = thread ? thread->step->key && !thread->step->type : error->kind == ERROR_MISSING;
+    struct thread *holder = may_be_held_up ? find_thread(run, where, holds_up, absence, error) : NULL;
+    if (holder)
+        return skip_wait(holder, where.task, error);
     if (!thread || !may_redirect(thread, error) || !check_result(thread->step, &result, error) ||
         !check_consent(thread->step, result, error))
         return false;

@@ -34,7 +34,7 @@ struct command {
 };
 
 /* Which stored signals a wait takes. */
-enum look_back { LOOK_BACK_NONE, LOOK_BACK_TO_RUN, LOOK_BACK_ALL };
+enum look_back { LOOK_BACK_NONE, LOOK_BACK_TO_RUN, LOOK_BACK_ALL, LOOK_BACK_TO_SIGNAL };
 
 struct signal_wait {
     const char *name, *key; /* an empty key matches any */
@@ -42,6 +42,7 @@ struct signal_wait {
     bool consumes;
     int64_t deadline_ms;
     const char *reader; /* of a wait that could meet the same stored signal again: see REQUEST_NOTE_SIGNAL */
+    int64_t last_signal; /* for LOOK_BACK_TO_SIGNAL: it takes those after this one */
 };
 
 struct signal {

@@ -49,6 +49,11 @@ struct step_methods {
     json_t *(*basis)(struct activation *block);
     const char *(*rebase)(struct activation *block, json_t *before, json_t *after, bool is_trial);
 
+    /* For a block that keeps a step from beginning, with no thread at it. The second is for an operator who
+     * skips that wait, and is followed by `advance`. */
+    bool (*holds_up)(const struct activation *block, const char *id);
+    void (*let_go)(struct activation *block, const char *id);
+
     /* Members of the activation's stored object. `load` trusts nothing; see stored_expect. */
     void (*save)(struct activation *activation, struct buffer *out);
     void (*load)(struct activation *activation, json_t *stored);

@@ -16,3 +16,5 @@ const struct expression *juel_parse_setting(struct parsing *parsing, const char 
 
 /* Camunda 8's FEEL, without the = before it. */
 const struct expression *feel_parse(struct parsing *parsing, const char *text);
+/* Its name, if the expression is just a variable or a path into one. */
+const char *feel_root_variable(const struct expression *expression);

@@ -67,6 +67,11 @@ static int64_t chunk_base(const struct activation *block) {
     return block->passes->base + 2 * ((struct foreach *)block->state)->item_count;
 }
 
+/* As its author knows it, who may have written another notation. */
+static const char *name_of(const struct activation *block, size_t attribute) {
+    return block->step->is_silent ? block->step->attributes[attribute].argument->name : attributes[attribute].name;
+}
+
 /* As `thread` sees it. */
 static json_t *evaluate(const struct activation *block, struct thread *thread, size_t attribute,
                         size_t *bytes, struct error *error) {
@@ -75,7 +80,7 @@ static json_t *evaluate(const struct activation *block, struct thread *thread, s
     json_t *value = expression_evaluate(block->step->attributes[attribute].argument->expression, evaluation);
     evaluator_close(&evaluator);
     if (!value || !value_measure(value, bytes, &evaluation->error))
-        return error_null(error, evaluation->error.kind, "%s: %s", attributes[attribute].name,
+        return error_null(error, evaluation->error.kind, "%s: %s", name_of(block, attribute),
                           evaluation->error.message);
     thread->run->work_bytes += *bytes;
     return value;
@@ -94,7 +99,7 @@ static void begin(struct thread *thread) {
         return;
     json_t *items = evaluate(block, thread, IN, &bytes, &error);
     if (items && !json_is_array(items))
-        items = error_null(&error, ERROR_INVALID, "in must yield a list, not %s",
+        items = error_null(&error, ERROR_INVALID, "%s must yield a list, not %s", name_of(block, IN),
                            value_describe(run->arena, items));
     if (!items) {
         fail(block, &error);

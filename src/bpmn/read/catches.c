@@ -27,10 +27,13 @@ struct argument *timer_read(struct reader *b, const struct xml_element *definiti
     return NULL;
 }
 
+static const struct xml_element *subscription_of(struct reader *b, const struct xml_element *definition) {
+    return extension_named(b, referred_in(&b->document.globals, attribute_text(b, definition, "messageRef")),
+                           VENDOR_ZEEBE, "subscription");
+}
+
 static struct argument *correlation_key(struct reader *b, const struct xml_element *definition) {
-    const struct xml_element *message = referred_in(&b->document.globals,
-                                                    attribute_text(b, definition, "messageRef")),
-                             *subscription = extension_named(b, message, VENDOR_ZEEBE, "subscription");
+    const struct xml_element *subscription = subscription_of(b, definition);
     const char *key = attribute_text(b, subscription, "correlationKey");
     return key ? read_value(b, subscription, "correlationKey", key) : business_key(b, definition);
 }
@@ -69,6 +72,7 @@ static void add_wait(struct reader *b, struct chain *chain, struct piece *event,
     struct catching *catching = ARENA_NEW(b->r->arena, struct catching);
     *catching = how;
     catching->is_message = type == &signal_catch && !xml_is(definition, "signalEventDefinition");
+    catching->looks_back = catching->is_message && subscription_of(b, definition);
     catching->is_cancel = xml_is(definition, "cancelEventDefinition");
     wait->own = catching;
     if (type == &timer_catch) {
@@ -78,6 +82,8 @@ static void add_wait(struct reader *b, struct chain *chain, struct piece *event,
     } else if (type == &condition_catch) {
         if (!own_text(b, child_named(definition, "condition")))
             find_fault(b, definition, "this event has no condition; give it one");
+        if (camunda_text(b, definition, "variableName") || camunda_text(b, definition, "variableEvents"))
+            warn_of(b, definition, "it fires when its condition turns true, whichever variable has changed and how");
         task_give(b, wait, "condition", read_formula(b, child_named(definition, "condition"), "condition"));
     } else if (!catching->is_cancel) {
         catching->code = error_code(b, definition);

@@ -135,9 +135,11 @@ struct chain chain_of_watch(struct reader *b, struct step *scope, bool interrupt
     struct chain chain = chain_inside(b, scope);
     chain.list->spec = *watch;
     chain.list->attributes = attributes;
-    if (scope->list_count == WATCHERS_MAX + 2)
+    if (scope->list_count == WATCHERS_MAX + 2) {
+        b->r->found->task = scope->id;
         report_error(b->r->found, scope->position, "limit",
                      "an element can wait for at most %d events at once", WATCHERS_MAX);
+    }
     return chain;
 }
 

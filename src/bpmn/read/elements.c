@@ -261,10 +261,15 @@ static void associate_all(struct reader *b, const struct xml_element *container)
 }
 
 static void note_compensating(struct reader *b, struct piece *container, struct piece *subprocess) {
-    for (size_t i = 0; i < subprocess->inside.count; i++)
-        if (subprocess->inside.items[i]->shape == SHAPE_START &&
-            event_definition(b, subprocess->inside.items[i], "compensateEventDefinition"))
-            give_handler(b, container, subprocess);
+    for (size_t i = 0; i < subprocess->inside.count; i++) {
+        if (subprocess->inside.items[i]->shape != SHAPE_START ||
+            !event_definition(b, subprocess->inside.items[i], "compensateEventDefinition"))
+            continue;
+        give_handler(b, container, subprocess);
+        if (!container->node.container)
+            warn_of(b, subprocess->xml,
+                    "this can never run, as a whole process is not compensated; give its call activity a handler");
+    }
 }
 
 static void read_container(struct reader *b, struct piece *container) {

@@ -58,7 +58,7 @@ struct argument *read_value(struct reader *b, const struct xml_element *at, cons
         return NULL;
     if (b->document.vendor == VENDOR_ZEEBE && *text == '=')
         return parse(b, at, name, feel_parse, text + 1);
-    if (has_juel(text))
+    if (has_juel(text) && vendor_of(&b->document, at) != VENDOR_ZEEBE)
         return parse(b, at, name, juel_parse, text);
     return argument_of(b, at, name, expression_of_constant(b->r->arena, value_from_text(b->r->arena, text)));
 }

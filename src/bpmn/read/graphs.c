@@ -31,7 +31,8 @@ static bool has_one_way(const struct node *node) {
     return node->out.count == 1 && !node->out.items[0]->condition && node->completion_quantity == 1;
 }
 
-static void make_steps(struct reader *b, struct step_list *tokens, struct piece *piece) {
+/* An ad hoc subprocess tests its `completion` when a token ends, and must do so after each activity. */
+static void make_steps(struct reader *b, struct step_list *tokens, struct piece *piece, const struct argument *completion) {
     struct chain chain = {piece->is_handler ? piece->undo : tokens};
     turn_to(b, piece);
     make_node(b, &chain, piece);
@@ -41,6 +42,10 @@ static void make_steps(struct reader *b, struct step_list *tokens, struct piece 
         piece->main->entry = chain.first;
     if (b->has_conditions && may_set_variables(piece) && !piece->is_handler)
         chain_add_task(b, &chain, piece, &condition_review, "review");
+    if (completion && piece->shape <= SHAPE_SUBPROCESS && piece->node.out.count > 0)
+        chain_add(b, &chain, piece, &stop_kind, "stop")->own = completion;
+    if (piece->node.join == JOIN_COMPLEX)
+        piece->node.failure = chain_add(b, &(struct chain){tokens}, piece, &activation_kind, "activation");
     if (piece->node.out.count == 0 || has_one_way(&piece->node) || xml_is(piece->xml, "eventBasedGateway"))
         piece->last = chain.last;
     else if (step_is_passage(chain.last))
@@ -179,7 +184,7 @@ void graph_make(struct reader *b, struct chain *chain, struct piece *container) 
         if (inside->items[i]->is_handler)
             prepare_handler(b, inside->items[i]);
     for (size_t i = 0; i < inside->count; i++)
-        make_steps(b, container->tokens, inside->items[i]);
+        make_steps(b, container->tokens, inside->items[i], plan->completion);
     for (size_t i = 0; i < inside->count; i++) {
         struct piece *piece = inside->items[i];
         for (size_t j = 0; j < piece->node.out.count; j++)

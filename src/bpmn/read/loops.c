@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "bpmn/run/passages.h"
 #include "expr/building.h"
+#include "expr/dialects.h"
 #include "steps/registry.h"
 
 static void open_standard(struct reader *b, struct chain *chain, struct piece *piece,
@@ -22,8 +23,8 @@ static void open_standard(struct reader *b, struct chain *chain, struct piece *p
     repetition->inside = chain_inside(b, nest);
 }
 
-static struct argument *variable_named(struct reader *b, const struct xml_element *at, const char *name) {
-    return name ? argument_of(b, at, NULL, expression_of_variable(b->r->arena, name, true)) : NULL;
+static struct argument *variable_named(struct reader *b, const struct xml_element *at, const char *purpose, const char *name) {
+    return name ? argument_of(b, at, purpose, expression_of_variable(b->r->arena, name, true)) : NULL;
 }
 
 static const char *first_of(const char *a, const char *b) {
@@ -44,7 +45,7 @@ static struct argument *read_items(struct reader *b, const struct xml_element *x
     if (collection || data) {
         struct argument *items = read_value(b, xml, "collection", first_of(collection, data));
         const json_t *name = items ? expression_constant(items->expression) : NULL;
-        return json_is_string(name) ? variable_named(b, xml, json_string_value(name)) : items;
+        return json_is_string(name) ? variable_named(b, xml, "collection", json_string_value(name)) : items;
     }
     if (!own_text(b, cardinality))
         find_fault(b, xml, "a multi-instance activity needs a collection or a loopCardinality; give it one");
@@ -58,19 +59,19 @@ static struct attribute text_attribute(struct reader *b, const char *text) {
     return (struct attribute){value_from_text(b->r->arena, text)};
 }
 
-/* Returns the variable of each instance that is collected, if it is just that. */
+/* Returns the variable of each instance that is collected, if it is just that or a part of it. */
 static const char *give_collecting(struct reader *b, struct step *foreach, const struct xml_element *xml,
                                    const struct xml_element *zeebe) {
     const char *into = first_of(attribute_text(b, zeebe, "outputCollection"),
                                 own_text(b, child_named(xml, "loopDataOutputRef")));
     struct argument *each =
         zeebe ? read_value(b, zeebe, "outputElement", attribute_text(b, zeebe, "outputElement"))
-              : variable_named(b, xml, item_name(b, xml, "outputDataItem"));
+              : variable_named(b, xml, "outputDataItem", item_name(b, xml, "outputDataItem"));
     if (!into || !each)
         return NULL;
     block_give(foreach, "collect", (struct attribute){value_from_text(b->r->arena, into), each});
     block_give(foreach, "into", text_attribute(b, into));
-    return expression_variable(each->expression);
+    return feel_root_variable(each->expression);
 }
 
 static const char *behaviour_of(struct reader *b, const struct xml_element *xml) {

@@ -67,8 +67,9 @@ struct mappings mappings_read(struct reader *b, const struct xml_element *elemen
         add(b, xml_is(xml, "input") ? &inputs : &outputs, xml, name,
             argument_of(b, xml, name, or_null(b, source)));
     }
+    bool is_local = zeebe && child_named(element, "multiInstanceLoopCharacteristics");
     return (struct mappings){{ASSIGN_LOCALS, inputs.first, zeebe != NULL},
-                             {ASSIGN_OUTSIDE, outputs.first, zeebe != NULL}};
+                             {is_local ? ASSIGN_INSTANCE : ASSIGN_OUTSIDE, outputs.first, zeebe != NULL}};
 }
 
 struct passing passing_read(struct reader *b, const struct xml_element *element, const char *direction) {

@@ -65,25 +65,25 @@ static const char *key_of(const struct activation *task) {
     return task_value(task, SIGNAL_KEY) ? task_text(task, SIGNAL_KEY) : "";
 }
 
-static void open_wait(struct activation *task, enum look_back look_back) {
+static void open_wait(struct activation *task, enum look_back look_back, int64_t last_signal) {
     task_request(task, (struct request){REQUEST_OPEN_WAIT, .wants_answer = look_back != LOOK_BACK_NONE,
                                         .wait = {task_text(task, SIGNAL_NAME), key_of(task), look_back,
-                                                 catching_of(task)->is_message, TIME_NEVER}});
+                                                 catching_of(task)->is_message, TIME_NEVER, .last_signal = last_signal}});
 }
 
 static void arm_signal(struct activation *task) {
     if (task_park(task))
-        open_wait(task, LOOK_BACK_NONE);
+        open_wait(task, catching_of(task)->looks_back ? LOOK_BACK_TO_RUN : LOOK_BACK_NONE, 0);
 }
 
-/* A second message may have come in the same turn as the first, and so before the wait is open again. */
+/* A second one may have come in the same turn as the first, and so before the wait is open again. */
 static void on_signal(struct activation *task, json_t *reply) {
     const char *payload = value_text_at(reply, "payload");
     if (!payload)
         return;
     task_credit(task, value_text_at(reply, "sender"));
     if (passing_take_payload(task, payload) && catch_one(task, true))
-        open_wait(task, catching_of(task)->is_message ? LOOK_BACK_TO_RUN : LOOK_BACK_NONE);
+        open_wait(task, LOOK_BACK_TO_SIGNAL, value_integer_at(reply, "signal"));
 }
 
 static void drop_wait(struct activation *task) {
@@ -100,13 +100,15 @@ const struct activity_type signal_catch = {
     .handlers = &(const struct handlers){arm_signal, .on_reply = on_signal, drop_wait, describe_signal}};
 
 /* It fires when its condition turns true, and so remembers whether that `held`. A variable that is not there
- * yet leaves the condition false. */
+ * yet leaves the condition false, be it by an error or by null. */
 static void test_condition(struct activation *task) {
-    bool holds = false;
+    const struct argument *condition = task_step(task)->config.arguments[CONDITION_TEST];
+    json_t *value = NULL;
     struct error error;
-    if (!process_test(task->thread, NULL, task_step(task)->config.arguments[CONDITION_TEST], &holds,
-                      &error) &&
-        error.kind != ERROR_MISSING) {
+    bool is_valid = process_evaluate(task->thread, NULL, condition, &value, &error), holds = json_is_true(value);
+    if (is_valid && value && !json_is_boolean(value) && !json_is_null(value))
+        is_valid = process_test(task->thread, NULL, condition, &holds, &error);
+    if (!is_valid && error.kind != ERROR_MISSING) {
         task_fail_with(task, &error);
         return;
     }

@@ -13,6 +13,7 @@ struct catching {
     bool is_watcher;               /* it is armed in a scope or graph, where a throw can find it */
     enum timer_form form;
     bool is_message, is_cancel;
+    bool looks_back;           /* for a message that came early, as Camunda 8 does */
     const char *code;          /* of an escalation; NULL for any */
     const char *code_variable; /* or NULL */
 };

@@ -113,24 +113,46 @@ static void take_quantity(const struct node *join, json_t *tokens) {
 
 enum verdict { VERDICT_WAITS, VERDICT_FIRES, VERDICT_FAILS };
 
-static enum verdict try_complex(struct activation *block, const struct node *join, json_t *tokens) {
-    struct graph *graph = block->state;
-    struct arena *arena = block->thread->run->arena;
-    json_t *locals = value_new_object(arena), *count;
-    bool is_active = false;
-    struct error error;
-    const char *edge;
+static bool test_activation(struct thread *thread, const struct node *join, json_t *tokens, bool *is_active,
+                            struct error *error) {
+    json_t *locals = value_new_object(thread->run->arena);
     value_put_integer(locals, "activationCount", total_of(tokens));
-    if (json_object_get(graph->spent, join->id))
-        return VERDICT_WAITS;
-    if (!process_test(block->thread, locals, join->activation, &is_active, &error)) {
-        process_fail(block->thread, &error);
-        return VERDICT_FAILS;
+    return process_test(thread, locals, join->activation, is_active, error);
+}
+
+static void try_activation(struct thread *thread) {
+    const struct node *join = thread->step->element;
+    json_t *tokens = json_object_get(((struct graph *)graph_around(thread)->state)->waiting, join->id);
+    struct error error;
+    if (!tokens || test_activation(thread, join, tokens, &(bool){false}, &error)) {
+        thread_go_to(thread, NULL);
+    } else {
+        activation_new(thread);
+        process_fail(thread, &error);
     }
-    json_object_foreach(is_active ? tokens : NULL, edge, count)
-        value_put_integer(member_of(arena, &graph->spent, join->id), edge, 1);
-    if (is_active)
+}
+
+const struct step_kind activation_kind = {.element = {"gateway"},
+                                          .methods = &(const struct step_methods){.begin = try_activation}};
+
+static void take_for_firing(struct activation *block, const struct node *join, json_t *tokens) {
+    struct graph *graph = block->state;
+    const char *edge;
+    json_t *count;
+    json_object_foreach(join->join == JOIN_COMPLEX ? tokens : NULL, edge, count)
+        value_put_integer(member_of(block->thread->run->arena, &graph->spent, join->id), edge, 1);
+    if (join->join == JOIN_QUANTITY)
+        take_quantity(join, tokens);
+    else
         take_from_each(join, tokens, NULL);
+}
+
+static enum verdict try_complex(struct activation *block, const struct node *join, json_t *tokens) {
+    bool is_active = false;
+    if (json_object_get(((struct graph *)block->state)->spent, join->id))
+        return VERDICT_WAITS;
+    if (!test_activation(block->thread, join, tokens, &is_active, &(struct error){0}))
+        return VERDICT_FAILS;
     return is_active ? VERDICT_FIRES : VERDICT_WAITS;
 }
 
@@ -141,10 +163,6 @@ static enum verdict try_join(struct activation *block, const struct node *join, 
                                     : json_object_size(tokens) < join->in.count &&
                                           (join->join == JOIN_ALL || awaits_more(block, join, tokens, NULL)))
         return VERDICT_WAITS;
-    if (join->join == JOIN_QUANTITY)
-        take_quantity(join, tokens);
-    else
-        take_from_each(join, tokens, NULL);
     return VERDICT_FIRES;
 }
 
@@ -171,6 +189,20 @@ static bool reset_one(struct activation *block) {
     return false;
 }
 
+static void fire(struct activation *block, const struct node *join, json_t *tokens) {
+    take_for_firing(block, join, tokens);
+    forget_if_empty(block->state, join);
+    graph_add_token(block, join->entry, block->thread);
+}
+
+bool joins_hold_up(const struct activation *block, const char *id) {
+    return json_object_get(((const struct graph *)block->state)->waiting, id);
+}
+
+void joins_let_go(struct activation *block, const char *id) {
+    fire(block, node_named(block->step, id), json_object_get(((struct graph *)block->state)->waiting, id));
+}
+
 bool joins_fire(struct activation *block) {
     struct graph *graph = block->state;
     const char *id;
@@ -178,10 +210,10 @@ bool joins_fire(struct activation *block) {
     json_object_foreach(graph->waiting, id, tokens) {
         const struct node *join = node_named(block->step, id);
         enum verdict verdict = try_join(block, join, tokens);
-        if (verdict == VERDICT_FIRES) {
-            forget_if_empty(graph, join);
-            graph_add_token(block, join->entry, block->thread);
-        }
+        if (verdict == VERDICT_FIRES)
+            fire(block, join, tokens);
+        else if (verdict == VERDICT_FAILS)
+            graph_add_token(block, join->failure, block->thread);
         if (verdict != VERDICT_WAITS)
             return true;
     }

@@ -80,16 +80,17 @@ static json_t *with_member(struct arena *arena, json_t *whole, const char *path,
 static bool assign(struct thread *thread, const struct assignments *how, const char *name, json_t *value,
                    struct error *error) {
     struct run *run = thread->run;
-    struct frame *frame =
-        how->where == ASSIGN_OUTSIDE && thread->frame->outer ? thread->frame->outer : thread->frame;
+    bool goes_out = how->where == ASSIGN_OUTSIDE || how->where == ASSIGN_INSTANCE,
+         defines = how->where == ASSIGN_LOCALS || how->where == ASSIGN_INSTANCE;
+    struct frame *frame = goes_out && thread->frame->outer ? thread->frame->outer : thread->frame;
     const char *dot = how->follows_paths ? strchr(name, '.') : NULL;
     if (dot) {
         name = arena_copy(run->arena, name, (size_t)(dot - name));
         struct variable *old =
-            how->where == ASSIGN_LOCALS ? map_get(&frame->variables, name) : frame_find(frame, name);
+            defines ? map_get(&frame->variables, name) : frame_find(frame, name);
         value = with_member(run->arena, old ? variable_value(run, old) : NULL, dot + 1, value);
     }
-    return how->where == ASSIGN_LOCALS ? variable_define(run, frame, name, value, error)
+    return defines ? variable_define(run, frame, name, value, error)
                                        : variable_set(run, frame, name, value, error);
 }
 

@@ -22,6 +22,7 @@ enum assignment {
     ASSIGN_PLAINLY,
     ASSIGN_LOCALS,  /* of the nest around it */
     ASSIGN_OUTSIDE, /* of that nest, though it may have one of the same name */
+    ASSIGN_INSTANCE, /* of the instance around that nest */
 };
 
 struct assignments {

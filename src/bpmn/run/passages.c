@@ -95,3 +95,16 @@ const struct step_kind fork_kind = {.element = {"event"},
                                     .methods = &(const struct step_methods){.begin = begin_fork}},
                        interrupt_kind = {.element = {"event"},
                                          .methods = &(const struct step_methods){.begin = begin_interrupt}};
+
+static void begin_stop(struct thread *token) {
+    bool holds;
+    struct error error;
+    if (process_test(token, NULL, token->step->own, &holds, &error)) {
+        thread_go_to(token, holds ? NULL : token->step->after);
+    } else {
+        activation_new(token);
+        process_fail(token, &error);
+    }
+}
+
+const struct step_kind stop_kind = {.element = {"event"}, .methods = &(const struct step_methods){.begin = begin_stop}};

@@ -11,4 +11,7 @@ bool step_is_passage(const struct step *step);
  * discards all others, and without a target ends the graph. */
 extern const struct step_kind fork_kind, interrupt_kind;
 
+/* Ends its token if the condition holds that is its `own`. */
+extern const struct step_kind stop_kind;
+
 #define NO_WAY_ON "no_way_on" /* an error code */

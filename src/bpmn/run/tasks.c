@@ -4,6 +4,7 @@
 #include "activities/script.h"
 #include "bpmn/bpmn.h"
 #include "bpmn/run/events.h"
+#include "bpmn/run/graph.h"
 
 #include <pthread.h>
 
@@ -40,13 +41,23 @@ static void call(struct activation *task) {
     execute_with(task, &subflow_activity, passing_give(task, &exchange_of(task)->in, NULL));
 }
 
+/* An error that the caller catches is a way for a process to end, and leaves nothing for an operator to mend. */
+static void end_if_caught(struct activation *task) {
+    const struct param_spec *name = param_find(subflow_activity.params, "flow");
+    const struct flow *called = catalogue_flow(task_catalogue(task), task_text(task, (size_t)(name - subflow_activity.params.specs)));
+    if (task->survives_failure && called && called->body.first && called->body.first->kind == &graph_kind &&
+        failure_catcher(task->thread, task->failure.code))
+        subflow_activity.handlers->on_cancel(task);
+}
+
 static void take_from_call(struct activation *task, json_t *reply) {
     const struct exchange *exchange = exchange_of(task);
     json_t *output = json_object_get(reply, "output"), *escalation = json_object_get(reply, "escalation");
     if (escalation && !task->shelters) {
         escalate(task->thread, &(struct throwing){.code = json_string_value(escalation)});
     } else if (!json_is_object(output)) {
-        subflow_activity.handlers->on_reply(task, escalation ? NULL : reply);
+        subflow_activity.handlers->on_reply(task, reply);
+        end_if_caught(task);
     } else if ((output = passing_give(task, &exchange->out, output))) {
         json_object_del(output, BUSINESS_KEY);
         if (passing_take(task, output, exchange->keeps_results))

@@ -345,3 +345,9 @@ const struct expression *feel_parse(struct parsing *parsing, const char *text) {
     bool is_plain = node && node->constant && !json_is_object(node->constant);
     return is_plain ? node : parser_apply(&p, &feel_whole, begin, node);
 }
+
+const char *feel_root_variable(const struct expression *expression) {
+    while (expression->function == &feel_whole || expression->function == &feel_path)
+        expression = expression->operands[0];
+    return expression->kind == NODE_VARIABLE ? expression->name : NULL;
+}
