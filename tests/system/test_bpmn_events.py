@@ -150,7 +150,7 @@ class Events(Playing):
         for code, at, status in ("x", "completed", "cancelled"), ("y", "failed at call: y", "failed"):
             run = self.start()
             self.throw("A", code)
-            self.assertEqual((run.at, self.engine.items("/v1/runs", flow="inner")[0]["status"]), (at, status))
+            self.assertEqual((run.at, self.engine.items("/v1/runs", flow="inner")[-1]["status"]), (at, status))
 
     def test_escalations(self):
         up = throwing(trigger("escalation", "up"))

@@ -18,8 +18,10 @@ struct document {
     enum vendor vendor; /* for whose engine it was made, or VENDOR_BPMN */
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares `child` */
 #define EACH_CHILD(child, parent)                                                                            \
     for (const struct xml_element *child = (parent) ? (parent)->children : NULL; child; child = child->next)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* These take NULL for an element, and give NULL for what is not there. Texts are trimmed, copied into the
  * flow's arena, and never empty. */

@@ -78,8 +78,9 @@ STORE_ROW(wait_row,
 /* For signals from now on. */
 STORE_OP(open_wait, (group, wait_row, wait), NO_FIELDS);
 
-/* Gives the oldest stored signal with a number above `since`, or else opens the wait. */
-STORE_OP(look_back, (group, wait_row, wait) (integer, since), (one, signal_payload, signal));
+/* Gives the oldest stored signal with a number above `since`, or else opens the wait.
+ * With `for_broadcasts`, a wait that does not consume finds those instead of stored signals. */
+STORE_OP(look_back, (group, wait_row, wait) (integer, since) (flag, for_broadcasts), (one, signal_payload, signal));
 
 /* The timeout loses if a signal has taken the wait, or a fan-out has claimed it. */
 STORE_OP(expire_wait, (integer, run) (integer, activation), (flag, has_expired));

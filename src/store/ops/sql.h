@@ -63,7 +63,8 @@
 
 /* The signal that look_back finds. */
 #define OLDEST_STORED \
-    "SELECT number FROM signals WHERE name = :name [key: AND key = :key] AND status = 1 AND number >" \
+    "SELECT number FROM signals WHERE name = :name [key: AND key = :key] AND" \
+    " [!for_broadcasts: status = 1][for_broadcasts: status = 2 AND is_broadcast = 1] AND number >" \
     " [reader: coalesce((SELECT signal FROM receipts WHERE run = :run AND reader = :reader AND signal > :since),]" \
     " :since [reader: )] AND due > :now AND at < :deadline_ms" \
     " AND (flows IS NULL OR " MATCHES(":flow", "signals.flows") ") ORDER BY number LIMIT 1"
