@@ -47,11 +47,11 @@ class Engine:
 
     def __init__(self, pid: int, connection: http.client.HTTPConnection) -> None:
         self.pid, self._connection = pid, connection
-        self.address = connection.host, connection.port
+        self.address, self.token = (connection.host, connection.port), TOKEN
 
     def call(self, method: str, path: str, body: object = None) -> Any:
         text = body if isinstance(body, str) else json.dumps(body)
-        headers = {"Authorization": f"Bearer {TOKEN}"}
+        headers = {"Authorization": f"Bearer {self.token}"}
         self._connection.request(method, path, None if body is None else text.encode(), headers)
         response = self._connection.getresponse()
         answer = json.load(response)
@@ -63,7 +63,7 @@ class Engine:
         """For large answers. It tries again while the server has no room, and refuses or cuts it off."""
         while True:
             try:
-                self._connection.request(method, path, body, {"Authorization": f"Bearer {TOKEN}"})
+                self._connection.request(method, path, body, {"Authorization": f"Bearer {self.token}"})
                 response = self._connection.getresponse()
                 answer = response.read()
             except (ConnectionResetError, BrokenPipeError, http.client.IncompleteRead):

@@ -25,6 +25,18 @@ static const struct token_row *token_with(struct turn *turn, const char *hash) {
     return found->token;
 }
 
+static void on_token(struct turn *turn, struct find_token_op *op, void *context) {
+    (void)context;
+    map_put(&room(turn)->known, op->in.hash, op);
+}
+
+void caller_look_up(struct turn *turn, const struct call *call) {
+    if (!call->token_hash || map_get(&room(turn)->known, call->token_hash))
+        return;
+    map_put(&room(turn)->known, call->token_hash, turn); /* until the answer is there */
+    TURN_QUEUE_THEN(turn, find_token, on_token, NULL, .hash = call->token_hash);
+}
+
 /* A token never changes, so a call that is tried again or held reads it only once. Returns why there is no
  * caller, or NULL. */
 static const char *identify(struct turn *turn, struct call *call) {

@@ -7,6 +7,9 @@
 bool caller_check(struct turn *turn, struct call *call);
 bool caller_recheck(struct turn *turn, struct call *call); /* of a held call */
 
+/* Queues what those need of the store. The batch must be carried out before they are called. */
+void caller_look_up(struct turn *turn, const struct call *call);
+
 /* What an operation with LIMITS_CHECKED asks. Only those grants count whose role may use the call's route. */
 bool call_is_limited(const struct call *call); /* to some flows */
 bool call_reaches(const struct call *call, const char *flow);

@@ -1,5 +1,6 @@
 #include "engine/workers.h"
 
+#include "base/emit.h"
 #include "base/limits.h"
 #include "engine/agenda.h"
 #include "engine/batch.h"
@@ -95,7 +96,7 @@ static bool serve(struct turn *turn, struct call *call) {
         return true;
     const char *flows = call_patterns(turn, call);
     const char *share = flows ? arena_format(turn->arena, "%s\n%s", demand->queue, flows) : demand->queue;
-    if (map_get(&room(turn)->dry_queues, share) || call->is_abandoned)
+    if (map_get(&room(turn)->dry_queues, share) || map_get(&room(turn)->dry_queues, demand->queue) || call->is_abandoned)
         return false;
     struct take_work_op *taken =
         TURN_QUERY(turn, take_work, .queue = demand->queue, .lease_ms = demand->lease_ms,
@@ -112,15 +113,48 @@ static bool serve(struct turn *turn, struct call *call) {
     return false;
 }
 
+static void on_offering(struct turn *turn, struct offering_queues_op *op, void *context) {
+    (void)context;
+    for (size_t i = 0; i < op->found.count; i++)
+        map_put(&room(turn)->dry_queues, op->found.items[i].queue, NULL);
+}
+
+/* Finds out about the queues and tokens of all these workers at once, where each would take a round trip. */
+static void survey(struct turn *turn, const struct call *calls, bool are_held) {
+    struct map queues = {.arena = turn->arena};
+    struct buffer list = {.arena = turn->arena};
+    for (const struct call *call = calls; call; call = call->next) {
+        const char *queue = call->watch.demand ? call->watch.demand->queue : NULL;
+        if (queue && are_held)
+            caller_look_up(turn, call);
+        if (queue && !offers_were_made_to(turn, queue))
+            map_put(&queues, queue, turn);
+    }
+    if (queues.count > 1) {
+        emit_list(&list, NULL);
+        for (size_t i = 0; i < queues.count; i++) {
+            emit_text(&list, NULL, queues.entries[i].text);
+            map_put(&room(turn)->dry_queues, queues.entries[i].text, turn);
+        }
+        emit_list_end(&list);
+        TURN_QUEUE_THEN(turn, offering_queues, on_offering, NULL, .queues = buffer_text(&list));
+    }
+    if (queues.count > 1 || are_held)
+        batch_carry_out(turn);
+}
+
 void workers_serve(struct turn *turn) {
     if (!turn->will_write)
         return;
+    survey(turn, turn->calls, false);
     for (struct call *call = turn->calls; call; call = call->next)
         if (call->watch.demand && call->disposition == CALL_WATCHES_RUN)
             serve(turn, call);
     bool rechecks_all = turn->workers && turn->workers->rechecks_all;
     if (!offers_were_made(turn) && !rechecks_all)
         return;
+    if (rechecks_all)
+        survey(turn, watches_of(turn->engine, 0), true);
     for (struct call *call = watches_of(turn->engine, 0); call; call = call->next) {
         if (!call->watch.demand || !(rechecks_all || offers_were_made_to(turn, call->watch.demand->queue)) ||
             !serve(turn, call))

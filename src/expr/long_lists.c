@@ -2,6 +2,7 @@
 #include "expr/tree.h"
 
 #include "base/text.h"
+#include "expr/calls.h"
 
 static bool is_variable(const struct expression *node, const char *name) {
     return node->kind == NODE_VARIABLE && text_equal(node->name, name);
@@ -17,7 +18,7 @@ const struct expression *expression_addend(const struct expression *sum, const c
 json_t *evaluate_known_size(const struct expression *call, struct evaluation *evaluation) {
     const struct environment *environment = evaluation->environment;
     if (call->operand_count != 1 || call->operands[0]->kind != NODE_VARIABLE || !environment->list_length ||
-        !text_equal(call->function->name, "size"))
+        call->function->apply != function_size)
         return NULL;
     for (const struct binding *binding = evaluation->bindings; binding; binding = binding->outer)
         if (is_variable(call->operands[0], binding->name))

@@ -129,12 +129,13 @@ static void save(struct player *player, struct run *run) {
     serve(player, run);
 }
 
-void player_start(struct player *player) {
+bool player_start(struct player *player) {
     struct beginning beginning = {player->facts.flow, sample_variables(player->world.arena)};
     struct run *run =
         run_start(&player->world, player->catalogue, player->facts, beginning, &(struct error){0});
-    REQUIRE(run);
-    save(player, run);
+    if (run)
+        save(player, run);
+    return run;
 }
 
 /* Returns whether there is more to do. */

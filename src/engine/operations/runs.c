@@ -36,7 +36,7 @@ static void get(struct turn *turn, struct call *call) {
 const struct operation get_run_operation = {"Gives a run.", ACCESS_READ, get, PARAM_LIST_OF(get_params),
                                             .limits = LIMITS_CHECKED};
 
-enum { SIFTED_MAX = 10000 };
+enum { SIFTED_MAX = 10000, FIRST_FETCHED = 64 };
 
 enum { LIST_BRIEF = PAGE_PARAM_COUNT, COUNT_LIMIT, FILTER };
 
@@ -50,7 +50,7 @@ static const struct param_spec list_params[] = {
 struct listing {
     struct page *page;
     struct finds found;
-    size_t next;
+    size_t next, fetched;
 };
 
 static void list_next(struct turn *turn, struct listing *listing);
@@ -69,13 +69,24 @@ static void on_listed_run(struct turn *turn, struct live *live, void *context) {
     list_next(turn, listing);
 }
 
-/* One by one, so that a page of large runs loads no more of them than it shows. It ends early only for what
+/* The rows come in batches that grow with what the page has taken so far. */
+static void fetch_ahead(struct turn *turn, struct listing *listing) {
+    if (listing->next < listing->fetched)
+        return;
+    int64_t wanted = MIN_OF(MAX_OF(3 * (int64_t)listing->next, FIRST_FETCHED), listing->page->limit - listing->page->count + 1);
+    size_t end = MIN_OF(listing->next + (size_t)turn_share(turn, wanted), listing->found.count);
+    for (; listing->fetched < end; listing->fetched++)
+        live_visit(turn, listing->found.items[listing->fetched].number, NULL, NULL);
+}
+
+/* One by one, so that a page of large runs loads the variables of no more than it shows. It ends early only for what
  * it has loaded itself: a turn with other calls is divided instead. */
 static void list_next(struct turn *turn, struct listing *listing) {
     struct page *page = listing->page;
     if (listing->next > 0 && !turn->calls->next && turn_is_heavy(turn))
         page->limit = page->count;
     if (listing->next < listing->found.count && page_has_room(page)) {
+        fetch_ahead(turn, listing);
         live_visit(turn, listing->found.items[listing->next].number, on_listed_run, listing);
         return;
     }

@@ -27,7 +27,8 @@ DEFINE_OP(drop_throttle, "DELETE FROM passes WHERE key = :key; DELETE FROM throt
 DEFINE_OP(due_throttles,
     "throttles <- SELECT key FROM throttles WHERE due <= :due_by_ms ORDER BY due LIMIT :limit" UNCLAIMED ";");
 
-DEFINE_OP(get_pass, "pass <- SELECT at AS time_ms FROM passes WHERE key = :key AND number = :number;");
+DEFINE_OP(get_passes,
+    "passes <- SELECT number, at AS time_ms FROM passes WHERE key = :key AND number BETWEEN :first AND :last;");
 DEFINE_OP(add_pass, "INSERT INTO passes (key, number, at) VALUES (:key, :number, :now);");
 
 // clang-format on

@@ -23,7 +23,8 @@ STORE_OP(drop_throttle, (text, key), NO_FIELDS);
 STORE_ROW(throttle_key, (text, key));
 STORE_OP(due_throttles, (integer, due_by_ms) (integer, limit), (many, throttle_key, throttles));
 
-STORE_OP(get_pass, (text, key) (integer, number), (one, instant, pass));
+STORE_ROW(pass_row, (integer, number) (integer, time_ms));
+STORE_OP(get_passes, (text, key) (integer, first) (integer, last), (many, pass_row, passes));
 STORE_OP(add_pass, (text, key) (integer, number), NO_FIELDS);
 
 // clang-format on

@@ -42,6 +42,10 @@ DEFINE_OP(withdraw_work, "DELETE FROM work WHERE " OF_TASK " AND lease_ms + 0 = 
 
 DEFINE_OP(drop_all_work, "queues <- DELETE FROM work WHERE run = :run RETURNING queue, 1 AS count;", .changes_offers = true);
 
+DEFINE_OP(offering_queues,
+    "found <- SELECT value AS queue FROM " TEXTS_OF(":queues") " AS wanted WHERE (SELECT due FROM work"
+    " WHERE queue = wanted.value AND lease_ms = 0 ORDER BY due LIMIT 1) IS NOT NULL;");
+
 DEFINE_OP(count_leases, "queues <- SELECT queue, count(*) AS count FROM work WHERE lease_ms <> 0 GROUP BY queue;");
 
 DEFINE_OP(oldest_offer,

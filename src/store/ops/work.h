@@ -48,6 +48,10 @@ STORE_OP(withdraw_work, (integer, run) (integer, activation), (text, queue)); /*
 STORE_ROW(queue_count, (text, queue) (integer, count));
 STORE_OP(drop_all_work, (integer, run), (many, queue_count, queues));
 
+/* Those of a JSON list that have work on offer. */
+STORE_ROW(queue_name, (text, queue));
+STORE_OP(offering_queues, (text, queues), (many, queue_name, found));
+
 STORE_OP(count_leases, NO_FIELDS, (many, queue_count, queues));
 STORE_ROW(offered_work, (integer, run) (text, run_label) (integer, since_ms));
 STORE_OP(oldest_offer, (text, queue), (one, offered_work, work));

@@ -36,12 +36,12 @@ TEST(a_throttle_keeps_as_many_passes_as_its_limit) {
         AT(10 * number, add_pass, .key = "k", .number = number);
     DO(set_throttle, .key = "k", .throttle.last_pass = 3, .throttle.most = 2, .throttle.span_ms = 100,
        .due_ms = 120);
-    assert_rows(DO(get_pass, .key = "k", .number = 1), "time_ms", "");
-    assert_rows(DO(get_pass, .key = "k", .number = 2), "time_ms", "20");
+    assert_rows(DO(get_passes, .key = "k", .first = 1, .last = 1), "time_ms", "");
+    assert_rows(DO(get_passes, .key = "k", .first = 2, .last = 2), "time_ms", "20");
     assert_rows(DO(lock_throttle, .key = "k", .limit = 9), "last_pass most span_ms", "3 2 100");
     DO(drop_throttle, .key = "k");
-    assert_rows(DO(get_pass, .key = "k", .number = 3), "time_ms", "");
-    assert_rows(DO(get_pass, .key = "other", .number = 1), "time_ms", "5");
+    assert_rows(DO(get_passes, .key = "k", .first = 3, .last = 3), "time_ms", "");
+    assert_rows(DO(get_passes, .key = "other", .first = 1, .last = 1), "time_ms", "5");
     assert_rows(DO(lock_throttle, .key = "k", .limit = 9), "last_pass most span_ms", "0 0 0");
 }
 
