@@ -123,12 +123,12 @@ def timer_rate(engine: Engine, seconds: int) -> float:
 
 
 def held_snapshot() -> Figures:
-    """Timers on loopback while another session keeps PostgreSQL from removing old rows (half or more)"""
+    """The timers of 10,000 runs on loopback, while another session holds a snapshot (half or more)"""
     url = Relay("snapshot").direct_url
     nap = task("sleep", "nap", "<duration>1</duration><unit>ms</unit>")
     flows = f'<flow name="ticking">{nap}<goto task="nap"/></flow>' + spawner("ticking")
     with serve(flows, None, "--database", url, logs=False) as engine:
-        engine.spawn(200)
+        engine.spawn(10_000)
         free = timer_rate(engine, 5)
         with snapshot(url):
             time.sleep(20)

@@ -11,7 +11,7 @@
 
 #include <assert.h>
 
-enum { CLAIMED_PAUSE_MS = 10 };
+enum { CLAIMED_PAUSE_MS = 10, OTHERS_TIMERS_MS = 50 };
 
 void agenda_open(struct engine *engine) {
     engine->agenda = ARENA_NEW(&engine->lasting, struct agenda);
@@ -72,8 +72,17 @@ static void on_oldest(struct turn *turn, struct oldest_ended_op *op, void *conte
         turn->agenda->oldest_ms = MIN_OF(turn->agenda->oldest_ms, time_clamp(op->event->time_ms));
 }
 
+/* While any session holds an old snapshot, PostgreSQL keeps all timers that have fired since then at the head of
+ * their index. Earlier ones than this engine knows of are another's, and are found by the look of each second. */
+int64_t agenda_timers_since_ms(const struct turn *turn) {
+    const struct engine *engine = turn->engine;
+    if (!engine->store->is_shared || engine->options.has_manual_clock || !turn->agenda->is_known)
+        return 0;
+    return MIN_OF(turn->agenda->timer_ms, turn->now_ms) - OTHERS_TIMERS_MS;
+}
+
 void agenda_read(struct turn *turn) {
-    TURN_QUEUE_THEN(turn, next_deadlines, on_deadlines, NULL);
+    TURN_QUEUE_THEN(turn, next_deadlines, on_deadlines, NULL, .since_ms = agenda_timers_since_ms(turn));
     if (turn->engine->options.retention_ms)
         TURN_QUEUE_THEN(turn, oldest_ended, on_oldest, NULL);
     audit_read_agenda(turn);

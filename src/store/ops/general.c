@@ -10,7 +10,7 @@ DEFINE_OP(probe_writing, "UPDATE store SET numbers_used = numbers_used + 1;");
 #define FIRST_DUE(rows) "SELECT * FROM (SELECT due AS time_ms FROM " rows " ORDER BY due LIMIT 1) AS earliest"
 
 DEFINE_OP(next_deadlines,
-    "chores <- " FIRST_DUE("timers") " UNION ALL " FIRST_DUE("throttles") " UNION ALL " FIRST_DUE("schedules")
+    "chores <- " FIRST_DUE("timers [since_ms: WHERE due >= :since_ms]") " UNION ALL " FIRST_DUE("throttles") " UNION ALL " FIRST_DUE("schedules")
     " UNION ALL " FIRST_DUE("files WHERE due IS NOT NULL") " UNION ALL " FIRST_DUE("bulks WHERE ended_at IS NULL")
     " UNION ALL " FIRST_DUE("effects WHERE due > 0") " UNION ALL " FIRST_DUE("work WHERE lease_ms <> 0")
     " UNION ALL SELECT min(at) " FREE_QUEUES ";"

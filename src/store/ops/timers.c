@@ -17,7 +17,7 @@ DEFINE_OP(drop_timer, "DELETE FROM timers WHERE " OF_TASK ";");
 
 DEFINE_OP(take_timers,
     "timers <- DELETE FROM timers WHERE (run, activation) IN "
-    ONCE("SELECT run, activation FROM timers WHERE due <= :due_by_ms"
+    ONCE("SELECT run, activation FROM timers WHERE due <= :due_by_ms [since_ms: AND due >= :since_ms]"
          " [left_out: AND :left_out NOT LIKE '%,' || run || ',%'] ORDER BY due, run, activation LIMIT :limit" UNCLAIMED)
     " RETURNING " TASK_COLUMNS ", due AS due_ms;");
 
