@@ -69,7 +69,7 @@ static struct catalogue *store_and_load(struct arena *arena, struct catalogue *d
 
 static void compare_runs(struct arena *arena, struct player *whole, struct player *sliced) {
     sliced->slice_steps = 1;
-    if (!player_start(whole)) /* the flow wants other inputs */
+    if (!player_start(whole))
         return;
     REQUIRE(player_start(sliced));
     for (const char *move = MOVES; *move && !run_status_is_final(whole->facts.status); move++) {

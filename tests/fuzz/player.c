@@ -129,13 +129,26 @@ static void save(struct player *player, struct run *run) {
     serve(player, run);
 }
 
+static json_t *examples_of(struct arena *arena, const struct flow *flow) {
+    json_t *examples = value_new_object(arena), *input;
+    size_t i;
+    json_array_foreach(flow->inputs, i, input)
+        if (json_object_get(input, "example"))
+            value_put(examples, value_text_at(input, "name"), json_object_get(input, "example"));
+    return examples;
+}
+
 bool player_start(struct player *player) {
-    struct beginning beginning = {player->facts.flow, sample_variables(player->world.arena)};
-    struct run *run =
-        run_start(&player->world, player->catalogue, player->facts, beginning, &(struct error){0});
+    struct arena *arena = player->world.arena;
+    const struct flow *flow = catalogue_flow(player->catalogue, player->facts.flow);
+    struct beginning beginning = {flow->name,
+                                  flow->inputs ? examples_of(arena, flow) : sample_variables(arena)};
+    struct error error;
+    struct run *run = run_start(&player->world, player->catalogue, player->facts, beginning, &error);
+    REQUIRE(run || (flow->inputs && error.kind == ERROR_MISSING));
     if (run)
         save(player, run);
-    return run;
+    return run != NULL;
 }
 
 /* Returns whether there is more to do. */

@@ -28,7 +28,7 @@ struct player {
 };
 
 struct player *player_new(struct arena *arena, struct catalogue *catalogue, const char *flow);
-bool player_start(struct player *player);
+bool player_start(struct player *player); /* false if a required input has no example */
 void player_move(struct player *player, char move);
 
 /* Whether it has done so much that it does no more work. */

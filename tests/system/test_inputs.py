@@ -4,6 +4,7 @@ import json
 
 from flows import assign, element, flow, task, trigger
 from harness import Case
+from stores import OnPostgres
 
 
 def declared(name, **attributes):
@@ -115,6 +116,10 @@ class Inputs(Case):
         )
         done = self.tarry("test", "refund.test.xml", status=1)
         self.assertIn(MISSING, done.out + done.err)
+
+
+class InputsOnPostgres(OnPostgres):
+    test_triggers = Inputs.test_triggers_take_them_from_what_has_arrived
 
 
 class Renaming(Case):
