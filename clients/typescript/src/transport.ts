@@ -4,6 +4,7 @@ import * as http from "node:http";
 import * as https from "node:https";
 import { setTimeout as sleep } from "node:timers/promises";
 import { rootCertificates, type TLSSocket } from "node:tls";
+import { urlToHttpOptions } from "node:url";
 import { ApiError, messageOf, TarryError, UnavailableError } from "./errors.js";
 import { parse } from "./json.js";
 import type { Problem } from "./models.js";
@@ -85,11 +86,13 @@ function addressOf(text: string, caFile: string | undefined) {
     throw new TarryError(`an engine's address must be like ${DEFAULT_URL}`);
   }
   const url = new URL(text);
+  const { hostname, port } = urlToHttpOptions(url); // given a URL, Node 18's https ignores the option `path`
+  const place = { hostname, port };
   const options = { keepAlive: true, timeout: IDLE_MAX_MS };
   const prefix = url.pathname.replace(/\/$/, "");
-  if (url.protocol === "http:") return { text, url, prefix, agent: new http.Agent(options), module: http };
+  if (url.protocol === "http:") return { text, place, prefix, agent: new http.Agent(options), module: http };
   const ca = caFile ? [...rootCertificates, readFileSync(caFile, "utf8")] : undefined;
-  return { text, url, prefix, agent: new https.Agent({ ...options, ca }), module: https };
+  return { text, place, prefix, agent: new https.Agent({ ...options, ca }), module: https };
 }
 
 type Address = ReturnType<typeof addressOf>;
@@ -147,7 +150,7 @@ export class Transport {
     if (body !== undefined) headers["content-length"] = isStreamed ? body.size : Buffer.byteLength(body);
     const options = { method, headers, signal, agent: address.agent, path: address.prefix + exchange.path };
     return new Promise((resolve, reject) => {
-      const request = address.module.request(address.url, options, resolve);
+      const request = address.module.request({ ...address.place, ...options }, resolve);
       const giveUp = () => request.destroy(new Error("no answer in time"));
       request.setTimeout(timeoutMs, giveUp);
       request.on("socket", (socket) => {

@@ -48,7 +48,8 @@ async function lossyProxy(t: TestContext, engine: Engine): Promise<string> {
     asked.pipe(onward);
   });
   await once(proxy.listen(0, "127.0.0.1"), "listening");
-  t.after(() => proxy.close().closeAllConnections());
+  t.after(() => proxy.close());
+  t.after(() => proxy.closeAllConnections());
   return `http://127.0.0.1:${(proxy.address() as AddressInfo).port}/behind/`;
 }
 
