@@ -1,6 +1,7 @@
 // One engine and one browser serve all the stories, which keeps the suite quick.
 import assert from "node:assert/strict";
 import { after, before, describe, it } from "node:test";
+import { accessibilityStories } from "./accessibility.js";
 import { actingStories } from "./acting.js";
 import { approvalStories } from "./approvals.js";
 import { auditStories } from "./auditing.js";
@@ -38,6 +39,7 @@ describe("the console", () => {
     ...releaseStories,
     ...processStories,
     ...sessionStories,
+    ...accessibilityStories,
   })) {
     it(name, async () => {
       const page = await signIn(browser, engine);

@@ -11,6 +11,8 @@ import { chromium } from "playwright-core";
 
 export const examples = fileURLToPath(new URL("../../examples", import.meta.url));
 
+export const PHONE = { width: 360, height: 740 };
+
 export function launchBrowser() {
   // The shell has no windows of its own to set up for each page.
   const onPath = ["chromium-headless-shell", "chromium"].flatMap((name) =>

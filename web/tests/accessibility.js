@@ -1,0 +1,46 @@
+import axe from "axe-core";
+import assert from "node:assert/strict";
+import { PHONE, signIn, startEngine } from "./harness.js";
+import { addSamples, SHOWN_FILES, tour } from "./tour.js";
+
+/** Runs in the page. The themes differ only in their colours, so one rule is enough for the second. */
+async function violations() {
+  const { axe, document } = globalThis;
+  const found = [];
+  for (const [theme, runOnly] of [["dark", ["color-contrast"]], ["light"]]) {
+    document.documentElement.dataset.theme = theme;
+    for (const { id, nodes } of (await axe.run({ runOnly, resultTypes: ["violations"], preload: false }))
+      .violations)
+      found.push(`${theme}: ${id}: ${nodes[0].html.slice(0, 120)}: ${nodes[0].any[0]?.message ?? ""}`);
+  }
+  return found;
+}
+
+/** Runs in the page. Only tables, tabs and the like may scroll sideways, within their own frames. */
+const isTooWide = () =>
+  [...globalThis.document.querySelectorAll("html, main, dialog")].some(
+    (each) => each.scrollWidth > each.clientWidth,
+  );
+
+export const accessibilityStories = {
+  async "passes axe-core on every page in both themes, and fits a phone"(other) {
+    const engine = await startEngine(SHOWN_FILES);
+    const page = await signIn(other.context().browser(), engine, { reducedMotion: "reduce" });
+    const desktop = page.viewportSize();
+    const found = [];
+    try {
+      await addSamples(engine);
+      await page.evaluate(axe.source);
+      await tour(page, async (name) => {
+        found.push(...(await page.evaluate(violations)).map((violation) => `${name}, ${violation}`));
+        await page.setViewportSize(PHONE);
+        if (await page.evaluate(isTooWide)) found.push(`${name} is too wide for a phone`);
+        await page.setViewportSize(desktop);
+      });
+      assert.deepEqual([...found, ...page.faults], []);
+    } finally {
+      await page.close();
+      await engine.stop();
+    }
+  },
+};
