@@ -21,11 +21,12 @@ static void pass_time(struct simulation *s) {
     set_clock(s, s->now_ms + (one_in(s, 10) ? 2 * MINUTE_MS : random_below(s, 4) * SECOND_MS));
 }
 
-/* Some invariants say less once the clock has gone back, so most seeds are spared that. */
+/* Some invariants say less once the clock has gone back, so most seeds are spared that. A repeat must
+ * come within the hour. */
 static void jump(struct simulation *s) {
     if (s->seed % 4 == 0)
         set_clock(s, s->now_ms - (1 + random_below(s, 1 + random_below(s, 100))) * SECOND_MS);
-    else if (one_in(s, 4))
+    else if (one_in(s, 4) && !ledger_query(s, "SELECT 1 FROM held WHERE kind = 'repeat'"))
         set_clock(s, s->now_ms + 40 * DAY_MS);
 }
 

@@ -129,7 +129,8 @@ static bool is_same(const json_t *one, const json_t *other, const char *key) {
 /* These name a step, but are no part of what it does. */
 static bool is_aside(const json_t *shown) {
     const char *event = value_text_or_empty(shown, "event");
-    return text_equal(event, "undoing") || text_equal(event, "skipped") || text_equal(event, "jumped");
+    return text_equal(event, "undoing") || text_equal(event, "skipped") || text_equal(event, "jumped") ||
+           text_equal(event, "run_updated");
 }
 
 static void add(struct simulation *s, struct arena *arena, struct entry e, const json_t *shown,
@@ -140,6 +141,7 @@ static void add(struct simulation *s, struct arena *arena, struct entry e, const
         narrate(s, "run %lld: %.300s", (long long)e.run, value_as_text(arena, shown));
     if (until && !timestamp_parse(until, &e.until_ms, &error))
         violation(s, "%s", error.message);
+    play_entry(s, e.run, shown);
     e.id = value_text_at(shown, "task");
     e.type = value_text_at(shown, "type");
     e.event = value_text_at(shown, "event");
@@ -189,4 +191,5 @@ void read_new_entries(struct simulation *s) {
     }
     sqlite3_reset(chunks);
     arena_free(&arena);
+    check_games(s);
 }

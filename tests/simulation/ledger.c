@@ -221,7 +221,7 @@ void ledger_open(void) {
 
 void ledger_begin(struct simulation *s) {
     ledger.s = s;
-    s->places.arena = &s->arena;
+    s->places.arena = s->shapes.arena = s->games.arena = &s->arena;
     disk_clear();
     disk_put(STORE_PATH, &ledger.empty_store);
     ledger_forget_cache();

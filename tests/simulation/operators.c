@@ -1,23 +1,37 @@
 /* What operators and administrators ask of the engine. */
 #include "simulation.h"
 
+#include "base/text.h"
 #include "base/timestamp.h"
 #include "engine/operations.h"
 #include "server/routes.h"
 
 #define UNFINISHED "running waiting paused failed"
 
+static bool is_process(const char *source) {
+    return text_starts_with(source, "<process");
+}
+
 static void deploy(struct simulation *s, const char *definitions, bool is_trial) {
     SUBMIT(s, is_trial ? "list" : "deploy", &deploy_operation, is_trial ? "{\"dry_run\":true}" : "{}",
-           TEXT(s, "<definitions>%s</definitions>", definitions));
+           TEXT(s, "%s%s</definitions>", is_process(definitions) ? process_heading : "<definitions>", definitions));
+}
+
+/* A third of the seeds have processes. */
+static const char *random_source(struct simulation *s, int64_t index) {
+    return s->seed % 3 == 0 && !one_in(s, 4) ? random_process(s, index) : random_flow(s, index);
 }
 
 void deploy_all(struct simulation *s) {
     struct buffer all = {.arena = &s->arena};
     buffer_add_text(&all, shared_definitions);
     for (int64_t i = 0; i < FLOW_COUNT; i++)
-        buffer_add_text(&all, s->flows[i].source = random_flow(s, i));
+        if (!is_process(s->flows[i].source = random_source(s, i)))
+            buffer_add_text(&all, s->flows[i].source);
     deploy(s, buffer_text(&all), false);
+    for (int64_t i = 0; i < FLOW_COUNT; i++)
+        if (is_process(s->flows[i].source))
+            deploy(s, s->flows[i].source, false);
 }
 
 static void deploy_edition(struct simulation *s, struct edition *edition) {
@@ -27,12 +41,14 @@ static void deploy_edition(struct simulation *s, struct edition *edition) {
 
 void deploy_any(struct simulation *s) {
     int64_t index = random_below(s, FLOW_COUNT);
-    if (one_in(s, 8))
-        deploy(s, random_flow(s, index), true);
-    else if (one_in(s, 2))
+    if (one_in(s, 8)) {
+        deploy(s, random_source(s, index), true);
+    } else if (one_in(s, 2)) {
         deploy_edition(s, &s->flows[index]);
-    else
-        deploy(s, (s->flows[index] = (struct edition){random_flow(s, index)}).source, false);
+    } else {
+        s->is_redrawn[index] = true;
+        deploy(s, (s->flows[index] = (struct edition){random_source(s, index)}).source, false);
+    }
 }
 
 void remove_any_flow(struct simulation *s) {

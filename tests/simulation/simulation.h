@@ -8,6 +8,7 @@
  * A new feature adds entries to tables:
  *
  *     flows.c       `kinds`        a task type or other step; scopes.c writes scopes and undos
+ *     processes.c   `kinds`        an element of BPMN, whose rules tokens.c must know
  *     actions.c     `actions`      a call from calls.c or operators.c, or a stroke of luck
  *                   `remedies`     what lets a run go on that waits for the outside
  *     performer.c   `outcome_of`   how an effect ends
@@ -58,11 +59,13 @@ struct simulation {
     bool is_broken;    /* flaky tasks fail, and effects may */
     bool awaits_crash; /* which comes with the disk's next fault */
     struct edition flows[FLOW_COUNT];
+    bool is_redrawn[FLOW_COUNT]; /* it has been another flow, and not only another edition */
     struct sender *senders; /* newest first */
     const char *token_hash; /* of the token made last */
     enum role token_role;
     const char *token_flows, *token_queues; /* one pattern each, or NULL */
     struct map places;                      /* see entries.c */
+    struct map shapes, games;               /* by id and by run; see tokens.c */
 };
 
 #define TEXT(s, ...) arena_format(&(s)->arena, __VA_ARGS__)
@@ -88,6 +91,14 @@ void look(struct simulation *s); /* ends a step: updates the ledger, and checks 
 #define RECORD_IDS "1", "2"
 extern const char *const shared_definitions;
 const char *random_flow(struct simulation *s, int64_t index);
+
+/* processes.c */
+extern const char *const process_heading; /* of their document */
+const char *random_process(struct simulation *s, int64_t index);
+
+/* tokens.c */
+void play_entry(struct simulation *s, int64_t run, const json_t *entry);
+void check_games(struct simulation *s);
 
 /* editions.c */
 const char *edition_source(struct simulation *s, const struct edition *edition);
@@ -177,7 +188,7 @@ void read_new_entries(struct simulation *s);
 extern const struct query monitoring_invariants[]; /* ended by one without a name */
 
 /* invariants.c */
-#define IS_TASK "type NOT IN ('parallel', 'foreach', 'end', 'scope', 'compensate')"
+#define IS_TASK "type NOT IN ('parallel', 'foreach', 'end', 'scope', 'compensate', 'process', 'event', 'gateway', 'manual')"
 void check_invariants(struct simulation *s);
 
 /* situations.c */

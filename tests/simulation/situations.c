@@ -137,6 +137,18 @@ static const struct query situations[] = {
     {"a run jumped", "jumped", "SELECT 1"},
     {"the variables of a pass were changed", "run_updated", ENTRY("event = 'run_updated' AND message GLOB 'at *'")},
     {"one pass was woken", "wake", ANSWER("kind = 'wake' AND status = 200 AND arguments -> 'pass' NOT NULL")},
+    {"a parallel gateway joined tokens", "parallel_join", "SELECT 1"},
+    {"an inclusive one joined several, and not all", "partial_join", "SELECT 1"},
+    {"a complex one fired", "complex_join", "SELECT 1"},
+    {"a join left a second token on a flow", "crowded_join", "SELECT 1"},
+    {"an event won its gateway's race", "race_won", "SELECT 1"},
+    {"a boundary event interrupted", "boundary_interrupted", "SELECT 1"},
+    {"one did not interrupt", "boundary_forked", "SELECT 1"},
+    {"an event subprocess interrupted", "graph_interrupted", "SELECT 1"},
+    {"one ran beside its process", "graph_forked", "SELECT 1"},
+    {"several instances of an activity ended", "instances_done", "SELECT 1"},
+    {"an activity was compensated", "compensated", "SELECT 1"},
+    {"a process was followed to its end", "game_over", "SELECT 1"},
     {"an approver was reminded", NULL, "SELECT 1 FROM effects WHERE body ->> 'subject' GLOB 'Reminder*'"},
 };
 
