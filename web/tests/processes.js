@@ -15,11 +15,16 @@ const WITHOUT_DIAGRAM = `<definitions xmlns="http://www.omg.org/spec/BPMN/201005
     xmlns:camunda="http://camunda.org/schema/1.0/bpmn">
   <process id="other_process" isExecutable="true"><task id="elsewhere"/></process>
   <process id="undrawn" isExecutable="true">
-    <startEvent id="begin"/><parallelGateway id="fork"/><task id="quick"/><parallelGateway id="join"/>
+    <startEvent id="begin"/><parallelGateway id="fork"/><task id="quick"/>
+    <serviceTask id="each" camunda:type="external" camunda:topic="each">
+      <multiInstanceLoopCharacteristics><loopCardinality>3</loopCardinality></multiInstanceLoopCharacteristics>
+    </serviceTask>
+    <parallelGateway id="join"/>
     <subProcess id="inner" name="&lt;img src=x&gt; &quot;Pack&quot;">
       <startEvent id="inner_begin"/>${work("wrap")}${flows(["inner_begin", "wrap"])}
     </subProcess>
     ${flows(["begin", "fork"], ["fork", "quick"], ["fork", "inner"], ["quick", "join"], ["inner", "join"])}
+    ${flows(["fork", "each"], ["each", "join"])}
   </process>
 </definitions>`;
 
@@ -80,10 +85,18 @@ export const processStories = {
   async "lays out a process that has no diagram, with tokens at a join and in a subprocess"(page, engine) {
     await engine.api("/v1/definitions", WITHOUT_DIAGRAM);
     await engine.api("/v1/runs", { flow: "undrawn", id: "undrawn" });
+    await answer(engine, "each");
     await page.open("/runs/undrawn");
     await page.sees("laid out automatically");
+    await page.step("each").getByLabel("Tokens here: 2").waitFor();
     for (const id of ["join", "inner"]) await page.step(id).getByLabel("Tokens here: 1").waitFor();
-    assert.deepEqual(await takenFlows(page), ["begin_fork", "fork_inner", "fork_quick", "quick_join"]);
+    assert.deepEqual(await takenFlows(page), [
+      "begin_fork",
+      "fork_each",
+      "fork_inner",
+      "fork_quick",
+      "quick_join",
+    ]);
     await page.button('Open <img src=x> "Pack"').click();
     await page.step("wrap", "present").waitFor();
     assert.deepEqual(await takenFlows(page), ["inner_begin_wrap"]);

@@ -12,7 +12,7 @@ import { language, t } from "../text/language";
 import { IconButton } from "../ui/controls";
 import { Pending } from "../ui/states";
 import { Spot } from "./Spot";
-import { situationOf } from "./tokens";
+import { countTokens, situationOf } from "./tokens";
 import type { Drawing, Shape } from "./viewer";
 
 interface Props {
@@ -98,7 +98,7 @@ export function Diagram({ source, process, run, progress, figures, selected, onS
                 key={id}
                 shape={shape}
                 state={situation?.states.get(id)}
-                tokens={situation?.tokens.get(id) ?? 0}
+                tokens={situation && run ? countTokens(situation, run, id) : ""}
                 count={progress && countOf(progress, id)}
                 figures={figures?.get(id)}
                 isSelected={id === selected}

@@ -10,7 +10,7 @@ import type { Shape } from "./viewer";
 interface Props {
   shape: Shape;
   state: State;
-  tokens: number;
+  tokens: string;
   count?: string;
   figures: ReturnType<Figures["get"]>;
   isSelected: boolean;
@@ -29,8 +29,8 @@ function moveFocus(event: KeyboardEvent) {
 function StateMark({ state, tokens, count }: Pick<Props, "state" | "tokens" | "count">) {
   if (state === "present")
     return (
-      <span className="mark token" role="img" aria-label={t("Tokens here: {0}", formatCount(tokens))}>
-        {formatCount(tokens)}
+      <span className="mark token" role="img" aria-label={t("Tokens here: {0}", tokens)}>
+        {tokens}
       </span>
     );
   // The colour says enough of what has simply been passed.

@@ -6,7 +6,7 @@ export interface Part {
   $parent?: Part;
   $instanceOf(type: string): boolean;
   flowElements?: Part[];
-  triggeredByEvent?: boolean;
+  loopCharacteristics?: unknown;
   sourceRef?: Part;
   targetRef?: Part;
 }

@@ -1,6 +1,8 @@
 /** Where a run's tokens are, and which way they have come. */
 import { type Progress, stateOf } from "../graph/progress";
+import { formatCount } from "../lib/numbers";
 import type { Executing, Run } from "../lib/types";
+import { LISTED_MAX } from "../run/Waits";
 import { containersOf, type Part } from "./model";
 
 /** What is `open` waits without a token of its own. */
@@ -51,12 +53,30 @@ function placeTokens(
 }
 
 /** An element that has chosen among its flows has their ids as its result. */
-function wasTaken({ id, sourceRef, targetRef }: Part, progress: Progress, { tokens }: Situation) {
-  const results = progress.steps.get(sourceRef?.id ?? "")?.results ?? new Set();
-  const target = targetRef?.id ?? "";
+function wasTaken(
+  { id, sourceRef, targetRef }: Part,
+  progress: Progress,
+  { states, tokens }: Situation,
+  joins: Set<string>,
+) {
+  const [source, target] = [sourceRef?.id ?? "", targetRef?.id ?? ""];
+  const results = progress.steps.get(source)?.results ?? new Set();
   if ([...results].some((result) => result.split(", ").includes(id.toLowerCase()))) return true;
+  // Each round or instance has a result, but only the last leaves the activity.
+  if (
+    sourceRef?.loopCharacteristics &&
+    !["finished", "skipped", "undoing"].includes(states.get(source) ?? "")
+  )
+    return false;
   const hasPassed = sourceRef?.$instanceOf("bpmn:Gateway") ? results.has("done") : results.size > 0;
-  return hasPassed && (progress.steps.has(target) || tokens.has(target) || progress.failedTask === target);
+  const isThere = (tokens.has(target) && !joins.has(target)) || progress.failedTask === target;
+  return hasPassed && (isThere || progress.steps.has(target));
+}
+
+/** The engine lists only so many of a run's waits, so the widest activity may have more. */
+export function countTokens({ tokens }: Situation, run: Run, id: string): string {
+  const count = tokens.get(id) ?? 0;
+  return formatCount(count) + (run.executing.length >= LISTED_MAX && count > 1 ? "+" : "");
 }
 
 export function situationOf(parts: Map<string, Part>, run: Run, progress: Progress): Situation {
@@ -66,13 +86,10 @@ export function situationOf(parts: Map<string, Part>, run: Run, progress: Progre
   const past = { ...progress, present: new Set<string>() };
   for (const [id, { hasFailed }] of progress.steps)
     states.set(id, stateOf(past, id) ?? (hasFailed ? "failed" : "open"));
-  placeTokens(
-    parts,
-    flows,
-    run.executing.filter((each) => !each.flow),
-    situation,
-  );
-  for (const flow of flows) if (wasTaken(flow, progress, situation)) states.set(flow.id, "taken");
+  const entries: Entry[] = run.executing.filter((each) => !each.flow);
+  const joins = new Set(entries.flatMap((each) => each.joins ?? []));
+  placeTokens(parts, flows, entries, situation);
+  for (const flow of flows) if (wasTaken(flow, progress, situation, joins)) states.set(flow.id, "taken");
   const failed = parts.get(progress.failedTask ?? "");
   for (const { id } of failed ? [failed, ...containersOf(failed)] : []) states.set(id, "failed");
   return situation;

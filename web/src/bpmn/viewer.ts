@@ -28,7 +28,7 @@ export interface Listener {
 
 export type Drawing = Awaited<ReturnType<typeof draw>>;
 
-const MARGIN = 32;
+const MARGIN = { x: 32, y: 64 };
 const READABLE_ZOOM = 0.7;
 const COLOURS = ["bioc:fill", "bioc:stroke", "color:background-color", "color:border-color", "color:color"];
 
@@ -72,7 +72,7 @@ function camera(canvas: Canvas) {
   }
   function fit() {
     const { inner, outer } = canvas.viewbox();
-    const scales = [(outer.width - 2 * MARGIN) / inner.width, (outer.height - 2 * MARGIN) / inner.height];
+    const scales = [(outer.width - 2 * MARGIN.x) / inner.width, (outer.height - 2 * MARGIN.y) / inner.height];
     centre(inner, Math.max(Math.min(...scales, 1.25), 0.01));
   }
   return {

@@ -7,7 +7,7 @@ import { type Fields, FormDialog, Reason } from "../ui/Dialog";
 import type { Closable } from "../ui/dialogHost";
 import { toast } from "../ui/Toasts";
 import { readFile } from "../xml/file";
-import { Changes, Unset } from "./Changes";
+import { Changes, Unset, versionsOf } from "./Changes";
 import type { Deployment } from "./types";
 
 type Answer = Deployment & { first_flow: string | null; diagnostics: Diagnostic[] };
@@ -77,9 +77,14 @@ export function UploadDialog({ onClose }: Closable) {
       </label>
       <div className="changes" aria-live="polite">
         {refusal && !diagnostics?.length && <p className="notice error">{refusal}</p>}
-        {diagnostics?.map((finding, index) => (
-          <Finding key={index} finding={finding} />
-        ))}
+        {answer && (
+          <p>{answer.changes.map((change) => `${change.name}: ${versionsOf(change)}`).join(" · ")}</p>
+        )}
+        {diagnostics
+          ?.toSorted((a, b) => a.severity.localeCompare(b.severity))
+          .map((finding, index) => (
+            <Finding key={index} finding={finding} />
+          ))}
         {answer && <Unset variables={(answer.missing ?? []).map((each) => each.variable)} />}
         {answer && <Changes changes={answer.changes} />}
       </div>

@@ -17,7 +17,7 @@ import { placeOf } from "./place";
 
 const SHOWN_AT_FIRST = 10;
 /** The engine lists no more. */
-const LISTED_MAX = 1000;
+export const LISTED_MAX = 1000;
 
 /** The engine's sentence, in the reader's language and time zone. */
 function inWords(wait: Explanation): string {

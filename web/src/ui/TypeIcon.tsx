@@ -70,7 +70,14 @@ const LOOKS: Record<Group, Record<string, LucideIcon>> = {
   },
   group_data: { set: Braces, script: Code, record: Database, record_get: FileSearch, log: ScrollText },
   group_own: { paste: ClipboardPaste },
-  start: { flow: Play, webhook: Webhook, schedule: CalendarClock, signal: Radio, "on-cancel": Ban },
+  start: {
+    flow: Play,
+    process: Workflow,
+    webhook: Webhook,
+    schedule: CalendarClock,
+    signal: Radio,
+    "on-cancel": Ban,
+  },
 };
 
 const BY_TYPE = new Map(
