@@ -1,5 +1,6 @@
 import axe from "axe-core";
 import assert from "node:assert/strict";
+import { sleep, startRun } from "./flows.js";
 import { PHONE, signIn, startEngine } from "./harness.js";
 import { addSamples, SHOWN_FILES, tour } from "./tour.js";
 
@@ -23,6 +24,28 @@ const isTooWide = () =>
   );
 
 export const accessibilityStories = {
+  // axe-core leaves the graph undecided, as its boxes overlap the canvas.
+  async "keeps the steps that a run has not reached readable"(page, engine) {
+    await startRun(engine, "unreached", sleep("here") + sleep("later"));
+    await page.open("/runs/unreached");
+    await page.evaluate(axe.source);
+    const contrasts = await page.step("later", "dimmed").evaluate((step) => {
+      const { axe, document, getComputedStyle } = globalThis;
+      const colourOf = (element, name) =>
+        new axe.commons.color.Color().parseString(getComputedStyle(element)[name]);
+      return ["light", "dark"].flatMap((theme) => {
+        document.documentElement.dataset.theme = theme;
+        return [...step.querySelectorAll("b, small, .summary")].map((text) => {
+          const colour = colourOf(text, "color");
+          for (let each = text; each; each = each.parentElement)
+            colour.alpha *= getComputedStyle(each).opacity;
+          return axe.commons.color.getContrast(colourOf(step, "backgroundColor"), colour);
+        });
+      });
+    });
+    assert.ok(contrasts.length === 6 && Math.min(...contrasts) >= 4.5, String(contrasts));
+  },
+
   async "passes axe-core on every page in both themes, and fits a phone"(other) {
     const engine = await startEngine(SHOWN_FILES);
     const page = await signIn(other.context().browser(), engine, { reducedMotion: "reduce" });
@@ -32,12 +55,12 @@ export const accessibilityStories = {
       await addSamples(engine);
       await page.evaluate(axe.source);
       await tour(page, async (name) => {
-        found.push(...(await page.evaluate(violations)).map((violation) => `${name}, ${violation}`));
+        for (const violation of await page.evaluate(violations)) found.push(`${name}, ${violation}`);
         await page.setViewportSize(PHONE);
         if (await page.evaluate(isTooWide)) found.push(`${name} is too wide for a phone`);
         await page.setViewportSize(desktop);
       });
-      assert.deepEqual([...found, ...page.faults], []);
+      assert.equal([...found, ...page.faults].join("\n"), "");
     } finally {
       await page.close();
       await engine.stop();

@@ -75,7 +75,7 @@ async function walk(page, engine, look) {
   await page.button("XML").click();
   await retype(page, "XML", MISTAKES);
   await look("Es gibt keinen Schritttyp „slep“; meinten Sie „sleep“?");
-  await page.button("English").click();
+  await page.button("EN: English").click();
   await page.sees('there is no task type "slep"');
 }
 

@@ -7,16 +7,17 @@ import { examples } from "./harness.js";
 /** Beside those of the sidebar. */
 const ADDRESSES = [
   "flows/change",
+  "flows/rental",
   "stats/order",
   "releases/1",
   "runs/waiting",
   "runs/failed",
   "runs/passes",
-  "runs/completed",
+  "runs/process",
 ];
 
-export const SHOWN_FILES = ["order", "quotes", "change", "warehouse"].map((name) =>
-  join(examples, `${name}.xml`),
+export const SHOWN_FILES = ["order.xml", "quotes.xml", "change.xml", "warehouse.xml", "rental"].map((name) =>
+  join(examples, name),
 );
 
 /** For an engine that serves those files. */
@@ -41,6 +42,15 @@ export async function addSamples(engine) {
     "passes",
     `<foreach in="[3, 2, 0]">${divide("divide", "item")}</foreach>${sleep("nap")}`,
   );
+  await engine.api("/v1/runs", {
+    flow: "rental",
+    id: "process",
+    input: { businessKey: "R-1", days: 5, rate: 90 },
+  });
+  for (const queue of ["reserve", "take-deposit"]) {
+    const { items } = await engine.api("/v1/work/take", { queue });
+    await engine.api(`/v1/work/${items[0].id}/complete`, {});
+  }
   await engine.api("/v1/runs/passes/retry", { reason: "The warehouse answers again" });
   await engine.api("/v1/signals", { name: "shipped", correlation: "a-17", payload: { carrier: "post" } });
   await engine.api("/v1/tokens", { name: "nina", role: "approver" });
@@ -71,6 +81,9 @@ export async function tour(page, look) {
   await page.locator("dialog textarea").fill("");
   await settle("dialog");
   await page.open("/flows/order");
+  await page.getByRole("button", { name: /^(Start a run|Lauf starten)$/ }).click();
+  await settle("start");
+  await page.keyboard.press("Escape");
   await page.step("pause").click();
   await settle("card");
   await page.keyboard.press("a");
@@ -79,10 +92,11 @@ export async function tour(page, look) {
   await page.step("http", "error").waitFor();
   await settle("mistake");
   await page.button("XML").click();
+  await page.locator(".cm-editor").waitFor();
   await settle("xml");
   page.once("dialog", (question) => question.accept());
-  await page.open("/");
-  await page.locator(".figures").waitFor();
+  await page.open("/flows");
+  await settle("drafts");
   await page.open("token=wrong");
   await page.locator(".sign-in form").waitFor();
   await settle("sign-in");

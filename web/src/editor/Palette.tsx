@@ -50,6 +50,9 @@ export function Palette(props: {
       <div className="palette">
         <input
           aria-label={t("Search for a step")}
+          role="combobox"
+          aria-expanded
+          aria-controls="choices"
           aria-activedescendant={`choice-${chosen}`}
           placeholder={t("Search for a step")}
           value={search}
@@ -59,7 +62,7 @@ export function Palette(props: {
             setChosen(0);
           }}
         />
-        <ul role="listbox">
+        <ul id="choices" role="listbox" aria-label={t("Add a step")}>
           {found.map((choice, index) => (
             <Fragment key={choice.type}>
               {groupAt(index) && groupAt(index) !== groupAt(index - 1) && (

@@ -62,9 +62,9 @@ export function Table<T extends object>({ items, columns }: { items: T[]; column
       <table>
         <thead>
           <tr>
-            {columns.map(([heading], index) => (
-              <th key={index}>{heading}</th>
-            ))}
+            {columns.map(([heading], index) =>
+              heading ? <th key={index}>{heading}</th> : <td key={index} />,
+            )}
           </tr>
         </thead>
         <tbody>

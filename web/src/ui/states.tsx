@@ -19,7 +19,7 @@ export function Empty({
   return (
     <div className="empty">
       <Icon aria-hidden />
-      <h3>{title}</h3>
+      <h2>{title}</h2>
       {text && <p>{text}</p>}
       {children}
     </div>
