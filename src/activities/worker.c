@@ -3,6 +3,7 @@
 
 #include "base/emit.h"
 #include "base/limits.h"
+#include "base/text.h"
 
 enum { QUEUE, INPUT, TIMEOUT, CALENDAR, MAX_LAPSES };
 enum { OUTPUT };
@@ -57,9 +58,24 @@ static void on_lapse(struct activation *task, const json_t *reply) {
     task_set_code(task, "lapsed");
 }
 
+static void on_setback(struct activation *task, const json_t *reply) {
+    struct arena *arena = task_arena(task);
+    const char *message = text_shorten(arena, value_text_at(reply, "setback"), KIB);
+    task_log(task,
+             arena_format(arena, "the worker has failed, and tries again at %s: %s",
+                          timestamp_format(time_clamp(value_integer_at(reply, "until"))).text, message));
+    value_put_text(task_memory(task), "setback", message);
+}
+
 static void on_reply(struct activation *task, json_t *reply) {
     json_t *output = json_object_get(reply, "output");
-    if (value_text_at(reply, "error")) {
+    if (value_text_at(reply, "details"))
+        task_log(task, arena_format(task_arena(task), "the details of the worker's failure: %s",
+                                    text_shorten(task_arena(task), value_text_at(reply, "details"),
+                                                 MESSAGE_MAX_BYTES)));
+    if (value_text_at(reply, "setback")) {
+        on_setback(task, reply);
+    } else if (value_text_at(reply, "error")) {
         task_fail(task, "%s", value_text_at(reply, "error"));
         task_set_code(task, value_text_at(reply, "code"));
         if (json_is_false(json_object_get(reply, "retry")))
@@ -86,6 +102,7 @@ static void on_cancel(struct activation *task) {
 
 static void describe(const struct activation *task, struct buffer *out) {
     emit_text(out, "queue", task_text(task, QUEUE));
+    emit_text_if_set(out, "setback", json_string_value(task_recall(task, "setback")));
     emit_integer_if_set(out, "lapses", json_integer_value(task_recall(task, "lapses")));
     emit_integer_if_set(out, "max_lapses", task_integer(task, MAX_LAPSES));
 }

@@ -108,6 +108,12 @@ json_t *run_variables_at(struct run *run, struct whereabouts where, struct error
     return frame ? frame_values(run, frame) : NULL;
 }
 
+json_t *run_variable_seen_by(struct run *run, struct address task, const char *name) {
+    const struct activation *activation = activation_find(run, task);
+    struct variable *variable = activation ? frame_find(activation->thread->frame, name) : NULL;
+    return variable ? variable_value(run, variable) : NULL;
+}
+
 static bool change_variable(struct run *run, struct frame *frame, const char *name, json_t *value,
                             struct error *error) {
     struct variable *old = json_is_object(value) ? frame_find(frame, name) : NULL;

@@ -82,7 +82,9 @@ enum request_kind {
     REQUEST_CHECK_RUN,   /* other_run; answered with its failure and {"is_checked": true}, or nothing */
     REQUEST_TELL_CALLER, /* news: becomes a reply to the task that waits for this run, if one does */
     /* Work for other programs, which reply with {"output": ...} or {"error", "code", "retry"}. A lease
-     * that lapses is the reply {"lapses", "attempt", "is_last"}. */
+     * that lapses is the reply {"lapses", "attempt", "is_last"}, and a failure after which the work stays is
+     * {"setback", "until"}. Camunda's workers may add "locals", and to a failure "details" and "variables".
+     */
     REQUEST_OFFER_WORK,  /* work */
     REQUEST_EXPIRE_WORK, /* answered like REQUEST_EXPIRE_WAIT */
     REQUEST_DROP_WORK,

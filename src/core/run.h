@@ -181,6 +181,7 @@ const char *run_failure_code(const struct run *run); /* likewise, and if it was 
 const char *run_failed_task(const struct run *run);  /* likewise */
 struct trace_context run_trace(const struct run *run);
 json_t *run_variables(struct run *run);
+json_t *run_variable_seen_by(struct run *run, struct address task, const char *name); /* or NULL */
 
 /* What a respond task has said to the webhook, or NULL. Only for a run that has been saved or just loaded. */
 json_t *run_webhook_answer(struct run *run);

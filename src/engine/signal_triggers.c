@@ -66,6 +66,14 @@ bool signal_has_trigger(struct turn *turn, const char *name, const struct call *
     return within_reach(listeners_of(turn, name), sender) != NULL;
 }
 
+size_t signal_trigger_count(struct turn *turn, const char *name, const struct call *sender) {
+    size_t count = 0;
+    for (const struct listening_flow *flow = listeners_of(turn, name); (flow = within_reach(flow, sender));
+         flow = flow->next)
+        count++;
+    return count;
+}
+
 void signal_triggers_add(struct turn *turn, struct firing *firing) {
     struct untaken_signals *untaken = TURN_ROOM(turn, signal_triggers, 0);
     firing->next = NULL;
@@ -133,11 +141,17 @@ static void start_runs(struct turn *turn, struct firing *firing, struct beginnin
                                error.message);
             continue;
         }
-        files_pass_text(turn, signal->payload, (struct giver){.holder.signal = firing->number},
+        files_pass_text(turn, signal->payload,
+                        firing->number ? (struct giver){.holder.signal = firing->number} : firing->giver,
                         (struct holder){live->number});
         value_append(firing->started, value_from_text(turn->arena, id_text(turn, live->number, NULL)));
-        TURN_QUEUE(turn, note_triggered_run, .signal = firing->number, .run = live->number);
+        if (firing->number)
+            TURN_QUEUE(turn, note_triggered_run, .signal = firing->number, .run = live->number);
     }
+}
+
+void signal_triggers_start(struct turn *turn, struct firing *firing) {
+    start_runs(turn, firing, beginning_of(turn, firing));
 }
 
 /* One for each name and key at a time: the run that it starts may look back at the next. */

@@ -9,6 +9,7 @@
 #include "engine/children.h"
 #include "engine/chores.h"
 #include "engine/clock.h"
+#include "engine/correlations.h"
 #include "engine/crowding.h"
 #include "engine/firings.h"
 #include "engine/flights.h"
@@ -111,7 +112,7 @@ static void settle(struct turn *turn) {
     do
         run_rounds(turn);
     while (signal_triggers_settle(turn) || throttles_settle(turn) || locks_settle(turn) ||
-           children_settle(turn) || firings_settle(turn));
+           children_settle(turn) || firings_settle(turn) || correlations_settle(turn));
 }
 
 /* Each run is written once, however often it has worked, so from here on none may work. The deadlines are

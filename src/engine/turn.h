@@ -36,6 +36,7 @@ struct turn {
     struct callers *callers;
     struct cancelled_children *children;
     struct claims *claims;
+    struct correlations *correlations;
     struct firings *firings;
     struct flight_plan *flights;
     struct gauges *gauges;

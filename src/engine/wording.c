@@ -153,6 +153,7 @@ const struct wait_note wait_notes[] = {
      "Verklemmung: Die Läufe {deadlocked_runs} warten aufeinander."},
     {"deadlocked_run", "Deadlock: steps of the run {deadlocked_run} wait for each other.",
      "Verklemmung: Schritte des Laufs {deadlocked_run} warten aufeinander."},
+    {"setback", "Its worker last failed with: {setback}", "Letzter Fehler des Workers: {setback}"},
     {"lapses", "Leases that have lapsed without an answer: {lapses}.",
      "Ohne Antwort abgelaufene Leases: {lapses}."},
     {"lapse_limit", "The task fails at {lapse_limit}.", "Bei {lapse_limit} schlägt der Schritt fehl."},

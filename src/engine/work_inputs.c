@@ -83,3 +83,16 @@ void work_inputs_read(struct turn *turn, struct take_work_op *taken) {
         depth++;
     drop_damaged(turn, taken);
 }
+
+static const char *query_part(void *context, int64_t part) {
+    const struct filling *filling = context;
+    const struct get_parts_op *op =
+        TURN_QUERY(filling->turn, get_parts, .run = filling->run, .first = part, .last = part, .limit = 1);
+    return op->parts.count > 0 ? op->parts.items[0].body : NULL;
+}
+
+const char *work_input_whole(struct turn *turn, int64_t run, const char *stored) {
+    for (int depth = 0; stored && depth < HOLES_DEPTH; depth++)
+        stored = holes_fill(turn->arena, stored, query_part, &(struct filling){turn, run});
+    return stored;
+}

@@ -8,3 +8,6 @@ struct turn;
 
 /* Makes each whole. Work whose input is damaged is dropped, and its run blamed. */
 void work_inputs_read(struct turn *turn, struct take_work_op *taken);
+
+/* The same for one, at once. It is no JSON if it is damaged, and NULL for NULL. */
+const char *work_input_whole(struct turn *turn, int64_t run, const char *stored);

@@ -20,11 +20,20 @@ enum { LAPSES_PER_TURN = 512 };
 
 struct workers {
     bool rechecks_all;
-    struct map dry_queues; /* those that this turn has found empty, by name and limit to flows */
+    struct map dry_queues;
 };
 
 static struct workers *room(struct turn *turn) {
     return TURN_ROOM(turn, workers, .dry_queues.arena = turn->arena);
+}
+
+struct map *workers_dry_queues(struct turn *turn) {
+    return &room(turn)->dry_queues;
+}
+
+/* NULL after the last. */
+static const char *queue_at(const struct demand *demand, size_t index) {
+    return demand->take ? demand->queues[index] : index == 0 ? demand->queue : NULL;
 }
 
 static bool answer_if_time_is_up(struct turn *turn, struct live *live, struct call *call) {
@@ -38,8 +47,10 @@ void workers_await(struct turn *turn, struct call *call, struct demand demand, i
     assert(turn->will_write);
     struct demand *kept = ARENA_NEW(&call->arena, struct demand);
     *kept = demand;
-    offers_keep_back(turn);
-    queue_note_worker(turn, demand.queue);
+    if (!demand.take)
+        offers_keep_back(turn);
+    for (size_t i = 0; queue_at(&demand, i); i++)
+        queue_note_worker(turn, queue_at(&demand, i));
     watch_run(turn, call,
               (struct watch){.try_to_answer = answer_if_time_is_up,
                              .condition = WATCH_CHANGED,
@@ -52,17 +63,17 @@ void workers_recheck(struct turn *turn) {
 }
 
 /* The row decides which lapse is the last, since its run may be paused and hear of it much later. A lease
- * that has outlasted the task's timeout is no lapse. */
+ * that has outlasted the task's timeout is no lapse, nor is the end of a pause. */
 static void end_lease(struct turn *turn, const struct lapsed_work *work) {
     const struct task_address *address = &work->address;
-    bool counts = work->due_ms < work->deadline_ms;
+    bool is_pause = work->lease_ms < 0, counts = !is_pause && work->due_ms < work->deadline_ms;
     bool is_last = counts && work->max_lapses > 0 && work->lapses >= work->max_lapses;
     if (is_last) {
         TURN_QUEUE_THEN(turn, drop_work, queue_count_dropped, NULL, .run = address->run,
                         .activation = address->activation);
     } else {
         TURN_QUEUE(turn, offer_work_again, .run = address->run, .activation = address->activation,
-                   .lapses = work->lapses);
+                   .lapses = work->lapses - is_pause);
         offers_note(turn, work->queue);
     }
     if (!counts)
@@ -94,9 +105,12 @@ static bool serve(struct turn *turn, struct call *call) {
     const struct demand *demand = call->watch.demand;
     if (!caller_recheck(turn, call))
         return true;
+    if (demand->take)
+        return !call->is_abandoned && demand->take(turn, call);
     const char *flows = call_patterns(turn, call);
     const char *share = flows ? arena_format(turn->arena, "%s\n%s", demand->queue, flows) : demand->queue;
-    if (map_get(&room(turn)->dry_queues, share) || map_get(&room(turn)->dry_queues, demand->queue) || call->is_abandoned)
+    if (map_get(&room(turn)->dry_queues, share) || map_get(&room(turn)->dry_queues, demand->queue) ||
+        call->is_abandoned)
         return false;
     struct take_work_op *taken =
         TURN_QUERY(turn, take_work, .queue = demand->queue, .lease_ms = demand->lease_ms,
@@ -124,11 +138,12 @@ static void survey(struct turn *turn, const struct call *calls, bool are_held) {
     struct map queues = {.arena = turn->arena};
     struct buffer list = {.arena = turn->arena};
     for (const struct call *call = calls; call; call = call->next) {
-        const char *queue = call->watch.demand ? call->watch.demand->queue : NULL;
-        if (queue && are_held)
+        const struct demand *demand = call->watch.demand;
+        if (demand && are_held)
             caller_look_up(turn, call);
-        if (queue && !offers_were_made_to(turn, queue))
-            map_put(&queues, queue, turn);
+        for (size_t i = 0; demand && queue_at(demand, i); i++)
+            if (!offers_were_made_to(turn, queue_at(demand, i)))
+                map_put(&queues, queue_at(demand, i), turn);
     }
     if (queues.count > 1) {
         emit_list(&list, NULL);
@@ -141,6 +156,13 @@ static void survey(struct turn *turn, const struct call *calls, bool are_held) {
     }
     if (queues.count > 1 || are_held)
         batch_carry_out(turn);
+}
+
+static bool has_new_offers(const struct turn *turn, const struct demand *demand) {
+    bool has_any = false;
+    for (size_t i = 0; !has_any && queue_at(demand, i); i++)
+        has_any = offers_were_made_to(turn, queue_at(demand, i));
+    return has_any;
 }
 
 void workers_serve(struct turn *turn) {
@@ -156,7 +178,7 @@ void workers_serve(struct turn *turn) {
     if (rechecks_all)
         survey(turn, watches_of(turn->engine, 0), true);
     for (struct call *call = watches_of(turn->engine, 0); call; call = call->next) {
-        if (!call->watch.demand || !(rechecks_all || offers_were_made_to(turn, call->watch.demand->queue)) ||
+        if (!call->watch.demand || !(rechecks_all || has_new_offers(turn, call->watch.demand)) ||
             !serve(turn, call))
             continue;
         watch_wake(turn, call);

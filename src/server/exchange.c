@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "engine/operations.h"
 #include "engine/uploads.h"
+#include "server/engine_rest/engine_rest.h"
 #include "server/streaming.h"
 #include "server/unpack.h"
 #include "server/wordings.h"
@@ -72,9 +73,13 @@ static const char *header(const struct exchange *exchange, const char *name) {
 /* What is wrong with the token, or NULL. One that may be in the store is left to the engine. */
 static const char *token_problem(struct exchange *exchange) {
     const char *value = header(exchange, "Authorization");
-    if (!value || !keyword_starts_with(value, "Bearer "))
-        return "this needs the header \"Authorization: Bearer TOKEN\"";
-    const char *token = text_trim(&exchange->call->arena, value + strlen("Bearer "));
+    const char *token = exchange->is_camundas ? engine_rest_password(&exchange->call->arena, value) : NULL;
+    if (value && keyword_starts_with(value, "Bearer "))
+        token = text_trim(&exchange->call->arena, value + strlen("Bearer "));
+    if (!token)
+        return exchange->is_camundas
+                   ? "this needs a token, as Bearer or as the password of Basic authentication"
+                   : "this needs the header \"Authorization: Bearer TOKEN\"";
     for (size_t i = 0; i < SERVER_TOKENS_MAX; i++) {
         const char *known = exchange->server->options.tokens[i];
         if (known && strlen(known) == strlen(token) && sodium_memcmp(known, token, strlen(token)) == 0)
@@ -108,10 +113,12 @@ static bool check_size(struct exchange *exchange, size_t bytes) {
 static void read_headers(void *context) {
     struct visit *visit = context;
     struct exchange *exchange = visit->exchange;
+    exchange->is_camundas = engine_rest_has(exchange->target);
     const char *problem = token_problem(exchange);
     const struct route *own = sign_on_route(visit->text, exchange->target);
     bool needs_token = text_starts_with(exchange->target, "/v1") ||
-                       text_starts_with(exchange->target, "/metrics") || (own && own->roles);
+                       text_starts_with(exchange->target, "/metrics") || exchange->is_camundas ||
+                       (own && own->roles);
     exchange->call->caller.kind = problem || exchange->call->token_hash ? CALLER_STRANGER : CALLER_OWNER;
     if (exchange->call->caller.kind == CALLER_OWNER && !exchange->link->is_known) {
         exchange->link->is_known = true;
@@ -122,7 +129,10 @@ static void read_headers(void *context) {
         return;
     }
     exchange->route =
-        own ? own : route_find(exchange->call, visit->text, exchange->target, &exchange->allowed_methods);
+        own ? own
+        : exchange->is_camundas
+            ? engine_rest_find(exchange->call, visit->text, exchange->target)
+            : route_find(exchange->call, visit->text, exchange->target, &exchange->allowed_methods);
     exchange->call->allowed_roles = exchange->route ? exchange->route->roles : needs_token ? ALL_ROLES : 0;
     if (exchange->route)
         check_size(exchange, announced_bytes(exchange));
@@ -234,8 +244,13 @@ static void prepare(void *context) {
         exchange->call->request = describe_request(exchange, visit->text);
     exchange->call->trace = trace_context_read(&exchange->call->arena, header(exchange, "traceparent"),
                                                header(exchange, "tracestate"));
-    route_prepare(exchange->route, exchange->call, exchange->target, buffer_text(&exchange->body),
-                  exchange->body.length);
+    if (exchange->is_camundas)
+        engine_rest_prepare(exchange->route, exchange->call, exchange->target,
+                            header(exchange, "Content-Type"), buffer_text(&exchange->body),
+                            exchange->body.length);
+    else
+        route_prepare(exchange->route, exchange->call, exchange->target, buffer_text(&exchange->body),
+                      exchange->body.length);
 }
 
 static void prepare_question(void *context) {
@@ -295,7 +310,11 @@ static void add_own_headers(struct MHD_Response *response, const struct exchange
 
 static enum MHD_Result respond(struct exchange *exchange) {
     struct call *call = exchange->call;
-    wordings_add(call, exchange->route, header(exchange, "Accept-Language"), header(exchange, "Time-Zone"));
+    if (exchange->is_camundas)
+        engine_rest_answer(exchange->route, call, header(exchange, "User-Agent"));
+    else
+        wordings_add(call, exchange->route, header(exchange, "Accept-Language"),
+                     header(exchange, "Time-Zone"));
     /* Only a read can be refused now: the answer to a write may be all that tells of a new run. */
     if (!link_add_bytes(exchange->link, call->reply_file ? STREAM_BYTES : call->reply.length) &&
         call->operation && call->operation->access == ACCESS_READ) {

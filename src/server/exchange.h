@@ -49,8 +49,9 @@ struct exchange {
     struct buffer body;
     size_t received_bytes, refused_bytes;
     bool has_headers, is_answered;
-    bool is_asking; /* whether the engine wants its large body */
-    bool is_behind; /* with storing that */
+    bool is_camundas; /* it is under /engine-rest */
+    bool is_asking;   /* whether the engine wants its large body */
+    bool is_behind;   /* with storing that */
     struct intake *intake;
     struct file_stream *download;
 };

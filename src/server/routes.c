@@ -118,7 +118,7 @@ static bool match(const char *pattern, const char *path, struct call *call, json
     return *path == '\0' || *path == '?';
 }
 
-static bool match_route(const struct route *route, const char *target, struct call *call, json_t *arguments) {
+bool route_match(const struct route *route, const char *target, struct call *call, json_t *arguments) {
     return match(route->path, target, call, arguments) ||
            (route->is_mailed && strncmp(route->path, target, strcspn(route->path, "{")) == 0);
 }
@@ -127,7 +127,7 @@ const struct route *route_find(struct call *call, const char *method, const char
                                const char **allowed) {
     struct buffer methods = {.arena = &call->arena};
     for (size_t i = 0; i < route_count; i++) {
-        if (!match_route(&routes[i], target, NULL, NULL))
+        if (!route_match(&routes[i], target, NULL, NULL))
             continue;
         if (*routes[i].method == '*' ||
             text_equal(routes[i].method, text_equal(method, "HEAD") ? "GET" : method))
@@ -163,7 +163,7 @@ bool route_prepare(const struct route *route, struct call *call, const char *tar
     call->document_length = body_length;
     json_t *arguments = route->operation->takes_document || body_length == 0 ? value_new_object(&call->arena)
                                                                              : call_read_object(call);
-    return arguments && match_route(route, target, call, arguments) &&
+    return arguments && route_match(route, target, call, arguments) &&
            (route->operation->takes_request || add_query(call, arguments, strchr(target, '?'))) &&
            call_prepare(call, route->operation, arguments);
 }

@@ -21,6 +21,9 @@ extern const struct operation openapi_operation;
 const struct route *route_find(struct call *call, const char *method, const char *target,
                                const char **allowed);
 
+/* With `arguments`, it also adds those of the path, and may then refuse the call. */
+bool route_match(const struct route *route, const char *target, struct call *call, json_t *arguments);
+
 /* Prepares the call from the path, the query and the body, which must outlive it. False if it is refused. */
 bool route_prepare(const struct route *route, struct call *call, const char *target, const char *body,
                    size_t body_length);

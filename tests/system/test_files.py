@@ -310,7 +310,8 @@ class Files(Case):
         self.assertEqual(self.count("files"), 1)
 
     def test_a_worker_has_its_uploads_and_the_input_of_its_work(self):
-        engine = self.serve(flow("f", task("worker", "w", queue="q", input="{{doc}}"), read("w_output")))
+        large = '[{{doc}}, "' + "x" * 5000 + '"]'
+        engine = self.serve(flow("f", task("worker", "w", queue="q", input=large), read("w_output")))
         worker, given, other = (
             bearer(engine, "worker"),
             upload(engine, PDF),

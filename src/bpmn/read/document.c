@@ -175,6 +175,7 @@ static void read_flow(struct reading *r, const struct xml_element *root) {
     struct piece *process = elements_read(&b, xml);
     struct chain body = {&flow->body};
     flow->description = attribute_text(&b, xml, "name");
+    flow->version_tag = camunda_text(&b, xml, "versionTag");
     flow->key = business_key(&b, xml);
     graph_make(&b, &body, process);
     /* A cancel compensates nothing: only a throw does. */

@@ -46,11 +46,36 @@ static void give_retries(struct reader *b, struct step *task, const struct xml_e
         task->retry.attempts = attribute_count(b, definition, "retries", 0, 3);
 }
 
+static void describe_to_worker(struct reader *b, const struct xml_element *xml, struct exchange *exchange) {
+    const struct xml_element *mappings = extension_named(b, xml, VENDOR_CAMUNDA, "inputOutput"),
+                             *properties = extension_named(b, xml, VENDOR_CAMUNDA, "properties"),
+                             *loop = child_named(xml, "multiInstanceLoopCharacteristics");
+    exchange->has_nest = mappings && mappings->children;
+    exchange->locals = exchange->has_nest || loop ? value_new_object(b->r->arena) : NULL;
+    exchange->properties = properties ? value_new_object(b->r->arena) : NULL;
+    EACH_CHILD(mapping, mappings) {
+        if (xml_is(mapping, "inputParameter") && attribute_text(b, mapping, "name"))
+            value_put(exchange->locals, attribute_text(b, mapping, "name"), json_true());
+    }
+    if (loop)
+        value_put(exchange->locals, "loopCounter", json_true());
+    if (camunda_text(b, loop, "elementVariable"))
+        value_put(exchange->locals, camunda_text(b, loop, "elementVariable"), json_true());
+    EACH_CHILD(property, properties) {
+        const char *name = attribute_text(b, property, "name"), *value = attribute_text(b, property, "value");
+        if (name)
+            value_put_text(exchange->properties, name, value ? value : "");
+    }
+    if (camunda_text(b, xml, "taskPriority"))
+        warn_of(b, xml,
+                "work has no priority, and the oldest goes first; give urgent work a topic of its own");
+}
+
 static struct step *add_worker(struct reader *b, struct chain *chain, struct piece *piece,
                                struct argument *queue) {
     struct step *task = chain_add_task(b, chain, piece, &process_types()->worker, NULL);
     task_give(b, task, "queue", queue);
-    give_exchange(b, task, piece);
+    describe_to_worker(b, piece->xml, give_exchange(b, task, piece));
     give_retries(b, task, piece->xml, extension_named(b, piece->xml, VENDOR_ZEEBE, "taskDefinition"));
     return task;
 }

@@ -34,20 +34,23 @@ json_t *passing_give(struct activation *task, const struct passing *passing, jso
     return given;
 }
 
-/* A variable that is set loses its type, unless that comes along. */
-static bool take_types(struct activation *task, json_t *variables) {
-    struct variable *stored = frame_find(task->thread->frame, VARIABLE_TYPES);
-    json_t *given = json_object_get(variables, VARIABLE_TYPES), *value;
+json_t *passing_types(struct arena *arena, json_t *before, json_t *variables) {
+    json_t *types = value_new_object(arena), *given = json_object_get(variables, VARIABLE_TYPES), *value;
     const char *name;
-    if (!stored && json_object_size(given) == 0)
-        return true;
-    json_t *before = stored ? variable_value(task->thread->run, stored) : NULL,
-           *types = value_new_object(task_arena(task));
     json_object_foreach(before, name, value)
         if (!json_object_get(variables, name))
             value_put(types, name, value);
     json_object_foreach(given, name, value)
         value_put(types, name, value);
+    return types;
+}
+
+static bool take_types(struct activation *task, json_t *variables) {
+    struct variable *stored = variables ? frame_find(task->thread->frame, VARIABLE_TYPES) : NULL;
+    if (!stored && json_object_size(json_object_get(variables, VARIABLE_TYPES)) == 0)
+        return true;
+    json_t *before = stored ? variable_value(task->thread->run, stored) : NULL,
+           *types = passing_types(task_arena(task), before, variables);
     return json_equal(before, types) || task_set(task, VARIABLE_TYPES, types);
 }
 

@@ -14,5 +14,8 @@ json_t *passing_give(struct activation *task, const struct passing *passing, jso
 /* Sets each member as a variable. With `are_local`, they last only as long as the nest around the task. */
 bool passing_take(struct activation *task, json_t *variables, bool are_local);
 
+/* VARIABLE_TYPES once those variables are set: each loses its type, unless that comes along. */
+json_t *passing_types(struct arena *arena, json_t *before, json_t *variables);
+
 /* The members of a JSON object become variables. Any other payload but an empty one becomes ID_payload. */
 bool passing_take_payload(struct activation *task, const char *payload);

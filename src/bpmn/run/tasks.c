@@ -28,7 +28,11 @@ static void offer_work(struct activation *task) {
 /* A failure with a code is an answer of the business, which another try would only repeat. */
 static void take_work(struct activation *task, json_t *reply) {
     json_t *output = json_object_get(reply, "output");
+    if (!passing_take(task, json_object_get(reply, "variables"), false) ||
+        (exchange_of(task)->has_nest && !passing_take(task, json_object_get(reply, "locals"), true)))
+        return;
     if (!json_is_object(output) && !json_is_null(output)) {
+        task_keep_changes(task);
         worker_activity.handlers->on_reply(task, reply);
         if (value_text_at(reply, "code"))
             task_forbid_retry(task);
@@ -95,4 +99,9 @@ const struct process_types *process_types(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, derive_all);
     return &types;
+}
+
+const struct exchange *worker_exchange(const struct flow *flow, const char *id) {
+    const struct step *step = id ? map_get(&flow->ids, id) : NULL;
+    return step && step->type == &process_types()->worker ? step->own : NULL;
 }

@@ -7,6 +7,10 @@
 struct exchange {
     struct passing in, out; /* of a call */
     bool keeps_results;     /* to itself, for its output mappings to choose from */
+    /* Of a worker's task. Each is an object, or NULL. */
+    json_t *locals;     /* by name: what its mappings and its loop set for it alone */
+    json_t *properties; /* Camunda's, for the worker */
+    bool has_nest;      /* which can hold the worker's local variables */
 };
 
 /* Each has the parameters of the type of flows that it is made from. */
@@ -16,3 +20,6 @@ struct process_types {
 };
 
 const struct process_types *process_types(void);
+
+/* NULL unless that is the worker's task of a process. */
+const struct exchange *worker_exchange(const struct flow *flow, const char *id);

@@ -7,6 +7,7 @@
 #include "engine/files.h"
 #include "engine/turn.h"
 #include "engine/uploads.h"
+#include "engine/work_inputs.h"
 #include "engine/workers.h"
 
 enum { NAME, TYPE };
@@ -62,8 +63,9 @@ static bool find_in_work(struct turn *turn, const struct call *call, struct stor
     struct work_lease lease;
     if (!call_text(call, WORK) || !lease_read(turn, call_text(call, WORK), &lease))
         return false;
-    const char *input =
-        TURN_QUERY(turn, leased_input, .lease = lease, .limits = work_limits_of(turn, call))->input;
+    const char *input = work_input_whole(
+        turn, lease.run,
+        TURN_QUERY(turn, leased_input, .lease = lease, .limits = work_limits_of(turn, call))->input);
     return input && strstr(input, call_text(call, ID)) &&
            files_find(turn, (struct giver){.holder.run = lease.run}, call_text(call, ID), file);
 }

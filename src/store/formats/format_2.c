@@ -64,6 +64,7 @@ static const struct change changes[] = {
 
     {ADD_COLUMNS, "work", COLUMNS({"lapses", INTEGER, .fallback = "0"}, {"max_lapses", INTEGER, .fallback = "0"})},
     {ADD_COLUMNS, "work", COLUMNS({"traceparent", TEXT, OPTIONAL}, {"tracestate", TEXT, OPTIONAL})},
+    {ADD_COLUMNS, "work", COLUMNS({"worker", TEXT, OPTIONAL}, {"failure", TEXT, OPTIONAL})},
     {DROP_INDEX, "work", .index = {"work_by_queue"}},
     {ADD_INDEX, "work", .index = {"work_on_offer", "queue, due", .then = "run, activation", .where = "lease_ms = 0"}},
     {ADD_INDEX, "work", .index = {"work_leased", "due", .then = "run, activation", .where = "lease_ms <> 0"}},

@@ -185,6 +185,17 @@ DEFINE_OP(take_suspended_waits,
     " " WAIT_FLOW " AS flow,"
     " nullif(key, '') AS key, mode - 2 AS consumes, since, due AS deadline_ms, reader;");
 
+#define HAS_PIECE(row) \
+    "EXISTS (SELECT 1 FROM " row " AND [postgres:strpos][!postgres:instr](body, piece.value) > 0)"
+
+DEFINE_OP(find_waits,
+    "waits <- SELECT number, " TASK_COLUMNS " FROM waits"
+    " WHERE [run: run = :run AND name || '' = :name [key: AND key || '' = :key]] [!run: name = :name [key: AND key = :key]]"
+    " AND mode % 2 = :consumes AND due > :now AND NOT " IS_OWED WAIT_IN_PATTERNS
+    " [pieces: AND NOT EXISTS (SELECT 1 FROM " TEXTS_OF(":pieces") " AS piece"
+    "  WHERE NOT " HAS_PIECE("runs WHERE runs.number = waits.run")
+    "  AND NOT " HAS_PIECE("parts WHERE parts.run = waits.run AND parts.number = waits.part") ")] LIMIT :limit;");
+
 DEFINE_OP(list_waits,
     "waits <- SELECT task, name, key, since FROM waits WHERE run = :run ORDER BY activation LIMIT :limit;");
 

@@ -11,7 +11,7 @@ DEFINE_OP(offer_work,
     " :traceparent, :tracestate);");
 
 DEFINE_OP(take_work,
-    "leased <- UPDATE work SET attempt = attempt + 1, lease_ms = :lease_ms, due = :now + :lease_ms"
+    "leased <- UPDATE work SET attempt = attempt + 1, lease_ms = :lease_ms, due = :now + :lease_ms, worker = NULL"
     " WHERE lease_ms + 0 = 0 AND (run, activation) IN " ONCE("SELECT run, activation FROM"
     " (SELECT run, activation, sum(size) OVER (ORDER BY due, run, activation) - size AS ahead FROM"
     "  (SELECT run, activation, due, " SAFE_SIZE " FROM work WHERE queue = :queue AND lease_ms = 0 AND deadline > :now"
@@ -22,10 +22,10 @@ DEFINE_OP(take_work,
 
 DEFINE_OP(find_lapsed_work,
     "lapsed <- SELECT " TASK_COLUMNS ", queue, due AS due_ms, deadline AS deadline_ms, attempt AS lease_count,"
-    " lapses % 1000000000 + 1 AS lapses, max_lapses FROM work WHERE lease_ms <> 0 AND due <= :due_by_ms"
+    " lease_ms, lapses % 1000000000 + 1 AS lapses, max_lapses FROM work WHERE lease_ms <> 0 AND due <= :due_by_ms"
     " [left_out: AND :left_out NOT LIKE '%,' || run || ',%'] ORDER BY due, run, activation LIMIT :limit" UNCLAIMED ";");
 
-DEFINE_OP(offer_work_again, "UPDATE work SET lease_ms = 0, lapses = :lapses WHERE " OF_TASK ";");
+DEFINE_OP(offer_work_again, "UPDATE work SET lease_ms = 0, lapses = :lapses WHERE " OF_TASK " AND due + 0 <= :now;");
 
 DEFINE_OP(renew_lease,
     "lapse <- UPDATE work SET due = :now + [lease_ms: :lease_ms][!lease_ms: lease_ms] WHERE " IS_LEASED
@@ -46,7 +46,8 @@ DEFINE_OP(offering_queues,
     "found <- SELECT value AS queue FROM " TEXTS_OF(":queues") " AS wanted WHERE (SELECT due FROM work"
     " WHERE queue = wanted.value AND lease_ms = 0 ORDER BY due LIMIT 1) IS NOT NULL;");
 
-DEFINE_OP(count_leases, "queues <- SELECT queue, count(*) AS count FROM work WHERE lease_ms <> 0 GROUP BY queue;");
+DEFINE_OP(count_leases,
+    "queues <- SELECT queue, count(*) AS count FROM work WHERE lease_ms <> 0 AND lease_ms + 0 > 0 GROUP BY queue;");
 
 DEFINE_OP(oldest_offer,
     "work <- SELECT run, " LABEL_OF("work.run") " AS run_label, due AS since_ms FROM work"

@@ -32,6 +32,7 @@ STORE_OP(take_work, (text, queue) (integer, lease_ms) (integer, limit) (integer,
  * offer_work_again or drop_work. `left_out` is as for take_timers. */
 STORE_ROW(lapsed_work,
     (group, task_address, address) (text, queue) (integer, due_ms) (integer, deadline_ms) (integer, lease_count)
+    (integer, lease_ms) /* below 0 for work that was only put off; see named_work.h */
     (integer, lapses) (integer, max_lapses));
 STORE_OP(find_lapsed_work, (integer, due_by_ms) (integer, limit) (text, left_out), (many, lapsed_work, lapsed));
 STORE_OP(offer_work_again, (integer, run) (integer, activation) (integer, lapses), NO_FIELDS);

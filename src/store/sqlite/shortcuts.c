@@ -56,7 +56,7 @@ static const char *const find_offers =
     IN_WORK_LIMITS " ORDER BY due, run, activation;";
 
 DRIVER_OP(begin_lease, (integer, run) (integer, activation) (integer, lease_ms), NO_FIELDS,
-    "UPDATE work SET attempt = attempt + 1, lease_ms = :lease_ms, due = :now + :lease_ms WHERE " OF_TASK ";");
+    "UPDATE work SET attempt = attempt + 1, lease_ms = :lease_ms, due = :now + :lease_ms, worker = NULL WHERE " OF_TASK ";");
 
 static const char *const finish_if_leased =
     "work <- SELECT " TASK_COLUMNS ", queue FROM work WHERE " IS_LEASED ";"

@@ -125,7 +125,9 @@ TEST(a_lease_that_has_lapsed_loses_to_the_next) {
     assert_rows(DO(find_lapsed_work, .due_by_ms = 9, .limit = 9), "run", "");
     assert_rows(AT(10, finish_work, LEASE(1)), "run", "");
     assert_rows(DO(find_lapsed_work, .due_by_ms = 10, .limit = 9), "run queue lease_count lapses", "5 q 1 1");
-    DO(offer_work_again, .run = 5, .activation = 2, .lapses = 1);
+    AT(9, offer_work_again, .run = 5, .activation = 2, .lapses = 1); /* it has been renewed meanwhile */
+    assert_rows(lease(9, 9, 999), "lease_count", "");
+    AT(10, offer_work_again, .run = 5, .activation = 2, .lapses = 1);
     assert_rows(AT(9, finish_work, LEASE(1)), "run", "");
     assert_null(DO(withdraw_work, .run = 5, .activation = 2)->queue);
     assert_rows(lease(10, 9, 999), "lease_count", "2");
