@@ -1,7 +1,8 @@
-/* Whatever is stored for a run of everything.xml or scopes.xml in inputs/definition/, the core works with it
- * or escapes with ERROR_DAMAGED. The lines of an input are:
+/* Whatever is stored for a run of everything.xml, scopes.xml or process.bpmn in inputs/definition/, the core
+ * works with it or escapes with ERROR_DAMAGED. The lines of an input are:
  *
- *     a ! if it must not be found damaged, a + for scopes.xml, the status as a digit, the moves of player.h
+ *     a ! if it must not be found damaged, a + for scopes.xml or a * for process.bpmn, the status as a digit,
+ *         the moves of player.h
  *     the state
  *     any number of parts, each a number, a space and its text */
 #include "fuzz.h"
@@ -15,17 +16,21 @@
 
 enum { MOVES_MAX = 10 };
 
+static const struct sample {
+    const char *mark, *flow, *path;
+} samples[] = {{"+", "scopes", FUZZ_INPUTS "/definition/scopes.xml"},
+               {"*", "process", FUZZ_INPUTS "/definition/process.bpmn"},
+               {"", "everything", FUZZ_INPUTS "/definition/everything.xml"}};
+
 static struct catalogue *the_catalogue(void) {
     static struct catalogue catalogue;
     if (catalogue.language)
         return &catalogue;
     catalogue_init(&catalogue, &built_in_language);
-    static const char *const paths[] = {FUZZ_INPUTS "/definition/everything.xml",
-                                        FUZZ_INPUTS "/definition/scopes.xml"};
     struct diagnostics found = {&catalogue.arena};
-    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+    for (size_t i = 0; i < COUNT_OF(samples); i++) {
         struct buffer xml = {&catalogue.arena};
-        REQUIRE(file_read(paths[i], MIB, &xml, &(struct error){0}));
+        REQUIRE(file_read(samples[i].path, MIB, &xml, &(struct error){0}));
         catalogue_add_document(&catalogue, NULL, xml.data, xml.length, &found);
     }
     catalogue_validate(&catalogue, &found);
@@ -35,14 +40,17 @@ static struct catalogue *the_catalogue(void) {
 
 struct game {
     struct player *player;
-    const char *moves;
+    const char *moves, *mark;
 };
 
 static struct game read_game(struct arena *arena, const char *input) {
     char *rest = arena_text(arena, input), *head = strsep(&rest, "\n");
     head += *head == '!';
-    struct player *player = player_new(arena, the_catalogue(), *head == '+' ? "scopes" : "everything");
-    head += *head == '+';
+    const struct sample *sample = samples;
+    while (!text_starts_with(head, sample->mark))
+        sample++;
+    struct player *player = player_new(arena, the_catalogue(), sample->flow);
+    head += strlen(sample->mark);
     if (*head >= '0' + RUN_RUNNING && *head <= '0' + RUN_CANCELLED)
         player->facts.status = (enum run_status)(*head++ - '0');
     player->state = rest ? strsep(&rest, "\n") : "";
@@ -51,7 +59,7 @@ static struct game read_game(struct arena *arena, const char *input) {
         if (*line)
             map_put_number(&player->parts, number, line + 1);
     }
-    return (struct game){player, arena_copy(arena, head, strnlen(head, MOVES_MAX))};
+    return (struct game){player, arena_copy(arena, head, strnlen(head, MOVES_MAX)), sample->mark};
 }
 
 static void play(void *context) {
@@ -209,8 +217,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
                                       arena_copy(&arena, game.moves, below(&m, strlen(game.moves) + 1))});
     else
         mutate(&m, &game);
-    buffer_format(&out, "%s%d%s\n%s", text_equal(m.flow->name, "scopes") ? "+" : "",
-                  game.player->facts.status, game.moves, game.player->state);
+    buffer_format(&out, "%s%d%s\n%s", game.mark, game.player->facts.status, game.moves, game.player->state);
     for (size_t i = 0; i < game.player->parts.count; i++)
         if (game.player->parts.entries[i].value)
             buffer_format(&out, "\n%lld %s", (long long)game.player->parts.entries[i].number,

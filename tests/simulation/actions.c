@@ -142,7 +142,7 @@ static void reach_timer(struct simulation *s, const char *unused) {
 }
 
 /* Each is applied to the first row of its query. None may cancel, which would hide a run that is stuck, but
- * for the last: a run stands still while it takes its locks back, so it may keep one that their holders want.
+ * for the last two. A run stands still while it takes its locks back, so it may keep one that their holders want.
  */
 static const struct {
     const char *query;
@@ -162,6 +162,7 @@ static const struct {
     {"SELECT 'r-' || number FROM approvals WHERE status = 1", decide},
     {"SELECT 1 FROM performed WHERE is_under_way", end_all_effects},
     {"SELECT 1 FROM deadlines", reach_timer},
+    {"SELECT id FROM seen r WHERE status = 2 AND " IS_STRANDED("r"), force_run},
     {"SELECT id FROM seen r WHERE status <= 2 AND body -> 'j' NOT NULL"
      " AND EXISTS (SELECT 1 FROM locks WHERE run = r.number AND is_held) AND NOT EXISTS (SELECT 1 FROM locks "
      "h"

@@ -186,7 +186,7 @@ static const struct query invariants[] = {
     {"the engine rests only when nothing is due", "idle",
      "SELECT due, 'a deadline' FROM deadlines WHERE due <= now() UNION ALL SELECT signal, name FROM fanouts"},
     {"a run that is neither stopped nor over has something to wake it", "seen idle",
-     "SELECT number, body FROM seen r WHERE status <= 2 AND NOT " HAS("effects")
+     "SELECT number, body FROM seen r WHERE status <= 2 AND NOT " HAS("effects") " AND NOT " IS_STRANDED("r")
      " AND NOT EXISTS (SELECT 1 FROM timers WHERE run = r.number AND activation >= 0)"
      " AND NOT EXISTS (SELECT 1 FROM locks WHERE run = r.number AND NOT is_held)"
      " AND (status = 1 OR NOT (" HAS("waits") " OR " HAS("work") " OR " HAS("throttled") " OR " HAS("listeners")

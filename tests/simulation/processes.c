@@ -330,7 +330,7 @@ static const struct {
     bool needs_one;   /* token at most */
     bool needs_other; /* end */
     bool needs_like;  /* end of the same fate */
-    bool breaks_loop;
+    bool breaks_loop; /* as an inclusive join does, which awaits no token that can get round to a full line */
 } kinds[] = {
     {add_passage, 10},
     {add_deed, 5},
@@ -343,7 +343,7 @@ static const struct {
     {add_fork, 14, .splits = true},
     {add_choice, 6, .splits = true},
     {add_race, 3, .splits = true},
-    {add_inclusive_join, 10, .needs_other = true},
+    {add_inclusive_join, 10, .needs_other = true, .breaks_loop = true},
     {add_merge, 5, .needs_other = true, .breaks_loop = true},
     {add_parallel_join, 16, .needs_like = true},
     {add_complex_join, 3, .needs_one = true, .needs_like = true, .breaks_loop = true},

@@ -189,6 +189,11 @@ extern const struct query monitoring_invariants[]; /* ended by one without a nam
 
 /* invariants.c */
 #define IS_TASK "type NOT IN ('parallel', 'foreach', 'end', 'scope', 'compensate', 'process', 'event', 'gateway', 'manual')"
+/* A jump can take a token from where a join of its process waits for it. */
+#define IS_STRANDED(run) \
+    "(EXISTS (SELECT 1 FROM json_each(" run ".body, '$.t')" \
+    " WHERE json_type(value, '$.a.b') = 'object') AND EXISTS (SELECT 1 FROM entries WHERE run = " run ".number" \
+    " AND event = 'jumped'))"
 void check_invariants(struct simulation *s);
 
 /* situations.c */

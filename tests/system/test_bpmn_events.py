@@ -222,6 +222,14 @@ class Events(Playing):
         self.throw("A", "x")
         self.assertEqual((run.at, run.passed), ("completed", "a un_a done"))
 
+    def test_an_event_subprocess_compensates_its_own_activities_too(self):
+        for thrown, passed in (COMPENSATE, "a b un_b un_a"), (trigger("compensate", activityRef="b"), "a b un_b"):
+            steps = undoable("start2 b undo", "b", start2=shape("startEvent", trigger("error")), undo=throwing(thrown))
+            handler = shape("subProcess", steps, triggeredByEvent="true")
+            run = self.play("", undoable("start a A", "a", handler=handler))
+            self.throw("A", "x")
+            self.assertEqual((run.at, run.passed), ("completed", passed))
+
     def test_each_instance_is_compensated_with_its_own_variables(self):
         each = work(mappings({"seat": "${item * 10}"}, {}), instances(c_collection="items", c_elementVariable="item", isSequential="true"))
         self.redraw("", undoable("start A change undo end", "A", A=each, change=setting("now", "1"), undo=throwing(COMPENSATE)))

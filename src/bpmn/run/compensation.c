@@ -4,7 +4,7 @@
 #include "bpmn/run/graph.h"
 #include "steps/compensate.h"
 
-/* A throw in an event subprocess is about the subprocess around that one. */
+/* A throw in an event subprocess is about the subprocess around that one too. */
 static struct thread *thread_in_scope(struct thread *thread) {
     const struct activation *graph = graph_around(thread);
     return ((const struct node *)graph->step->element)->is_event_subprocess ? graph->thread : thread;
@@ -24,25 +24,30 @@ static bool is_of_instance(const struct undo *undo, const json_t *passes) {
 }
 
 /* Takes its undos out of those of the scope, so that another throw does not find them. */
-static void begin(struct thread *thread) {
-    struct activation *block = block_begin(thread);
-    if (!block)
-        return;
-    struct run *run = thread->run;
-    struct thread *in_scope = thread_in_scope(thread);
+static void take_undos(struct activation *block, struct thread *in_scope) {
+    struct run *run = in_scope->run;
     struct undo_link *all = undos_around(in_scope), others = {0};
     const struct node *wanted = block->step->own;
     if (!in_scope->is_flow_root && wanted == graph_around(in_scope)->step->element)
         undos_move(run, all, &block->undos);
     while (all->number) {
         const struct undo *undo = undo_newest(run, *all);
-        const struct node *node = node_of(undo, thread->flow);
+        const struct node *node = node_of(undo, block->thread->flow);
         bool is_own =
             node_is_within(node, wanted) && is_of_instance(undo, in_scope->undone_passes) &&
             !(in_scope->is_flow_root && node == ((const struct node *)in_scope->step->element)->container);
         undo_move_newest(run, all, is_own ? &block->undos : &others);
     }
     *all = others;
+}
+
+static void begin(struct thread *thread) {
+    struct activation *block = block_begin(thread);
+    if (!block)
+        return;
+    take_undos(block, thread);
+    if (thread_in_scope(thread) != thread)
+        take_undos(block, thread_in_scope(thread));
 }
 
 /* A subprocess with a handler sees to what is inside it. Its undo is the newer, so that has had its chance.
