@@ -36,8 +36,9 @@ static bool is_folder(const char *path) {
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+/* The packages of a worker beside the definitions come with models of their own. */
 static int is_visible(const struct dirent *entry) {
-    return entry->d_name[0] != '.';
+    return entry->d_name[0] != '.' && !text_equal(entry->d_name, "node_modules");
 }
 
 bool is_scenario_file(const char *name) {

@@ -35,6 +35,7 @@ class Commands(Case):
     def test_run_starts_the_first_process_and_a_folder_has_both_notations(self):
         self.assertEqual(self.tarry("run", self.write("flows/pair.BPMN", PAIR)).json(), {"v": "Grüße"})
         self.write("flows/caller.xml", flow("caller", task("subflow", "call", flow="second", mode="child")))
+        self.write("flows/node_modules/client/sample.bpmn", PAIR)
         self.assertEqual(self.tarry("run", "flows").json()["call_output"], {"v": "Grüße"})
 
     def test_validate_names_the_element_as_a_modeller_shows_it(self):
