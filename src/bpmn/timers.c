@@ -99,7 +99,7 @@ static bool next_by_cron(const char *text, int64_t now_ms, int64_t *time_ms, str
 
 bool timer_next(enum timer_form form, const char *text, int64_t armed_ms, int64_t last, int64_t now_ms,
                 struct timer_due *due, struct error *error) {
-    struct cycle cycle;
+    struct cycle cycle = {0};
     *due = (struct timer_due){TIME_NEVER, last + 1};
     if (form == TIMER_CYCLE && ascii_lower(*text) != 'r')
         return next_by_cron(text, now_ms, &due->time_ms, error);

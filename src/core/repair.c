@@ -302,7 +302,8 @@ static bool check_consent(const struct step *step, const char *result, struct er
 
 static bool holds_up(const struct thread *thread, const char *id) {
     const struct activation *block = thread->activation;
-    return block && block->methods->holds_up && block->methods->holds_up(block, id) && !thread_is_doomed(thread);
+    return block && block->methods->holds_up && block->methods->holds_up(block, id) &&
+           !thread_is_doomed(thread);
 }
 
 /* A cursor that is inside the block comes back through it. */

@@ -41,8 +41,9 @@ struct signal_wait {
     enum look_back look_back;
     bool consumes;
     int64_t deadline_ms;
-    const char *reader; /* of a wait that could meet the same stored signal again: see REQUEST_NOTE_SIGNAL */
-    int64_t last_signal; /* for LOOK_BACK_TO_SIGNAL: it takes those after this, or broadcasts unless it consumes */
+    const char *reader;  /* of a wait that could meet the same stored signal again: see REQUEST_NOTE_SIGNAL */
+    int64_t last_signal; /* for LOOK_BACK_TO_SIGNAL: it takes those after this, or broadcasts unless it
+                            consumes */
 };
 
 struct signal {

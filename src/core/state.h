@@ -335,8 +335,8 @@ void task_delay_next_try(struct activation *failed);
 const char *task_output_name(const struct activation *task, size_t output);
 
 /* failure.c */
-void step_fail(struct thread *thread, struct failure failure);         /* the step that it has begun */
-struct failure failure_of(struct run *run, const struct error *error); /* of an expression or a limit */
+void step_fail(struct thread *thread, struct failure failure);           /* the step that it has begun */
+struct failure failure_of(struct run *run, const struct error *error);   /* of an expression or a limit */
 struct thread *failure_catcher(struct thread *thread, const char *code); /* NULL if it would fail the run */
 void catch_enter(struct activation *activation);
 

@@ -167,7 +167,7 @@ void signal_open_wait(struct turn *turn, struct live *live, const struct request
     else
         TURN_QUEUE_THEN(turn, look_back, on_looked_back, live, .wait = row,
                         .since = wait->look_back == LOOK_BACK_TO_RUN ? live->number : wait->last_signal,
-.for_broadcasts = wait->look_back == LOOK_BACK_TO_SIGNAL && !wait->consumes);
+                        .for_broadcasts = wait->look_back == LOOK_BACK_TO_SIGNAL && !wait->consumes);
 }
 
 static void on_reopened(struct turn *turn, struct look_back_op *op, void *context) {

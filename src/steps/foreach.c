@@ -69,7 +69,8 @@ static int64_t chunk_base(const struct activation *block) {
 
 /* As its author knows it, who may have written another notation. */
 static const char *name_of(const struct activation *block, size_t attribute) {
-    return block->step->is_silent ? block->step->attributes[attribute].argument->name : attributes[attribute].name;
+    return block->step->is_silent ? block->step->attributes[attribute].argument->name
+                                  : attributes[attribute].name;
 }
 
 /* As `thread` sees it. */
@@ -155,11 +156,10 @@ static json_t *all_collected(struct activation *block) {
     size_t next = 0;
     for (int64_t index = 0; index < foreach->item_count; index++) {
         json_t *value = map_get_number(&foreach->collected, index);
-        if (!value && (next == stored.count || stored.items[next].number != collected_base(block) + index)) {
-            stored_expect(foreach->is_cut_short, "a collected value is missing");
-            value = json_null();
-        }
-        value_append(all, value ? value : run_parse_stored(run, stored.items[next++].text));
+        if (!value && next < stored.count && stored.items[next].number == collected_base(block) + index)
+            value = run_parse_stored(run, stored.items[next++].text);
+        stored_expect(value || foreach->is_cut_short, "a collected value is missing");
+        value_append(all, value ? value : json_null());
     }
     return all;
 }

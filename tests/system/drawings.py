@@ -2,8 +2,9 @@
 
     draw("start a xor; xor ?n>1 Big end; xor ! small end")
 
-Each part between semicolons is a row of elements with flows between them. `?` gives the next flow a condition, and
-`!` makes it the default. An element is what its keyword argument says. Without one, its name tells: see `usual`.
+Each part between semicolons is a row of elements with flows between them. `?` gives the next flow a
+condition, and `!` makes it the default. An element is what its keyword argument says. Without one, its name
+tells: see `usual`.
 """
 
 import itertools
@@ -45,7 +46,7 @@ def work(*children: str, **attributes: object) -> Shape:
 
 
 def usual(name: str) -> Shape:
-    """One with a capital waits for a worker. Any other is a task that is over at once, unless it has a prefix."""
+    """With a capital it waits for a worker. Without that or a known prefix, it is over at once."""
     return work() if name[0].isupper() else shape(PREFIXES.get(name.rstrip("0123456789"), "task"))
 
 
@@ -60,13 +61,17 @@ def draw(rows: str, /, **shapes: Shape) -> str:
             if source:
                 condition = mark[1:] if mark.startswith("?=") else f"${{{mark[1:]}}}"
                 inside = text("conditionExpression", condition) if mark[1:] else ""
-                flows.append(node("sequenceFlow", f"{source}-{word}", inside, sourceRef=source, targetRef=word))
+                flows.append(
+                    node("sequenceFlow", f"{source}-{word}", inside, sourceRef=source, targetRef=word)
+                )
                 if mark == "!":
                     defaults[source] = {"default": f"{source}-{word}"}
             names.append(word)
             source, mark = word, ""
     drawn = {name: shapes.get(name) or usual(name) for name in [*names, *shapes]}
-    nodes = [node(s.kind, name, *s.children, **s.attributes, **defaults.get(name, {})) for name, s in drawn.items()]
+    nodes = [
+        node(s.kind, name, *s.children, **s.attributes, **defaults.get(name, {})) for name, s in drawn.items()
+    ]
     return "".join(nodes + flows)
 
 
@@ -93,7 +98,9 @@ def ending(*triggers: str) -> Shape:
 
 
 def boundary(host: str, *triggers: str, interrupts: bool = True) -> Shape:
-    return shape("boundaryEvent", *triggers, attachedToRef=host, **{} if interrupts else {"cancelActivity": "false"})
+    return shape(
+        "boundaryEvent", *triggers, attachedToRef=host, **{} if interrupts else {"cancelActivity": "false"}
+    )
 
 
 def script(source: str, *children: str, **attributes: object) -> Shape:
@@ -217,7 +224,9 @@ class Playing(Case):
 
     def offered(self, task: str) -> list[dict[str, Any]]:
         self.engine.advance()
-        self.leased += self.engine.post("/v1/work/take", {"queue": "work", "max": 100, "lease": "1d"})["items"]
+        self.leased += self.engine.post("/v1/work/take", {"queue": "work", "max": 100, "lease": "1d"})[
+            "items"
+        ]
         return [item for item in self.leased if item["task"] == task]
 
     def answer(self, task: str, verb: str, body: dict[str, object], index: int = 0) -> None:

@@ -1,8 +1,25 @@
 """The events of a process, and compensation."""
 
 from drawings import (
-    ZEEBE, Playing, Shape, boundary, catching, conditional, draw, ending, inside, instances, mappings, setting, shape, text,
-    throwing, timer, trigger, triggered, work,
+    ZEEBE,
+    Playing,
+    Shape,
+    boundary,
+    catching,
+    conditional,
+    draw,
+    ending,
+    inside,
+    instances,
+    mappings,
+    setting,
+    shape,
+    text,
+    throwing,
+    timer,
+    trigger,
+    triggered,
+    work,
 )
 from flows import element
 from models import extensions, node, process
@@ -17,14 +34,21 @@ def undoable(rows: str, /, *hosts: str, **shapes: Shape) -> str:
     for host in hosts:
         handler = f"Un{host}" if host[0].isupper() else f"un_{host}"
         shapes[f"on_{host}"] = boundary(host, COMPENSATE)
-        shapes.setdefault(handler, work(isForCompensation="true") if host[0].isupper() else shape("task", isForCompensation="true"))
+        shapes.setdefault(
+            handler,
+            work(isForCompensation="true") if host[0].isupper() else shape("task", isForCompensation="true"),
+        )
         links += element("association", id=f"to_{handler}", sourceRef=f"on_{host}", targetRef=handler)
     return draw(rows, **shapes) + links
 
 
 class Events(Playing):
     def test_timers(self):
-        self.redraw("start first a second b", first=catching(timer("PT1H")), second=catching(timer("${dateTime().plusDays(days)}")))
+        self.redraw(
+            "start first a second b",
+            first=catching(timer("PT1H")),
+            second=catching(timer("${dateTime().plusDays(days)}")),
+        )
         run = self.start(days=2)
         for span, at in ("59m", "first"), ("1m", "second"), ("47h", "second"), ("1h", "completed"):
             self.engine.advance(span)
@@ -33,7 +57,8 @@ class Events(Playing):
     def test_boundary_timers(self):
         run = self.play(
             "start A done; tick remind; late give_up",
-            tick=boundary("A", timer("R2/PT1H"), interrupts=False), late=boundary("A", timer("PT4H")),
+            tick=boundary("A", timer("R2/PT1H"), interrupts=False),
+            late=boundary("A", timer("PT4H")),
         )
         for passed in "remind", "remind remind", "remind remind", "remind remind give_up":
             self.engine.advance("1h")
@@ -41,16 +66,26 @@ class Events(Playing):
         self.assertEqual((run.at, self.offered("A")), ("completed", []))
 
     def test_a_token_from_a_boundary_event_outlives_its_task(self):
-        run = self.play("start A done; asked B", asked=boundary("A", trigger("message", "ask"), interrupts=False))
+        run = self.play(
+            "start A done; asked B", asked=boundary("A", trigger("message", "ask"), interrupts=False)
+        )
         self.engine.signal("ask")
         self.engine.signal("ask")
         self.finish("A")
         self.assertEqual((run.at, self.engine.signal("ask")["woken"]), ("B B", 0))
 
     def test_a_message_goes_to_one_run_and_a_signal_to_all(self):
-        self.redraw("start message signal end", message=catching(trigger("message", "m")), signal=catching(trigger("signal", "s")))
+        self.redraw(
+            "start message signal end",
+            message=catching(trigger("message", "m")),
+            signal=catching(trigger("signal", "s")),
+        )
         runs = [self.start(businessKey=key) for key in "ab"]
-        sender = draw("start send Hold shout", send=throwing(trigger("message", "m")), shout=ending(trigger("signal", "s")))
+        sender = draw(
+            "start send Hold shout",
+            send=throwing(trigger("message", "m")),
+            shout=ending(trigger("signal", "s")),
+        )
         self.deploy(process("sender", sender))
         self.engine.start("sender", {"businessKey": "b"})
         self.assertEqual([run.at for run in runs], ["message", "signal"])
@@ -68,7 +103,9 @@ class Events(Playing):
             self.engine.signal("each", broadcast=kind == "signal")
             each = throwing(trigger(kind, "each"))
             seen = triggered("start2 seen", trigger(kind, "each"), False)
-            self.redraw("start Before sub", sub=inside("and x; and y; and z", x=each, y=each, z=each, watcher=seen))
+            self.redraw(
+                "start Before sub", sub=inside("and x; and y; and z", x=each, y=each, z=each, watcher=seen)
+            )
             run = self.start()
             self.engine.signal("each", broadcast=kind == "signal")
             self.finish("Before")
@@ -77,7 +114,11 @@ class Events(Playing):
     def test_a_message_for_camunda_8_may_come_early(self):
         subscription = extensions(element("zeebe:subscription", correlationKey="=order.id"))
         paid = catching(element("messageEventDefinition", messageRef="m"))
-        self.deploy(node("message", "m", subscription, name="paid"), process(self.name, draw("start A paid", paid=paid)), zeebe=ZEEBE)
+        self.deploy(
+            node("message", "m", subscription, name="paid"),
+            process(self.name, draw("start A paid", paid=paid)),
+            zeebe=ZEEBE,
+        )
         early, other = self.start(order={"id": 7}), self.start(order={"id": 8})
         self.engine.signal("paid", "7")
         self.finish("A", "A")
@@ -85,7 +126,9 @@ class Events(Playing):
 
     def test_multiple_events(self):
         both = trigger("message", "x"), trigger("message", "y")
-        run = self.play("start any all end", any=catching(*both), all=catching(*both, parallelMultiple="true"))
+        run = self.play(
+            "start any all end", any=catching(*both), all=catching(*both, parallelMultiple="true")
+        )
         for name, at in ("y", "all all"), ("x", "all"), ("y", "completed"):
             self.engine.signal(name)
             self.assertEqual(run.at, at)
@@ -94,7 +137,8 @@ class Events(Playing):
         for condition in "${n > 1}", "=n > 1", "=over":
             run = self.play(
                 "start and big a; and A B end; hot b",
-                big=catching(conditional(condition)), hot=boundary("B", conditional("${n > 2}"), interrupts=False),
+                big=catching(conditional(condition)),
+                hot=boundary("B", conditional("${n > 2}"), interrupts=False),
             )
             run.set(n=0, over=None)
             self.assertEqual(run.at, "A big", condition)
@@ -106,10 +150,14 @@ class Events(Playing):
             self.assertEqual((run.at, run.passed), ("completed", "a b b"))
 
     def test_the_nearest_catch_takes_an_error(self):
-        noted = trigger("error", **{"camunda:errorCodeVariable": "code", "camunda:errorMessageVariable": "why"})
+        noted = trigger(
+            "error", **{"camunda:errorCodeVariable": "code", "camunda:errorMessageVariable": "why"}
+        )
         self.redraw(
-            "start sub end; any other; named outer", sub=inside("A; B; near inner", near=boundary("A", trigger("error", "a"))),
-            any=boundary("sub", noted), named=boundary("sub", trigger("error", "b")),
+            "start sub end; any other; named outer",
+            sub=inside("A; B; near inner", near=boundary("A", trigger("error", "a"))),
+            any=boundary("sub", noted),
+            named=boundary("sub", trigger("error", "b")),
         )
         for code, at, passed in ("a", "B", "inner"), ("b", "completed", "outer"), ("c", "completed", "other"):
             run = self.start()
@@ -119,15 +167,25 @@ class Events(Playing):
         self.assertEqual({e["type"] for e in self.engine.history(run.id) if e["task"] == "sub"}, {"process"})
 
     def test_an_error_that_nothing_catches_fails_the_run(self):
-        run = self.play("start sub; other never", sub=inside("start2 bad", bad=ending(trigger("error", "x"))), other=boundary("sub", trigger("error", "y")))
+        run = self.play(
+            "start sub; other never",
+            sub=inside("start2 bad", bad=ending(trigger("error", "x"))),
+            other=boundary("sub", trigger("error", "y")),
+        )
         self.assertEqual(run.at, "failed at bad: x")
 
     def test_errors_and_escalations_of_a_called_process(self):
-        called = draw("start2 warn A stop B", warn=throwing(trigger("escalation", "warn")), stop=throwing(trigger("escalation", "stop")))
+        called = draw(
+            "start2 warn A stop B",
+            warn=throwing(trigger("escalation", "warn")),
+            stop=throwing(trigger("escalation", "stop")),
+        )
         caller = draw(
-            "start call; warned a; stopped b; failed c", call=shape("callActivity", calledElement="callee"),
+            "start call; warned a; stopped b; failed c",
+            call=shape("callActivity", calledElement="callee"),
             warned=boundary("call", trigger("escalation", "warn"), interrupts=False),
-            stopped=boundary("call", trigger("escalation")), failed=boundary("call", trigger("error", "x")),
+            stopped=boundary("call", trigger("escalation")),
+            failed=boundary("call", trigger("error", "x")),
         )
         self.deploy(process(self.name, caller), process("callee", called))
         run = self.start()
@@ -136,32 +194,55 @@ class Events(Playing):
         run = self.start()
         self.throw("A", "x")
         self.assertEqual((run.at, run.passed), ("completed", "a c"))
-        self.assertEqual([child["status"] for child in self.engine.items("/v1/runs", flow="callee")], ["cancelled"] * 2)
+        self.assertEqual(
+            [child["status"] for child in self.engine.items("/v1/runs", flow="callee")], ["cancelled"] * 2
+        )
 
     def test_an_error_goes_through_callers_that_do_not_catch_it(self):
         def calling(name):
             return shape("callActivity", calledElement=name)
 
         self.deploy(
-            process(self.name, draw("start call; oops a", call=calling("middle"), oops=boundary("call", trigger("error", "x")))),
+            process(
+                self.name,
+                draw(
+                    "start call; oops a", call=calling("middle"), oops=boundary("call", trigger("error", "x"))
+                ),
+            ),
             process("middle", draw("start2 call2", call2=calling("inner"))),
             process("inner", draw("start3 A")),
         )
         for code, at, status in ("x", "completed", "cancelled"), ("y", "failed at call: y", "failed"):
             run = self.start()
             self.throw("A", code)
-            self.assertEqual((run.at, self.engine.items("/v1/runs", flow="inner")[-1]["status"]), (at, status))
+            self.assertEqual(
+                (run.at, self.engine.items("/v1/runs", flow="inner")[-1]["status"]), (at, status)
+            )
 
     def test_escalations(self):
         up = throwing(trigger("escalation", "up"))
         self.assertEqual(self.play("start up a", up=up).passed, "a")
         for interrupts, passed in (False, ["after", "caught", "rest"]), (True, ["caught"]):
-            seen = boundary("sub", trigger("escalation", "up", **{"camunda:escalationCodeVariable": "code"}), interrupts=interrupts)
-            run = self.play("start sub after; seen caught", sub=inside("deep", deep=inside("start2 up rest", up=up)), seen=seen)
-            self.assertEqual((run.at, sorted(run.passed.split()), run.variables), ("completed", passed, {"code": "up"}))
+            seen = boundary(
+                "sub",
+                trigger("escalation", "up", **{"camunda:escalationCodeVariable": "code"}),
+                interrupts=interrupts,
+            )
+            run = self.play(
+                "start sub after; seen caught",
+                sub=inside("deep", deep=inside("start2 up rest", up=up)),
+                seen=seen,
+            )
+            self.assertEqual(
+                (run.at, sorted(run.passed.split()), run.variables), ("completed", passed, {"code": "up"})
+            )
 
     def test_event_subprocesses(self):
-        sub = inside("A", note=triggered("start2 B", trigger("message", "note"), False), stop=triggered("start3 C", trigger("message", "stop")))
+        sub = inside(
+            "A",
+            note=triggered("start2 B", trigger("message", "note"), False),
+            stop=triggered("start3 C", trigger("message", "stop")),
+        )
         run = self.play("start sub after", sub=sub)
         self.engine.signal("note")
         self.engine.signal("note")
@@ -182,7 +263,11 @@ class Events(Playing):
         self.assertEqual((run.at, run.passed), ("completed", "caught"))
 
     def test_a_boundary_event_ends_all_instances(self):
-        run = self.play("start A never; oops caught", A=work(instances(text("loopCardinality", "3"))), oops=boundary("A", trigger("error")))
+        run = self.play(
+            "start A never; oops caught",
+            A=work(instances(text("loopCardinality", "3"))),
+            oops=boundary("A", trigger("error")),
+        )
         self.finish("A")
         self.throw("A", "x")
         self.assertEqual((run.at, run.passed), ("completed", "caught"))
@@ -204,15 +289,28 @@ class Events(Playing):
 
     def test_a_subprocess_with_a_handler_sees_to_its_inside(self):
         undo = throwing(COMPENSATE)
-        run = self.play("", undoable("start sub undo", "sub", sub=shape("subProcess", undoable("b", "b")), undo=undo))
+        run = self.play(
+            "", undoable("start sub undo", "sub", sub=shape("subProcess", undoable("b", "b")), undo=undo)
+        )
         self.assertEqual(run.passed, "b un_sub")
         own = triggered("start2 before inner after", COMPENSATE, inner=undo)
-        run = self.play("start sub undo", sub=shape("subProcess", undoable("b c", "b", "c", own=own)), undo=undo)
+        run = self.play(
+            "start sub undo", sub=shape("subProcess", undoable("b c", "b", "c", own=own)), undo=undo
+        )
         self.assertEqual(run.passed, "b c before un_c un_b after")
 
     def test_what_was_interrupted_is_not_compensated(self):
         sub = shape("subProcess", undoable("b A", "b"))
-        run = self.play("", undoable("start a sub; oops undo", "a", sub=sub, oops=boundary("sub", trigger("error")), undo=throwing(COMPENSATE)))
+        run = self.play(
+            "",
+            undoable(
+                "start a sub; oops undo",
+                "a",
+                sub=sub,
+                oops=boundary("sub", trigger("error")),
+                undo=throwing(COMPENSATE),
+            ),
+        )
         self.throw("A", "x")
         self.assertEqual(run.passed, "a b un_a")
 
@@ -231,8 +329,16 @@ class Events(Playing):
             self.assertEqual((run.at, run.passed), ("completed", passed))
 
     def test_each_instance_is_compensated_with_its_own_variables(self):
-        each = work(mappings({"seat": "${item * 10}"}, {}), instances(c_collection="items", c_elementVariable="item", isSequential="true"))
-        self.redraw("", undoable("start A change undo end", "A", A=each, change=setting("now", "1"), undo=throwing(COMPENSATE)))
+        each = work(
+            mappings({"seat": "${item * 10}"}, {}),
+            instances(c_collection="items", c_elementVariable="item", isSequential="true"),
+        )
+        self.redraw(
+            "",
+            undoable(
+                "start A change undo end", "A", A=each, change=setting("now", "1"), undo=throwing(COMPENSATE)
+            ),
+        )
         run = self.start(items=[1, 2], now=0)
         self.finish("A", "A")
         for item in 2, 1:
@@ -242,8 +348,12 @@ class Events(Playing):
 
     def test_cancelling_a_transaction(self):
         cancel = trigger("cancel")
-        booking = shape("transaction", undoable("A B xor ?fails stop; xor ! end2; C", "A", stop=ending(cancel)))
-        self.redraw("start booking booked; cancelled sorry", booking=booking, cancelled=boundary("booking", cancel))
+        booking = shape(
+            "transaction", undoable("A B xor ?fails stop; xor ! end2; C", "A", stop=ending(cancel))
+        )
+        self.redraw(
+            "start booking booked; cancelled sorry", booking=booking, cancelled=boundary("booking", cancel)
+        )
         run = self.start()
         self.finish("A", "B", fails=True)
         self.assertEqual((run.at, run.passed), ("UnA", ""))
@@ -253,6 +363,18 @@ class Events(Playing):
         run = self.start()
         self.finish("A", "B", "C", fails=False)
         self.assertEqual((run.at, run.passed), ("completed", "booked"))
+
+    def test_a_handler_that_fails_is_retried_even_after_a_migration(self):
+        undo = throwing(COMPENSATE)
+        run = self.play("", undoable("start a A undo old", "a", "A", undo=undo))
+        self.finish("A")
+        self.throw("UnA", "busy")
+        self.assertEqual(run.at, "failed at UnA: busy")
+        self.redraw("", undoable("start a A undo new", "a", "A", undo=undo))
+        run.act("migrate")
+        run.act("retry")
+        self.finish("UnA")
+        self.assertEqual((run.at, run.passed), ("completed", "a un_a new"))
 
     def test_cancelling_a_run_compensates_nothing(self):
         run = self.play("", undoable("start a A", "a"))

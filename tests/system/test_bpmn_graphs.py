@@ -1,8 +1,24 @@
 """Tokens in a process: gateways, subprocesses, loops, calls, mappings and scripts."""
 
 from drawings import (
-    Playing, Run, Shape, boundary, catching, draw, ending, inside, instances, mappings, script, setting, shape, text,
-    throwing, timer, trigger, work,
+    Playing,
+    Run,
+    Shape,
+    boundary,
+    catching,
+    draw,
+    ending,
+    inside,
+    instances,
+    mappings,
+    script,
+    setting,
+    shape,
+    text,
+    throwing,
+    timer,
+    trigger,
+    work,
 )
 from flows import assign, element, flow, task
 from models import extensions, process
@@ -10,7 +26,9 @@ from stores import OnPostgres
 
 
 def looping(condition: str = "", **attributes: object) -> str:
-    return element("standardLoopCharacteristics", condition and text("loopCondition", condition), **attributes)
+    return element(
+        "standardLoopCharacteristics", condition and text("loopCondition", condition), **attributes
+    )
 
 
 def calling(name: str, *passings: str) -> Shape:
@@ -51,7 +69,9 @@ class Graphs(Playing):
         link = trigger("link", name="on")
         run = self.play(
             "start and a or joined; and A end; late leave; enter and2 or; and b and2",
-            late=boundary("A", timer("PT1H")), leave=throwing(link), enter=catching(link),
+            late=boundary("A", timer("PT1H")),
+            leave=throwing(link),
+            enter=catching(link),
         )
         self.assertEqual(run.at, "A and2 or")
         self.engine.advance("1h")
@@ -66,7 +86,9 @@ class Graphs(Playing):
 
     def test_complex_gateway_swallows_late_tokens_and_fires_again(self):
         quorum = shape("complexGateway", text("activationCondition", "${activationCount >= 2}"))
-        run = self.play("start xor and A two Next xor2 ?again xor; and B two; and C two; xor2 ! end", two=quorum)
+        run = self.play(
+            "start xor and A two Next xor2 ?again xor; and B two; and C two; xor2 ! end", two=quorum
+        )
         for again in True, False:
             self.finish("A")
             self.assertEqual(run.at, "B C two")
@@ -80,7 +102,8 @@ class Graphs(Playing):
     def test_event_based_gateway(self):
         self.redraw(
             "start race paid a end; race told b end; race late c end",
-            paid=shape("receiveTask", messageRef="message_paid"), told=catching(trigger("signal", "told")),
+            paid=shape("receiveTask", messageRef="message_paid"),
+            told=catching(trigger("signal", "told")),
             late=catching(timer("P1D")),
         )
         first, second = self.start(businessKey="1"), self.start(businessKey="2")
@@ -95,7 +118,9 @@ class Graphs(Playing):
         self.assertEqual(self.start(n=0).passed, "t always none")
 
     def test_token_quantities(self):
-        run = self.play("start a b c", a=shape("task", completionQuantity=5), b=shape("task", startQuantity=2))
+        run = self.play(
+            "start a b c", a=shape("task", completionQuantity=5), b=shape("task", startQuantity=2)
+        )
         self.assertEqual((sorted(run.passed.split()), run.at), (["a", "b", "b", "c", "c"], "b"))
 
     def test_subprocess_ends_with_its_last_token(self):
@@ -153,7 +178,10 @@ class Graphs(Playing):
         error = self.start(names=5).read()["error"]
         self.assertHas(error, task="A", message="collection must yield a list, not the number 5")
         run = self.start(names=["x", "y"])
-        seen = [(i["input"]["name"], i["input"]["loopCounter"], i["input"]["nrOfInstances"]) for i in self.offered("A")]
+        seen = [
+            (i["input"]["name"], i["input"]["loopCounter"], i["input"]["nrOfInstances"])
+            for i in self.offered("A")
+        ]
         self.assertEqual(seen, [("x", 0, 2), ("y", 1, 2)])
         self.finish("A", "A", last=1)
         self.assertEqual((run.at, run.variables), ("completed", {"names": ["x", "y"], "last": 1}))
@@ -176,14 +204,21 @@ class Graphs(Playing):
             ("One", True, ["each", "told"]),
         ]:
             reference = {f"{behaviour.lower()}BehaviorEventRef": "done"}
-            loop = instances(text("loopCardinality", "2"), isSequential="true", behavior=behaviour, **reference)
+            loop = instances(
+                text("loopCardinality", "2"), isSequential="true", behavior=behaviour, **reference
+            )
             seen = boundary("each", trigger("signal", "done"), interrupts=interrupts)
-            self.deploy(done, process(self.name, draw("start each after; seen told", each=shape("task", loop), seen=seen)))
+            self.deploy(
+                done,
+                process(self.name, draw("start each after; seen told", each=shape("task", loop), seen=seen)),
+            )
             self.assertEqual(sorted(self.start().passed.split()), passed)
 
     def test_mappings_of_camunda_7(self):
         names = element("camunda:list", text("camunda:value", "${name}"), text("camunda:value", "b"))
-        mapped = mappings({"name": "Dear ${name}", "names": names}, {"total": "${price * 2}", "said": "${name}"})
+        mapped = mappings(
+            {"name": "Dear ${name}", "names": names}, {"total": "${price * 2}", "said": "${name}"}
+        )
         self.redraw("start A end", A=work(mapped))
         run = self.start(name="Ada")
         self.assertHas(self.offered("A")[0]["input"], name="Dear Ada", names=["Dear Ada", "b"])
@@ -194,15 +229,29 @@ class Graphs(Playing):
         def zeebe(tag, *children, **attributes):
             return element(f"zeebe:{tag}", *children, **attributes)
 
-        loop = zeebe("loopCharacteristics", inputCollection="=lines[count > 0]", inputElement="line",
-                     outputCollection="prices", outputElement="=price")
-        mapped = zeebe("ioMapping", zeebe("input", source="=upper case(line.sku)", target="item.code"),
-                       zeebe("input", source="${as is}", target="note"),
-                       zeebe("output", source="=each * line.count", target="price"))
+        loop = zeebe(
+            "loopCharacteristics",
+            inputCollection="=lines[count > 0]",
+            inputElement="line",
+            outputCollection="prices",
+            outputElement="=price",
+        )
+        mapped = zeebe(
+            "ioMapping",
+            zeebe("input", source="=upper case(line.sku)", target="item.code"),
+            zeebe("input", source="${as is}", target="note"),
+            zeebe("output", source="=each * line.count", target="price"),
+        )
         self.redraw(
             "start A add xor ?=total>0.3 dear; xor ! pause cheap",
-            A=shape("serviceTask", extensions(zeebe("taskDefinition", type="work"), mapped), instances(extensions(loop))),
-            add=shape("scriptTask", extensions(zeebe("script", expression="=sum(prices)", resultVariable="total"))),
+            A=shape(
+                "serviceTask",
+                extensions(zeebe("taskDefinition", type="work"), mapped),
+                instances(extensions(loop)),
+            ),
+            add=shape(
+                "scriptTask", extensions(zeebe("script", expression="=sum(prices)", resultVariable="total"))
+            ),
             pause=catching(timer('=duration("PT1H") * count(prices)')),
         )
         lines = [{"sku": "a", "count": 1}, {"sku": "b", "count": 0}, {"sku": "c", "count": 2}]
@@ -211,7 +260,9 @@ class Graphs(Playing):
         self.answer("A", "complete", {"output": {"each": 0.1}}, 1)
         self.finish("A", each=0.1)
         self.engine.advance("119m")
-        self.assertEqual((run.at, run.variables), ("pause", {"lines": lines, "prices": [0.1, 0.2], "total": 0.3}))
+        self.assertEqual(
+            (run.at, run.variables), ("pause", {"lines": lines, "prices": [0.1, 0.2], "total": 0.3})
+        )
         self.engine.advance("1m")
         self.assertEqual(run.passed, "cheap")
 
@@ -245,13 +296,20 @@ class Graphs(Playing):
         source = """
             execution.setVariable("sum", execution.getVariable("a") + a);
             execution.removeVariable("gone");
-            log(`${execution.getCurrentActivityId()} ${execution.getProcessBusinessKey()} ${execution.getVariable("no")}`);
+            const key = execution.getProcessBusinessKey();
+            log(`${execution.getCurrentActivityId()} ${key} ${execution.getVariable("no")}`);
             if (a > 1) throw new BpmnError("big", "too big");
             execution.hasVariable("a")"""
-        self.redraw("start js end; oops caught", js=script(source, c_resultVariable="had"), oops=boundary("js", trigger("error", "big")))
+        self.redraw(
+            "start js end; oops caught",
+            js=script(source, c_resultVariable="had"),
+            oops=boundary("js", trigger("error", "big")),
+        )
         run = self.start(a=1, gone=0, businessKey="K")
         self.assertEqual(run.variables, {"a": 1, "businessKey": "K", "sum": 2, "had": True})
-        self.assertEqual([e["message"] for e in self.engine.history(run.id) if e["event"] == "log"], ["js K null"])
+        self.assertEqual(
+            [e["message"] for e in self.engine.history(run.id) if e["event"] == "log"], ["js K null"]
+        )
         self.assertEqual(self.start(a=2).passed, "caught")
 
 

@@ -83,7 +83,8 @@ static void add_wait(struct reader *b, struct chain *chain, struct piece *event,
         if (!own_text(b, child_named(definition, "condition")))
             find_fault(b, definition, "this event has no condition; give it one");
         if (camunda_text(b, definition, "variableName") || camunda_text(b, definition, "variableEvents"))
-            warn_of(b, definition, "it fires when its condition turns true, whichever variable has changed and how");
+            warn_of(b, definition,
+                    "it fires when its condition turns true, whichever variable has changed and how");
         task_give(b, wait, "condition", read_formula(b, child_named(definition, "condition"), "condition"));
     } else if (!catching->is_cancel) {
         catching->code = error_code(b, definition);
@@ -180,10 +181,9 @@ static struct chain begin_catch(struct reader *b, struct step *step, struct piec
     return chain;
 }
 
-static const struct xml_element *error_way(struct ways ways, size_t index) {
-    const struct xml_element *definition = ways.definitions.items[index];
-    return ways.count == ways.definitions.count && xml_is(definition, "errorEventDefinition") ? definition
-                                                                                              : NULL;
+static bool is_error_way(struct ways ways, size_t index) {
+    return ways.count == ways.definitions.count &&
+           xml_is(ways.definitions.items[index], "errorEventDefinition");
 }
 
 static void add_fork(struct reader *b, struct chain *chain, struct piece *event, const struct step_kind *kind,
@@ -197,13 +197,13 @@ void boundary_make(struct reader *b, struct step *guard, struct piece *event) {
     bool interrupts = attribute_flag(b, event->xml, "cancelActivity", true) ||
                       event_definition(b, event, "cancelEventDefinition");
     for (size_t i = 0; i < ways.count; i++) {
-        const struct xml_element *error = error_way(ways, i);
-        struct chain chain =
-            error ? begin_catch(b, guard, event, error) : chain_of_watch(b, guard, interrupts);
-        if (!error)
+        bool is_error = is_error_way(ways, i);
+        struct chain chain = is_error ? begin_catch(b, guard, event, ways.definitions.items[i])
+                                      : chain_of_watch(b, guard, interrupts);
+        if (!is_error)
             add_way(b, &chain, event, ways, i,
                     (struct catching){interrupts ? NULL : &event->node.entry, .is_watcher = true});
-        if (error || interrupts)
+        if (is_error || interrupts)
             chain_add_goto(b, &chain, event, &event->node);
         else
             add_fork(b, &chain, event, &fork_kind, &event->node);
@@ -216,15 +216,15 @@ static void watch_for_start(struct reader *b, struct step *graph, struct piece *
     struct ways ways = ways_of(b, start);
     bool interrupts = attribute_flag(b, start->xml, "isInterrupting", true);
     for (size_t i = 0; i < ways.count; i++) {
-        const struct xml_element *error = error_way(ways, i);
-        struct chain chain =
-            error ? begin_catch(b, graph, start, error) : (struct chain){(struct step_list *)plan->watchers};
-        if (!error) {
+        bool is_error = is_error_way(ways, i);
+        struct chain chain = is_error ? begin_catch(b, graph, start, ways.definitions.items[i])
+                                      : (struct chain){(struct step_list *)plan->watchers};
+        if (!is_error) {
             add_way(b, &chain, start, ways, i,
                     (struct catching){interrupts ? NULL : &subprocess->node.entry, &subprocess->node, true});
             *ARENA_PUSH(b->r->arena, plan->firsts, plan->first_count) = chain.first;
         }
-        add_fork(b, &chain, start, interrupts && !error ? &interrupt_kind : &fork_kind, &subprocess->node);
+        add_fork(b, &chain, start, interrupts && !is_error ? &interrupt_kind : &fork_kind, &subprocess->node);
     }
 }
 

@@ -268,7 +268,8 @@ static void note_compensating(struct reader *b, struct piece *container, struct 
         give_handler(b, container, subprocess);
         if (!container->node.container)
             warn_of(b, subprocess->xml,
-                    "this can never run, as a whole process is not compensated; give its call activity a handler");
+                    "this can never run, as a whole process is not compensated; give its call activity a "
+                    "handler");
     }
 }
 

@@ -32,7 +32,8 @@ static bool has_one_way(const struct node *node) {
 }
 
 /* An ad hoc subprocess tests its `completion` when a token ends, and must do so after each activity. */
-static void make_steps(struct reader *b, struct step_list *tokens, struct piece *piece, const struct argument *completion) {
+static void make_steps(struct reader *b, struct step_list *tokens, struct piece *piece,
+                       const struct argument *completion) {
     struct chain chain = {piece->is_handler ? piece->undo : tokens};
     turn_to(b, piece);
     make_node(b, &chain, piece);

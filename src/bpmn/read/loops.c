@@ -23,7 +23,8 @@ static void open_standard(struct reader *b, struct chain *chain, struct piece *p
     repetition->inside = chain_inside(b, nest);
 }
 
-static struct argument *variable_named(struct reader *b, const struct xml_element *at, const char *purpose, const char *name) {
+static struct argument *variable_named(struct reader *b, const struct xml_element *at, const char *purpose,
+                                       const char *name) {
     return name ? argument_of(b, at, purpose, expression_of_variable(b->r->arena, name, true)) : NULL;
 }
 
@@ -147,8 +148,8 @@ void loop_close(struct reader *b, struct piece *piece, struct repetition *loop) 
     if (keyword_equal(behaviour_of(b, xml), "None"))
         throw_if(b, piece, loop, read_value(b, xml, "behavior", "${true}"),
                  referred_global(b, xml, "noneBehaviorEventRef"));
-    EACH_CHILD(each, keyword_equal(behaviour_of(b, xml), "Complex") ? xml : NULL) {
-        if (!xml_is(each, "complexBehaviorDefinition"))
+    EACH_CHILD(each, xml) {
+        if (!xml_is(each, "complexBehaviorDefinition") || !keyword_equal(behaviour_of(b, xml), "Complex"))
             continue;
         const struct argument *condition = read_formula(b, child_named(each, "condition"), "condition");
         throw_if(b, piece, loop, condition ? condition : read_value(b, xml, "behavior", "${true}"),

@@ -68,7 +68,8 @@ static const char *key_of(const struct activation *task) {
 static void open_wait(struct activation *task, enum look_back look_back, int64_t last_signal) {
     task_request(task, (struct request){REQUEST_OPEN_WAIT, .wants_answer = look_back != LOOK_BACK_NONE,
                                         .wait = {task_text(task, SIGNAL_NAME), key_of(task), look_back,
-                                                 catching_of(task)->is_message, TIME_NEVER, .last_signal = last_signal}});
+                                                 catching_of(task)->is_message, TIME_NEVER,
+                                                 .last_signal = last_signal}});
 }
 
 static void arm_signal(struct activation *task) {
@@ -105,7 +106,8 @@ static void test_condition(struct activation *task) {
     const struct argument *condition = task_step(task)->config.arguments[CONDITION_TEST];
     json_t *value = NULL;
     struct error error;
-    bool is_valid = process_evaluate(task->thread, NULL, condition, &value, &error), holds = json_is_true(value);
+    bool is_valid = process_evaluate(task->thread, NULL, condition, &value, &error),
+         holds = json_is_true(value);
     if (is_valid && value && !json_is_boolean(value) && !json_is_null(value))
         is_valid = process_test(task->thread, NULL, condition, &holds, &error);
     if (!is_valid && error.kind != ERROR_MISSING) {

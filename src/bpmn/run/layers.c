@@ -86,12 +86,11 @@ static bool assign(struct thread *thread, const struct assignments *how, const c
     const char *dot = how->follows_paths ? strchr(name, '.') : NULL;
     if (dot) {
         name = arena_copy(run->arena, name, (size_t)(dot - name));
-        struct variable *old =
-            defines ? map_get(&frame->variables, name) : frame_find(frame, name);
+        struct variable *old = defines ? map_get(&frame->variables, name) : frame_find(frame, name);
         value = with_member(run->arena, old ? variable_value(run, old) : NULL, dot + 1, value);
     }
     return defines ? variable_define(run, frame, name, value, error)
-                                       : variable_set(run, frame, name, value, error);
+                   : variable_set(run, frame, name, value, error);
 }
 
 static void begin_assign(struct thread *thread) {

@@ -20,8 +20,8 @@ extern const struct step_kind assign_kind;
 
 enum assignment {
     ASSIGN_PLAINLY,
-    ASSIGN_LOCALS,  /* of the nest around it */
-    ASSIGN_OUTSIDE, /* of that nest, though it may have one of the same name */
+    ASSIGN_LOCALS,   /* of the nest around it */
+    ASSIGN_OUTSIDE,  /* of that nest, though it may have one of the same name */
     ASSIGN_INSTANCE, /* of the instance around that nest */
 };
 

@@ -107,4 +107,5 @@ static void begin_stop(struct thread *token) {
     }
 }
 
-const struct step_kind stop_kind = {.element = {"event"}, .methods = &(const struct step_methods){.begin = begin_stop}};
+const struct step_kind stop_kind = {.element = {"event"},
+                                    .methods = &(const struct step_methods){.begin = begin_stop}};

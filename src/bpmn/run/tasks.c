@@ -45,10 +45,12 @@ static void call(struct activation *task) {
     execute_with(task, &subflow_activity, passing_give(task, &exchange_of(task)->in, NULL));
 }
 
-/* An error that the caller catches is a way for a process to end, and leaves nothing for an operator to mend. */
+/* An error that the caller catches is a way for a process to end, and leaves nothing for an operator to mend.
+ */
 static void end_if_caught(struct activation *task) {
     const struct param_spec *name = param_find(subflow_activity.params, "flow");
-    const struct flow *called = catalogue_flow(task_catalogue(task), task_text(task, (size_t)(name - subflow_activity.params.specs)));
+    const struct flow *called =
+        catalogue_flow(task_catalogue(task), task_text(task, (size_t)(name - subflow_activity.params.specs)));
     if (task->survives_failure && called && called->body.first && called->body.first->kind == &graph_kind &&
         failure_catcher(task->thread, task->failure.code))
         subflow_activity.handlers->on_cancel(task);
