@@ -94,7 +94,9 @@ def round_trips() -> Figures:
         if len(listing()["items"]) != RUNS:
             raise RuntimeError("the throttle has not held half of the runs back")
         yield "a list", str(relay.count(listing))
-        yield "all pass a throttle", str(relay.count(partial(engine.call, "POST", "/v1/clock", {"advance": "1h"})))
+        yield "all pass a throttle", str(
+            relay.count(partial(engine.call, "POST", "/v1/clock", {"advance": "1h"}))
+        )
         if listing()["items"]:
             raise RuntimeError("some have not passed")
         engine.deploy("".join(deployments.flow(n, 0) for n in range(RUNS)))
@@ -144,6 +146,6 @@ def cluster() -> Figures:
         engines = []
         for count in 1, 2, 3:
             engines.append(stack.enter_context(serve(flow, None, *relay.options, logs=False)))
-            rate = sum(pool.map(lambda each: each.runs_per_second("count", rates.CLIENTS, rates.SECONDS), engines))
+            rate = sum(pool.map(partial(Engine.runs_per_second, flow="count", clients=64, seconds=5), engines))
             alone = alone or rate
             yield f"{count} of them", f"{rate:,.0f} runs/s, {rate / alone:.2f} times"

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 PROGRAM = Path(os.environ.get("TARRY", Path(__file__).resolve().parents[1] / "build/tarry"))
-DRIVER = Path(__file__).with_name("start.lua")
+HERE = Path(__file__).parent
 TOKEN = "benchmark"
 SPAWN_BATCH = 20_000
 
@@ -106,10 +106,13 @@ class Engine:
 
     def runs_per_second(self, flow: str, clients: int, seconds: int) -> float:
         """Each client starts a run, and the next when that has ended. Python is too slow to do this."""
+        return self.requests_per_second("start.lua", clients, seconds, flow)
+
+    def requests_per_second(self, script: str, clients: int, seconds: int, *arguments: str) -> float:
         url = f"http://{self._connection.host}:{self._connection.port}/v1/runs?wait=30s"
-        options = ["-t1", f"-c{clients}", f"-d{seconds}s", "--timeout", "30s", "-s", str(DRIVER)]
+        options = ["-t1", f"-c{clients}", f"-d{seconds}s", "--timeout", "30s", "-s", str(HERE / script)]
         try:
-            report = subprocess.check_output(["wrk", *options, url, "--", TOKEN, flow], text=True)
+            report = subprocess.check_output(["wrk", *options, url, "--", TOKEN, *arguments], text=True)
         except FileNotFoundError:
             sys.exit("wrk is missing; install it with: scripts/setup test")
         if "Non-2xx" in report or "Socket errors" in report:

@@ -75,6 +75,16 @@ def workers() -> Figures:
                 thread.join()
 
 
+def signals() -> Figures:
+    """A start, a signal and the result, as fast as wrk can ask"""
+    wait = task("signal_wait", "wait", "<signal>go</signal><correlation>{{run_id()}}</correlation>")
+    with serve(f'<flow name="signalled">{wait}</flow>') as engine:
+        rate = engine.requests_per_second("signal.lua", CLIENTS, SECONDS) / 3
+        if engine.call("GET", "/v1/runs?status=waiting&brief=true")["count"] > 2 * CLIENTS:
+            raise RuntimeError("the signals have not woken their runs")
+    yield f"{CLIENTS} clients", f"{rate:,.0f} runs/s"
+
+
 def timers() -> Figures:
     """How late sleeps of two seconds end, when many have begun at once"""
     note = '<var name="{0}">{{{{now()}}}}</var>'
