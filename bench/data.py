@@ -77,7 +77,7 @@ def growth() -> Figures:
         small, medium, large = (
             processor_seconds(engine, "each", rows=rows(n), total=0) for n in (100, 1000, 10_000)
         )
-        yield "a script for each of 1,000 rows", f"{medium:.3f} s, {medium / small:.1f} times 100 (12 at most)"
+        yield "a script for 1,000 rows", f"{medium:.3f} s, {medium / small:.1f} times 100 (12 at most)"
         yield "and of 10,000", f"{large:.3f} s, {large / medium:.1f} times 1,000 (12 at most)"
         for name in "scripts", "waits":
             cost = partial(processor_seconds, engine, name, i=0, total=0, item=item)
