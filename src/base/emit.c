@@ -24,9 +24,15 @@ void emit_escaped(struct buffer *out, const char *text) {
     }
 }
 
+/* Most texts are short and plain, and are copied while that is checked. */
 static void add_quoted(struct buffer *out, const char *text) {
-    buffer_add_char(out, '"');
-    emit_escaped(out, text);
+    enum { SHORT_BYTES = 40 };
+    char *begin = buffer_reserve(out, SHORT_BYTES + 2), *at = begin;
+    for (*at++ = '"'; at <= begin + SHORT_BYTES && !needs_escape(*text);)
+        *at++ = *text++;
+    out->length += (size_t)(at - begin);
+    if (*text)
+        emit_escaped(out, text);
     buffer_add_char(out, '"');
 }
 

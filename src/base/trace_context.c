@@ -35,7 +35,9 @@ static const char *read_state(struct arena *arena, const char *state) {
 }
 
 struct trace_context trace_context_read(struct arena *arena, const char *parent, const char *state) {
-    parent = parent && is_printable(parent) ? text_change_case(arena, text_trim(arena, parent), false) : "";
+    if (!parent)
+        return (struct trace_context){0};
+    parent = is_printable(parent) ? text_change_case(arena, text_trim(arena, parent), false) : "";
     if (!is_parent(parent))
         return (struct trace_context){0};
     return (struct trace_context){arena_format(arena, "00%.*s", PARENT_BYTES - 2, parent + 2),

@@ -15,7 +15,11 @@ const char *task_output_name(const struct activation *task, size_t output) {
         return NULL;
     if (spec->stem)
         stem = task_text(task, (size_t)(param_find(type->params, spec->stem) - type->params.specs));
-    return stem && spec->suffix ? arena_format(task_arena(task), "%s%s", stem, spec->suffix) : stem;
+    if (!stem || !spec->suffix)
+        return stem;
+    char *name = arena_allocate_raw(task_arena(task), strlen(stem) + strlen(spec->suffix) + 1);
+    stpcpy(stpcpy(name, stem), spec->suffix);
+    return name;
 }
 
 static void count_as_wait(struct thread *thread) {

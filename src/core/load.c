@@ -10,14 +10,34 @@ void stored_expect(bool holds, const char *otherwise) {
         run_damaged(otherwise);
 }
 
-int64_t stored_count(const json_t *stored, const char *key) {
-    int64_t count = value_integer_at(stored, key);
+/* The members of an object, by the letters that are their names. Most are absent, and every turn looks for
+ * all of them in each of its runs, which Jansson's tables make slow. */
+struct members {
+    json_t *at['z' + 1];
+};
+
+static void index_members(struct members *members, json_t *stored) {
+    const char *name;
+    json_t *value;
+    *members = (struct members){0};
+    json_object_foreach(stored, name, value) {
+        if (*name && !name[1] && (unsigned char)*name < COUNT_OF(members->at))
+            members->at[(unsigned char)*name] = value;
+    }
+}
+
+static int64_t count_in(const json_t *value) {
+    int64_t count = value ? json_integer_value(value) : 0;
     stored_expect(count >= 0 && count < STORED_NUMBER_MAX, "a number is out of range");
     return count;
 }
 
-json_t *stored_indexes(const json_t *stored, const char *key) {
-    json_t *list = json_object_get(stored, key), *index;
+int64_t stored_count(const json_t *stored, const char *key) {
+    return count_in(json_object_get(stored, key));
+}
+
+static json_t *indexes_in(json_t *list) {
+    json_t *index;
     size_t i;
     stored_expect(!list || json_is_array(list), "a number is out of range");
     json_array_foreach(list, i, index)
@@ -27,16 +47,21 @@ json_t *stored_indexes(const json_t *stored, const char *key) {
     return list;
 }
 
+json_t *stored_indexes(const json_t *stored, const char *key) {
+    return indexes_in(json_object_get(stored, key));
+}
+
 /* Version 1 of the state has no codes, but a failure on its way to a catch needs one. */
-static struct failure failure_at(const json_t *stored, const char *code_key, const char *fallback) {
-    const char *message = value_text_at(stored, "e"), *code = value_text_at(stored, code_key);
+static struct failure failure_in(const json_t *stored_message, const json_t *stored_code,
+                                 const char *fallback) {
+    const char *message = json_string_value(stored_message), *code = json_string_value(stored_code);
     return (struct failure){message, !message ? NULL : code ? code : fallback};
 }
 
-static int64_t time_at(const json_t *stored, const char *key) {
-    if (!json_object_get(stored, key))
+static int64_t time_in(const json_t *value) {
+    if (!value)
         return TIME_NEVER;
-    int64_t time_ms = value_integer_at(stored, key);
+    int64_t time_ms = json_integer_value(value);
     stored_expect(time_ms >= TIME_MIN_MS && time_ms <= TIME_MAX_MS, "a time is out of range");
     return time_ms;
 }
@@ -77,33 +102,34 @@ static const struct step_methods *methods_of(const struct step *step, const json
 
 static void load_activation(struct thread *thread, json_t *stored) {
     struct run *run = thread->run;
+    struct members m;
+    index_members(&m, stored);
     stored_expect(thread->step, "a step has begun that is not there");
     struct activation *activation = thread->activation = ARENA_NEW(run->arena, struct activation);
-    int64_t flags = stored_count(stored, "f");
-    *activation =
-        (struct activation){.number = stored_count(stored, "n"),
-                            .origin = stored_count(stored, json_object_get(stored, "o") ? "o" : "n"),
-                            .attempt = stored_count(stored, "r") + 1,
-                            .thread = thread,
-                            .step = thread->step,
-                            .description = value_text_at(stored, "d"),
-                            .failure = failure_at(stored, "q", "failed"),
-                            .began_ms = time_at(stored, "t"),
-                            .warning = warning_load(stored),
-                            .until_ms = time_at(stored, "u"),
-                            .stored_until_ms = time_at(stored, "u"),
-                            .is_parked = flags & 1,
-                            .is_busy = flags & 2,
-                            .has_waited = flags & 4,
-                            .is_delayed = flags & 8,
-                            .is_cancelled = flags & 16,
-                            .shelters = flags & 32,
-                            .gives_way = flags & 64,
-                            .is_caught = flags & 128};
+    int64_t flags = count_in(m.at['f']);
+    *activation = (struct activation){.number = count_in(m.at['n']),
+                                      .origin = count_in(m.at[m.at['o'] ? 'o' : 'n']),
+                                      .attempt = count_in(m.at['r']) + 1,
+                                      .thread = thread,
+                                      .step = thread->step,
+                                      .description = json_string_value(m.at['d']),
+                                      .failure = failure_in(m.at['e'], m.at['q'], "failed"),
+                                      .began_ms = time_in(m.at['t']),
+                                      .warning = warning_load(stored),
+                                      .until_ms = time_in(m.at['u']),
+                                      .stored_until_ms = time_in(m.at['u']),
+                                      .is_parked = flags & 1,
+                                      .is_busy = flags & 2,
+                                      .has_waited = flags & 4,
+                                      .is_delayed = flags & 8,
+                                      .is_cancelled = flags & 16,
+                                      .shelters = flags & 32,
+                                      .gives_way = flags & 64,
+                                      .is_caught = flags & 128};
     activation_become(activation, methods_of(thread->step, stored));
-    activation->spawned_count = stored_count(stored, "y");
-    activation->live_count = stored_count(stored, "z");
-    activation->stalled_count = stored_count(stored, "s");
+    activation->spawned_count = count_in(m.at['y']);
+    activation->live_count = count_in(m.at['z']);
+    activation->stalled_count = count_in(m.at['s']);
     activation->undos = undo_link_at(stored, "k", run->undo_count + 1);
     stored_expect(activation->stalled_count <= activation->live_count &&
                       activation->live_count <= activation->spawned_count,
@@ -131,21 +157,21 @@ static void load_activation(struct thread *thread, json_t *stored) {
                   "a retry has no cause");
 }
 
-static const struct step *step_at(const struct thread *thread, const json_t *stored, const char *key) {
-    const char *id = value_text_at(stored, key);
+static const struct step *step_in(const struct thread *thread, const json_t *value) {
+    const char *id = json_string_value(value);
     const struct step *step = id ? map_get(&thread->flow->ids, id) : NULL;
     stored_expect(!id || step, "it is at a step that its flow does not have");
     return step;
 }
 
-static void load_marks(struct thread *thread, const json_t *stored) {
+static void load_marks(struct thread *thread, const struct members *m) {
     const struct activation *parent = thread->parent;
-    int64_t fate = stored_count(stored, "f"), flags = stored_count(stored, "x");
+    int64_t fate = count_in(m->at['f']), flags = count_in(m->at['x']);
     stored_expect(fate <= FATE_JUMP && (parent || fate != FATE_DISCARD), "a branch has no known fate");
     thread->fate = (enum fate)fate;
     thread->is_armed = flags & 1;
     thread->is_stalled = flags & 2;
-    thread->undone_passes = stored_indexes(stored, "q");
+    thread->undone_passes = indexes_in(m->at['q']);
     if (parent && parent->methods->is_atomic)
         thread->is_in_pass = json_array_size(thread->undone_passes) > 0;
     stored_expect((parent || !flags) && (!thread->is_stalled || fate == FATE_DISCARD) &&
@@ -156,28 +182,31 @@ static void load_marks(struct thread *thread, const json_t *stored) {
 }
 
 static struct thread *load_thread(struct run *run, struct activation *parent, json_t *stored) {
-    struct thread *thread = thread_new(run, parent, stored_count(stored, "i"));
+    struct members m;
+    index_members(&m, stored);
+    struct thread *thread = thread_new(run, parent, count_in(m.at['i']));
     if (!parent)
         thread->flow = catalogue_flow(run->catalogue, run->facts.flow);
     else if (thread->is_flow_root)
-        thread->flow =
-            value_text_at(stored, "l") ? catalogue_flow(run->catalogue, value_text_at(stored, "l")) : NULL;
+        thread->flow = json_string_value(m.at['l'])
+                           ? catalogue_flow(run->catalogue, json_string_value(m.at['l']))
+                           : NULL;
     stored_expect(thread->flow, "its flow is not in its release");
     stored_expect(!parent || thread->index < parent->spawned_count, "a branch has not begun");
-    thread->step = step_at(thread, stored, "s");
-    thread->destination = step_at(thread, stored, "g");
-    load_marks(thread, stored);
-    thread->steps_since_wait = stored_count(stored, "k");
-    thread->origin = stored_count(stored, "o");
-    thread->chain = stored_count(stored, "h");
-    if (value_flag_at(stored, "c")) {
+    thread->step = step_in(thread, m.at['s']);
+    thread->destination = step_in(thread, m.at['g']);
+    load_marks(thread, &m);
+    thread->steps_since_wait = count_in(m.at['k']);
+    thread->origin = count_in(m.at['o']);
+    thread->chain = count_in(m.at['h']);
+    if (json_is_true(m.at['c'])) {
         stored_expect(!run->cursor, "two branches are at work");
         run->cursor = thread;
     }
     if (parent && thread->frame != parent->thread->frame)
         frame_load(run, thread->frame, stored);
-    if (json_object_get(stored, "a"))
-        load_activation(thread, json_object_get(stored, "a"));
+    if (m.at['a'])
+        load_activation(thread, m.at['a']);
     return thread;
 }
 
@@ -226,9 +255,9 @@ void pass_decode(struct run *run, struct part part) {
         places_take_pass(pass);
 }
 
-static void load_unfinished(struct run *run, json_t *stored) {
-    if (json_object_get(stored, "g")) {
-        struct command reply = command_decode(json_object_get(stored, "g"));
+static void load_unfinished(struct run *run, const struct members *m) {
+    if (m->at['g']) {
+        struct command reply = command_decode(m->at['g']);
         run->holder = activation_find(run, reply.to);
         run->held_reply = reply.data;
         run->is_held_by_effect = true;
@@ -236,10 +265,10 @@ static void load_unfinished(struct run *run, json_t *stored) {
                           !run->holder->is_delayed,
                       "the script at work has no task");
     }
-    if (json_object_get(stored, "l")) {
+    if (m->at['l']) {
         run->delivery = ARENA_NEW(run->arena, struct delivery);
-        *run->delivery = (struct delivery){command_decode(json_object_get(stored, "l")),
-                                           stored_count(stored, "m"), stored_indexes(stored, "o")};
+        *run->delivery =
+            (struct delivery){command_decode(m->at['l']), count_in(m->at['m']), indexes_in(m->at['o'])};
         stored_expect(run->delivery->command.event && run->delivery->command.kind >= COMMAND_EVENT &&
                           run->delivery->place,
                       "an event has no name");
@@ -250,19 +279,21 @@ struct run *run_load(const struct world *world, struct catalogue *catalogue, str
                      const char *state) {
     struct run *run = run_new(world, catalogue, facts);
     json_t *stored = run_parse_stored(run, state);
+    struct members m;
+    index_members(&m, stored);
     stored_check_version(stored);
-    int64_t flags = stored_count(stored, "f");
+    int64_t flags = count_in(m.at['f']);
     stored_expect(facts.status >= RUN_RUNNING && facts.status <= RUN_CANCELLED, "it has no known status");
     frame_load(run, &run->frame, stored);
-    if (json_object_get(stored, "y"))
-        frame_load(run, &run->hidden, json_object_get(stored, "y"));
-    run->history.length = stored_count(stored, "h");
-    run->last_number = stored_count(stored, "n");
-    run->variable_bytes = stored_count(stored, "b");
-    run->variable_memory_bytes = stored_count(stored, "a");
-    run->loans = json_is_object(json_object_get(stored, "O")) ? json_object_get(stored, "O") : NULL;
-    run->busy_count = stored_count(stored, "u");
-    run->cancelled_by = value_text_at(stored, "B");
+    if (m.at['y'])
+        frame_load(run, &run->hidden, m.at['y']);
+    run->history.length = count_in(m.at['h']);
+    run->last_number = count_in(m.at['n']);
+    run->variable_bytes = count_in(m.at['b']);
+    run->variable_memory_bytes = count_in(m.at['a']);
+    run->loans = json_is_object(m.at['O']) ? m.at['O'] : NULL;
+    run->busy_count = count_in(m.at['u']);
+    run->cancelled_by = json_string_value(m.at['B']);
     run->is_cancelling = flags & 1;
     run->has_receipts = flags & 2;
     run->has_continuation = flags & 4;
@@ -272,29 +303,27 @@ struct run *run_load(const struct world *world, struct catalogue *catalogue, str
     run->is_forced = flags & 64;
     run->has_locks = flags & 128;
     run->has_locks_to_ask = flags & 256;
-    run->awaited_lock_count = stored_count(stored, "J");
-    run->undo_count = stored_count(stored, "x");
+    run->awaited_lock_count = count_in(m.at['J']);
+    run->undo_count = count_in(m.at['x']);
     run->undos = undo_link_at(stored, "k", run->undo_count + 1);
-    run->missing_locks = stored_indexes(stored, "j");
+    run->missing_locks = indexes_in(m.at['j']);
     run->warning = warning_load(stored);
-    run->trace = trace_context_read(run->arena, value_text_at(stored, "T"), value_text_at(stored, "U"));
-    run->depth = stored_count(stored, "d");
-    run->queue.head = run->queue.stored_head = stored_count(stored, "q");
-    run->queue.tail = stored_count(stored, "r");
+    run->trace = trace_context_read(run->arena, json_string_value(m.at['T']), json_string_value(m.at['U']));
+    run->depth = count_in(m.at['d']);
+    run->queue.head = run->queue.stored_head = count_in(m.at['q']);
+    run->queue.tail = count_in(m.at['r']);
     stored_expect(run->queue.head <= run->queue.tail, "its queue runs backwards");
-    run->failed_task = value_text_at(stored, "s");
-    run->failure = failure_at(stored, "i", NULL);
-    run->failed_pass =
-        stored_indexes(stored, "p") ? value_to_json(run->arena, json_object_get(stored, "p")) : NULL;
-    stored_expect(!run_status_is_final(facts.status) || !json_object_get(stored, "t"),
-                  "it has ended, yet is at work");
-    if (json_object_get(stored, "t"))
-        run->root = load_threads(run, NULL, json_object_get(stored, "t"));
+    run->failed_task = json_string_value(m.at['s']);
+    run->failure = failure_in(m.at['e'], m.at['i'], NULL);
+    run->failed_pass = indexes_in(m.at['p']) ? value_to_json(run->arena, m.at['p']) : NULL;
+    stored_expect(!run_status_is_final(facts.status) || !m.at['t'], "it has ended, yet is at work");
+    if (m.at['t'])
+        run->root = load_threads(run, NULL, m.at['t']);
     places_load(run, stored);
-    if (run->root && stored_count(stored, "c")) {
-        pass_load(run, stored_count(stored, "c"));
+    if (run->root && count_in(m.at['c'])) {
+        pass_load(run, count_in(m.at['c']));
         stored_expect(run->cursor, "the pass at work is missing");
     }
-    load_unfinished(run, stored);
+    load_unfinished(run, &m);
     return run;
 }

@@ -65,6 +65,8 @@ bool task_set(struct activation *task, const char *variable, json_t *value) {
 /* `list + [item]` does not read a large list. Whatever is wrong with it, the usual way will say. */
 static bool extend_list(struct activation *task, const struct argument *variable) {
     struct thread *thread = task->thread;
+    if (thread->run->variable_memory_bytes == 0) /* it has no large variable */
+        return false;
     const struct expression *sum = template_lone_placeholder(variable->template),
                             *addend = sum ? expression_addend(sum, variable->name) : NULL;
     const struct variable *list = addend ? frame_find(thread->frame, variable->name) : NULL;

@@ -5,7 +5,8 @@
 // clang-format off
 
 #define SELECT_RUN \
-    "SELECT number, label, flow, version, release, key, status, parent, " LABEL_OF("runs.parent") " AS parent_label," \
+    "SELECT number, label, flow, version, release, key, status, parent," \
+    " CASE WHEN parent <> 0 THEN " LABEL_OF("runs.parent") " END AS parent_label," \
     " part, activation, at AS started_ms, ended_at AS ended_ms, revision, message AS damage, body AS state FROM runs"
 
 /* In the order of their numbers, so that engines lock them in the same. */
