@@ -65,7 +65,8 @@ export const processStories = {
     });
     await answer(engine, "reserve");
     await answer(engine, "take-deposit", "fail", { message: "the bank is down" });
-    await page.reload();
+    await page.getByRole("link", { name: "Statistics" }).click();
+    await page.getByRole("cell", { name: "take_deposit" }).waitFor();
     await page.step("take_deposit").getByTitle("Runs that have failed here").click();
     await page.getByRole("link", { name: "R-1" }).click();
     await page.step("take_deposit", "failed").waitFor();
