@@ -11,6 +11,7 @@ import {
   LayoutDashboard,
   LogOut,
   Megaphone,
+  Menu,
   Radio,
   ScrollText,
   Timer,
@@ -100,8 +101,11 @@ function Shell({ caller }: { caller: Caller }) {
   const { mayRead } = usePermissions();
   const sections = useSections();
   const current = !mayRead ? "approvals" : ["new", "stats"].includes(first) ? "flows" : first;
+  const thisVisit = useStore(visit);
+  const [menuVisit, setMenuVisit] = useState<number>();
+  const isMenuOpen = menuVisit === thisVisit;
   const page = (
-    <main key={useStore(visit)}>
+    <main key={thisVisit}>
       <CurrentPage />
       <DialogHost />
     </main>
@@ -130,6 +134,13 @@ function Shell({ caller }: { caller: Caller }) {
           </small>
           <Preferences />
           <IconButton icon={LogOut} label={t("Sign out")} onClick={() => mayLeave() && signOut(caller)} />
+          <IconButton
+            className="button quiet square menu"
+            icon={Menu}
+            label={t("Menu")}
+            aria-expanded={isMenuOpen}
+            onClick={() => setMenuVisit(isMenuOpen ? undefined : thisVisit)}
+          />
         </footer>
       </nav>
       {mayRead ? <WithGrammar>{page}</WithGrammar> : page}
@@ -177,7 +188,7 @@ export function App() {
           </a>
         </p>
       )}
-      <Outdated />
+      {!wasRefused && <Outdated />}
       <Toasts />
     </>
   );

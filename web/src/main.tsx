@@ -14,6 +14,7 @@ import "./styles/workspace.css";
 import "./styles/run.css";
 import "./styles/statistics.css";
 import "./styles/releases.css";
+import "./styles/phone.css";
 
 startClock();
 guardDoubleClicks();

@@ -5,21 +5,21 @@ import { PHONE, signIn, startEngine } from "./harness.js";
 import { addSamples, SHOWN_FILES, tour } from "./tour.js";
 
 /** Runs in the page. The themes differ only in their colours, so one rule is enough for the second. */
-async function violations() {
+async function violations(exclude) {
   const { axe, document } = globalThis;
   const found = [];
   for (const [theme, runOnly] of [["dark", ["color-contrast"]], ["light"]]) {
     document.documentElement.dataset.theme = theme;
-    for (const { id, nodes } of (await axe.run({ runOnly, resultTypes: ["violations"], preload: false }))
-      .violations)
+    const options = { runOnly, resultTypes: ["violations"], preload: false, selectors: false };
+    for (const { id, nodes } of (await axe.run({ exclude }, options)).violations)
       found.push(`${theme}: ${id}: ${nodes[0].html.slice(0, 120)}: ${nodes[0].any[0]?.message ?? ""}`);
   }
   return found;
 }
 
-/** Runs in the page. Only tables, tabs and the like may scroll sideways, within their own frames. */
+/** Runs in the page. Only tabs and the like may scroll sideways, within their own frames. */
 const isTooWide = () =>
-  [...globalThis.document.querySelectorAll("html, main, dialog")].some(
+  [...globalThis.document.querySelectorAll("html, main, dialog, .page .scrolls")].some(
     (each) => each.scrollWidth > each.clientWidth,
   );
 
@@ -48,14 +48,18 @@ export const accessibilityStories = {
 
   async "passes axe-core on every page in both themes, and fits a phone"(other) {
     const engine = await startEngine(SHOWN_FILES);
-    const page = await signIn(other.context().browser(), engine, { reducedMotion: "reduce" });
+    const page = await signIn(other.context().browser(), engine, {
+      reducedMotion: "reduce",
+      viewport: { width: 1024, height: 640 },
+    });
     const desktop = page.viewportSize();
     const found = [];
     try {
       await addSamples(engine);
       await page.evaluate(axe.source);
       await tour(page, async (name) => {
-        for (const violation of await page.evaluate(violations)) found.push(`${name}, ${violation}`);
+        const exclude = name === "overview" ? [] : [".sidebar"];
+        for (const violation of await page.evaluate(violations, exclude)) found.push(`${name}, ${violation}`);
         await page.setViewportSize(PHONE);
         if (await page.evaluate(isTooWide)) found.push(`${name} is too wide for a phone`);
         await page.setViewportSize(desktop);

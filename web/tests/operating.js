@@ -179,6 +179,10 @@ export const operatorStories = {
       viewport: { width: 360, height: 700 },
     });
     await page.sees(MARKUP);
+    await page.button("Menü").click();
+    await page.getByRole("link", { name: "Freigaben" }).click();
+    await page.getByRole("link", { name: "Freigaben" }).waitFor({ state: "hidden" });
+    await page.button("Menü").click();
     assert.equal(await page.getByRole("link", { name: "Läufe" }).count(), 0);
     assert.ok(await page.locator("main").evaluate((main) => main.scrollWidth <= 360));
     await page.field("Kommentar").fill("Passt");

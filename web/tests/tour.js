@@ -6,6 +6,7 @@ import { examples } from "./harness.js";
 
 /** Beside those of the sidebar. */
 const ADDRESSES = [
+  "definitions?kind=rule",
   "flows/change",
   "flows/rental",
   "stats/order",
@@ -74,7 +75,7 @@ export async function tour(page, look) {
     .evaluateAll((links) => links.map(({ hash }) => hash.slice(2)));
   for (const address of [...sections, ...ADDRESSES]) {
     await page.open(`/${address}`);
-    await settle(address.replace("/", "-") || "overview");
+    await settle(address.replace(/\W/g, "-") || "overview");
   }
   await page.open("/runs/passes");
   await page.locator(".run-failure button").first().click();

@@ -2,8 +2,7 @@
 import type { KeyboardEvent } from "react";
 import type { Figures } from "../graph/figures";
 import { inBrief, Marks, STATE_ICONS } from "../graph/StepNode";
-import { formatCount } from "../lib/numbers";
-import { t, term } from "../text/language";
+import { formatCount, t, term } from "../text/language";
 import type { State } from "./tokens";
 import type { Shape } from "./viewer";
 
@@ -55,7 +54,6 @@ export function Spot({ shape, figures, isSelected, isTabStop, onSelect, onReach,
       className={classes.filter(Boolean).join(" ")}
       style={{ left: x, top: y, width, height }}
       data-step={part.id}
-      aria-label={name}
       aria-pressed={isSelected}
       title={passed ? `${name}\n${inBrief(passed)}` : name}
       tabIndex={isTabStop ? 0 : -1}
@@ -63,6 +61,7 @@ export function Spot({ shape, figures, isSelected, isTabStop, onSelect, onReach,
       onClick={onSelect}
       onFocus={({ target }) => target.matches(":focus-visible") && onReach()}
     >
+      <span className="unseen">{name}</span>
       <StateMark {...situation} />
       {figures && <Marks figures={figures} />}
       {passed && (

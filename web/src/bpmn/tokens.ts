@@ -1,8 +1,8 @@
 /** Where a run's tokens are, and which way they have come. */
 import { type Progress, stateOf } from "../graph/progress";
-import { formatCount } from "../lib/numbers";
 import type { Executing, Run } from "../lib/types";
 import { LISTED_MAX } from "../run/Waits";
+import { formatCount } from "../text/language";
 import { containersOf, type Part } from "./model";
 
 /** What is `open` waits without a token of its own. */

@@ -1,11 +1,10 @@
 import { CircleCheck, Timer } from "lucide-react";
 import { withQuery } from "../lib/api";
-import { formatCount } from "../lib/numbers";
 import { POLL_MS, useResource } from "../lib/resource";
 import { useRoute } from "../lib/router";
 import { formatDuration } from "../lib/time";
 import type { Flow, Job, Page, Run, RunStats } from "../lib/types";
-import { t, term } from "../text/language";
+import { formatCount, t, term } from "../text/language";
 import { Table } from "../ui/PagedList";
 import { RunPlot, SpanTabs } from "../ui/RunPlot";
 import { Empty, Loaded, PageFrame } from "../ui/states";

@@ -1,7 +1,6 @@
 import { Layers } from "lucide-react";
-import { formatCount } from "../lib/numbers";
 import type { Queue } from "../lib/types";
-import { t, term } from "../text/language";
+import { formatCount, t, term } from "../text/language";
 import { RunLink, When } from "../ui/controls";
 import { type Column, PagedList, Table, usePage } from "../ui/PagedList";
 import { Empty, PageFrame } from "../ui/states";

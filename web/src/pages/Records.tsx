@@ -10,6 +10,7 @@ import { Variables } from "../run/Timeline";
 import { t, term } from "../text/language";
 import { Button, IconButton, SearchBox } from "../ui/controls";
 import { Dialog, type Fields, FormDialog, Input, readObject, Reason } from "../ui/Dialog";
+import { showDialog } from "../ui/dialogHost";
 import { ObjectInput } from "../ui/ObjectInput";
 import { type Column, PagedList, Table, usePage } from "../ui/PagedList";
 import { Empty, Loaded, PageFrame } from "../ui/states";
@@ -99,12 +100,11 @@ const DeleteDialog = ({ table, item, onClose }: Props) => (
 function RecordList({ table, prefix }: { table: string; prefix?: string }) {
   const { mayWriteShared } = usePermissions();
   const page = usePage<Item>(url`/v1/records/${table}`, { prefix });
-  const [open, setOpen] = useState<{ Shown: typeof ReadDialog; item: Item }>();
   const columns: Column<Item>[] = [
     [
       term("id"),
       (item) => (
-        <Button tone="quiet" onClick={() => setOpen({ Shown: ReadDialog, item })}>
+        <Button tone="quiet" onClick={() => showDialog(ReadDialog, { table, item })}>
           {item.id}
         </Button>
       ),
@@ -125,23 +125,20 @@ function RecordList({ table, prefix }: { table: string; prefix?: string }) {
         <IconButton
           icon={Pencil}
           label={t("Edit {0}", item.id)}
-          onClick={() => setOpen({ Shown: EditDialog, item })}
+          onClick={() => showDialog(EditDialog, { table, item })}
         />
         <IconButton
           icon={Trash2}
           label={t("Delete {0}?", item.id)}
-          onClick={() => setOpen({ Shown: DeleteDialog, item })}
+          onClick={() => showDialog(DeleteDialog, { table, item })}
         />
       </div>
     ),
   ];
   return (
-    <>
-      <PagedList page={page} empty={<Empty icon={Database} title={t("Nothing matches")} />}>
-        {(items) => <Table items={items} columns={mayWriteShared ? [...columns, actions] : columns} />}
-      </PagedList>
-      {open && <open.Shown table={table} item={open.item} onClose={() => setOpen(undefined)} />}
-    </>
+    <PagedList page={page} empty={<Empty icon={Database} title={t("Nothing matches")} />}>
+      {(items) => <Table items={items} columns={mayWriteShared ? [...columns, actions] : columns} />}
+    </PagedList>
   );
 }
 

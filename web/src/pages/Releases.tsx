@@ -1,5 +1,4 @@
 import { History, RotateCcw } from "lucide-react";
-import { useState } from "react";
 import { url, withQuery } from "../lib/api";
 import { useResource } from "../lib/resource";
 import { useRoute } from "../lib/router";
@@ -7,10 +6,11 @@ import { usePermissions } from "../lib/session";
 import { formatTime } from "../lib/time";
 import type { Page } from "../lib/types";
 import { Changes, versionsOf } from "../releases/Changes";
-import { type Restorable, RestoreDialog } from "../releases/dialogs";
+import { RestoreDialog } from "../releases/dialogs";
 import type { Release } from "../releases/types";
 import { t, term } from "../text/language";
 import { Button, Status, When } from "../ui/controls";
+import { showDialog } from "../ui/dialogHost";
 import { type Column, PagedList, Table, usePage } from "../ui/PagedList";
 import { Empty, Loaded, PageFrame } from "../ui/states";
 
@@ -24,18 +24,14 @@ function useSubject() {
 
 function RestoreButton({ release }: { release: Release }) {
   const subject = useSubject();
-  const [what, setWhat] = useState<Restorable>();
   const version = release.changes[0]?.version;
   const own = subject ? version && { ...subject, version } : { release: release.release };
   const { mayDeploy, mayDeployShared } = usePermissions(subject?.name);
   if (!(subject?.kind === "flow" ? mayDeploy : mayDeployShared) || !own) return null;
   return (
-    <>
-      <Button icon={RotateCcw} onClick={() => setWhat(own)}>
-        {t("Restore")}
-      </Button>
-      {what && <RestoreDialog what={what} onClose={() => setWhat(undefined)} />}
-    </>
+    <Button icon={RotateCcw} onClick={() => showDialog(RestoreDialog, { what: own })}>
+      {t("Restore")}
+    </Button>
   );
 }
 

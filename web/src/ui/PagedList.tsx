@@ -70,8 +70,10 @@ export function Table<T extends object>({ items, columns }: { items: T[]; column
         <tbody>
           {items.map((item, row) => (
             <tr key={"id" in item ? String(item.id) : row}>
-              {columns.map(([, cell], index) => (
-                <td key={index}>{cell(item)}</td>
+              {columns.map(([heading, cell], index) => (
+                <td key={index} data-heading={(typeof heading === "string" && heading) || undefined}>
+                  {cell(item)}
+                </td>
               ))}
             </tr>
           ))}

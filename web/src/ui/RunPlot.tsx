@@ -1,7 +1,6 @@
-import { formatCount } from "../lib/numbers";
 import { formatDuration, formatTime } from "../lib/time";
 import type { RunStats } from "../lib/types";
-import { t, term } from "../text/language";
+import { formatCount, t, term } from "../text/language";
 import { Tabs } from "./controls";
 
 const ENDS = ["failed", "cancelled", "completed"] as const;
