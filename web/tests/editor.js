@@ -307,20 +307,16 @@ export const editorStories = {
     assert.match(await xmlOf(page), /"s14".*\n.*"s16" description="x".*\n.*"s16_2".*\n.*"s15"/);
   },
 
-  async "gives a webhook's address"(page, engine) {
-    await begin(page, '<flow name="für dich"/>');
-    await page.button("Webhook").click();
-    await page.sees(`${engine.url}/hooks/f%C3%BCr%20dich`);
-  },
-
-  async "declares inputs, and asks for them in a form"(page, engine) {
+  async "declares inputs, asks for them in a form, and gives a webhook's address"(page, engine) {
     const others = '<input name="lines" type="list" example="[1, 2]"/><input name="scan" type="file"/>';
-    await begin(page, `<flow name="asks">${others}</flow>`);
+    await begin(page, `<flow name="für dich">${others}</flow>`);
     await page.button("Input").click();
     const input = card(page).locator(".attributed").last();
     await input.getByLabel("Input").fill("count");
     await input.getByLabel("Type").selectOption("number");
     await input.getByLabel("Example").fill("9007199254740993");
+    await page.button("Webhook").click();
+    await page.sees(`${engine.url}/hooks/f%C3%BCr%20dich`);
     await page.button("Deploy").click();
     await page.button("Start a run").click();
     await page
@@ -328,7 +324,7 @@ export const editorStories = {
       .setInputFiles({ name: "a.txt", mimeType: "text/plain", buffer: Buffer.from("abc") });
     await page.button("Start").click();
     await page.sees("Run completed");
-    const { variables } = (await engine.api("/v1/runs?flow=asks")).items[0];
+    const { variables } = (await engine.api("/v1/runs?flow=f%C3%BCr%20dich")).items[0];
     assert.deepEqual([variables.lines, variables.scan.name, variables.scan.size], [[1, 2], "a.txt", 3]);
     await page.sees("9007199254740993");
   },
