@@ -8,6 +8,14 @@ const FLOW = `<flow name="buy"><task type="approval" id="ok"><config>
   <field name="centre" label="Cost centre" required="true" choices="100, 200" default="{{centre ?? null}}"/>
 </config><on result="rejected, timeout"/></task></flow>`;
 
+const PROCESS = `<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL"
+    xmlns:camunda="http://camunda.org/schema/1.0/bpmn"><process id="stocktaking" isExecutable="true">
+  <userTask id="count" name="Count" camunda:assignee="tom" camunda:dueDate="P2D"><extensionElements>
+    <camunda:formData><camunda:formField id="found" label="Found" type="long"/></camunda:formData>
+  </extensionElements></userTask>
+  <userTask id="sign" name="Sign"/>
+</process></definitions>`;
+
 async function ask(engine, who, title, input = { centre: "100" }) {
   const { id } = await engine.api("/v1/runs", { flow: "buy", input: { who, title, ...input } });
   return (await engine.api(`/v1/approvals?run=${id}`)).items[0];
@@ -25,6 +33,26 @@ async function signInAs(name, desktop, engine, options) {
 const stateOf = async (engine, { id }) => (await engine.api(`/v1/approvals/${id}`)).state;
 
 export const approvalStories = {
+  async "completes user tasks, with a form and without"(desktop, engine) {
+    await engine.api("/v1/definitions", PROCESS);
+    const { id } = await engine.api("/v1/runs", { flow: "stocktaking" });
+    const page = await signInAs("tom", desktop, engine);
+    await page.field("Found").fill("12");
+    await page.card("Sign").getByText("Set variables").click();
+    await page.field("Variables, as a JSON object").fill('{"signed": true}');
+    assert.match(await page.card("Count").innerText(), /Due \d+ \w+ \d{4}/);
+    assert.match(await page.card("Sign").innerText(), /For anyone/);
+    assert.equal(await page.button("Reject").count(), 0);
+    for (const title of ["Count", "Sign"]) {
+      await page.card(title).getByRole("button", { name: "Complete" }).click();
+      await page.card(title).getByText("Completed by tom ·").waitFor();
+    }
+    const { status, variables } = await engine.api(`/v1/runs/${id}`);
+    assert.deepEqual([status, variables.found, variables.signed], ["completed", 12, true]);
+    assert.deepEqual(page.faults, []);
+    await page.close();
+  },
+
   async "takes one decision for a double tap, and keeps closed cards in place"(desktop, engine) {
     const page = await signInAs("pia", desktop, engine, {
       viewport: { width: 390, height: 1900 },

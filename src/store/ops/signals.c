@@ -185,8 +185,8 @@ DEFINE_OP(take_suspended_waits,
     " " WAIT_FLOW " AS flow,"
     " nullif(key, '') AS key, mode - 2 AS consumes, since, due AS deadline_ms, reader;");
 
-#define HAS_PIECE(row) \
-    "EXISTS (SELECT 1 FROM " row " AND [postgres:strpos][!postgres:instr](body, piece.value) > 0)"
+#define PLACE_OF_PIECE(end) "[postgres:strpos][!postgres:instr](body, piece.value || '" end "')"
+#define HAS_PIECE(row) "EXISTS (SELECT 1 FROM " row " AND (" PLACE_OF_PIECE(",") " > 0 OR " PLACE_OF_PIECE("}") " > 0))"
 
 DEFINE_OP(find_waits,
     "waits <- SELECT number, " TASK_COLUMNS " FROM waits"

@@ -92,7 +92,7 @@ STORE_OP(suspend_waits, (integer, run), NO_FIELDS);
 STORE_OP(take_suspended_waits, (integer, run), (many, suspended_wait, waits));
 
 /* The waits of that name that no signal has claimed, with the suspended ones. `key` and `run` count if they are
- * set. `pieces` is a JSON list of texts, each of which must occur in the stored run, or in the wait's pass. */
+ * set. `pieces` is a JSON list of members, as text, which must occur in the stored run, or in the wait's pass. */
 STORE_OP(find_waits,
     (text, name) (text, key) (integer, run) (flag, consumes) (text, pieces) (text, flow_patterns) (integer, limit),
     (many, woken_wait, waits));
