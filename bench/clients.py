@@ -4,6 +4,7 @@ import os
 import statistics
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 from engine import TOKEN, Engine, Figures, serve
@@ -24,13 +25,14 @@ def rate(engine: Engine, command: list[str], clients: int) -> float:
         "TARRY_TOKEN": TOKEN,
         "PYTHONPATH": str(HERE.parent / "clients/python/src"),
     }
-    with subprocess.Popen(command, env=env, stderr=subprocess.DEVNULL) as worker:
+    with subprocess.Popen(command, env=env) as worker:
         try:
             engine.await_completion(engine.start("count", n=0))
             measured = engine.runs_per_second("count", clients, SECONDS)
             engine.await_idleness()
             return measured
         finally:
+            time.sleep(0.1)  # the engine is slow to notice a hang-up right behind a request
             worker.terminate()
 
 

@@ -8,6 +8,7 @@
 #include "base/timestamp.h"
 
 #include <stdlib.h>
+#include <sys/epoll.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 
@@ -129,7 +130,10 @@ void connections_note(void *server, struct MHD_Connection *connection, void **sl
         *link = (struct link){
             server, MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd};
         join_line(link, STANDING_STRANGER);
+        epoll_ctl(link->server->hang_up_file, EPOLL_CTL_ADD, link->socket,
+                  &(struct epoll_event){EPOLLRDHUP | EPOLLONESHOT, {.ptr = link}});
     } else if (link) {
+        epoll_ctl(link->server->hang_up_file, EPOLL_CTL_DEL, link->socket, NULL);
         exchange_release(link); /* libmicrohttpd does not report the end of every request */
         link->server->has_closed_any = true;
         leave_line(link);

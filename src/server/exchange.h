@@ -62,7 +62,8 @@ struct server {
     struct sign_on *sign_on;
     pthread_t thread;
     int wake_file;
-    int64_t now_ms; /* on the steady clock */
+    int hang_up_file; /* an epoll that names a link once, when its client closes */
+    int64_t now_ms;   /* on the steady clock */
     struct line lines[STANDING_COUNT];
     bool has_closed_any; /* in the last round */
     size_t connections_max, exchange_count, submitted_count, buffered_bytes;

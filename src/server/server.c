@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -14,6 +15,7 @@
 enum {
     IDLE_TIMEOUT_S = 120,
     HANG_UP_CHECK_MS = 1000,
+    HANG_UP_GRACE_MS = 20,
     FAREWELL_MS = 2000,
 
 };
@@ -80,8 +82,20 @@ static void notice_hang_ups(struct server *server) {
     }
 }
 
-/* Nor does it see a hang-up that came along with the last bytes, until the socket stirs again. An upload
- * would keep its chunks until the connection timed out. */
+/* The same at once, or a worker that has died would be leased more work meanwhile. A client that closes its
+ * side right behind its request is left to the function above, so the engine has time to serve it. */
+static void take_hang_ups(struct server *server) {
+    struct epoll_event events[256];
+    int count = epoll_wait(server->hang_up_file, events, COUNT_OF(events), 0);
+    for (int i = 0; i < count; i++) {
+        struct link *link = events[i].data.ptr;
+        if (link->standing == STANDING_HELD && server->now_ms - link->since_ms >= HANG_UP_GRACE_MS)
+            link_abandon(link);
+    }
+}
+
+/* Nor does libmicrohttpd see a hang-up that came along with the last bytes, until the socket stirs again. An
+ * upload would keep its chunks until the connection timed out. */
 static void notice_broken_uploads(struct server *server) {
     for (size_t line = STANDING_STRANGER; line <= STANDING_KNOWN; line++)
         for (const struct link *link = server->lines[line].first; link; link = link->next)
@@ -106,13 +120,16 @@ static void *serve(void *context) {
     struct server *server = context;
     struct pollfd files[] = {
         {MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, POLLIN},
-        {server->wake_file, POLLIN}};
+        {server->wake_file, POLLIN},
+        {server->hang_up_file, POLLIN}};
     int64_t check_ms = 0, end_ms = TIME_NEVER;
     for (;;) {
         poll(files, COUNT_OF(files), timeout_ms(server));
         int64_t now_ms = server->now_ms = steady_clock_ms();
         if (files[1].revents && resume_answered(server) && end_ms == TIME_NEVER)
             end_ms = now_ms + FAREWELL_MS;
+        if (files[2].revents)
+            take_hang_ups(server);
         server->has_closed_any = false;
         MHD_run(server->daemon);
         connections_make_room(server);
@@ -133,6 +150,8 @@ static void server_free(struct server *server) {
     sign_on_close(server->sign_on);
     if (server->wake_file >= 0)
         close(server->wake_file);
+    if (server->hang_up_file >= 0)
+        close(server->hang_up_file);
     pthread_mutex_destroy(&server->lock);
     free(server);
 }
@@ -148,6 +167,7 @@ struct server *server_start(const struct server_options *options, struct error *
     server->connections_max = connections_limit();
     pthread_mutex_init(&server->lock, NULL);
     server->wake_file = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+    server->hang_up_file = epoll_create1(EPOLL_CLOEXEC);
     struct MHD_OptionItem tls[] = {{MHD_OPTION_HTTPS_MEM_CERT, 0, (void *)options->tls_certificate},
                                    {MHD_OPTION_HTTPS_MEM_KEY, 0, (void *)options->tls_key},
                                    {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"},
@@ -159,8 +179,9 @@ struct server *server_start(const struct server_options *options, struct error *
         server, MHD_OPTION_NOTIFY_COMPLETED, exchange_end, server, MHD_OPTION_CONNECTION_LIMIT,
         (unsigned)server->connections_max, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_TIMEOUT_S,
         MHD_OPTION_ARRAY, options->tls_key ? tls : &tls[COUNT_OF(tls) - 1], MHD_OPTION_END);
-    int problem = server->wake_file < 0 || !server->daemon ? (errno ? errno : EINVAL)
-                                                           : thread_start(&server->thread, serve, server);
+    int problem = server->wake_file < 0 || server->hang_up_file < 0 || !server->daemon
+                      ? (errno ? errno : EINVAL)
+                      : thread_start(&server->thread, serve, server);
     if (!problem)
         return server;
     bool blames_tls = options->tls_key && !server->daemon;

@@ -1,5 +1,7 @@
 """What the clients need to send anything twice: a `request_id`, and reports on many leases."""
 
+import time
+
 from cluster import together
 from flows import flow, on, task, wait
 from harness import Case, run_path
@@ -100,6 +102,15 @@ class Repeats(Case):
         self.assertEqual(statuses, ["completed", "failed", "waiting", "waiting", "cancelled"])
         self.assertEqual(len(engine.post("/v1/work/report", report)["refused"]), 5)
         self.assertEqual(engine.post("/v1/work/report", {}), {"refused": []})
+
+    def test_a_worker_that_has_hung_up_is_leased_nothing(self):
+        for _ in range(3):
+            waiting = self.engine.send("POST", "/v1/work/take", {"queue": "q", "wait": "1h"})
+            self.engine.advance()
+            time.sleep(0.05)  # a client that closes right behind its request is still served
+            waiting.close()
+            self.engine.start("job")
+            self.assertEqual(len(self.engine.post("/v1/work/take", {"queue": "q"})["items"]), 1)
 
 
 class RepeatsOnPostgres(Repeats, OnPostgres):
