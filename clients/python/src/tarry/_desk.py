@@ -43,14 +43,16 @@ class Result:
     is_substitute = False  # for one that was refused
     was_sent = False
 
-    def __init__(self, task: Task, is_done: bool, members: dict[str, object]) -> None:
-        self.task, self.is_done, self.made_at = task, is_done, time.monotonic()
-        members["id"] = task.id
-        self.json = to_json(members)
+    def __init__(self, task: Task, is_done: bool, json: bytes) -> None:
+        self.task = task
+        self.is_done = is_done
+        self.json = json
 
 
 def failure(task: Task, message: str, code: str | None = None, retry: bool = True) -> Result:
-    return Result(task, False, {"message": message[:MESSAGE_MAX], "code": code, "retry": retry})
+    return Result(
+        task, False, to_json({"id": task.id, "message": message[:MESSAGE_MAX], "code": code, "retry": retry})
+    )
 
 
 def bad_result(task: Task, why: object) -> Result:
@@ -62,7 +64,7 @@ def bad_result(task: Task, why: object) -> Result:
 
 def success(task: Task, output: object) -> Result:
     try:
-        result = Result(task, True, {"output": output})
+        result = Result(task, True, to_json({"id": task.id, "output": output}))
     except Exception as error:
         return bad_result(task, error)
     return (
@@ -77,18 +79,18 @@ def _body(arguments: dict[str, object], results: list[Result]) -> bytes:
 
 
 class Desk:
-    """`on_work` is told how many handlers could begin, and those call `begin` and `finish`."""
+    """`on_work` is called when tasks have come, and `begin` hands them out."""
 
-    def __init__(self, terms: Terms, client: Client, drains: bool, on_work: Callable[[int], None]) -> None:
+    def __init__(self, terms: Terms, client: Client, drains: bool, on_work: Callable[[], object]) -> None:
         self._terms, self._client, self._drains, self._on_work = terms, client, drains, on_work
         self._line = Line()
         self._lock = threading.Lock()
         self._for_taker, self._for_keeper = threading.Condition(self._lock), threading.Condition(self._lock)
         self._ready: deque[Task] = deque()
-        self._running: set[Task] = set()
+        self._running: dict[Task, float] = {}  # since when
         self._results: deque[Result] = deque()
         self._mean_s = 0.0  # of a handler's time; 0 until that is known
-        self._ahead = 0
+        self._taker_wakes_at = -1  # when a task finishes, and this many or fewer are ready
         self._is_polling = self._is_keeper_asleep = self._is_stopping = self._has_taken_all = False
         self._is_cut_off = False
         self.finished_count = 0
@@ -100,28 +102,29 @@ class Desk:
             self._for_keeper.notify()
         self._line.hang_up()
 
-    def begin(self) -> Task | None:
+    def begin(self, finished: Task | None = None, result: Result | None = None) -> Task | None:
+        """The next task, if there is one and room for it. It can take the place of one that has finished."""
+        now = time.monotonic()
         with self._lock:
+            if finished:
+                taken_s = now - self._running.pop(finished)
+                self._mean_s += (taken_s - self._mean_s) / 8 if self._mean_s else taken_s or 1e-6
+                self.finished_count += 1
+                if result and not finished.is_cancelled:
+                    self._results.append(result)
+                if len(self._ready) <= self._taker_wakes_at:
+                    self._taker_wakes_at = -1
+                    self._for_taker.notify()
+                if self._is_polling or self._has_taken_all:
+                    self._for_keeper.notify()
             if not self._ready or len(self._running) >= self._terms.concurrency or self._is_stopping:
                 return None
             task = self._ready.popleft()
-            self._running.add(task)
-        task._begun_at = time.monotonic()
-        return task
+            self._running[task] = now
+            return task
 
-    def finish(self, task: Task, result: Result | None) -> None:
-        taken_s = max(time.monotonic() - task._begun_at, 1e-6)
-        with self._lock:
-            self._running.remove(task)
-            self.finished_count += 1
-            self._mean_s += (taken_s - self._mean_s) / 8 if self._mean_s else taken_s
-            self._ahead = min(int(self._terms.concurrency * AHEAD_S / self._mean_s), self._terms.batch - 1)
-            if result and not task.is_cancelled:
-                self._results.append(result)
-            if len(self._ready) <= self._ahead:
-                self._for_taker.notify()
-            if self._is_polling or self._has_taken_all:
-                self._for_keeper.notify()
+    def has_room_for_more(self) -> bool:
+        return bool(self._ready) and len(self._running) < self._terms.concurrency
 
     # The taker
 
@@ -135,12 +138,14 @@ class Desk:
 
     def _await_room(self, has_backlog: bool) -> int:
         """How many to ask for. With a backlog it asks early, so that engine and handlers overlap."""
-        concurrency, linger_until = self._terms.concurrency, 0.0
+        concurrency, batch, linger_until = self._terms.concurrency, self._terms.batch, 0.0
         while not self._is_stopping:
             held = len(self._ready) + len(self._running)
-            room = min(concurrency + 2 * self._ahead - held, self._terms.batch)
-            if not held or (has_backlog and room >= self._ahead > 0):
+            ahead = min(int(concurrency * AHEAD_S / self._mean_s), batch - 1) if self._mean_s else 0
+            room = min(concurrency + 2 * ahead - held, batch)
+            if not held or (has_backlog and room >= ahead > 0):
                 return room
+            self._taker_wakes_at = ahead if has_backlog else 0
             if held >= concurrency:
                 self._for_taker.wait()
                 continue
@@ -183,11 +188,10 @@ class Desk:
         with self._lock:
             self._is_polling = False
             self._ready.extend(tasks)
-            free = min(self._terms.concurrency - len(self._running), len(tasks))
             if tasks and self._is_keeper_asleep:
                 self._for_keeper.notify()
-        if free:
-            self._on_work(free)
+        if self.has_room_for_more():
+            self._on_work()
 
     # The keeper
 
@@ -205,25 +209,25 @@ class Desk:
     def _await_duty(self) -> tuple[list[Result], list[Task], list[Task]] | None:
         """What to hand back, renew and release."""
         renewal_s = min(self._terms.lease_s / 3, RENEWAL_MAX_S)
+        seen = None  # a result that is still there after a wait goes without the taker
         while self._running or self._ready or self._results or not self._has_taken_all:
             now, released = time.monotonic(), []
             if self._ready and (
-                self._is_stopping or now - self._ready[0]._taken_at > min(STALE_S, renewal_s)
+                self._is_stopping or now - self._ready[0]._renewed_at > min(STALE_S, renewal_s)
             ):
                 released = list(self._ready)
                 self._ready.clear()
-                self._mean_s = self._ahead = 0
+                self._mean_s = 0
                 self._for_taker.notify()
             alive = [task for task in self._running if not task.is_cancelled]
             is_due = any(now - task._renewed_at >= renewal_s for task in alive)
-            is_urgent = self._is_polling or self._has_taken_all
-            if (
-                released
-                or is_due
-                or (self._results and (is_urgent or now - self._results[0].made_at > TICK_S))
-            ):
+            is_urgent = (
+                self._is_polling or self._has_taken_all or (self._results and self._results[0] is seen)
+            )
+            if released or is_due or (self._results and is_urgent):
                 renewed = [task for task in alive if now - task._renewed_at >= renewal_s / 2]
                 return self._some_results(), renewed, released
+            seen = self._results[0] if self._results else None
             self._is_keeper_asleep = not (self._running or self._ready or self._results)
             self._for_keeper.wait(None if self._is_keeper_asleep else min(TICK_S, renewal_s / 2))
             self._is_keeper_asleep = False

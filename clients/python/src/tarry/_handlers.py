@@ -6,7 +6,9 @@ import asyncio
 import contextvars
 import functools
 import inspect
+import time
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from types import CoroutineType
 from typing import Any, Callable, get_type_hints
 
 from ._client import Client
@@ -14,6 +16,8 @@ from ._desk import Desk, Result, Terms, failure, success
 from ._errors import Cancelled, TaskError
 from ._task import Task, log
 from ._values import Mismatch, reader_of
+
+JOB_S = 0.005
 
 
 def _caller_of(handler: Callable[..., Any]) -> Callable[[Task], Any]:
@@ -72,7 +76,7 @@ class Handlers:
     def __init__(self, handler: Callable[..., Any], terms: Terms, client: Client, drains: bool) -> None:
         self._call, self._loop = _caller_of(handler), asyncio.get_running_loop()
         self._threads = ThreadPoolExecutor(terms.concurrency, f"tarry {terms.queue}")
-        self._jobs: set[asyncio.Task[None]] = set()  # the loop holds them only weakly
+        self._jobs: dict[Task, asyncio.Task[None]] = {}
         self._context = contextvars.copy_context()  # so that no job inherits from the one before it
         is_async = inspect.iscoroutinefunction(handler)
         self.desk = Desk(terms, client, drains, self._wake_loop if is_async else self._wake_threads)
@@ -80,44 +84,56 @@ class Handlers:
     def close(self) -> None:
         self._threads.shutdown(wait=False)
 
-    def _wake_threads(self, count: int) -> None:
-        for _ in range(count):
-            self._threads.submit(self._work)
+    def _wake_threads(self) -> None:
+        self._threads.submit(self._work)
 
     def _work(self) -> None:
-        while task := self.desk.begin():
+        """Each thread wakes the next, so no more are woken than get a turn."""
+        task = self.desk.begin()
+        if task and self.desk.has_room_for_more():
+            self._wake_threads()
+        while task:
             result: Result | None
             try:
                 output = self._call(task)
-                if asyncio.iscoroutine(output):  # a plain wrapper around an async function
+                if isinstance(output, CoroutineType):  # of a plain wrapper around an async function
                     job = asyncio.run_coroutine_threadsafe(output, self._loop)
                     task.on_cancel(job.cancel)
                     output = job.result()
                 result = success(task, output)
             except BaseException as error:
                 result = _failure_of(task, error)
-            self.desk.finish(task, result)
+            task = self.desk.begin(task, result)
 
-    def _wake_loop(self, count: int) -> None:
-        self._loop.call_soon_threadsafe(self._begin_jobs)
+    def _wake_loop(self) -> None:
+        self._loop.call_soon_threadsafe(self._begin_jobs, context=self._context)
 
     def _begin_jobs(self) -> None:
         while task := self.desk.begin():
-            self._jobs.add(self._context.run(self._new_job, task))
+            self._add_job(task)
 
-    def _new_job(self, task: Task) -> asyncio.Task[None]:
-        return self._loop.create_task(self._job(task))
+    def _add_job(self, task: Task) -> None:
+        self._jobs[task] = self._loop.create_task(self._job(task))
+
+    def _cancel_job(self, task: Task) -> None:
+        if task in self._jobs:
+            self._jobs[task].cancel()
 
     async def _job(self, task: Task) -> None:
-        job = asyncio.current_task()
-        assert job
-        cancel = job.cancel
-        task.on_cancel(lambda: self._loop.call_soon_threadsafe(cancel))
-        result: Result | None
-        try:
-            result = success(task, await self._call(task))
-        except BaseException as error:
-            result = _failure_of(task, error)
-        self.desk.finish(task, result)
-        self._jobs.remove(job)
-        self._begin_jobs()
+        """A new asyncio task costs more than a quick handler, so one that is like new goes on a while."""
+        until = time.monotonic() + JOB_S
+        while True:
+            result: Result | None
+            is_like_new = False
+            try:
+                task.on_cancel(functools.partial(self._loop.call_soon_threadsafe, self._cancel_job, task))
+                result = success(task, await self._call(task))
+                is_like_new = not task.is_cancelled and contextvars.copy_context() == self._context
+            except BaseException as error:
+                result = _failure_of(task, error)
+            job, following = self._jobs.pop(task), self.desk.begin(task, result)
+            if not following:
+                return
+            if not is_like_new or time.monotonic() > until:
+                return self._context.run(self._add_job, following)
+            task, self._jobs[following] = following, job

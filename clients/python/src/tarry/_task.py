@@ -18,17 +18,35 @@ class Task:
     is_cancelled = False
     """The lease is over: the task was cancelled or has timed out, or the lease has lapsed."""
 
+    _listeners: tuple[Callable[[], object], ...] = ()
+
     def __init__(self, item: dict[str, Any], client: Client, now: float) -> None:
         self.id: str = item["id"]
-        self.run: str = item["run"]
-        self.name: str = item["task"]
-        self.attempt: int = item["attempt"]
-        self.traceparent: str | None = item.get("traceparent")
-        self.tracestate: str | None = item.get("tracestate")
         self.input: Any = item["input"]
         self.client = client
-        self._taken_at = self._renewed_at = self._begun_at = now
-        self._listeners: list[Callable[[], object]] = []
+        self._item = item
+        self._renewed_at = now
+
+    @property
+    def run(self) -> str:
+        return str(self._item["run"])
+
+    @property
+    def name(self) -> str:
+        """The task's id in its flow."""
+        return str(self._item["task"])
+
+    @property
+    def attempt(self) -> int:
+        return int(self._item["attempt"])
+
+    @property
+    def traceparent(self) -> str | None:
+        return self._item.get("traceparent")
+
+    @property
+    def tracestate(self) -> str | None:
+        return self._item.get("tracestate")
 
     def __str__(self) -> str:
         return f"task {self.name} of run {self.run}"
@@ -37,7 +55,7 @@ class Task:
         """Has it called when the task is cancelled, on another thread, or now if it is. It must not block."""
         with _cancelling:
             if not self.is_cancelled:
-                self._listeners.append(listener)
+                self._listeners += (listener,)
                 return
         listener()
 
@@ -48,8 +66,7 @@ class Task:
         if woken.wait(seconds):
             raise Cancelled
         with _cancelling:
-            if not self.is_cancelled:
-                self._listeners.remove(woken.set)
+            self._listeners = tuple(each for each in self._listeners if each != woken.set)
 
     def download(self, file: File | str) -> bytes:
         """A file in the task's input."""
@@ -58,7 +75,7 @@ class Task:
     def _cancel(self) -> None:
         with _cancelling:
             self.is_cancelled = True
-            listeners, self._listeners = self._listeners, []
+            listeners, self._listeners = self._listeners, ()
         for listener in listeners:
             try:
                 listener()
