@@ -22,6 +22,7 @@ from ._values import duration_text, to_json
 AHEAD_S = 0.05  # it takes as much beyond its concurrency as it gets done in this time
 STALE_S = 1.0  # what has waited this long for a handler goes back, for other workers
 LINGER_S = 0.002  # for the last handlers of a batch, so that their results go with it
+WAKING_S = 0.002
 TICK_S = 0.1
 RENEWAL_MAX_S = 2.0  # a renewal is also how it learns of a cancel
 POLL_MAX_S = 20.0
@@ -81,8 +82,16 @@ def _body(arguments: dict[str, object], results: list[Result]) -> bytes:
 class Desk:
     """`on_work` is called when tasks have come, and `begin` hands them out."""
 
-    def __init__(self, terms: Terms, client: Client, drains: bool, on_work: Callable[[], object]) -> None:
-        self._terms, self._client, self._drains, self._on_work = terms, client, drains, on_work
+    def __init__(
+        self,
+        terms: Terms,
+        client: Client,
+        drains: bool,
+        on_work: Callable[[], object],
+        on_cancel: Callable[[Task], object],
+    ) -> None:
+        self._terms, self._client, self._drains = terms, client, drains
+        self._on_work, self._on_cancel = on_work, on_cancel
         self._line = Line()
         self._lock = threading.Lock()
         self._for_taker, self._for_keeper = threading.Condition(self._lock), threading.Condition(self._lock)
@@ -123,7 +132,10 @@ class Desk:
             self._running[task] = now
             return task
 
-    def has_room_for_more(self) -> bool:
+    def wants_more_hands(self) -> bool:
+        """Not if one handler will be through with all before another has woken. The keeper checks on that."""
+        if self._running and 0 < self._mean_s * len(self._ready) < WAKING_S:
+            return False
         return bool(self._ready) and len(self._running) < self._terms.concurrency
 
     # The taker
@@ -190,7 +202,7 @@ class Desk:
             self._ready.extend(tasks)
             if tasks and self._is_keeper_asleep:
                 self._for_keeper.notify()
-        if self.has_room_for_more():
+        if self.wants_more_hands():
             self._on_work()
 
     # The keeper
@@ -219,6 +231,13 @@ class Desk:
                 self._ready.clear()
                 self._mean_s = 0
                 self._for_taker.notify()
+            if (
+                self._ready
+                and len(self._running) < self._terms.concurrency
+                and now - self._ready[0]._renewed_at > TICK_S / 2
+            ):
+                self._mean_s = 0
+                self._on_work()
             alive = [task for task in self._running if not task.is_cancelled]
             is_due = any(now - task._renewed_at >= renewal_s for task in alive)
             is_urgent = (
@@ -256,6 +275,7 @@ class Desk:
                 is_over = task.id in refused or time.monotonic() - task._renewed_at > self._terms.lease_s
                 if is_over and task in self._running:
                     task._cancel()
+                    self._on_cancel(task)
             if failure_count:
                 self._pause(self._for_keeper, failure_count)
 

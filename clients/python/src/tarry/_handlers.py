@@ -76,10 +76,14 @@ class Handlers:
     def __init__(self, handler: Callable[..., Any], terms: Terms, client: Client, drains: bool) -> None:
         self._call, self._loop = _caller_of(handler), asyncio.get_running_loop()
         self._threads = ThreadPoolExecutor(terms.concurrency, f"tarry {terms.queue}")
-        self._jobs: dict[Task, asyncio.Task[None]] = {}
+        self._jobs: set[asyncio.Task[None]] = set()  # the loop holds them only weakly
+        self._job_of: dict[Task, asyncio.Task[Any] | None] = {}
         self._context = contextvars.copy_context()  # so that no job inherits from the one before it
         is_async = inspect.iscoroutinefunction(handler)
-        self.desk = Desk(terms, client, drains, self._wake_loop if is_async else self._wake_threads)
+        on_cancel = functools.partial(self._loop.call_soon_threadsafe, self._cancel_job)
+        self.desk = Desk(
+            terms, client, drains, self._wake_loop if is_async else self._wake_threads, on_cancel
+        )
 
     def close(self) -> None:
         self._threads.shutdown(wait=False)
@@ -90,7 +94,7 @@ class Handlers:
     def _work(self) -> None:
         """Each thread wakes the next, so no more are woken than get a turn."""
         task = self.desk.begin()
-        if task and self.desk.has_room_for_more():
+        if task and self.desk.wants_more_hands():
             self._wake_threads()
         while task:
             result: Result | None
@@ -109,31 +113,33 @@ class Handlers:
         self._loop.call_soon_threadsafe(self._begin_jobs, context=self._context)
 
     def _begin_jobs(self) -> None:
-        while task := self.desk.begin():
+        while self.desk.wants_more_hands() and (task := self.desk.begin()):
             self._add_job(task)
 
     def _add_job(self, task: Task) -> None:
-        self._jobs[task] = self._loop.create_task(self._job(task))
+        job = self._loop.create_task(self._job(task))
+        self._jobs.add(job)
+        job.add_done_callback(self._jobs.discard)
 
     def _cancel_job(self, task: Task) -> None:
-        if task in self._jobs:
-            self._jobs[task].cancel()
+        if job := self._job_of.get(task):
+            job.cancel()
 
     async def _job(self, task: Task) -> None:
         """A new asyncio task costs more than a quick handler, so one that is like new goes on a while."""
-        until = time.monotonic() + JOB_S
+        job, until = asyncio.current_task(), time.monotonic() + JOB_S
         while True:
-            result: Result | None
-            is_like_new = False
+            result: Result | None = None
+            is_like_new, self._job_of[task] = False, job
             try:
-                task.on_cancel(functools.partial(self._loop.call_soon_threadsafe, self._cancel_job, task))
-                result = success(task, await self._call(task))
+                if not task.is_cancelled:
+                    result = success(task, await self._call(task))
                 is_like_new = not task.is_cancelled and contextvars.copy_context() == self._context
             except BaseException as error:
                 result = _failure_of(task, error)
-            job, following = self._jobs.pop(task), self.desk.begin(task, result)
-            if not following:
+            del self._job_of[task]
+            if not (following := self.desk.begin(task, result)):
                 return
             if not is_like_new or time.monotonic() > until:
                 return self._context.run(self._add_job, following)
-            task, self._jobs[following] = following, job
+            task = following

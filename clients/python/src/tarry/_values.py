@@ -44,12 +44,18 @@ def _plain(value: Any) -> Any:
     raise TypeError(f"JSON has no {type(value).__name__}")
 
 
-_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_plain).encode
+_encoder = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_plain)
+_pieces_of: Callable[[object, Any], abc.Iterable[str]] = _encoder.iterencode
+if _make := getattr(json.encoder, "c_make_encoder", None):
+    # CPython's own makes this anew for each value, which would be a third of a worker's time for a task.
+    _pieces_of = _make(
+        None, _plain, getattr(json.encoder, "encode_basestring"), None, ":", ",", False, False, False
+    )
 
 
 def to_json(value: object) -> bytes:
     # Half a surrogate pair comes out as \udXXX, which is its escape in JSON too.
-    return _encode(value).encode("utf-8", "backslashreplace")
+    return "".join(_pieces_of(value, 0)).encode("utf-8", "backslashreplace")
 
 
 class Mismatch(ValueError):
