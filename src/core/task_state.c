@@ -41,7 +41,7 @@ const char *task_stow(struct activation *task, size_t param, size_t bytes) {
     drop_parameter(task, param);
     loans_end(task);
     if (bytes <= INLINE_VALUE_MAX_BYTES)
-        return value_to_json(run->arena, value);
+        return value ? value_to_json(run->arena, value) : "null";
     struct buffer hole = {.arena = run->arena};
     const char *text = loans_emit(task, value);
     set_part(task, param, ++run->last_number);

@@ -83,6 +83,7 @@ class Repeats(Case):
         engine = self.engine
         runs = [engine.start("job") for _ in range(5)]
         taken = engine.post("/v1/work/take", {"queue": "q", "max": 5, "lease": "10s"})["items"]
+        self.assertIsNone(taken[0]["input"])
         done, failed, renewed, released, cancelled = (item["id"] for item in taken)
         engine.steer(runs[4], "cancel")
         waiting = engine.send("POST", "/v1/work/take", {"queue": "q", "wait": "1h"})
