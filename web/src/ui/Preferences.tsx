@@ -13,10 +13,7 @@ export function Preferences() {
   const other = language.get() === "de" ? "en" : "de";
   return (
     <>
-      <IconButton
-        label={other === "de" ? "DE: Deutsch" : "EN: English"}
-        onClick={() => language.set(other)}
-      >
+      <IconButton label={other === "de" ? "DE: Deutsch" : "EN: English"} onClick={() => language.set(other)}>
         {other.toUpperCase()}
       </IconButton>
       <IconButton
