@@ -171,12 +171,9 @@ static struct expression *parse_call(struct parser *p, const char *begin, const 
 
 static struct expression *parse_name(struct parser *p) {
     const char *begin = p->at;
-    if (parser_take(p, "true"))
-        return parser_constant(p, begin, json_true());
-    if (parser_take(p, "false"))
-        return parser_constant(p, begin, json_false());
-    if (parser_take(p, "null"))
-        return parser_constant(p, begin, json_null());
+    struct expression *literal = parser_word_constant(p);
+    if (literal)
+        return literal;
     if (parser_name_length(p, begin) == 0 || parser_sees(p, "and") || parser_sees(p, "or") ||
         parser_sees(p, "in"))
         return parser_unexpected(p, "a value");

@@ -145,6 +145,15 @@ const char *parser_word(struct parser *p, const char *wanted) {
     return word;
 }
 
+struct expression *parser_word_constant(struct parser *p) {
+    const char *begin = p->at;
+    if (parser_take(p, "true"))
+        return parser_constant(p, begin, json_true());
+    if (parser_take(p, "false"))
+        return parser_constant(p, begin, json_false());
+    return parser_take(p, "null") ? parser_constant(p, begin, json_null()) : NULL;
+}
+
 struct expression *parser_loose_number(struct parser *p) {
     static const char digits[] = "0123456789";
     const char *begin = p->at, *first = begin + strspn(begin, "0"), *end = begin + strspn(begin, digits);

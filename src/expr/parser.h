@@ -28,8 +28,9 @@ bool parser_sees(const struct parser *p, const char *token);
 bool parser_take(struct parser *p, const char *token);
 bool parser_expect(struct parser *p, const char *token);
 const char *parser_word(struct parser *p, const char *wanted);
-struct expression *parser_number(struct parser *p);       /* as in JSON */
-struct expression *parser_loose_number(struct parser *p); /* also 007 and .5 */
+struct expression *parser_word_constant(struct parser *p); /* true, false or null; else NULL, and no error */
+struct expression *parser_number(struct parser *p);        /* as in JSON */
+struct expression *parser_loose_number(struct parser *p);  /* also 007 and .5 */
 
 /* New nodes, whose source is from `begin` to the last token taken. */
 struct expression *parser_node(struct parser *p, enum node_kind kind, const char *begin);

@@ -168,15 +168,14 @@ static struct expression *parse_primary(struct parser *p) {
         return parse_list(p, begin);
     if (parser_take(p, "{"))
         return parse_context(p, begin);
-    if (parser_take(p, "true") || parser_take(p, "false") || parser_take(p, "null"))
-        return parser_constant(p, begin, *begin == 'n' ? json_null() : json_boolean(*begin == 't'));
     if (parser_take(p, "if"))
         return parse_if(p, begin);
     if (parser_take(p, "for"))
         return parse_loops(p, begin, "return");
     if (parser_take(p, "some") || parser_take(p, "every"))
         return feel_call(p, *begin == 's' ? &feel_any : &feel_all, begin, parse_loops(p, begin, "satisfies"));
-    return parse_name(p);
+    struct expression *literal = parser_word_constant(p);
+    return literal ? literal : parse_name(p);
 }
 
 static struct expression *parse_filter(struct parser *p, const char *begin, const struct expression *list) {

@@ -142,13 +142,8 @@ static struct expression *parse_primary(struct parser *p) {
         return parser_loose_number(p);
     if (parser_take(p, "("))
         return parse_enclosed(p, ")");
-    if (parser_take(p, "true"))
-        return parser_constant(p, begin, json_true());
-    if (parser_take(p, "false"))
-        return parser_constant(p, begin, json_false());
-    if (parser_take(p, "null"))
-        return parser_constant(p, begin, json_null());
-    return parse_name(p);
+    struct expression *literal = parser_word_constant(p);
+    return literal ? literal : parse_name(p);
 }
 
 static struct expression *member_of(struct parser *p, const char *begin, const struct expression *whole,
