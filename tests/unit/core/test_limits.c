@@ -160,7 +160,7 @@ TEST(a_large_shared_value_has_a_part_of_its_own) {
 TEST(nesting_too_deep_has_the_code_limit) {
     struct test_world *w = world_new(FLOW(TASK("subflow", "s", "<flow>{{'f'}}</flow>", "")), INT64_MAX);
     make_move(w, "start");
-    assert_contains(make_move(w, "error"), "'code':'limit','message':'subflows nest deeper");
+    assert_contains(make_move(w, "error"), "'code':'limit','flow':'f','message':'subflows nest deeper");
 }
 
 int main(void) {
