@@ -42,7 +42,7 @@ def million() -> Figures:
                 before = engine.processor_seconds()
                 time.sleep(IDLE_S)
                 idle_ms, peak_mib = 1000 * (engine.processor_seconds() - before), engine.peak_mib()
-            disk = sum(file.stat().st_size for file in Path(folder).iterdir())
+            disk = sum(file.stat().st_size for file in Path(folder).glob("tarry.db*"))
             start_up = start_up_ms(folder)
             with serve(FLOWS, folder) as engine:
                 figures.append((start_up, signal_ms(engine, range(0, count, count // SAMPLES))))

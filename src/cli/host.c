@@ -38,6 +38,15 @@ static int64_t read_retention(const struct invocation *invocation) {
     return retention_read("--retention", text);
 }
 
+static void tend_reserve(struct arena *arena, const struct invocation *invocation) {
+    const char *folder = option_text(invocation, &data_option);
+    if (folder_release_reserve(arena, folder))
+        log_warning(invocation, "the disk is full, so the data folder's reserve is being used; erase runs or make "
+                                "room, and then start tarry again");
+    else if (invocation->command == &serve_command)
+        folder_keep_reserve(arena, folder);
+}
+
 struct engine *host_open(struct arena *arena, const struct invocation *invocation, bool may_create,
                          const char *url) {
     const char *public_url = option_text(invocation, &public_url_option);
@@ -64,6 +73,9 @@ struct engine *host_open(struct arena *arena, const struct invocation *invocatio
     enum store_right right = invocation->command == &serve_command ? STORE_MAY_TAKE_OVER
                              : may_create                          ? STORE_MAY_CREATE
                                                                    : STORE_MAY_VISIT;
+    if (!database)
+        tend_reserve(arena, invocation);
+    log_upgrades(invocation);
     options.store = database
                         ? store_open_postgres(database, right, &error)
                         : store_open_sqlite(folder_store_path(arena, option_text(invocation, &data_option)),

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "cli/terminal.h"
+#include "store/open.h"
 
 struct entry {
     struct arena arena;
@@ -67,6 +68,14 @@ void log_attach(struct engine_options *options, const struct invocation *invocat
     options->owner = wants_json(invocation) ? (void *)invocation : NULL;
     options->log = on_trouble;
     options->notice = with_notices ? on_notice : NULL;
+}
+
+static void on_upgrade(void *as_json, const char *progress) {
+    write_entry((struct entry){.as_json = as_json, "info", "upgrading", progress});
+}
+
+void log_upgrades(const struct invocation *invocation) {
+    store_watch_upgrades(on_upgrade, wants_json(invocation) ? (void *)invocation : NULL);
 }
 
 void log_warning(const struct invocation *invocation, const char *message) {

@@ -7,4 +7,6 @@
 /* Trouble is always logged, and notices only `with_notices`. */
 void log_attach(struct engine_options *options, const struct invocation *invocation, bool with_notices);
 
+void log_upgrades(const struct invocation *invocation); /* how those get on that take a while */
+
 void log_warning(const struct invocation *invocation, const char *message);

@@ -38,6 +38,9 @@ struct step_methods {
     /* It is removed, in whatever way: the parts that it owns must go too. `begin` may not have got far. */
     void (*drop)(struct activation *activation);
 
+    /* Reads those of its own parts that it would read only when it needs them. For a check of the store. */
+    void (*load_rest)(struct activation *block);
+
     /* For a block that asks for locks: the run has failed, and is going on again. The first returns whether
      * the run must have the block's lock back before it does. */
     bool (*suspend)(struct activation *block);

@@ -29,3 +29,8 @@ struct folder_entry folder_enter(struct arena *arena, const char *folder, bool m
 void folder_announce(struct arena *arena, const char *folder, const char *url, const char *token);
 
 const char *folder_admin_token(struct arena *arena, const char *folder); /* made on first use */
+
+/* For whoever holds the folder, before the store is opened. The first returns whether the disk was full, and
+ * has some room now. */
+bool folder_release_reserve(struct arena *arena, const char *folder);
+void folder_keep_reserve(struct arena *arena, const char *folder);

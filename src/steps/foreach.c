@@ -129,6 +129,17 @@ static json_t *item_at(struct activation *block, int64_t index) {
     return item;
 }
 
+static void load_rest(struct activation *block) {
+    const struct foreach *foreach = block->state;
+    struct run *run = block->thread->run;
+    for (int64_t index = block->spawned_count; index < foreach->item_count; index++)
+        item_at(block, index);
+    struct part_list collected =
+        run_load_parts(run, collected_base(block), chunk_base(block) - 1, foreach->item_count);
+    for (size_t i = 0; i < collected.count; i++)
+        run_parse_stored(run, collected.items[i].text);
+}
+
 static void adopt(struct activation *block, struct thread *pass) {
     pass->frame = frame_new(pass->run, block->thread->frame);
 }
@@ -324,6 +335,7 @@ static const struct step_methods methods = {
     .begin = begin,
     .advance = advance,
     .adopt = adopt,
+    .load_rest = load_rest,
     .child_ended = child_ended,
     .drop = drop,
     .basis = basis,

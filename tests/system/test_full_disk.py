@@ -119,11 +119,17 @@ class FullDisk(Shortage, Case):
     def make_room(self):
         self.ballast.unlink()
 
-    def test_an_engine_that_was_killed_meanwhile_has_lost_nothing(self):
+    def test_an_engine_that_was_killed_meanwhile_starts_and_can_erase(self):
         self.engine = self.open(GATE)
+        first = self.engine.start("gate", {"case": "first"})
         acknowledged = self.fill_up()
         self.engine.kill()
-        self.assertRegex(self.tarry("serve", "--listen", "0", status=1, program=self.program).err, self.cause)
+        self.run_short()
+        self.engine.launch()
+        self.assertIn("reserve is being used", self.engine.process.err)
+        self.engine.steer(first, "cancel")
+        self.engine.call("DELETE", f"/v1/runs/{first['id']}")
+        self.engine.kill()
         self.make_room()
         self.engine.launch()
         self.check_resumed(acknowledged)

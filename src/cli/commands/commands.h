@@ -10,7 +10,7 @@ extern const struct command_spec run_command, follow_command, start_command, ser
     jobs_command, cancel_command, pause_command, resume_command, retry_command, event_command, set_command,
     events_command, approvals_command, approve_command, reject_command, copy_command, explain_command,
     skip_command, jump_command, wake_command, migrate_command, erase_command, flows_command, remove_command,
-    token_command, backup_command, upload_command, download_command;
+    token_command, backup_command, check_command, upload_command, download_command;
 
 extern const struct command_spec failures_command, bulk_command;
 

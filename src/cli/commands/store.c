@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "cli/hints.h"
+#include "cli/log.h"
 #include "cli/terminal.h"
 #include "folder/folder.h"
 #include "store/open.h"
@@ -22,6 +23,7 @@ static int copy(struct invocation *invocation) {
         misuse(invocation, "name the database with --to");
     if (folder_enter(invocation->arena, folder, false).url)
         escape(ERROR_INVALID, "an engine is using %s; stop it first", folder);
+    log_upgrades(invocation);
     if (!store_copy(folder_store_path(invocation->arena, folder), url, &count, &error))
         escape_with(&error);
     print_line(stdout, STYLE_GOOD, "Copied the store, with %lld run%s.", (long long)count, PLURAL(count));

@@ -1,5 +1,8 @@
 #include "store/formats/changes.h"
 
+#include "base/timestamp.h"
+#include "store/open.h"
+
 #include <assert.h>
 #include <sodium.h>
 #include <string.h>
@@ -87,11 +90,35 @@ static void create(struct migration *migration, const struct format *format) {
     make_each(migration, &shape.seeds);
 }
 
+static struct {
+    void (*tell)(void *owner, const char *progress);
+    void *owner;
+} watcher;
+
+void store_watch_upgrades(void (*tell)(void *owner, const char *progress), void *owner) {
+    watcher.tell = tell;
+    watcher.owner = owner;
+}
+
+void migration_report(struct migration *migration, size_t row_count) {
+    const struct format *format = migration->format;
+    if (!watcher.tell || steady_clock_ms() - migration->told_ms < SECOND_MS)
+        return;
+    migration->told_ms = steady_clock_ms();
+    const char *rows = row_count ? arena_format(migration->arena, ", %zu rows so far", row_count) : "";
+    watcher.tell(watcher.owner,
+                 arena_format(migration->arena, "to format %d: step %zu of %zu (%s)%s", format->version,
+                              migration->change + 1, format->change_count, format->changes[migration->change].name, rows));
+}
+
 static void upgrade(struct migration *migration, const struct format *from, const struct format *to) {
-    for (const struct format *each = from; (each = format_after(each, to));)
-        for (size_t i = 0; i < each->change_count; i++)
-            if (change_applies(&each->changes[i], migration->database))
-                make_change(migration, &each->changes[i]);
+    migration->told_ms = steady_clock_ms();
+    for (const struct format *each = from; (migration->format = each = format_after(each, to));)
+        for (migration->change = 0; migration->change < each->change_count; migration->change++) {
+            migration_report(migration, 0);
+            if (change_applies(&each->changes[migration->change], migration->database))
+                make_change(migration, &each->changes[migration->change]);
+        }
 }
 
 void format_migrate(struct migration *migration, const struct format *from, const struct format *to) {

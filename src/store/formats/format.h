@@ -47,7 +47,14 @@ struct migration {
      * large table is read in pages, by its key. */
     struct texts (*query)(struct migration *migration, struct arena *arena, const char *sql,
                           const char *const *arguments, int argument_count);
+    /* For migration_report. */
+    const struct format *format;
+    size_t change;
+    int64_t told_ms;
 };
+
+/* For a change that goes through many rows, with how many it has done. */
+void migration_report(struct migration *migration, size_t row_count);
 
 /* Makes the changes. Noting the new version and committing are left to the caller. */
 void format_migrate(struct migration *migration, const struct format *from, const struct format *to);

@@ -15,12 +15,14 @@ static void convert_runs(struct migration *migration, const char *sql, size_t co
                          converter *convert) {
     struct arena *arena = ARENA_NEW(migration->arena, struct arena);
     arena_defer(migration->arena, free_arena, arena);
+    size_t done = 0;
     for (const char *last = "0";; arena_reset(arena)) {
         struct texts page = migration->query(migration, arena, sql, &last, 1);
         if (page.row_count == 0)
             return;
         for (size_t i = 0; i < page.row_count; i++)
             convert(migration, arena, page.cells + i * column_count);
+        migration_report(migration, done += page.row_count);
         last = arena_text(migration->arena, page.cells[(page.row_count - 1) * column_count]);
     }
 }

@@ -39,11 +39,25 @@
 #define RENAMED(table, strip, erase, rename, move) rename(table)
 #define MOVED(table, strip, erase, rename, move) move(table)
 
+#define IF_KEEP(sql) ""
+#define IF_DROP(sql) sql
+#define IF_LET_GO(sql) sql
+#define IF_RENAME(sql) sql
+#define TABLE_NAME(table) "SELECT CAST('" table "' AS text) AS table_name"
+#define OF_TASKS(table, strip, erase, rename, move) \
+    IF_##rename("rows <- " TABLE_NAME(table) ", activation FROM " table " WHERE run = :run;")
+#define STRAYS(table, strip, erase, rename, move) \
+    IF_##erase("tables <- " TABLE_NAME(table) ", count(*) AS count FROM " table " WHERE run > 0" \
+               " AND NOT EXISTS (SELECT 1 FROM runs WHERE runs.number = " table ".run);")
+
 const char *const run_tables[] = {RUN_TABLES(NAMED) NULL};
 
 DEFINE_OP(strip_run, RUN_TABLES(STRIPPED), .changes_offers = true, .lock_sql = LOCK_NAMES("waits WHERE run = :run"));
 DEFINE_OP(erase_run, RUN_TABLES(ERASED) "DELETE FROM runs WHERE number = :run;", .changes_offers = true);
 DEFINE_OP(rename_task, RUN_TABLES(RENAMED), .changes_offers = true);
+
+DEFINE_OP(task_rows, RUN_TABLES(OF_TASKS));
+DEFINE_OP(stray_rows, RUN_TABLES(STRAYS));
 
 LOCKS_OWN_WAIT(move_deadline)
 DEFINE_OP(move_deadline, RUN_TABLES(MOVED), .changes_offers = true, .key_lock = move_deadline_lock);
