@@ -11,8 +11,8 @@ const struct command_spec *const all_commands[] = {
     &skip_command,     &jump_command,     &wake_command,     &migrate_command,     &erase_command,
     &upload_command,   &download_command, &flows_command,    &definitions_command, &remove_command,
     &releases_command, &rollback_command, &export_command,   &token_command,       &backup_command,
-    &check_command, &copy_command,     &audit_command,    &records_command,  &record_command,      &stats_command,
-    &queues_command,
+    &check_command,    &copy_command,     &audit_command,    &records_command,     &record_command,
+    &stats_command,    &queues_command,
 };
 const size_t command_count = COUNT_OF(all_commands);
 

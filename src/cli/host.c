@@ -41,8 +41,9 @@ static int64_t read_retention(const struct invocation *invocation) {
 static void tend_reserve(struct arena *arena, const struct invocation *invocation) {
     const char *folder = option_text(invocation, &data_option);
     if (folder_release_reserve(arena, folder))
-        log_warning(invocation, "the disk is full, so the data folder's reserve is being used; erase runs or make "
-                                "room, and then start tarry again");
+        log_warning(invocation,
+                    "the disk is full, so the data folder's reserve is being used; erase runs or make "
+                    "room, and then start tarry again");
     else if (invocation->command == &serve_command)
         folder_keep_reserve(arena, folder);
 }

@@ -21,14 +21,16 @@ static void read_thread(struct thread *thread) {
 }
 
 static void owe(struct owed_rows *owed, const struct activation *task, const char *table) {
-    *ARENA_PUSH(task_arena(task), owed->items, owed->count) = (struct owed_row){table, task->step->id, task->number};
+    *ARENA_PUSH(task_arena(task), owed->items, owed->count) =
+        (struct owed_row){table, task->step->id, task->number};
 }
 
 /* A row is gone from the moment when its outcome is on its way, so only a run with nothing to do tells. */
 static void note_owed(struct owed_rows *owed, const struct activation *task) {
     static const struct {
         const char *type, *table;
-    } waits[] = {{"signal_wait", "waits"}, {"worker", "work"}, {"throttle", "throttled"}, {"http", "effects"}};
+    } waits[] = {
+        {"signal_wait", "waits"}, {"worker", "work"}, {"throttle", "throttled"}, {"http", "effects"}};
     if (task->until_ms != TIME_NEVER)
         owe(owed, task, "timers");
     for (size_t i = 0; i < COUNT_OF(waits) && task->step->type && !task->is_delayed; i++)
@@ -38,8 +40,8 @@ static void note_owed(struct owed_rows *owed, const struct activation *task) {
 
 struct owed_rows run_inspect(struct run *run) {
     struct owed_rows owed = {0};
-    bool is_at_rest = !run_is_stopped(run) && !run_has_work(run) && !run->holder && queue_is_empty(&run->queue) &&
-                      json_array_size(run->missing_locks) == 0;
+    bool is_at_rest = !run_is_stopped(run) && !run_has_work(run) && !run->holder &&
+                      queue_is_empty(&run->queue) && json_array_size(run->missing_locks) == 0;
     struct threads threads = threads_load_all(run);
     read_frame(run, &run->frame);
     read_frame(run, &run->hidden);

@@ -52,16 +52,18 @@ static bool examine(struct check *check, void (*read)(void *check), const void *
 /* The chunks between the first entries and the newest may have been dropped. */
 static void read_history(struct turn *turn, int64_t run, int64_t length) {
     for (int64_t read = 0; read < length;) {
-        const struct get_history_op *op =
-            TURN_QUERY(turn, get_history, .run = run, .first = read + 1, .last = length, .limit = CHUNKS_AT_ONCE);
+        const struct get_history_op *op = TURN_QUERY(turn, get_history, .run = run, .first = read + 1,
+                                                     .last = length, .limit = CHUNKS_AT_ONCE);
         if (op->chunks.count == 0)
-            escape(ERROR_DAMAGED, "its history ends at entry %lld of %lld", (long long)read, (long long)length);
+            escape(ERROR_DAMAGED, "its history ends at entry %lld of %lld", (long long)read,
+                   (long long)length);
         for (size_t i = 0; i < op->chunks.count; i++) {
             const struct history_chunk *chunk = &op->chunks.items[i];
-            bool follows = chunk->first == read + 1 ||
-                           (read >= HISTORY_FIRST_KEPT && chunk->first > read && chunk->first <= length - HISTORY_NEWEST_KEPT + 1);
+            bool follows = chunk->first == read + 1 || (read >= HISTORY_FIRST_KEPT && chunk->first > read &&
+                                                        chunk->first <= length - HISTORY_NEWEST_KEPT + 1);
             if (!follows || !chunk->body ||
-                (int64_t)json_array_size(history_decode(turn->arena, chunk->body)) != chunk->last - chunk->first + 1)
+                (int64_t)json_array_size(history_decode(turn->arena, chunk->body)) !=
+                    chunk->last - chunk->first + 1)
                 escape(ERROR_DAMAGED, "its history lacks entries after number %lld", (long long)read);
             read = chunk->last;
         }
@@ -73,12 +75,13 @@ static void find_owed_rows(struct turn *turn, int64_t run, struct owed_rows owed
     const struct task_rows_op *op = owed.count > 0 ? TURN_QUERY(turn, task_rows, .run = run) : NULL;
     for (size_t i = 0; op && i < op->rows.count; i++)
         map_put(&stored,
-                arena_format(turn->arena, "%s %lld", op->rows.items[i].table_name, (long long)op->rows.items[i].activation),
+                arena_format(turn->arena, "%s %lld", op->rows.items[i].table_name,
+                             (long long)op->rows.items[i].activation),
                 turn);
     for (const struct owed_row *each = owed.items; owed.count-- > 0; each++)
         if (!map_get(&stored, arena_format(turn->arena, "%s %lld", each->table, (long long)each->activation)))
-            escape(ERROR_DAMAGED, "its task \"%s\" would wait for ever, as the table %s has no row for it", each->task,
-                   each->table);
+            escape(ERROR_DAMAGED, "its task \"%s\" would wait for ever, as the table %s has no row for it",
+                   each->task, each->table);
 }
 
 /* Of a run that needs another program's task type, the threads cannot be read. */
@@ -90,7 +93,8 @@ static void read_run(void *context) {
         escape(ERROR_DAMAGED, "%s", row->damage ? row->damage : "it has no state");
     bool has_ended = run_status_is_final((enum run_status)row->status);
     struct catalogue *catalogue = release_get(turn, has_ended ? 0 : row->release);
-    struct run_facts facts = {row->number, "", row->flow, row->key, (enum run_status)row->status, row->ended_ms};
+    struct run_facts facts = {row->number,  "", row->flow, row->key, (enum run_status)row->status,
+                              row->ended_ms};
     const char *lack = has_ended ? NULL : foreign_lack(turn, catalogue, row->flow);
     struct run *run = lack ? run_load_sealed(&turn->world, facts, row->state, lack)
                            : run_load(&turn->world, catalogue, facts, row->state);
@@ -129,11 +133,13 @@ static void read_release(void *context) {
 
 static void check_releases(struct check *check) {
     struct turn *turn = check->turn;
-    const struct releases_after_op *op = TURN_QUERY(turn, releases_after, .after = strtoll(check->cursor, NULL, 10),
-                                                    .limit = turn_share(turn, ROWS_AT_ONCE));
+    const struct releases_after_op *op =
+        TURN_QUERY(turn, releases_after, .after = strtoll(check->cursor, NULL, 10),
+                   .limit = turn_share(turn, ROWS_AT_ONCE));
     for (size_t i = 0; i < op->releases.count; i++) {
         const char *number = number_text(turn, op->releases.items[i].number);
-        if (!examine(check, read_release, &op->releases.items[i], number, arena_format(turn->arena, "release %s", number)))
+        if (!examine(check, read_release, &op->releases.items[i], number,
+                     arena_format(turn->arena, "release %s", number)))
             return;
     }
 }
@@ -176,7 +182,8 @@ static void read_file(void *context) {
         struct op *op = &NEW_OP(get_chunk, .id = file->id, .number = number)->op;
         struct blob bytes = ((struct get_chunk_op *)batch_bypass_into(check->turn, scratch, op))->bytes;
         if (bytes.length == 0)
-            escape(ERROR_DAMAGED, "it ends after %lld of its %lld bytes", (long long)read, (long long)file->size);
+            escape(ERROR_DAMAGED, "it ends after %lld of its %lld bytes", (long long)read,
+                   (long long)file->size);
         crypto_hash_sha256_update(&state, (const unsigned char *)bytes.data, bytes.length);
         read += (int64_t)bytes.length;
     }
@@ -191,7 +198,8 @@ static void check_files(struct check *check) {
         TURN_QUERY(turn, whole_files_after, .after = check->cursor, .limit = ROWS_AT_ONCE);
     for (size_t i = 0; i < op->files.count; i++) {
         const struct file_row *file = &op->files.items[i];
-        examine(check, read_file, file, file->id, arena_format(turn->arena, "file %s (%s)", file->id, file->name ? file->name : ""));
+        examine(check, read_file, file, file->id,
+                arena_format(turn->arena, "file %s (%s)", file->id, file->name ? file->name : ""));
     }
 }
 
@@ -203,7 +211,8 @@ static void check_strays(struct check *check) {
         const struct stray_count *table = &op->tables.items[i];
         if (table->count > 0)
             name_damage(check, arena_format(turn->arena, "table %s", table->table_name),
-                        arena_format(turn->arena, "it has rows of runs that are not there: %lld", (long long)table->count));
+                        arena_format(turn->arena, "it has rows of runs that are not there: %lld",
+                                     (long long)table->count));
     }
 }
 
@@ -230,4 +239,5 @@ static void perform(struct turn *turn, struct call *call) {
     emit_object_end(check.damage);
 }
 
-const struct operation check_operation = {"Checks a part of the store.", ACCESS_READ, perform, PARAM_LIST_OF(params)};
+const struct operation check_operation = {"Checks a part of the store.", ACCESS_READ, perform,
+                                          PARAM_LIST_OF(params)};

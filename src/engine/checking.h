@@ -3,8 +3,8 @@
 
 #include "engine/call.h"
 
-/* It checks a few things of one `kind`, from after `cursor` on. The answer has their `count`, the `next` cursor
- * or null, and as `damage` a list of objects with `what` and `problem`. It has no route. */
+/* It checks a few things of one `kind`, from after `cursor` on. The answer has their `count`, the `next`
+ * cursor or null, and as `damage` a list of objects with `what` and `problem`. It has no route. */
 extern const struct operation check_operation;
 
 extern const struct choice check_kinds[];

@@ -1,5 +1,5 @@
-/* On a full disk an engine could not even open its store, and so nobody could erase runs to make room. An empty
- * file keeps some back for that. */
+/* On a full disk an engine could not even open its store, and so nobody could erase runs to make room. An
+ * empty file keeps some back for that. */
 #include "folder/folder.h"
 
 #include "base/limits.h"

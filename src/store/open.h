@@ -27,7 +27,8 @@ struct store *store_open_postgres(const char *url, enum store_right right, struc
  * copy has the same format. */
 bool store_back_up(const char *path, const char *copy_path, struct error *error);
 
-/* What SQLite finds wrong with the pages and indexes of a file, ended by NULL. Escapes if it cannot read them. */
+/* What SQLite finds wrong with the pages and indexes of a file, ended by NULL. Escapes if it cannot read
+ * them. */
 const char **store_check_pages(struct arena *arena, const char *path);
 
 /* Copies a SQLite store that nobody is using into an empty PostgreSQL one, whole or not at all. The

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "base/timestamp.h"
+#include "engine/checking.h"
 #include "language/language.h"
 #include "store/open.h"
 
@@ -171,6 +172,26 @@ static void storm(struct simulation *s) {
     }
 }
 
+static void ignore_answer(struct call *call) {
+    (void)call;
+}
+
+/* As `tarry check` does, which must find nothing whatever the storm has left. */
+static void check_store(struct simulation *s) {
+    for (const struct choice *kind = check_kinds; kind->name; kind++) {
+        struct call *call = allocated(call_new());
+        json_t *arguments = value_new_object(&call->arena);
+        value_put_text(arguments, "kind", kind->name);
+        call_prepare(call, &check_operation, arguments);
+        call->answered = ignore_answer;
+        engine_submit(s->engine, call);
+        engine_step(s->engine);
+        if (!text_starts_with(buffer_text(&call->reply), "{\"damage\":[]"))
+            violation(s, "a check of the store says %s", buffer_text(&call->reply));
+        call_free(call);
+    }
+}
+
 /* The engine that has been through the storm must recover by itself, so it is not opened anew for the calm.
  */
 static void calm(struct simulation *s) {
@@ -186,6 +207,8 @@ static void calm(struct simulation *s) {
     remove_triggers(s);
     for (int round = 0;; round++) {
         settle(s);
+        if (round == 0)
+            check_store(s);
         const char *unfinished =
             ledger_query(s, "SELECT number, status, body FROM runs WHERE ended_at IS NULL"
                             " UNION ALL SELECT run, owner, body FROM effects");

@@ -281,24 +281,26 @@ void create_token(struct simulation *s) {
     const char *secret = TEXT(s, TOKEN_PREFIX "%048lld", (long long)++s->last_number);
     const char *hash = token_hash(&s->arena, secret);
     enum role role = one_in(s, 2) ? ROLE_WORKER : (enum role)random_below(s, ROLE_NONE);
-    s->token_flows = one_in(s, 2) ? TEXT(s, "f%d*", (int)random_below(s, FLOW_COUNT)) : NULL;
+    const char *flows = one_in(s, 2) ? TEXT(s, "f%d*", (int)random_below(s, FLOW_COUNT)) : NULL;
     const char *waiting =
         some_row(s, "SELECT flow || '*' FROM waits ORDER BY number * ? % 1009, number LIMIT 1");
     if (waiting && one_in(s, 2)) {
-        s->token_flows = waiting;
+        flows = waiting;
         role = ROLE_OPERATOR;
     }
-    s->token_queues = role == ROLE_WORKER && one_in(s, 3) ? PICK(s, QUEUE_NAMES) : NULL;
+    const char *queues = role == ROLE_WORKER && one_in(s, 3) ? PICK(s, QUEUE_NAMES) : NULL;
     const char *ttl = PICK(s, "", "", "2s", "3m");
     SUBMIT(
         s, "token", &create_token_operation,
         TEXT(s,
              "{\"name\":\"ann\",\"role\":\"%s\",\"token\":\"%s\",\"ttl\":\"%s\",\"flows\":%s,\"queues\":%s}",
-             role_choices[role].name, secret, ttl, json_or_null(s, s->token_flows),
-             json_or_null(s, s->token_queues)),
+             role_choices[role].name, secret, ttl, json_or_null(s, flows),
+             json_or_null(s, queues)),
         hash);
     s->token_hash = hash;
     s->token_role = role;
+    s->token_flows = flows;
+    s->token_queues = queues;
 }
 
 void revoke_any_token(struct simulation *s) {

@@ -11,7 +11,11 @@ ROWS = [f"row {n:080}" for n in range(200)]
 FLOWS = (
     GATE,
     flow("each", foreach("rows", task("worker", "w", queue="q", input="{{rows}}"), parallel=2)),
-    flow("undone", task("set", "a", element("undo", assign("b", n="{{size(rows)}}")), var={"n": 1}), sleep("nap", 60)),
+    flow(
+        "undone",
+        task("set", "a", element("undo", assign("b", n="{{size(rows)}}")), var={"n": 1}),
+        sleep("nap", 60),
+    ),
     flow("long", repeat(3000)),
     flow("filed", assign("make", file="{{to_file('some text', 'a.txt')}}")),
 )
@@ -22,18 +26,30 @@ def of(label):
 
 
 # Each leaves the others' rows alone.
-DAMAGE = {
-    f"DELETE FROM waits WHERE {of('gate')}": 'run gate: its task "hold" would wait for ever',
-    f"DELETE FROM work WHERE {of('work')}": "run work: .* the table work has no row",
-    f"DELETE FROM parts WHERE {of('items')} AND body LIKE '%row 0%199%' AND length(body) < 9000": "run items: .* items of a foreach are missing",
-    f"UPDATE parts SET body = '[' WHERE {of('undone')} AND length(body) > 9000": "run undone: the stored run is damaged",
-    f"DELETE FROM timers WHERE {of('timer')}": "run timer: .* the table timers has no row",
-    f"DELETE FROM history WHERE {of('long')} AND first <= 9000 AND last >= 9000": "run long: its history lacks entries",
-    "UPDATE files SET sha256 = 'other'": r"file \S+ \(a.txt\): its bytes do not have the SHA-256",
-    "UPDATE records SET body = '{'": "record t/1: it is no JSON object",
-    "UPDATE definitions SET body = '<flow' WHERE name = 'filed'": 'release 1: its definition "filed" cannot be read',
-    "DELETE FROM runs WHERE label = 'filed'": "table history: it has rows of runs that are not there: 1",
-}
+DAMAGE = [
+    (f"DELETE FROM waits WHERE {of('gate')}", 'run gate: its task "hold" would wait for ever'),
+    (f"DELETE FROM work WHERE {of('work')}", "run work: .* the table work has no row"),
+    (
+        f"DELETE FROM parts WHERE {of('items')} AND body LIKE '%row 0%199%' AND length(body) < 9000",
+        "run items: .* items of a foreach are missing",
+    ),
+    (
+        f"UPDATE parts SET body = '[' WHERE {of('undone')} AND length(body) > 9000",
+        "run undone: the stored run is damaged",
+    ),
+    (f"DELETE FROM timers WHERE {of('timer')}", "run timer: .* the table timers has no row"),
+    (
+        f"DELETE FROM history WHERE {of('long')} AND first <= 9000 AND last >= 9000",
+        "run long: its history lacks entries",
+    ),
+    ("UPDATE files SET sha256 = 'other'", r"file \S+ \(a.txt\): its bytes do not have the SHA-256"),
+    ("UPDATE records SET body = '{'", "record t/1: it is no JSON object"),
+    (
+        "UPDATE definitions SET body = '<flow' WHERE name = 'filed'",
+        'release 1: its definition "filed" cannot be read',
+    ),
+    ("DELETE FROM runs WHERE label = 'filed'", "table history: it has rows of runs that are not there: 1"),
+]
 
 
 class Checks:
@@ -45,10 +61,10 @@ class Checks:
         engine.call("PUT", "/v1/records/t/1", {"n": 1})
         engine.stop()
         self.assertEqual(self.check().out, "Read 1 release, 7 runs, 1 record, 1 file, and found no damage.\n")
-        for statement in DAMAGE:
+        for statement, _ in DAMAGE:
             self.change(statement)
         report = self.check(status=1).out
-        for expected in DAMAGE.values():
+        for _, expected in DAMAGE:
             self.assertRegex(report, f"(?m)^{expected}")
 
 

@@ -33,7 +33,8 @@ static json_t *check_some(struct engine *engine, struct arena *arena, const char
 }
 
 /* Returns how many there are of that kind. */
-static int64_t check_all(struct engine *engine, struct arena *arena, const char *kind, int64_t *damage_count) {
+static int64_t check_all(struct engine *engine, struct arena *arena, const char *kind,
+                         int64_t *damage_count) {
     struct arena *scratch = ARENA_NEW(arena, struct arena);
     int64_t count = 0;
     const char *cursor = NULL;
@@ -42,7 +43,8 @@ static int64_t check_all(struct engine *engine, struct arena *arena, const char 
         json_t *answer = check_some(engine, scratch, kind, cursor), *damage;
         size_t i;
         json_array_foreach(json_object_get(answer, "damage"), i, damage) {
-            print_line(stdout, STYLE_BAD, "%s: %s", value_text_at(damage, "what"), value_text_at(damage, "problem"));
+            print_line(stdout, STYLE_BAD, "%s: %s", value_text_at(damage, "what"),
+                       value_text_at(damage, "problem"));
             ++*damage_count;
         }
         count += value_integer_at(answer, "count");
@@ -55,7 +57,8 @@ static int64_t check_all(struct engine *engine, struct arena *arena, const char 
 /* What is built on damaged pages is not read, and least of all upgraded. */
 static bool has_sound_pages(struct arena *arena, const char *folder) {
     if (folder_enter(arena, folder, false).url)
-        escape(ERROR_INVALID, "an engine is using %s; stop it, or check a copy made by \"tarry backup\"", folder);
+        escape(ERROR_INVALID, "an engine is using %s; stop it, or check a copy made by \"tarry backup\"",
+               folder);
     const char **faults = store_check_pages(arena, folder_store_path(arena, folder));
     for (const char **fault = faults; *fault; fault++)
         print_line(stdout, STYLE_BAD, "the file: %s", *fault);
@@ -66,7 +69,8 @@ static bool has_sound_pages(struct arena *arena, const char *folder) {
 
 static int check(struct invocation *invocation) {
     struct arena *arena = invocation->arena;
-    if (!option_text(invocation, &database_option) && !has_sound_pages(arena, option_text(invocation, &data_option)))
+    if (!option_text(invocation, &database_option) &&
+        !has_sound_pages(arena, option_text(invocation, &data_option)))
         return EXIT_FAILURE;
     struct engine *engine = host_open(arena, invocation, false, NULL);
     struct buffer counts = {.arena = arena};
@@ -74,14 +78,16 @@ static int check(struct invocation *invocation) {
     for (const struct choice *kind = check_kinds; kind->name; kind++) {
         int64_t count = check_all(engine, arena, kind->name, &damage_count);
         if (count > 0)
-            buffer_format(&counts, "%s%lld %s%s", counts.length ? ", " : "", (long long)count, kind->name, PLURAL(count));
+            buffer_format(&counts, "%s%lld %s%s", counts.length ? ", " : "", (long long)count, kind->name,
+                          PLURAL(count));
     }
     const char *read = counts.length ? buffer_text(&counts) : "an empty store";
     if (damage_count == 0)
         print_line(stdout, STYLE_GOOD, "Read %s, and found no damage.", read);
     else
-        print_line(stdout, STYLE_PLAIN, "Read %s, and found %lld fault%s. A damaged run can be cancelled and erased.",
-                   read, (long long)damage_count, PLURAL(damage_count));
+        print_line(stdout, STYLE_PLAIN,
+                   "Read %s, and found %lld fault%s. A damaged run can be cancelled and erased.", read,
+                   (long long)damage_count, PLURAL(damage_count));
     return damage_count ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 

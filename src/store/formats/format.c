@@ -106,9 +106,9 @@ void migration_report(struct migration *migration, size_t row_count) {
         return;
     migration->told_ms = steady_clock_ms();
     const char *rows = row_count ? arena_format(migration->arena, ", %zu rows so far", row_count) : "";
-    watcher.tell(watcher.owner,
-                 arena_format(migration->arena, "to format %d: step %zu of %zu (%s)%s", format->version,
-                              migration->change + 1, format->change_count, format->changes[migration->change].name, rows));
+    watcher.tell(watcher.owner, arena_format(migration->arena, "to format %d: step %zu of %zu (%s)%s",
+                                             format->version, migration->change + 1, format->change_count,
+                                             format->changes[migration->change].name, rows));
 }
 
 static void upgrade(struct migration *migration, const struct format *from, const struct format *to) {

@@ -15,7 +15,8 @@ const char **store_check_pages(struct arena *arena, const char *path) {
     arena_defer(arena, close_untouched, database);
     if (outcome != SQLITE_OK)
         sqlite_escape(database);
-    for (sqlite3_stmt *rows = sqlite_prepare(database, arena, "PRAGMA integrity_check(20)"); sqlite_next_row(rows);) {
+    for (sqlite3_stmt *rows = sqlite_prepare(database, arena, "PRAGMA integrity_check(20)");
+         sqlite_next_row(rows);) {
         const char *line = sqlite_cell(rows, 0);
         if (line && !text_equal(line, "ok"))
             *ARENA_PUSH(arena, faults, count) = arena_text(arena, line);
