@@ -118,7 +118,7 @@ def tenfold() -> Figures:
     for what, most, play in cases:
         seconds: dict[int, list[float]] = {most // 10: [], most: []}
         for size in [*seconds] * REPEATS:
-            with serve('<flow name="p"><end/></flow>') as engine, Stopwatch(engine) as watch:
+            with serve('<flow name="p"><end/></flow>', logs=False) as engine, Stopwatch(engine) as watch:
                 play(engine, size)
             seconds[size].append(watch.processor_seconds)
         small, large = map(median, seconds.values())

@@ -7,6 +7,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "core/step.h"
+#include "expr/building.h"
 #include "steps/registry.h"
 
 enum { ID, IN, AS, PARALLEL, COLLECT, INTO };
@@ -53,6 +54,11 @@ static void open_foreach(struct reading *r, const struct element *element) {
                      "collect and into go together; add %s",
                      into ? "collect=\"an expression\"" : "into=\"a variable\"");
     element_add_list(r, element);
+}
+
+bool foreach_goes_through(const struct activation *block, const char *variable) {
+    const char *name = expression_variable(block->step->attributes[IN].argument->expression);
+    return name && text_equal(name, variable);
 }
 
 int64_t foreach_item_count(const struct activation *block) {

@@ -186,6 +186,19 @@ class Graphs(Playing):
         self.finish("A", "A", last=1)
         self.assertEqual((run.at, run.variables), ("completed", {"names": ["x", "y"], "last": 1}))
 
+    def test_a_large_collection_is_not_copied_for_each_instance(self):
+        names = ["x" * 3000, "y" * 3000]
+        for collection in "names", "${names}":
+            loop = instances(c_collection=collection, c_elementVariable="name")
+            self.redraw("start sub B", sub=inside("start2 A", loop))
+            self.start(names=names, other=names)
+            for item, name in zip(self.offered("A"), names, strict=True):
+                self.assertHas(item["input"], name=name, other=names)
+                self.assertNotIn("names", item["input"])
+            self.finish("A", "A")
+            self.assertEqual(self.offered("B")[0]["input"]["names"], names)
+            self.finish("B")
+
     def test_instances_in_turn_and_cut_short(self):
         enough = text("completionCondition", "${nrOfCompletedInstances / nrOfInstances >= 0.5}")
         for sequential, at in ("true", "A"), ("false", "A A A"):

@@ -4,6 +4,7 @@
 #include "bpmn/bpmn.h"
 #include "bpmn/run/evaluating.h"
 #include "core/plain.h"
+#include "steps/foreach.h"
 
 static bool evaluate_over(struct activation *task, json_t *variables, const struct argument *argument,
                           json_t **value, struct error *error) {
@@ -17,11 +18,27 @@ static bool evaluate_over(struct activation *task, json_t *variables, const stru
     return is_valid;
 }
 
+static bool is_no_collection(const char *name, void *token) {
+    for (const struct thread *thread = token; thread->parent; thread = thread_parent(thread))
+        if (thread_is_pass(thread) && foreach_goes_through(thread->parent, name))
+            return false;
+    return true;
+}
+
+json_t *passing_variables(struct activation *task) {
+    json_t *withheld = value_new_list(task_arena(task)), *name;
+    json_t *variables = task_wanted_variables(task, is_no_collection, task->thread, withheld);
+    size_t i;
+    json_array_foreach(withheld, i, name)
+        json_object_del(variables, json_string_value(name));
+    return variables;
+}
+
 json_t *passing_give(struct activation *task, const struct passing *passing, json_t *variables) {
     json_t *given = value_new_object(task_arena(task)), *value;
     const char *name;
     struct error error;
-    json_t *all = !passing->gives_all ? NULL : variables ? variables : task_variables(task);
+    json_t *all = !passing->gives_all ? NULL : variables ? variables : passing_variables(task);
     json_object_foreach(all, name, value)
         value_put(given, name, value);
     for (const struct argument *each = passing->first; each; each = each->next) {

@@ -19,3 +19,7 @@ json_t *passing_types(struct arena *arena, json_t *before, json_t *variables);
 
 /* The members of a JSON object become variables. Any other payload but an empty one becomes ID_payload. */
 bool passing_take_payload(struct activation *task, const char *payload);
+
+/* All that it can see, but for a large collection of which it has an item. A copy for each instance would
+ * cost the square of its length. */
+json_t *passing_variables(struct activation *task);

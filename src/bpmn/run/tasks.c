@@ -22,7 +22,7 @@ static void execute_with(struct activation *task, const struct activity_type *ty
 }
 
 static void offer_work(struct activation *task) {
-    execute_with(task, &worker_activity, task_variables(task));
+    execute_with(task, &worker_activity, passing_variables(task));
 }
 
 /* A failure with a code is an answer of the business, which another try would only repeat. */
