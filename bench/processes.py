@@ -10,11 +10,15 @@ from engine import Engine, Figures, Stopwatch, serve, spawner, task
 
 TASKS, CLIENTS, SECONDS, REPEATS, PARKED = 10, 64, 3, 5, 100_000
 FIRST_ITEM = 1_000_000  # as in wide.py
-NAMESPACES = 'xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" xmlns:c="http://camunda.org/schema/1.0/bpmn"'
+NAMESPACES = (
+    'xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" xmlns:c="http://camunda.org/schema/1.0/bpmn"'
+)
 
 
 def connect(*ids: str) -> str:
-    return "".join(f'<sequenceFlow id="{a}-{b}" sourceRef="{a}" targetRef="{b}"/>' for a, b in zip(ids, ids[1:]))
+    return "".join(
+        f'<sequenceFlow id="{a}-{b}" sourceRef="{a}" targetRef="{b}"/>' for a, b in zip(ids, ids[1:])
+    )
 
 
 def deploy(engine: Engine, elements: str, *path: str) -> None:
@@ -70,7 +74,10 @@ def parked() -> Figures:
             with serve('<flow name="p"><end/></flow>' + starter, folder) as engine:
                 deploy(engine, elements, "payment")
                 engine.spawn(PARKED)
-                if engine.call("POST", "/v1/signals", {"name": "paid", "correlation": "order-0"})["woken"] != 1:
+                if (
+                    engine.call("POST", "/v1/signals", {"name": "paid", "correlation": "order-0"})["woken"]
+                    != 1
+                ):
                     raise RuntimeError("no run was waiting")
             disk = sum(file.stat().st_size for file in Path(folder).iterdir())
         yield what, f"{disk / PARKED:,.0f} bytes (1,024 or fewer is the aim)"
@@ -95,7 +102,8 @@ def in_a_row(engine: Engine, size: int) -> None:
     """Pairs of tasks between two inclusive gateways."""
     elements, path = "", []
     for n in range(size // 4):
-        elements += f'<inclusiveGateway id="s{n}"/>{external(f"a{n}")}{external(f"b{n}")}<inclusiveGateway id="j{n}"/>'
+        elements += f'<inclusiveGateway id="s{n}"/><inclusiveGateway id="j{n}"/>'
+        elements += external(f"a{n}") + external(f"b{n}")
         elements += connect(f"s{n}", f"b{n}", f"j{n}")
         path += [f"s{n}", f"a{n}", f"j{n}"]
     deploy(engine, elements, *path)
@@ -104,12 +112,18 @@ def in_a_row(engine: Engine, size: int) -> None:
 
 def side_by_side(engine: Engine, size: int) -> None:
     others = "".join(external(f"t{n}") + connect("fork", f"t{n}", "join") for n in range(1, size))
-    deploy(engine, f'<parallelGateway id="fork"/>{external("t0")}{others}<parallelGateway id="join"/>', "fork", "t0", "join")
+    deploy(
+        engine,
+        f'<parallelGateway id="fork"/>{external("t0")}{others}<parallelGateway id="join"/>',
+        "fork",
+        "t0",
+        "join",
+    )
     finish(engine, size)
 
 
 def tenfold() -> Figures:
-    """Large processes against a tenth of them, from their deployment to their end"""
+    """Large processes against a tenth of them, from deployment to end, in processor time"""
     cases: list[tuple[str, int, Callable[[Engine, int], None]]] = [
         ("instances", 10_000, instances),
         ("elements in a row", 2_000, in_a_row),
@@ -121,5 +135,5 @@ def tenfold() -> Figures:
             with serve('<flow name="p"><end/></flow>', logs=False) as engine, Stopwatch(engine) as watch:
                 play(engine, size)
             seconds[size].append(watch.processor_seconds)
-        small, large = map(median, seconds.values())
-        yield f"{most:,} {what}", f"{large:.3f} s of processor time against {small:.3f} s: {large / small:.1f} times"
+        small, large = median(seconds[most // 10]), median(seconds[most])
+        yield f"{most:,} {what}", f"{large:.3f} s against {small:.3f} s: {large / small:.1f} times"

@@ -15,8 +15,8 @@ enum { TASKS_SEEN_MAX = 50, STEPS_MAX = 250, TICKETS_MAX = 3 };
 #define GOOD_REPLY                                                                                           \
     "{\"signal\": 1, \"payload\": \"[1]\", \"status\": 200, \"headers\": {}, \"passed\": true,"              \
     " \"body\": \"{\\\"number\\\": 1, \\\"state\\\": \\\"booked\\\", \\\"tracking\\\": 2}\","                \
-    " \"output\": {\"packed\": 2}, \"approver\": \"ann\", \"decision\": \"approved\", \"changed\": {\"n\": " \
-    "8}}"
+    " \"output\": {\"packed\": 2}, \"approver\": \"ann\", \"decision\": \"approved\","                       \
+    " \"decided_by\": \"ann\", \"changed\": {\"n\": 8}}"
 #define WAITING_REPLY                                                                                        \
     "{\"waits\": true, \"timer_ms\": 5000, \"scratchpad\": {}, \"requests\": [{\"kind\": \"register\","      \
     " \"name\": \"e\"}], \"handlers\": {\"onE\": true, \"onTimer\": true, \"onCancel\": true}}"

@@ -142,7 +142,8 @@ static void reach_timer(struct simulation *s, const char *unused) {
 }
 
 /* Each is applied to the first row of its query. None may cancel, which would hide a run that is stuck, but
- * for the last two. A run stands still while it takes its locks back, so it may keep one that their holders want.
+ * for the last two. A run stands still while it takes its locks back, so it may keep one that their holders
+ * want.
  */
 static const struct {
     const char *query;

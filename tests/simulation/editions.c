@@ -8,7 +8,8 @@
 /* The end of the next id, or of the next reference to one. NULL if there is none. */
 static const char *next_id(const char *source, const char **id) {
     for (const char *quote = strchr(source, '\''); quote; quote = strchr(quote + 1, '\''))
-        if (quote - source >= 4 && (memcmp(quote - 4, " id=", 4) == 0 || memcmp(quote - 4, "ask=", 4) == 0 || memcmp(quote - 4, "Ref=", 4) == 0))
+        if (quote - source >= 4 && (memcmp(quote - 4, " id=", 4) == 0 || memcmp(quote - 4, "ask=", 4) == 0 ||
+                                    memcmp(quote - 4, "Ref=", 4) == 0))
             return strchr(*id = quote + 1, '\'');
     return NULL;
 }
@@ -20,7 +21,8 @@ const char *edition_source(struct simulation *s, const struct edition *edition) 
         bool is_process = text_starts_with(rest, "<process");
         rest = strstr(rest, is_process ? "</process>\n" : "</flow>\n");
         buffer_add(&out, edition->source, (size_t)(rest - edition->source));
-        buffer_format(&out, is_process ? "<task id='pass%d'/>%s" : "<task type='set' id='set%d'/>%s", ++s->last_id, rest);
+        buffer_format(&out, is_process ? "<task id='pass%d'/>%s" : "<task type='set' id='set%d'/>%s",
+                      ++s->last_id, rest);
         rest = buffer_text(&out);
         out = (struct buffer){.arena = &s->arena};
     }

@@ -14,7 +14,8 @@ static bool is_process(const char *source) {
 
 static void deploy(struct simulation *s, const char *definitions, bool is_trial) {
     SUBMIT(s, is_trial ? "list" : "deploy", &deploy_operation, is_trial ? "{\"dry_run\":true}" : "{}",
-           TEXT(s, "%s%s</definitions>", is_process(definitions) ? process_heading : "<definitions>", definitions));
+           TEXT(s, "%s%s</definitions>", is_process(definitions) ? process_heading : "<definitions>",
+                definitions));
 }
 
 /* A third of the seeds have processes. */

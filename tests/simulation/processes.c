@@ -1,8 +1,8 @@
 /* Makes up BPMN processes, which end once their waits are answered. See flows.c.
  *
- * A graph grows at its *loose ends*. Any of them may be joined, wherever they were split, so most graphs have no
- * nested form. What is known of the tokens that will come by each end keeps a parallel join from waiting for
- * ever, and two tokens from being in one task, where the ledger could not tell them apart. */
+ * A graph grows at its *loose ends*. Any of them may be joined, wherever they were split, so most graphs have
+ * no nested form. What is known of the tokens that will come by each end keeps a parallel join from waiting
+ * for ever, and two tokens from being in one task, where the ledger could not tell them apart. */
 #include "drawing.h"
 
 #include "base/text.h"
@@ -23,7 +23,7 @@ struct drawer {
     struct end ends[ENDS_MAX + 4];
     size_t end_count;
     int depth, *room;
-    bool is_in_loop;           /* so one token must come out for each that goes in */
+    bool is_in_loop; /* so one token must come out for each that goes in */
 };
 
 #define ADD(d, ...) buffer_format(&(d)->out, __VA_ARGS__)
@@ -46,8 +46,8 @@ static struct shape *new_shape(struct drawer *d, const char *stem, enum entrance
     struct shape *shape = ARENA_NEW(&d->s->arena, struct shape);
     const char *id = TEXT(d->s, "%s%d", stem, ++d->s->last_id);
     const char *quote = text_equal(stem, "join") ? "\"" : "'"; /* a join with tokens must keep its id */
-    *shape = (struct shape){
-        id, TEXT(d->s, "%s%s%s", quote, id, quote), d->graph, .index = d->graph->shape_count, entrance};
+    *shape = (struct shape){id, TEXT(d->s, "%s%s%s", quote, id, quote), d->graph,
+                            .index = d->graph->shape_count, entrance};
     map_put(&d->s->shapes, id, shape);
     return *ARENA_PUSH(&d->s->arena, d->graph->shapes, d->graph->shape_count) = shape;
 }
@@ -65,7 +65,8 @@ static void connect(struct drawer *d, struct end end, struct shape *to) {
                           !end.condition || text_equal(end.condition, "true")};
     line->id = end.id ? end.id : line->id;
     *ARENA_PUSH(&d->s->arena, d->graph->lines, d->graph->line_count) = line;
-    ADD(d, "<sequenceFlow id=\"%s\" sourceRef=%s targetRef=%s>", line->id, end.from->reference, to->reference);
+    ADD(d, "<sequenceFlow id=\"%s\" sourceRef=%s targetRef=%s>", line->id, end.from->reference,
+        to->reference);
     if (end.condition && !end.id)
         ADD(d, "<conditionExpression>${%s}</conditionExpression>", end.condition);
     ADD(d, "</sequenceFlow>\n");
@@ -108,13 +109,15 @@ static struct shape *add_round(struct drawer *d) {
 }
 
 static void add_passage(struct drawer *d, struct end end) {
-    leave(d, lead(d, end, one_in(d->s, 3) ? add_shape(d, "task", "pass", ENTRANCE_ANY, "", "") : add_round(d)));
+    leave(d,
+          lead(d, end, one_in(d->s, 3) ? add_shape(d, "task", "pass", ENTRANCE_ANY, "", "") : add_round(d)));
 }
 
 static void add_catch(struct drawer *d, struct end end) {
     const char *trigger = PICK(d->s, MESSAGE, SIGNAL, TIMER("Duration", "PT5S"));
-    leave(d, lead(d, end, add_shape(d, "intermediateCatchEvent", "catch", ENTRANCE_ANY,
-        strstr(trigger, "timer") ? " name='{\"ms\":5000}'" : "", trigger)));
+    leave(d, lead(d, end,
+                  add_shape(d, "intermediateCatchEvent", "catch", ENTRANCE_ANY,
+                            strstr(trigger, "timer") ? " name='{\"ms\":5000}'" : "", trigger)));
 }
 
 static void add_throw(struct drawer *d, struct end end) {
@@ -124,7 +127,8 @@ static void add_throw(struct drawer *d, struct end end) {
     leave(d, lead(d, end, event));
 }
 
-static struct shape *add_boundary(struct drawer *d, struct shape *host, const char *trigger, bool interrupts) {
+static struct shape *add_boundary(struct drawer *d, struct shape *host, const char *trigger,
+                                  bool interrupts) {
     struct shape *event = add_shape(
         d, "boundaryEvent", "watch", ENTRANCE_BOUNDARY,
         TEXT(d->s, " attachedToRef=%s cancelActivity=\"%d\"", host->reference, interrupts), trigger);
@@ -156,7 +160,8 @@ static void end_activity(struct drawer *d, struct end end, struct shape *activit
     leave(d, caught ? by_chance(d, end) : end);
 }
 
-static struct shape *open_activity(struct drawer *d, const char *tag, const char *stem, const char *attributes) {
+static struct shape *open_activity(struct drawer *d, const char *tag, const char *stem,
+                                   const char *attributes) {
     struct shape *activity = new_shape(d, stem, ENTRANCE_ANY);
     ADD(d, "<%s id=%s%s>", tag, activity->reference, attributes);
     if (one_in(d->s, 4)) {
@@ -250,7 +255,8 @@ static void add_race(struct drawer *d, struct end end) {
 }
 
 /* With `count` more ends, of any fates. */
-static struct end gather(struct drawer *d, struct end end, const char *tag, enum entrance entrance, size_t count) {
+static struct end gather(struct drawer *d, struct end end, const char *tag, enum entrance entrance,
+                         size_t count) {
     struct end joined = by_chance(d, lead(d, end, add_shape(d, tag, "join", entrance, "", "")));
     for (; count > 0 && d->end_count > 0; count--)
         joined.is_crowded |= lead(d, take_any(d), joined.from).is_crowded;
@@ -313,9 +319,12 @@ static void add_loop(struct drawer *d, struct end end) {
     d->out = body.out;
     last = lead(d, last,
                 add_shape(d, "serviceTask", "lap", ENTRANCE_ANY,
-                          " c:expression=\"${execution.getVariable('laps') + 1}\" c:resultVariable=\"laps\"", ""));
+                          " c:expression=\"${execution.getVariable('laps') + 1}\" c:resultVariable=\"laps\"",
+                          ""));
     const char *out = TEXT(d->s, "line%d", ++d->s->last_id);
-    last = lead(d, last, add_shape(d, "exclusiveGateway", "again", ENTRANCE_ANY, TEXT(d->s, " default=\"%s\"", out), ""));
+    last =
+        lead(d, last,
+             add_shape(d, "exclusiveGateway", "again", ENTRANCE_ANY, TEXT(d->s, " default=\"%s\"", out), ""));
     last.from->tells_way = true;
     connect(d, (struct end){last.from, .condition = "execution.getVariable('laps') lt 3"}, head);
     leave(d, (struct end){last.from, end.fate, .id = out});
@@ -350,8 +359,9 @@ static const struct {
 };
 
 static int64_t weight_at(const struct drawer *d, struct end end, size_t i) {
-    bool is_barred = (kinds[i].splits && d->end_count >= ENDS_MAX) || (kinds[i].nests && d->depth > DEPTH_MAX) ||
-                     (kinds[i].needs_one && end.is_crowded) || (kinds[i].needs_other && d->end_count == 0) ||
+    bool is_barred = (kinds[i].splits && d->end_count >= ENDS_MAX) ||
+                     (kinds[i].nests && d->depth > DEPTH_MAX) || (kinds[i].needs_one && end.is_crowded) ||
+                     (kinds[i].needs_other && d->end_count == 0) ||
                      (kinds[i].needs_like && !has_like(d, end)) || (kinds[i].breaks_loop && d->is_in_loop);
     return is_barred ? 0 : biased(d->s, 192 + i, kinds[i].weight);
 }

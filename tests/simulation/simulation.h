@@ -60,8 +60,8 @@ struct simulation {
     bool awaits_crash; /* which comes with the disk's next fault */
     struct edition flows[FLOW_COUNT];
     bool is_redrawn[FLOW_COUNT]; /* it has been another flow, and not only another edition */
-    struct sender *senders; /* newest first */
-    const char *token_hash; /* of the token made last */
+    struct sender *senders;      /* newest first */
+    const char *token_hash;      /* of the token made last */
     enum role token_role;
     const char *token_flows, *token_queues; /* one pattern each, or NULL */
     struct map places;                      /* see entries.c */
@@ -188,11 +188,14 @@ void read_new_entries(struct simulation *s);
 extern const struct query monitoring_invariants[]; /* ended by one without a name */
 
 /* invariants.c */
-#define IS_TASK "type NOT IN ('parallel', 'foreach', 'end', 'scope', 'compensate', 'process', 'event', 'gateway', 'manual')"
+#define IS_TASK                                                                                              \
+    "type NOT IN ('parallel', 'foreach', 'end', 'scope', 'compensate', 'process', 'event', 'gateway', "      \
+    "'manual')"
 /* A jump can take a token from where a join of its process waits for it. */
-#define IS_STRANDED(run) \
-    "(EXISTS (SELECT 1 FROM json_each(" run ".body, '$.t')" \
-    " WHERE json_type(value, '$.a.b') = 'object') AND EXISTS (SELECT 1 FROM entries WHERE run = " run ".number" \
+#define IS_STRANDED(run)                                                                                     \
+    "(EXISTS (SELECT 1 FROM json_each(" run ".body, '$.t')"                                                  \
+    " WHERE json_type(value, '$.a.b') = 'object') AND EXISTS (SELECT 1 FROM entries WHERE run = " run        \
+    ".number"                                                                                                \
     " AND event = 'jumped'))"
 void check_invariants(struct simulation *s);
 

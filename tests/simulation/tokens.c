@@ -58,8 +58,8 @@ static struct spot *spot_of(const struct board *board, const struct shape *shape
 /* ---- When a shape may begin ---- */
 
 /* Whether a token in `from` can get to a line into `join` that is full, or else to one that is empty. */
-static bool can_reach(const struct board *board, const struct shape *from, const struct shape *join, bool is_full,
-                      bool *is_visited) {
+static bool can_reach(const struct board *board, const struct shape *from, const struct shape *join,
+                      bool is_full, bool *is_visited) {
     const struct shape *graph = board->graph;
     if (from == join || is_visited[from->index])
         return false;
@@ -267,9 +267,11 @@ static void play(struct move *m, const char *event, const json_t *entry) {
     locate(m, m->shape, json_object_get(entry, "pass"));
     if (text_equal(event, "undoing")) {
         struct spot *spot = m->board ? spot_of(m->board, m->shape) : NULL;
-        demand(m, !spot || (spot->owed > 0 ? spot->owed-- : spot->undoable--) > 0, "is compensated too often");
+        demand(m, !spot || (spot->owed > 0 ? spot->owed-- : spot->undoable--) > 0,
+               "is compensated too often");
         ledger_note("compensated");
-    } else if (text_equal(event, "started") || text_equal(event, "finished") || text_equal(event, "skipped")) {
+    } else if (text_equal(event, "started") || text_equal(event, "finished") ||
+               text_equal(event, "skipped")) {
         if (m->shape->entrance == ENTRANCE_UNDO)
             return;
         demand(m, m->board, "has moved in a subprocess that is not under way");
@@ -298,8 +300,9 @@ void play_entry(struct simulation *s, int64_t run, const json_t *entry) {
     struct game *game = map_get_number(&s->games, run);
     if (!game)
         map_put_number(&s->games, run, game = ARENA_NEW(&s->arena, struct game));
-    struct move m = {s, game,
-                     .shape = map_get(&s->shapes, arena_copy(&s->arena, id, strlen(id) - text_ends_with(id, "_")))};
+    struct move m = {
+        s, game,
+        .shape = map_get(&s->shapes, arena_copy(&s->arena, id, strlen(id) - text_ends_with(id, "_")))};
     game->run = run;
     game->step = s->step;
     if ((game->is_off |= ends_game(s, game, event)))

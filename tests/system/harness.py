@@ -1,7 +1,8 @@
 """Drives the real program, whose path is in TARRY.
 
 A test derives from Case, which gives it an empty working folder. Whatever it starts is stopped afterwards,
-and a sanitizer report, a leak or an unclean exit of any of those processes fails it.
+and a sanitizer report, a leak or an unclean exit of any of those processes fails it. So does an answer that
+/openapi.json does not describe.
 """
 
 import fcntl
@@ -22,6 +23,8 @@ import unittest
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode, urlsplit
+
+from contract import Contract
 
 ROOT = Path(__file__).resolve().parents[2]
 TARRY = str(Path(os.environ.get("TARRY", ROOT / "build/tarry")).resolve())
@@ -147,6 +150,8 @@ def run_path(run, rest=""):
 class Engine:
     """`tarry serve` on a free loopback port. Its calls may be made from several threads."""
 
+    contract = None  # from the first of them that gives it
+
     def __init__(self, case, arguments, clock, env, **options):
         self._case, self._arguments, self._env = case, arguments, {"TARRY_TOKEN": "test-token", **env}
         self.token = self._env["TARRY_TOKEN"]
@@ -163,6 +168,10 @@ class Engine:
         self._case.addCleanup(self.process.stop)
         self.url = self.process.expect(r"ready at (\S+)\n")[1]
         self.address = ("127.0.0.1", urlsplit(self.url).port)
+        self._is_current = self._options.get("program", TARRY) == TARRY
+        if self._is_current and not Engine.contract and self.url.startswith("http:"):
+            answer = self.request("GET", "/openapi.json")
+            Engine.contract = Contract(answer.body) if answer.status == 200 else None
 
     def stop(self):
         self.process.stop()
@@ -182,6 +191,7 @@ class Engine:
         headers = {"Authorization": f"Bearer {self.token}", **(headers or {})}
         query = {name: value for name, value in query.items() if value is not None}
         connection = http.client.HTTPConnection(*self.address, timeout=PATIENCE_S)
+        connection.route = (method, path) if self._is_current else None
         try:
             connection.request(
                 method,
@@ -202,7 +212,10 @@ class Engine:
         finally:
             connection.close()
         is_json = body and "json" in response.headers.get("Content-Type", "")
-        return Answer(response.status, json.loads(body) if is_json else body, response.headers)
+        answer = Answer(response.status, json.loads(body) if is_json else body, response.headers)
+        if Engine.contract and (route := getattr(connection, "route", None)):
+            Engine.contract.check(*route, answer)
+        return answer
 
     def request(self, method, path, body=None, headers=None, **query):
         return self.receive(self.send(method, path, body, headers, **query))

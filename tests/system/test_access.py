@@ -1,14 +1,12 @@
 """Tokens, roles and TLS, and the API's description of its routes."""
 
-import json
 import re
 import ssl
 import urllib.request
-from pathlib import Path
 
-import jsonschema
+from contract import operations
 from flows import GATE, flow, on, task, trigger
-from harness import ROOT, START, Case, eventually, run_path
+from harness import START, Case, eventually, run_path
 from peers import make_certificate
 from stores import OnPostgres
 
@@ -46,14 +44,6 @@ ROUTES = {
 ALLOWED = {
     tuple(route.split()): roles.split() for roles, routes in ROUTES.items() for route in routes.split(",")
 }
-
-
-def operations(description):
-    return {
-        (method.upper(), path): operation
-        for path, methods in description["paths"].items()
-        for method, operation in methods.items()
-    }
 
 
 def bearer(token):
@@ -207,45 +197,6 @@ class Tokens(Case):
 class TokensOnPostgres(Tokens, OnPostgres):
     def stored(self):
         return self.sql("SELECT * FROM tokens")
-
-
-class Description(Case):
-    def setUp(self):
-        super().setUp()
-        self.engine = self.serve(GATE)
-        self.description = self.engine.get("/openapi.json")
-
-    def test_it_is_valid(self):
-        # The schema of 3.0 fits all that is used here, apart from the schemas within, which 3.1 leaves to
-        # JSON Schema.
-        self.assertRegex(self.description["openapi"], r"^3\.1\.\d+$")
-        schema = json.loads(Path("/usr/share/openapi-specification/schemas/v3.0/schema.json").read_text())
-        schema["definitions"]["Schema"] = {"not": {"required": ["$ref"]}}
-        jsonschema.Draft4Validator(schema).validate({**self.description, "openapi": "3.0.0"})
-        schemas = list(self.description["components"]["schemas"].values())
-        for (_, path), operation in operations(self.description).items():
-            in_path = [p["name"] for p in operation["parameters"] if p["in"] == "path"]
-            self.assertCountEqual(in_path, re.findall(r"{(\w+)}", path))
-            bodies = [operation.get("requestBody", {"content": {}}), *operation["responses"].values()]
-            schemas += [each["schema"] for body in bodies for each in body["content"].values()]
-            schemas += [parameter["schema"] for parameter in operation["parameters"]]
-        for each in {json.dumps(each): each for each in schemas}.values():
-            jsonschema.Draft202012Validator.check_schema(each)
-
-    def test_it_has_every_route_of_the_server(self):
-        table = re.findall(r'{"([A-Z*]+)", "(/\S*)",', (ROOT / "src/server/routes.c").read_text())
-        routes = [(method.replace("*", "POST"), path) for method, path in table]
-        self.assertCountEqual(operations(self.description), routes)
-
-    def test_answers_fit_it(self):
-        self.engine.start("gate", {"case": 1}, id="x")
-        for (method, pattern), operation in operations(self.description).items():
-            answer = self.engine.request(method, re.sub(r"{\w+}", "x", pattern))
-            if "json" in answer.headers["Content-Type"]:
-                response = operation["responses"]["default" if answer.status >= 400 else str(answer.status)]
-                schema = response["content"][answer.headers.get_content_type()]["schema"]
-                whole = {**schema, "components": self.description["components"]}
-                jsonschema.Draft202012Validator(whole).validate(answer.body)
 
 
 class Tls(Case):

@@ -7,10 +7,11 @@ import re
 import sqlite3
 from contextlib import closing
 
+from contract import operations
 from flows import element, event, flow, on, parallel, sleep, task, trigger, wait
 from harness import Case, run_path
 from stores import OnPostgres
-from test_access import bearer, operations
+from test_access import bearer
 
 # Every route needs a row: the method of Walk that tries it, and any body or query.
 # In that, {side} is "shop" or "hr".

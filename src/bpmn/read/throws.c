@@ -45,7 +45,8 @@ static void throw_compensation(struct reader *b, struct chain *chain, struct pie
     const struct node *scope =
         event->node.container->is_event_subprocess ? event->node.container->container : event->node.container;
     const struct piece *activity = referred_in(&b->pieces, reference);
-    if (reference && (!activity || (activity->node.container != scope && activity->node.container != event->node.container)))
+    if (reference && (!activity || (activity->node.container != scope &&
+                                    activity->node.container != event->node.container)))
         find_fault(b, definition, "activityRef must name an activity in \"%s\"", scope->id);
     if (!attribute_flag(b, definition, "waitForCompletion", true))
         warn_of(b, definition,

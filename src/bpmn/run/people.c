@@ -206,6 +206,7 @@ static json_t *variables_of(struct activation *task, json_t *given) {
 static void on_reply(struct activation *task, json_t *reply) {
     const char *by = value_text_at(reply, "decided_by"), *comment = value_text_or_empty(reply, "comment");
     if (!by) {
+        stored_expect(!json_object_get(reply, "decision"), "a decision is by nobody");
         approval_activity.handlers->on_reply(task, reply);
         return;
     }
