@@ -126,7 +126,7 @@ static bool hand_out(struct turn *turn, struct call *call, struct candidates all
     work_inputs_read(turn, &read);
     struct handout *handouts = ARENA_ARRAY(turn->arena, struct handout, read.leased.count);
     size_t count = 0;
-    for (size_t i = 0; i < all.count && count < read.leased.count; i++) {
+    for (size_t i = 0; all.items && i < all.count && count < read.leased.count; i++) {
         const struct named_item *item = all.items[i].item;
         const struct leased_work *next = &read.leased.items[count];
         if (item && item->run == next->lease.run && item->activation == next->lease.activation)
