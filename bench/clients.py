@@ -12,7 +12,7 @@ from engine import TOKEN, Engine, Figures, Stopwatch, serve, spawner
 from rates import CLIENTS, ten
 
 HERE = Path(__file__).resolve().parent
-ROUNDS, SECONDS, BACKLOG = 7, 2, 1000
+ROUNDS, SECONDS, BACKLOG, WARM_UP = 9, 2, 1000, 200
 LANGUAGES = {
     "Python": ([sys.executable, "-B", str(HERE / "client_worker.py")], ["plain", "async"]),
     "Node": (["node", str(HERE / "client_worker.mjs")], ["async"]),
@@ -40,7 +40,8 @@ def rate(engine: Engine, command: list[str], load: Callable[[Engine], float]) ->
     }
     with subprocess.Popen(command, env=env) as worker:
         try:
-            engine.await_completion(engine.start("count"))
+            engine.spawn(WARM_UP)
+            engine.await_idleness()
             measured = load(engine)
             engine.await_idleness()
             return measured

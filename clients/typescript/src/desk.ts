@@ -159,7 +159,9 @@ export class Desk {
       hasBacklog = items.length === max;
       for (const item of items) this.#ready.push(new Lease(item, this.client, now));
       if (items.length > 0 && this.#isKeeperAsleep) this.#forKeeper.ring();
-      this.#begin();
+      // Quick handlers would all be through before the early request has left.
+      if (hasBacklog && this.#ahead > 0) setImmediate(() => this.#begin());
+      else this.#begin();
       if (this.drains && answer && items.length === 0) return;
       if (failureCount) await this.#pause(this.#forTaker, failureCount);
     }

@@ -52,7 +52,6 @@ export function failure(lease: Lease, error: unknown, log: Log): Result {
 }
 
 export function bodyWith(members: object, results: Result[]): string {
-  const list = (isDone: boolean) =>
-    results.flatMap((result) => (result.isDone === isDone ? result.json : []));
+  const list = (isDone: boolean) => results.filter((each) => each.isDone === isDone).map(({ json }) => json);
   return `${JSON.stringify(members).slice(0, -1)},"complete":[${list(true)}],"fail":[${list(false)}]}`;
 }

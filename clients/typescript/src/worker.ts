@@ -57,8 +57,13 @@ export class Worker {
         throw new TaskError("bad_input", messageOf(error), { retry: false });
       }
     };
-    // It is async so that a handler that throws at once leaves the stack like any other.
-    const handle: Terms["handle"] = async (leased) => handler(read(leased.input), leased);
+    const handle: Terms["handle"] = (leased) => {
+      try {
+        return handler(read(leased.input), leased);
+      } catch (error) {
+        return Promise.reject(error); // so that it leaves the stack like any other, before the next begins
+      }
+    };
     this.#queues.set(queue, { queue, concurrency, leaseMs: lease, batch, handle });
     return this;
   }
