@@ -169,6 +169,8 @@ class Runs(Case):
     def test_a_detached_run_is_on_its_own(self):
         parent, child = self.family("gate", on("done", wait("rest", "never")), mode="detached")
         self.assertHas(parent["variables"], sub_run=child["id"])
+        named = [each["child"] for each in self.engine.history(parent) if "child" in each]
+        self.assertEqual(named, [child["id"]])
         self.engine.steer(parent, "cancel")
         self.assertEqual(self.statuses(), ["cancelled", "waiting"])
 

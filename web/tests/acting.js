@@ -17,6 +17,7 @@ export const actingStories = {
     await page.locator(".wait", { hasText: "a[1]" }).getByRole("button").dblclick();
     await page.getByRole("dialog", { name: "Fire the timer of a[1]?" }).getByRole("button").last().dblclick();
     await page.locator(".wait", { hasText: "b[1]" }).waitFor();
+    await page.step("a").getByText("2 of 3").waitFor();
     assert.equal(await page.getByRole("dialog").count(), 0);
     const { executing } = await engine.api("/v1/runs/twice");
     assert.deepEqual(

@@ -8,6 +8,8 @@ interface Trace {
   results: Set<string>;
   hasFailed: boolean;
   lastEvent: string;
+  /** The passes in which it has begun, and not ended. */
+  openPasses: Set<string>;
 }
 
 /** How far a run has come, by the ids of its own flow's steps. */
@@ -31,18 +33,21 @@ export function shownEvent(event: string, result?: string | null) {
 
 export function progressOf(run: Run, history: HistoryEntry[]): Progress {
   const steps = new Map<string, Trace>();
-  for (const { task, flow, event, result } of history) {
+  for (const { task, flow, event, result, pass } of history) {
     if (!task || flow) continue;
     const trace = steps.get(task) ?? {
       counts: new Map(),
       results: new Set(),
       hasFailed: false,
+      openPasses: new Set(),
       lastEvent: event,
     };
     steps.set(task, trace);
     const shown = shownEvent(event, result);
     if (trace.lastEvent !== "skipped" || event !== "cancelled") trace.lastEvent = shown;
     trace.counts.set(shown, (trace.counts.get(shown) ?? 0) + 1);
+    if (pass && event === "started") trace.openPasses.add(pass.join());
+    if (pass && ["finished", "failed", "cancelled"].includes(event)) trace.openPasses.delete(pass.join());
     trace.hasFailed ||= event === "failed";
     if (event === "finished" || event === "skipped") trace.results.add((result ?? "done").toLowerCase());
   }
@@ -79,10 +84,11 @@ export function stateOf(
 
 /** For a step that has run more than once: how often, and how many of those times it came to its state. */
 export function countOf(progress: Progress, id: string): string | undefined {
-  const [counts, state] = [progress.steps.get(id)?.counts, stateOf(progress, id)];
-  const starts = counts?.get("started") ?? 0;
-  if (starts < 2 || !state) return undefined;
-  const alike = state === "present" ? starts : Math.max(counts?.get(state) ?? 0, 1);
+  const [trace, state] = [progress.steps.get(id), stateOf(progress, id)];
+  const starts = trace?.counts.get("started") ?? 0;
+  if (!trace || starts < 2 || !state) return undefined;
+  const waiting = (!progress.hasGap && trace.openPasses.size) || starts;
+  const alike = state === "present" ? waiting : Math.max(trace.counts.get(state) ?? 0, 1);
   const all = formatCount(starts) + (progress.hasGap ? "+" : "");
   return alike >= starts ? `${all}×` : t("{0} of {1}", formatCount(alike), all);
 }
