@@ -6,9 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
-from engine import Engine, Figures, Stopwatch, serve, spawner, task
+from engine import Engine, Figures, Stopwatch, serve, task
 
-TASKS, CLIENTS, SECONDS, REPEATS, PARKED = 10, 64, 3, 5, 100_000
+TASKS, CLIENTS, SECONDS, REPEATS, PARKED = 10, 64, 3, 5, 20_000
+PLACEHOLDER = '<flow name="p"><end/></flow>'  # an engine begins with flows
 FIRST_ITEM = 1_000_000  # as in wide.py
 NAMESPACES = (
     'xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" xmlns:c="http://camunda.org/schema/1.0/bpmn"'
@@ -68,12 +69,12 @@ def parked() -> Figures:
     wait = '<receiveTask id="payment" messageRef="paid"/>'
     timer = "<timerEventDefinition><timeDuration>P14D</timeDuration></timerEventDefinition>"
     late = f'<boundaryEvent id="late" attachedToRef="payment">{timer}</boundaryEvent>'
-    starter = spawner("p").replace('"until": {{until}}', '"businessKey": "order-{{item}}"')
     for what, elements in ("alone", wait), ("with a boundary timer", wait + late):
         with tempfile.TemporaryDirectory(prefix="tarry-bench-") as folder:
-            with serve('<flow name="p"><end/></flow>' + starter, folder) as engine:
+            with serve(PLACEHOLDER, folder) as engine:
                 deploy(engine, elements, "payment")
-                engine.spawn(PARKED)
+                for n in range(PARKED):
+                    engine.start("p", businessKey=f"order-{n}")
                 if (
                     engine.call("POST", "/v1/signals", {"name": "paid", "correlation": "order-0"})["woken"]
                     != 1
@@ -132,7 +133,7 @@ def tenfold() -> Figures:
     for what, most, play in cases:
         seconds: dict[int, list[float]] = {most // 10: [], most: []}
         for size in [*seconds] * REPEATS:
-            with serve('<flow name="p"><end/></flow>', logs=False) as engine, Stopwatch(engine) as watch:
+            with serve(PLACEHOLDER, logs=False) as engine, Stopwatch(engine) as watch:
                 play(engine, size)
             seconds[size].append(watch.processor_seconds)
         small, large = median(seconds[most // 10]), median(seconds[most])
