@@ -99,7 +99,8 @@ static const struct query invariants[] = {
      "SELECT a.* FROM new_answers a LEFT JOIN issued i ON hash = token WHERE token NOT NULL AND status <> 503"
      " AND CASE WHEN status = 401 THEN i.step <= sent AND NOT gone AND (due IS NULL OR due > latest())"
      " ELSE i.step IS NULL OR gone BETWEEN 1 AND sent"
-     " OR iif(status = 403, is_allowed AND coalesce(flows, queues) IS NULL AND kind <> 'decide', NOT is_allowed) END"},
+     " OR iif(status = 403, is_allowed AND coalesce(flows, queues) IS NULL"
+     " AND kind NOT IN ('decide', 'person'), NOT is_allowed) END"},
     {"nobody is given work or a run once their token is revoked", "token_used",
      "SELECT a.* FROM new_answers a CROSS JOIN issued ON hash = token WHERE (kind = 'take' OR kind = 'get')"
      " AND status = 200 AND gone BETWEEN 1 AND step() - 1"},
