@@ -75,3 +75,9 @@ if(TARRY_CONSOLE)
   add_test(NAME console_sign_on COMMAND ${NODE} tests/signing-in.js WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/web)
   set_tests_properties(console sign_on console_sign_on PROPERTIES TIMEOUT 600 ENVIRONMENT "TARRY=$<TARGET_FILE:tarry>")
 endif()
+
+# The longest begin first, so that none is left to run alone at the end.
+set_tests_properties(simulation system_test_scripts system_test_upgrades system_test_scopes PROPERTIES COST 100)
+if(TARRY_CONSOLE)
+  set_tests_properties(console PROPERTIES COST 200)
+endif()
