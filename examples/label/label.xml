@@ -1,5 +1,5 @@
 <!-- Orders a parcel label from a carrier's SOAP service, and mails the PDF to the warehouse.
-     docs/connecting.md shows how to run it against mock.py. -->
+     docs/calls.md shows how to run it against mock.py. -->
 <definitions>
   <credential name="carrier" type="body" secret="CARRIER" url="{{setting('CARRIER')}}"/>
 

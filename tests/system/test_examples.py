@@ -7,7 +7,6 @@ import signal
 import subprocess
 import sys
 
-from flows import event
 from harness import ROOT, Case, eventually
 from mail_server import MailServer
 
@@ -44,12 +43,6 @@ class Examples(Case):
         variables = self.tarry("run", EXAMPLES / "quotes.xml").json()
         self.assertEqual([quote["price"] for quote in variables["quotes"]], [12, None, 10.5])
         self.assertHas(variables, best=10.5)
-
-    def test_the_snippets_of_the_docs_validate(self):
-        for page in "events", "records":
-            snippets = re.findall(r"(?s)```xml\n(.*?)```", (ROOT / f"docs/{page}.md").read_text())
-            files = [self.write(f"{page}{n}.xml", snippet) for n, snippet in enumerate(snippets)]
-            self.tarry("validate", self.write("event.xml", event("order.large")), *files)
 
     def test_change(self):
         server = MailServer(self)

@@ -1,7 +1,7 @@
 """Scripts written for tarry 0.1 keep their meaning.
 
 Each line of the corpus has a script and what 0.1, which ran them on Duktape, made of it. So this test passes
-with that program in TARRY too, which is how to check a new line. docs/events.md lists what differs.
+with that program in TARRY too, which is how to check a new line. docs/upgrading.md lists what differs.
 """
 
 import json

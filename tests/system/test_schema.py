@@ -26,7 +26,8 @@ class Schema(Case):
         self.check(*(ROOT / "examples").rglob("*.xml"))
 
     def test_the_snippets_of_the_docs_fit(self):
-        pages = "".join((ROOT / f"docs/{page}.md").read_text() for page in ("calendars", "events", "records"))
+        names = "calendars", "events", "records", "mail"
+        pages = "".join((ROOT / f"docs/{name}.md").read_text() for name in names)
         snippets = re.findall(r"(?s)```xml\n(.*?)```", pages)
         files = [self.write(f"{n}.xml", snippet) for n, snippet in enumerate(snippets)]
         self.make_schema(*(file for file, snippet in zip(files, snippets) if "<activity" in snippet))
