@@ -80,7 +80,7 @@ def parked() -> Figures:
                     != 1
                 ):
                     raise RuntimeError("no run was waiting")
-            disk = sum(file.stat().st_size for file in Path(folder).iterdir())
+            disk = sum(file.stat().st_size for file in Path(folder).glob("tarry.db*"))
         yield what, f"{disk / PARKED:,.0f} bytes (1,024 or fewer is the aim)"
 
 

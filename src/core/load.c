@@ -107,6 +107,7 @@ static void load_activation(struct thread *thread, json_t *stored) {
     stored_expect(thread->step, "a step has begun that is not there");
     struct activation *activation = thread->activation = ARENA_NEW(run->arena, struct activation);
     int64_t flags = count_in(m.at['f']);
+    int64_t began_ms = m.at['t'] || !thread->parent ? time_in(m.at['t']) : thread->parent->began_ms;
     *activation = (struct activation){.number = count_in(m.at['n']),
                                       .origin = count_in(m.at[m.at['o'] ? 'o' : 'n']),
                                       .attempt = count_in(m.at['r']) + 1,
@@ -114,7 +115,7 @@ static void load_activation(struct thread *thread, json_t *stored) {
                                       .step = thread->step,
                                       .description = json_string_value(m.at['d']),
                                       .failure = failure_in(m.at['e'], m.at['q'], "failed"),
-                                      .began_ms = time_in(m.at['t']),
+                                      .began_ms = began_ms,
                                       .warning = warning_load(stored),
                                       .until_ms = time_in(m.at['u']),
                                       .stored_until_ms = time_in(m.at['u']),

@@ -47,7 +47,8 @@ static void save_timer(struct activation *task) {
 static void save_activation(struct activation *activation, struct buffer *out) {
     emit_object(out, "a");
     emit_integer(out, "n", activation->number);
-    emit_integer(out, "t", activation->began_ms);
+    if (!activation->thread->parent || activation->began_ms != activation->thread->parent->began_ms)
+        emit_integer(out, "t", activation->began_ms);
     emit_integer_if_set(out, "o", activation->origin == activation->number ? 0 : activation->origin);
     emit_integer_if_set(out, "r", activation->attempt - 1);
     emit_text_if_set(out, "d", activation->description);
