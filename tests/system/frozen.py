@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 
 from cluster import ClusterCase
 from flows import assign, flow
-from harness import ROOT, START, eventually, run_path
+from harness import ROOT, START, Case, eventually, run_path
 from mail_server import MailServer
 from peers import Peer, Reply, Silence
 
@@ -47,7 +47,45 @@ def snapshot(engine):
     return shown
 
 
-class Freeze(ClusterCase):
+def settle(engine):
+    """Lets an engine take over the calls that were cut off, which on PostgreSQL takes real time."""
+    for run in engine.items("/v1/runs", status="running"):
+        if run["flow"] in ("call", "cancelling", "hook") and run["id"] != "retrying":
+            engine.outcome(run)
+    engine.advance()
+
+
+def do_the_work(engine, lease):
+    engine.post(f"/v1/work/{lease}/complete", {"output": -2})
+    done = []
+    while items := engine.post("/v1/work/take", {"queue": "batches", "complete": done})["items"]:
+        done = [{"id": item["id"], "output": -item["input"]} for item in items]
+
+
+def finish(engine, told):
+    """Gives each run of a filled store what it waits for."""
+    for name in "child", "signalled":
+        engine.signal("go", name, payload=f"for {name}")
+    engine.signal("news", payload="new")
+    engine.signal("summon", payload="here")
+    engine.steer("paused", "resume")
+    engine.call("PATCH", "/v1/runs/failed/variables", {"n": 1})
+    engine.steer("failed", "retry")
+    engine.call("PATCH", "/v1/runs/condition/variables", {"got": True})
+    engine.call("PATCH", "/v1/records/order/17", {"paid": True})
+    engine.post("/v1/runs/event/events", {"name": "ping", "data": "pong"})
+    do_the_work(engine, told["lease"])
+    engine.advance("3d")
+    engine.post("/v1/runs/ticket/events", {"name": "solved", "data": "thanks"})
+    form = {"Content-Type": "application/x-www-form-urlencoded", "Authorization": None}
+    assert engine.request("POST", told["link"], "decision=approved", form).status < 400
+    engine.request("POST", "/hooks/hook", "", {"Idempotency-Key": "once"}, q="again")
+    engine.advance()
+
+
+class Filling(Case):
+    """Fills a store with runs of the flows in the folder `target`, and kills its engine."""
+
     def start_waits(self, engine):
         for name in "sleep", "blink", "inline", "child", "observer", "approval", "cancelling":
             engine.start(name, id=name)
@@ -83,6 +121,9 @@ class Freeze(ClusterCase):
         token = engine.post("/v1/tokens", {"name": "reader", "role": "viewer"})["token"]
         return {"lease": second["id"], "link": urlsplit(link).path, "token": token}
 
+    def crash(self, engine):
+        engine.kill()
+
     def fill(self, *store):
         silence = Silence()
         peer = Peer(self, lambda request: Reply(503) if request.path.endswith("busy") else silence(request))
@@ -96,7 +137,7 @@ class Freeze(ClusterCase):
         eventually(lambda: sum(each.path.endswith("silent") for each in peer.requests) == 3, "the calls")
         told["keys"] = sorted(filter(None, peer.seen("Idempotency-Key")))
         told["shown"] = snapshot(engine)
-        engine.kill()
+        self.crash(engine)
 
         # A command that opens the store itself leaves its effects and most of a broadcast to the next engine.
         alone = {"env": {"TARRY_CLOCK": START}}
@@ -105,6 +146,8 @@ class Freeze(ClusterCase):
         self.tarry("signal", "all", "--broadcast", "--payload", "!", *store, **alone)
         return told
 
+
+class Freeze(Filling, ClusterCase):
     def keep(self, name, content):
         with open(self.target / f"{name}.gz", "xb") as file:
             file.write(gzip.compress(content, mtime=0))

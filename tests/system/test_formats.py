@@ -8,7 +8,7 @@ from contextlib import closing
 
 from cluster import ClusterCase, psql
 from flows import flow
-from frozen import dump, snapshot, surroundings, thawed
+from frozen import dump, finish, settle, snapshot, surroundings, thawed
 from harness import Case
 from mail_server import MailServer
 from peers import Peer, Reply
@@ -84,15 +84,7 @@ class FormatOne:
         self.engine = self.serve(
             arguments=[*self.store(), *self.mail.options()], env=surroundings(self.peer)
         )
-        for run in self.engine.items("/v1/runs", status="running"):
-            if (
-                run["flow"] in ("call", "cancelling", "hook")
-                and run["id"] != "retrying"
-            ):
-                self.engine.outcome(
-                    run
-                )  # on PostgreSQL, taking over a call takes real time
-        self.engine.advance()
+        settle(self.engine)
 
     def test_it_shows_what_it_showed_then(self):
         """A later release may show more members, and the runs that move have more history."""
@@ -165,42 +157,9 @@ class FormatOne:
                 )
         self.assertHas(engine.items("/v1/queues")[0], name="batches", depth=1, leases=1)
 
-    def do_the_work(self):
-        self.engine.post(f"/v1/work/{self.told['lease']}/complete", {"output": -2})
-        done = []
-        while items := self.engine.post(
-            "/v1/work/take", {"queue": "batches", "complete": done}
-        )["items"]:
-            done = [{"id": item["id"], "output": -item["input"]} for item in items]
-
     def test_its_runs_finish(self):
         engine = self.engine
-        for name in "child", "signalled":
-            engine.signal("go", name, payload=f"for {name}")
-        engine.signal("news", payload="new")
-        engine.signal("summon", payload="here")
-        engine.steer("paused", "resume")
-        engine.call("PATCH", "/v1/runs/failed/variables", {"n": 1})
-        engine.steer("failed", "retry")
-        engine.call("PATCH", "/v1/runs/condition/variables", {"got": True})
-        engine.call("PATCH", "/v1/records/order/17", {"paid": True})
-        engine.post("/v1/runs/event/events", {"name": "ping", "data": "pong"})
-        self.do_the_work()
-        engine.advance("3d")
-        engine.post("/v1/runs/ticket/events", {"name": "solved", "data": "thanks"})
-        form = {
-            "Content-Type": "application/x-www-form-urlencoded",
-            "Authorization": None,
-        }
-        self.assertLess(
-            engine.request("POST", self.told["link"], "decision=approved", form).status,
-            400,
-        )
-        engine.request(
-            "POST", "/hooks/hook", "", {"Idempotency-Key": "once"}, q="again"
-        )
-        engine.advance()
-
+        finish(engine, self.told)
         runs = engine.items("/v1/runs")
         named = {
             run["id"] if run["id"] in OUTCOMES else run["flow"]: run for run in runs
