@@ -9,7 +9,7 @@
 
 #define DOCUMENT_MAX_BYTES (8 * MIB) /* a request, definition, payload or HTTP reply */
 #define VARIABLES_MAX_BYTES (32 * MIB)
-#define VALUE_MEMORY_MAX_BYTES (160 * MIB) /* one JSON text or script result, as value_memory counts */
+#define VALUE_MEMORY_MAX_BYTES (160 * MIB) /* one JSON text or script result; see memory_limit.h */
 #define EVALUATION_MAX_BYTES (256 * MIB)   /* read and made by the expressions of one step */
 #define TURN_MAX_BYTES (64 * MIB)          /* loaded and written by a transaction that can be divided */
 #define SCRIPT_MAX_BYTES (64 * MIB)

@@ -4,6 +4,7 @@
 #include "base/emit.h"
 #include "base/json_advice.h"
 #include "base/limits.h"
+#include "base/memory_limit.h"
 #include "base/quick_json.h"
 #include "base/text.h"
 
@@ -90,11 +91,11 @@ static json_t *parse(struct arena *arena, const char *text, size_t length, struc
         return error_null(error, ERROR_LIMIT, "JSON may nest at most %d deep", VALUE_NESTING_MAX);
     /* A short text cannot take much, so a usual ratio will do for it. */
     size_t memory_bytes = length > 4 * KIB ? value_memory_of_json(text, length) : 16 * length;
-    if (how.is_bounded && memory_bytes > VALUE_MEMORY_MAX_BYTES)
+    if (how.is_bounded && is_over_memory_limit(memory_bytes, VALUE_MEMORY_MAX_BYTES))
         return error_null(error, ERROR_LIMIT,
                           "the JSON holds so many values that they would take %zu MiB of memory, over the "
                           "limit of %zu MiB; divide it into smaller parts",
-                          (memory_bytes + MIB - 1) / MIB, VALUE_MEMORY_MAX_BYTES / MIB);
+                          (memory_bytes + MIB - 1) / MIB, memory_limit(VALUE_MEMORY_MAX_BYTES) / MIB);
     arena_count(arena, memory_bytes);
     json_t *value = quick_json_parse(text, length, how.is_exact);
     if (value)

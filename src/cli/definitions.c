@@ -6,6 +6,11 @@
 
 enum { EXCERPT_BEFORE = 60, EXCERPT_COLUMNS = 120 };
 
+void sources_tell_of_drawings(const struct sources *sources) {
+    for (size_t i = 0; i < sources->drawing_count; i++)
+        print_line(stderr, STYLE_WAITING, "%s has no executable process, and is left out.", sources->drawings[i]);
+}
+
 struct sources sources_of_operands(const struct invocation *invocation) {
     struct sources sources = {invocation->arena};
     for (size_t i = 0; i < invocation->operand_count; i++)
@@ -14,6 +19,7 @@ struct sources sources_of_operands(const struct invocation *invocation) {
     if (sources.count == 0 && invocation->operand_count > 0)
         escape(ERROR_INVALID, "%s has scenarios, not definitions; run them with \"tarry test\"",
                invocation->operands[0]);
+    sources_tell_of_drawings(&sources);
     return sources;
 }
 

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 struct sources sources_of_operands(const struct invocation *invocation);
+void sources_tell_of_drawings(const struct sources *sources);
 
 /* Escapes, after printing why, if they have errors and the store is yet to be created. */
 void sources_check_before_creating(struct sources *sources, const struct invocation *invocation);

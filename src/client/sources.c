@@ -46,6 +46,23 @@ bool is_scenario_file(const char *name) {
     return length >= suffix_length && keyword_equal(name + length - suffix_length, SCENARIO_SUFFIX);
 }
 
+static bool is_drawing(struct arena *arena, struct source *file) {
+    if (!file->text || !process_document(arena, file->text))
+        return false;
+    struct sources alone = {arena, file, 1};
+    return sources_gather(&alone, &(struct diagnostics){.arena = arena})->definitions[DEFINITION_FLOW].count == 0;
+}
+
+/* Returns whether the file counts. */
+static bool add_found_file(struct sources *sources, const char *path, bool may_be_drawing) {
+    size_t count = sources->count;
+    add_file(sources, path);
+    if (!may_be_drawing || sources->count == count || !is_drawing(sources->arena, &sources->files[count]))
+        return true;
+    *ARENA_PUSH(sources->arena, sources->drawings, sources->drawing_count) = sources->files[--sources->count].name;
+    return false;
+}
+
 /* Returns whether it holds any such files. */
 static bool add_folder(struct sources *sources, const char *path, int depth) {
     struct dirent **entries;
@@ -65,17 +82,21 @@ static bool add_folder(struct sources *sources, const char *path, int depth) {
         } else if (extension &&
                    (keyword_equal(extension, ".xml") || keyword_equal(extension, PROCESS_SUFFIX)) &&
                    is_scenario_file(name) == sources->wants_scenarios) {
-            add_file(sources, inner);
-            has_files = true;
+            has_files |= add_found_file(sources, inner, keyword_equal(extension, PROCESS_SUFFIX));
         }
     }
     return has_files;
 }
 
 void sources_add(struct sources *sources, const char *path) {
+    size_t drawing_count = sources->drawing_count;
     if (!is_folder(path))
         add_file(sources, path);
-    else if (!add_folder(sources, path, 0))
+    else if (add_folder(sources, path, 0))
+        return;
+    else if (sources->drawing_count > drawing_count) /* so that it is told what is wrong with it */
+        add_file(sources, sources->drawings[--sources->drawing_count]);
+    else
         escape(ERROR_MISSING, "there is no %s file in %s",
                sources->wants_scenarios ? SCENARIO_SUFFIX : ".xml or " PROCESS_SUFFIX, path);
 }

@@ -15,6 +15,8 @@ struct sources {
     struct arena *arena;
     struct source *files;
     size_t count;
+    const char **drawings; /* BPMN files of a folder that have nothing to run, and are left out */
+    size_t drawing_count;
     struct diagnostics found;
     bool wants_scenarios;        /* of a folder, in place of its definitions */
     bool prunes;                 /* they are to be all that is deployed */

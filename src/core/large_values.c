@@ -164,7 +164,7 @@ void variable_read_place(struct run *run, struct variable *variable, const json_
     stored_expect(!variable->kept_part || variable->kept_part > KEPT_PARTS, "a number is out of range");
     size_t bytes = 0;
     stored_expect(variable->bytes <= VARIABLES_MAX_BYTES &&
-                      variable->memory_bytes <= VARIABLES_MAX_MEMORY_BYTES &&
+                      variable->memory_bytes <= VALUE_MEMORY_PER_BYTE_MAX * VARIABLES_MAX_BYTES &&
                       variable->piece_count <= PIECES_MAX && value_measure(added, &bytes, &(struct error){0}),
                   "a variable is too large");
     if (json_is_array(added) && variable->part)

@@ -17,7 +17,9 @@ enum { STATE_VERSION = 2 };
 /* A larger variable or parameter has a part of its own, so that only those who read it pay for it. */
 #define INLINE_VALUE_MAX_BYTES ((size_t)4096)
 
-/* Values take up to 80 times their JSON, so the limit on that is no bound on memory. */
+/* Values take up to 80 times their JSON, so the limit on that is no bound on memory. This one goes through
+ * memory_limit, and a larger machine may have stored more. */
+#define VALUE_MEMORY_PER_BYTE_MAX ((size_t)128)
 #define VARIABLES_MAX_MEMORY_BYTES ((size_t)256 << 20)
 
 /* Parts with fixed numbers, far above all others. */

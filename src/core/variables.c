@@ -3,6 +3,7 @@
 #include "core/state.h"
 
 #include "base/limits.h"
+#include "base/memory_limit.h"
 #include "model/calendar.h"
 
 struct frame *frame_new(struct run *run, struct frame *outer) {
@@ -104,6 +105,11 @@ static bool is_over(int64_t total, size_t removed, size_t added, size_t limit) {
     return total - (int64_t)removed + (int64_t)added > (int64_t)limit;
 }
 
+static bool takes_too_much_memory(const struct run *run, const struct variable *old, const struct variable *new) {
+    int64_t bytes = run->variable_memory_bytes - (int64_t)old->memory_bytes + (int64_t)new->memory_bytes;
+    return bytes > 0 && is_over_memory_limit((size_t)bytes, VARIABLES_MAX_MEMORY_BYTES);
+}
+
 bool variable_define(struct run *run, struct frame *frame, const char *name, json_t *value,
                      struct error *error) {
     size_t bytes;
@@ -120,10 +126,9 @@ bool variable_define(struct run *run, struct frame *frame, const char *name, jso
     if (is_over(run->variable_bytes, old->bytes, variable->bytes, VARIABLES_MAX_BYTES))
         return error_set(error, ERROR_LIMIT, "%s: the run's variables would be over the limit of 32 MiB",
                          name);
-    if (is_over(run->variable_memory_bytes, old->memory_bytes, variable->memory_bytes,
-                VARIABLES_MAX_MEMORY_BYTES))
+    if (takes_too_much_memory(run, old, variable))
         return error_set(error, ERROR_LIMIT,
-                         "%s: the run's variables would be over the limit of 256 MiB of memory", name);
+                         "%s: the run's variables would be over the limit of %zu MiB of memory", name, memory_limit(VARIABLES_MAX_MEMORY_BYTES) / MIB);
     run->work_bytes += MAX_OF(bytes, variable->memory_bytes);
     replace(run, frame, name, variable);
     return true;
@@ -147,8 +152,7 @@ bool variable_extend(struct run *run, struct frame *frame, const char *name, jso
         return false;
     struct variable *longer = variable_longer(run, old, items, bytes);
     if (is_over(run->variable_bytes, old->bytes, longer->bytes, VARIABLES_MAX_BYTES) ||
-        is_over(run->variable_memory_bytes, old->memory_bytes, longer->memory_bytes,
-                VARIABLES_MAX_MEMORY_BYTES))
+        takes_too_much_memory(run, old, longer))
         return false;
     run->work_bytes += longer->memory_bytes - old->memory_bytes;
     replace(run, home, name, longer);

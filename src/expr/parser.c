@@ -1,6 +1,7 @@
 #include "expr/parser.h"
 
 #include "base/limits.h"
+#include "base/memory_limit.h"
 #include "base/text.h"
 
 /* A chain like `a + b + c` nests nothing as written, but makes the tree one level higher per operator. */
@@ -78,7 +79,7 @@ struct expression *parser_add(struct parser *p, struct expression *node, const s
     node->source_length = (size_t)(p->token_end - node->source);
     node->height = MAX_OF(node->height, operand->height + 1);
     if (p->parsing->arena_max_bytes && p->arena->total_bytes > p->parsing->arena_max_bytes)
-        return parser_refuse(p, ERROR_LIMIT, "it would be over the limit of 160 MiB of memory");
+        return parser_refuse(p, ERROR_LIMIT, "it would be over the limit of %zu MiB of memory", memory_limit(VALUE_MEMORY_MAX_BYTES) / MIB);
     if (node->height > HEIGHT_MAX)
         return parser_refuse(p, ERROR_LIMIT, "an expression may chain at most %d operators", HEIGHT_MAX);
     return node;

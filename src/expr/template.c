@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "base/markup.h"
 #include "base/media.h"
+#include "base/memory_limit.h"
 #include "base/text.h"
 #include "expr/tree.h"
 
@@ -68,7 +69,7 @@ static bool recognise_json(struct parsing *parsing, struct template *template) {
         return true;
     const char *outline = json_outline(parsing->arena, template);
     /* Rendering refuses it. A release that holds it may be stored already, and must load. */
-    if (value_memory_of_json(outline, strlen(outline)) > VALUE_MEMORY_MAX_BYTES) {
+    if (is_over_memory_limit(value_memory_of_json(outline, strlen(outline)), VALUE_MEMORY_MAX_BYTES)) {
         template->style = TEMPLATE_JSON;
         return true;
     }

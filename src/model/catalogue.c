@@ -2,6 +2,7 @@
 
 #include "base/emit.h"
 #include "base/limits.h"
+#include "base/memory_limit.h"
 #include "base/text.h"
 #include "model/encoding.h"
 #include "model/reading.h"
@@ -328,7 +329,7 @@ static void check_one(struct reading *r, struct definition *definition) {
 void catalogue_validate_documents(struct catalogue *catalogue, struct diagnostics *found) {
     for_each_definition(catalogue, found, read_one);
     /* What has been read only in part cannot be checked as a whole. */
-    if (catalogue->new_bytes <= VALUE_MEMORY_MAX_BYTES)
+    if (!is_over_memory_limit(catalogue->new_bytes, VALUE_MEMORY_MAX_BYTES))
         for_each_definition(catalogue, found, check_one);
 }
 

@@ -1,6 +1,7 @@
 #include "model/reading.h"
 
 #include "base/limits.h"
+#include "base/memory_limit.h"
 #include "base/text.h"
 #include "model/calendar.h"
 
@@ -10,15 +11,15 @@ bool reading_may_go_on(struct reading *r, struct position at, size_t more_bytes)
     size_t *bytes = &r->catalogue->new_bytes;
     if (!r->is_new)
         return true;
-    if (*bytes > VALUE_MEMORY_MAX_BYTES)
+    if (is_over_memory_limit(*bytes, VALUE_MEMORY_MAX_BYTES))
         return false;
     *bytes += r->arena->total_bytes - r->counted_bytes + more_bytes;
     r->counted_bytes = r->arena->total_bytes;
-    if (*bytes > VALUE_MEMORY_MAX_BYTES)
+    if (is_over_memory_limit(*bytes, VALUE_MEMORY_MAX_BYTES))
         report_error(r->found, at, "limit",
-                     "from here on the definitions would be over the limit of 160 MiB of memory; "
-                     "pass large data as input or in a record");
-    return *bytes <= VALUE_MEMORY_MAX_BYTES;
+                     "from here on the definitions would be over the limit of %zu MiB of memory; "
+                     "pass large data as input or in a record", memory_limit(VALUE_MEMORY_MAX_BYTES) / MIB);
+    return !is_over_memory_limit(*bytes, VALUE_MEMORY_MAX_BYTES);
 }
 
 static const char *advice_on(struct reading *r, struct param_list specs, const char *name) {
@@ -112,7 +113,7 @@ static struct argument *read_argument(struct reading *r, const struct param_spec
                               .check_calendar = r->is_deploying ? catalogue_check_calendar : NULL,
                               .catalogue = r->catalogue};
     if (r->is_new)
-        parsing.arena_max_bytes = r->counted_bytes + VALUE_MEMORY_MAX_BYTES - r->catalogue->new_bytes;
+        parsing.arena_max_bytes = r->counted_bytes + memory_limit(VALUE_MEMORY_MAX_BYTES) - r->catalogue->new_bytes;
     if (spec->type == PARAM_SOURCE)
         argument->constant = value_from_text(r->arena, text);
     else if (spec->type == PARAM_CONDITION || spec->type == PARAM_EXPRESSION)

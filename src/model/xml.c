@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/memory_limit.h"
 #include "base/text.h"
 
 #include <expat.h>
@@ -90,7 +91,7 @@ static void on_start(void *context, const char *name, const char **attributes) {
         return;
     }
     if (p->room-- == 0) {
-        stop(p, "limit", "the document is over the limit of 250,000 elements");
+        stop(p, "limit", arena_format(p->arena, "the document is over the limit of %zu elements", memory_limit(XML_ELEMENTS_MAX)));
         return;
     }
     struct open_element *parent = &p->open[p->depth];
@@ -218,7 +219,7 @@ static const struct xml_advice for_definitions = {"a <flow>", "a flow begins wit
                                                   "several definitions inside <definitions>"};
 
 const struct xml_element *xml_parse(struct arena *arena, const char *text, struct diagnostics *found) {
-    return parse(arena, text, &for_definitions, XML_ELEMENTS_MAX, found);
+    return parse(arena, text, &for_definitions, memory_limit(XML_ELEMENTS_MAX), found);
 }
 
 const struct xml_element *xml_parse_stored(struct arena *arena, const char *text, struct diagnostics *found) {
@@ -227,7 +228,7 @@ const struct xml_element *xml_parse_stored(struct arena *arena, const char *text
 
 const struct xml_element *xml_parse_advising(struct arena *arena, const char *text,
                                              const struct xml_advice *advice, struct diagnostics *found) {
-    return parse(arena, text, advice, XML_ELEMENTS_MAX, found);
+    return parse(arena, text, advice, memory_limit(XML_ELEMENTS_MAX), found);
 }
 
 /* The length of what stands at `source` and adds nothing to the text, or 0. Expat has checked that it ends.

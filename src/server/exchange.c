@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/media.h"
+#include "base/memory_limit.h"
 #include "base/text.h"
 #include "engine/operations.h"
 #include "engine/uploads.h"
@@ -237,7 +238,7 @@ static void prepare(void *context) {
     if (!unpack_body(exchange))
         return;
     size_t parsed_bytes = value_memory_of_json(exchange->body.data, exchange->body.length);
-    if (parsed_bytes <= VALUE_MEMORY_MAX_BYTES &&
+    if (!is_over_memory_limit(parsed_bytes, VALUE_MEMORY_MAX_BYTES) &&
         !exchange_make_room(exchange, parsed_bytes)) /* more is never parsed */
         return;
     if (exchange->route->operation->takes_request || exchange->route->operation->takes_files)

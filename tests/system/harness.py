@@ -11,6 +11,7 @@ import json
 import os
 import pty
 import re
+import resource
 import signal
 import socket
 import struct
@@ -31,6 +32,9 @@ TARRY = str(Path(os.environ.get("TARRY", ROOT / "build/tarry")).resolve())
 START = "2030-01-01T00:00:00.000Z"  # of the manual clock
 PATIENCE_S = int(os.environ.get("TEST_PATIENCE_S", 60))  # only a test that is failing waits this long
 SANITIZER_REPORT = re.compile(r"\w+Sanitizer|: runtime error: ")
+
+# The kernel ignores this. Every tarry inherits it, and has the limits on memory of a small machine.
+resource.setrlimit(resource.RLIMIT_RSS, (512 << 20, resource.getrlimit(resource.RLIMIT_RSS)[1]))
 
 
 def eventually(probe, what="the condition"):

@@ -240,7 +240,7 @@ class Coverage(Case):
         commands += [["resume", "r"], ["migrate", "r"], ["cancel", "r"]]
         for command in commands:
             self.tarry(*command, "--reason", f"to {command[0]} & \x1b[2J")
-        self.assertRegex(self.tarry("history", "r").out, r"run_paused +admin")
+        self.assertRegex(self.tarry("history", "r").out, r"run_paused .*\(by admin\)")
         self.tarry("erase", "r", "--reason", "to erase")
         lines = self.tarry("audit", "r", "--since", "1h").out.splitlines()[1:]
         self.assertEqual(len(lines), 8)

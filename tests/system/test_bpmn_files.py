@@ -38,6 +38,15 @@ class Commands(Case):
         self.write("flows/node_modules/client/sample.bpmn", PAIR)
         self.assertEqual(self.tarry("run", "flows").json()["call_output"], {"v": "Grüße"})
 
+    def test_a_drawing_beside_flows_is_left_out(self):
+        drawing = document('<process id="order" isExecutable="false"><task id="a"/></process>')
+        self.write("flows/sketch/order.bpmn", drawing)
+        for path in "flows", "flows/sketch/order.bpmn":
+            self.assertIn("no process of this document is executable", self.tarry("deploy", path, status=1).err)
+        self.write("flows/order.xml", flow("order", assign("s", v=1)))
+        for command in "validate", "deploy", "run":
+            self.assertIn("order.bpmn has no executable process", self.tarry(command, "flows").err)
+
     def test_validate_names_the_element_as_a_modeller_shows_it(self):
         listener = '<extensionElements><camunda:executionListener class="a.B"/></extensionElements>'
         self.write("old.bpmn", document(process("first", inside=listener)))

@@ -168,7 +168,7 @@ class Clients(Case):
         self.assertIn("woke 0 waits", out("signal", "go", "--key", "key-z"))
         self.assertEqual(out("resume", "a"), "Run a is completed.\n")
         self.assertRegex(out("show", "a"), r"(?s)Status +completed\n.*got_data +\[1\]\n")
-        self.assertRegex(out("history", "a"), r"hold +signal_wait +finished +admin +received")
+        self.assertRegex(out("history", "a"), r"hold +signal_wait +finished +received.* \(by admin\)")
         self.assertEqual(out("cancel", "b", "a", "c", status=1), "Run b is cancelled.\nRun c is cancelled.\n")
         out("start", "gate", "--id", "d", status=1)
         self.assertIn("Run d is failed at hold", out("retry", "d", status=1))

@@ -15,7 +15,7 @@ class LargeDefinitions(Case):
         engine = self.serve(env={"ASAN_OPTIONS": "quarantine_size_mb=16:malloc_context_size=2"})
         objects = "[" + "{}," * 700_000 + "{}]"
         for limit, steps in [
-            ("250,000 elements", ["<a/>" * 2_000_000]),
+            ("250000 elements", ["<a/>" * 2_000_000]),
             ("more than 1000 errors", ["<a/>" * 200_000]),
             ("160 MiB of memory", [assign(f"s{n}", v=objects) for n in range(3)]),
             ("160 MiB of memory", [assign("s", v="{{[" + "a," * 4_000_000 + "a]}}")]),

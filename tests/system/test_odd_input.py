@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import resource
 import sqlite3
 import zlib
 from contextlib import closing
@@ -177,6 +178,20 @@ class Memory(Case):
         self.assertIn("160 MiB", self.failure(assign("s", a="{{from_json(text)}}"), text=self.DENSE))
         self.assertIn("160 MiB", str(self.engine.deploy(flow("f", assign("s", a=self.DENSE)), expect=422)))
         self.assertLess(self.peak_mib() - before_mib, 112)
+
+    def test_a_larger_machine_takes_dense_json_and_a_smaller_one_still_reads_it(self):
+        def allow(mib):
+            limits = mib * MIB, resource.RLIM_INFINITY
+            resource.prlimit(self.engine.process.pid, resource.RLIMIT_RSS, limits)
+
+        body = f'{{"flow": "gate", "id": "r", "input": {{"case": "1", "a": {self.DENSE}}}}}'
+        allow(800)
+        self.assertIn("limit of 200 MiB", self.engine.post("/v1/runs", body, expect=422)["detail"])
+        allow(1024)
+        self.engine.post("/v1/runs", body, brief=True)
+        allow(512)
+        self.engine.signal("go", "1")
+        self.assertHas(self.engine.run("r", brief=True), status="completed")
 
     def test_a_dense_payload_stays_text_and_the_history_says_why(self):
         self.engine.deploy(flow("started", trigger("signal", signal="go")))

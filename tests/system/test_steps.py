@@ -109,7 +109,7 @@ class Commands(StepCase):
         self.assertEqual(self.tarry("jump", "r", "--to", "first").out, "Run r is waiting at w: signal paid\n")
         self.tarry("skip", "r", "--task", "w", "--result", "timeout")
         self.assertRegex(
-            self.tarry("history", "r").out, r"w +signal_wait +skipped +admin +timeout, by an operator\n"
+            self.tarry("history", "r").out, r"w +signal_wait +skipped +timeout, by an operator \(by admin\)\n"
         )
         self.engine.start("naps", id="n")
         self.assertIn("at z[1]: wakes in 1d", self.tarry("wake", "n", "--pass", "0").out)

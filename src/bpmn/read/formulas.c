@@ -2,6 +2,7 @@
 #include "bpmn/read/reader.h"
 
 #include "base/limits.h"
+#include "base/memory_limit.h"
 #include "base/text.h"
 #include "expr/building.h"
 #include "expr/dialects.h"
@@ -18,7 +19,7 @@ struct argument *argument_of(struct reader *b, const struct xml_element *at, con
 static struct parsing parsing_for(struct reading *r) {
     struct parsing parsing = {r->arena};
     if (r->is_new)
-        parsing.arena_max_bytes = r->counted_bytes + VALUE_MEMORY_MAX_BYTES - r->catalogue->new_bytes;
+        parsing.arena_max_bytes = r->counted_bytes + memory_limit(VALUE_MEMORY_MAX_BYTES) - r->catalogue->new_bytes;
     return parsing;
 }
 

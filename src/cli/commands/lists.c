@@ -18,14 +18,16 @@ static void add_entry(struct table *table, const json_t *entry, int64_t now_ms) 
     table_add(table, STYLE_FAINT, value_text_or_empty(entry, "type"));
     table_add(table, style_of_status(value_text_or_empty(entry, "event")),
               value_text_or_empty(entry, "event"));
-    table_add(table, STYLE_PLAIN, value_text_or_empty(entry, "by"));
-    table_add(table, STYLE_PLAIN, phrase_entry(table->arena, entry, true));
+    const char *details = phrase_entry(table->arena, entry, true), *by = value_text_at(entry, "by");
+    details = details ? details : "";
+    table_add(table, STYLE_PLAIN,
+              by ? arena_format(table->arena, "%s%s(by %s)", details, *details ? " " : "", by) : details);
 }
 
 static int list_history(struct invocation *invocation) {
     return print_list(
         invocation, run_target(invocation->arena, invocation->operands[0], "/history?order=asc"), 0,
-        (struct listing){"TIME (UTC), TASK, TYPE, EVENT, BY, DETAILS", add_entry, "No history."});
+        (struct listing){"TIME (UTC), TASK, TYPE, EVENT, DETAILS", add_entry, "No history."});
 }
 
 const struct command_spec history_command = {"history",

@@ -98,6 +98,7 @@ static int run(struct invocation *invocation) {
     }
     if (sources.count == 0)
         misuse(invocation, "name a file with a flow");
+    sources_tell_of_drawings(&sources);
     json_t *body = start_body(invocation, input);
     sources_check_before_creating(&sources, invocation);
     const char *flow = option_text(invocation, &flow_option), *absence = absence_of(&sources, flow);

@@ -211,6 +211,7 @@ TEST(memory_is_foreseen_from_the_text) {
 }
 
 TEST(json_past_the_bound_is_refused_unbuilt_unless_it_is_our_own) {
+    be_a_small_machine();
     size_t count = VALUE_MEMORY_MAX_BYTES / value_own_memory(JSON_OBJECT) + 1;
     const char *json = arena_format(scratch, "[%s{}]", repeated("{},", count - 1));
     struct error error;

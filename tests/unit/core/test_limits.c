@@ -81,6 +81,7 @@ TEST(what_is_too_large_fails_with_the_limit_named) {
 }
 
 TEST(values_that_share_memory_now_may_not_take_too_much_once_they_are_loaded) {
+    be_a_small_machine();
     const char *start = arena_format(scratch, "start {'a':[%s{}]}", repeated("{},", 100000));
     assert_contains(
         make_move(

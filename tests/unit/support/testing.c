@@ -6,6 +6,7 @@
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 static struct arena scratch_arena;
 struct arena *const scratch = &scratch_arena;
@@ -56,6 +57,10 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 
 static void remove_folder(void *path) {
     nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+void be_a_small_machine(void) {
+    assert_int_equal(setrlimit(RLIMIT_RSS, &(struct rlimit){512 << 20, 512 << 20}), 0);
 }
 
 const char *scratch_folder(void) {

@@ -39,6 +39,9 @@ const char *written_json(const json_t *value);
 const char *repeated(const char *text, size_t count);
 const char *nested(const char *opening, const char *middle, const char *closing, size_t depth);
 
+/* From here on, the limits on memory are the least that they can be. */
+void be_a_small_machine(void);
+
 /* A new folder that is removed, with all in it, when `scratch` is emptied. */
 const char *scratch_folder(void);
 
