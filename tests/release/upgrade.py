@@ -25,6 +25,7 @@ SEED = int(os.environ.get("TEST_SEED", random.randrange(10**6)))
 KILLS, BALLAST = 12, 5000
 ROWS = [{"id": n, "name": f"Größe {n}", "tags": ["a", "b"]} for n in range(5000)]
 PAGES = [ROWS[n : n + 200] for n in range(0, 1200, 200)]
+UNUSUAL_ENDS = {"cancelling": "cancelled", "throwing": "failed"}
 MORE = wait("hold", "more")
 FLOWS = [
     flow("large", MORE, assign("grow", rows="{{rows + [size(rows)]}}"), script("s", "vars.got = vars.rows[17]")),
@@ -102,7 +103,7 @@ class Upgrade(Filling):
             "mails": sorted(each.recipients for each in mail.mails),
         }
         for run in engine.items("/v1/runs", limit=1000):
-            self.assertIn(run["status"], ("completed", "cancelled", "failed"), run["id"])
+            self.assertEqual(run["status"], UNUSUAL_ENDS.get(run["id"], "completed"), run["id"])
             name = run["flow"] if run["flow"] in ("weekly", "summoned") else run["id"]  # they start afterwards
             results[name] = {
                 **{member: run[member] for member in ("flow", "key", "status", "variables", "error")},
@@ -119,7 +120,7 @@ class Upgrade(Filling):
         elif isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
             for index, pair in enumerate(zip(then, now)):
                 self.assertKept(*pair, f"{path}[{index}]")
-        elif then != now:
+        elif then != now and not path.endswith("_headers.date"):  # the peer has a real clock
             with self.subTest(path):
                 self.fail(f"{then!r:.1000} has become {now!r:.1000}")
 
@@ -145,7 +146,7 @@ class Upgrade(Filling):
         seconds, undone = time.monotonic() - began, 0
         for _ in range(KILLS):
             upgrade = self.spawn("flows", *store, program=TARRY)
-            time.sleep(chance.uniform(0, seconds))
+            time.sleep(chance.uniform(0, 1.3 * seconds))
             upgrade.kill()
             if (state := self.state(store))[0] == 1:
                 self.assertEqual(state, before, f"TEST_SEED={SEED}")
@@ -153,7 +154,7 @@ class Upgrade(Filling):
             else:
                 self.assertIn("no damage", self.tarry("check", *store, program=TARRY).out)
                 store = self.copy(original)
-        print(f"{undone} of {KILLS} kills within {seconds:.1f} s came before the commit", end=" ", flush=True)
+        print(f"{undone} of {KILLS} kills came before the commit", end=" ", flush=True)
         self.assertGreater(undone, 0)
         self.compare(original, store)
 
