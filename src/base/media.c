@@ -2,6 +2,7 @@
 
 #include "base/charset.h"
 #include "base/limits.h"
+#include "base/memory_limit.h"
 #include "base/multipart.h"
 #include "base/text.h"
 
@@ -121,8 +122,8 @@ bool media_form_fits(const char *content_type, const char *bytes, size_t length,
     if (media_is(content_type, "application/x-www-form-urlencoded"))
         for (size_t i = 0; i < length; i++)
             count += bytes[i] == '&';
-    return count <= FORM_FIELDS_MAX ||
-           error_set(error, ERROR_LIMIT, "the form is over the limit of 100,000 fields");
+    return !is_over_memory_limit(count, FORM_FIELDS_MAX) ||
+           error_set(error, ERROR_LIMIT, "the form is over the limit of %zu fields", memory_limit(FORM_FIELDS_MAX));
 }
 
 json_t *media_read_form(struct arena *arena, const char *content_type, const char *bytes, size_t length) {

@@ -28,7 +28,7 @@ PAGES = [ROWS[n : n + 200] for n in range(0, 1200, 200)]
 UNUSUAL_ENDS = {"cancelling": "cancelled", "throwing": "failed"}
 MORE = wait("hold", "more")
 FLOWS = [
-    flow("large", MORE, assign("grow", rows="{{rows + [size(rows)]}}"), script("s", "vars.got = vars.rows[17]")),
+    flow("large", MORE, assign("grow", rows="{{rows + [size(rows)]}}"), script("s", "vars.got = vars.rows[17]"), key='GRÖẞE "{{id}}"'),
     flow("bulky", task("worker", "work", queue="bulky", input='{"rows": {{rows}}}')),
     flow(
         "pages",
@@ -66,7 +66,7 @@ class Upgrade(Filling):
         engine.deploy(*FLOWS)
         engine.outcome(engine.start("ballast", {"items": list(range(self.ballast))}, id="ballast"))
         for name, id in ("large", "large"), ("bulky", "leased"), ("bulky", "offered"), ("large", "resting"):
-            engine.start(name, {"rows": ROWS}, id=id)
+            engine.start(name, {"rows": ROWS, "id": id}, id=id)
         engine.steer("resting", "pause")
         engine.start("pages", {"pages": PAGES}, id="pages")
         engine.start("catching", id="catching")
@@ -132,6 +132,7 @@ class Upgrade(Filling):
         self.assertEqual(now.keys(), then.keys())
         self.assertKept(then, now, "results")
         self.assertIn("no damage", self.tarry("check", *store).out)
+        self.assertIn("resting", self.tarry("runs", 'größe "rest', *store).out)
 
     def test_every_run_ends_as_it_would_have(self) -> None:
         store = self.filled()

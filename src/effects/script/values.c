@@ -3,6 +3,7 @@
 
 #include "base/limits.h"
 #include "base/map.h"
+#include "base/memory_limit.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -73,6 +74,7 @@ struct reading {
     int depth;
     size_t bytes, memory_bytes; /* the second counts only what the script has made */
     size_t seen_bytes;          /* and this all, since what is unchanged is copied to be compared */
+    size_t memory_max_bytes; /* 0 until it matters */
 };
 
 static json_t *read_value(struct reading *r, JSValueRef given, json_t *original);
@@ -108,10 +110,13 @@ static json_t *read_big_integer(struct reading *r, JSValueRef given) {
 /* A list may hold one object many times, so a small heap can stand for any amount of JSON. */
 static void count_memory(struct reading *r, size_t bytes, bool is_new) {
     watch_allow(r->seen_bytes += bytes);
-    if (is_new && (r->memory_bytes += bytes) > VALUE_MEMORY_MAX_BYTES)
+    if (!is_new || (r->memory_bytes += bytes) <= MAX_OF(r->memory_max_bytes, VALUE_MEMORY_MAX_BYTES))
+        return;
+    r->memory_max_bytes = memory_limit(VALUE_MEMORY_MAX_BYTES);
+    if (r->memory_bytes > r->memory_max_bytes)
         realm_throw_over_limit(
             r->realm, "%s holds so many values that they would be over the limit of %d MiB of memory",
-            r->name, (int)(VALUE_MEMORY_MAX_BYTES / MIB));
+            r->name, (int)(r->memory_max_bytes / MIB));
 }
 
 static json_t *read_list(struct reading *r, JSValueRef given, json_t *original) {

@@ -94,6 +94,7 @@ TEST(a_remark_tells_what_was_replaced) {
 
 TEST(a_form_has_only_so_many_fields) {
     static const char type[] = "application/x-www-form-urlencoded";
+    be_a_small_machine();
     const char *form = repeated("a&", FORM_FIELDS_MAX);
     struct error error;
     assert_int_equal(
@@ -101,7 +102,7 @@ TEST(a_form_has_only_so_many_fields) {
         FORM_FIELDS_MAX);
     assert_null(media_read_form(scratch, type, form, strlen(form)));
     assert_false(media_form_fits(type, form, strlen(form), &error));
-    assert_contains(error.message, "100,000 fields");
+    assert_contains(error.message, "100000 fields");
 }
 
 TEST(queries) {
