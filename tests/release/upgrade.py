@@ -4,11 +4,12 @@ import hashlib
 import os
 import random
 import shutil
+import signal
 import sqlite3
 import threading
 import time
 import uuid
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,7 @@ from peers import Peer, Reply, Silence, caller, in_turn
 
 EARLIER = os.environ["TARRY_EARLIER"]
 SEED = int(os.environ.get("TEST_SEED", random.randrange(10**6)))
-KILLS, BALLAST = 12, 5000
+KILLS, BALLAST = 12, 3000
 ROWS = [{"id": n, "name": f"Größe {n}", "tags": ["a", "b"]} for n in range(5000)]
 PAGES = [ROWS[n : n + 200] for n in range(0, 1200, 200)]
 UNUSUAL_ENDS = {"cancelling": "cancelled", "throwing": "failed"}
@@ -44,7 +45,7 @@ FLOWS = [
     ),
     flow("catching", task("set", "divide", catch(MORE, assign("note", got="{{error}}")), var={"x": "{{1 / 0}}"})),
     flow("retrying", task("script", "s", retry(2, delay="1h"), source='throw new Error("never")')),
-    flow("busy", script("s", "var n = 0; while (n < 1e6) n++; vars.got = n + vars.rows.length")),
+    flow("busy", script("s", "vars.got = vars.rows.slice(-2)")),
     flow("ballast", foreach("items", task("subflow", "s", flow="gate", mode="detached", input='{"case": {{item}}}'))),
     GATE,
 ]
@@ -75,7 +76,15 @@ class Upgrade(Filling):
         super().start_waits(engine)
 
     def crash(self, engine: Engine) -> None:
+        """Its helpers are halted first, so that the last script is certainly under way."""
+        threads = Path(f"/proc/{engine.process.pid}/task").iterdir()
+        helpers = [int(pid) for thread in threads for pid in (thread / "children").read_text().split()]
+        for pid in helpers:
+            os.kill(pid, signal.SIGSTOP)
         engine.start("busy", {"rows": ROWS}, id="busy")
+        for pid in engine.process.pid, *helpers:
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
         engine.kill()
 
     def filled(self) -> list[str]:

@@ -189,7 +189,10 @@ class Memory(Case):
         self.assertIn("limit of 200 MiB", self.engine.post("/v1/runs", body, expect=422)["detail"])
         allow(1024)
         self.engine.post("/v1/runs", body, brief=True)
-        allow(512)
+        self.engine.deploy(flow("dense", task("worker", "w", queue="q", input=self.DENSE)))
+        self.engine.start("dense", id="d", brief=True)
+        self.engine.crash_and_restart()
+        self.assertHas(self.engine.steer("d", "cancel"), status="cancelled")
         self.engine.signal("go", "1")
         self.assertHas(self.engine.run("r", brief=True), status="completed")
 
