@@ -123,7 +123,8 @@ bool media_form_fits(const char *content_type, const char *bytes, size_t length,
         for (size_t i = 0; i < length; i++)
             count += bytes[i] == '&';
     return !is_over_memory_limit(count, FORM_FIELDS_MAX) ||
-           error_set(error, ERROR_LIMIT, "the form is over the limit of %zu fields", memory_limit(FORM_FIELDS_MAX));
+           error_set(error, ERROR_LIMIT, "the form is over the limit of %zu fields",
+                     memory_limit(FORM_FIELDS_MAX));
 }
 
 json_t *media_read_form(struct arena *arena, const char *content_type, const char *bytes, size_t length) {

@@ -3,10 +3,10 @@
 #include "base/limits.h"
 #include "base/macros.h"
 
-#include <inttypes.h>
 #include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -20,11 +20,12 @@ static uint64_t machine_bytes;
 static void heed_group(char *path) {
     for (char *end = strchr(path, 0); end; end = strrchr(path, '/')) {
         char name[PATH_MAX + sizeof GROUPS "/memory.max"];
-        uint64_t bytes;
+        char text[32], *rest = text; /* a number, or "max" */
         *end = 0;
         snprintf(name, sizeof name, GROUPS "%s/memory.max", path);
         FILE *file = fopen(name, "re");
-        if (file && fscanf(file, "%" SCNu64, &bytes) == 1)
+        uint64_t bytes = file && fgets(text, sizeof text, file) ? strtoull(text, &rest, 10) : 0;
+        if (rest != text)
             machine_bytes = MIN_OF(machine_bytes, bytes);
         if (file)
             fclose(file);

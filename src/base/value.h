@@ -30,7 +30,8 @@ const char *value_to_json(struct arena *arena, const json_t *value);
 
 /* Reads JSON from outside. A byte-order mark is skipped, and UTF-16 converted. \u0000 and half a surrogate
  * pair become U+FFFD, and a number that is out of range becomes text. What nests deeper than `depth_max`, or
- * would take more than the memory_limit of VALUE_MEMORY_MAX_BYTES, is an ERROR_LIMIT before any of it is built. */
+ * would take more than the memory_limit of VALUE_MEMORY_MAX_BYTES, is an ERROR_LIMIT before any of it is
+ * built. */
 json_t *value_parse(struct arena *arena, const char *text, size_t length, int depth_max, struct error *error);
 
 /* Likewise, but NULL without a reason. */

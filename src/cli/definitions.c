@@ -8,7 +8,8 @@ enum { EXCERPT_BEFORE = 60, EXCERPT_COLUMNS = 120 };
 
 void sources_tell_of_drawings(const struct sources *sources) {
     for (size_t i = 0; i < sources->drawing_count; i++)
-        print_line(stderr, STYLE_WAITING, "%s has no executable process, and is left out.", sources->drawings[i]);
+        print_line(stderr, STYLE_WAITING, "%s has no executable process, and is left out.",
+                   sources->drawings[i]);
 }
 
 struct sources sources_of_operands(const struct invocation *invocation) {

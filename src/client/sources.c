@@ -50,7 +50,9 @@ static bool is_drawing(struct arena *arena, struct source *file) {
     if (!file->text || !process_document(arena, file->text))
         return false;
     struct sources alone = {arena, file, 1};
-    return sources_gather(&alone, &(struct diagnostics){.arena = arena})->definitions[DEFINITION_FLOW].count == 0;
+    return sources_gather(&alone, &(struct diagnostics){.arena = arena})
+               ->definitions[DEFINITION_FLOW]
+               .count == 0;
 }
 
 /* Returns whether the file counts. */
@@ -59,7 +61,8 @@ static bool add_found_file(struct sources *sources, const char *path, bool may_b
     add_file(sources, path);
     if (!may_be_drawing || sources->count == count || !is_drawing(sources->arena, &sources->files[count]))
         return true;
-    *ARENA_PUSH(sources->arena, sources->drawings, sources->drawing_count) = sources->files[--sources->count].name;
+    *ARENA_PUSH(sources->arena, sources->drawings, sources->drawing_count) =
+        sources->files[--sources->count].name;
     return false;
 }
 

@@ -105,8 +105,9 @@ static bool is_over(int64_t total, size_t removed, size_t added, size_t limit) {
     return total - (int64_t)removed + (int64_t)added > (int64_t)limit;
 }
 
-static bool takes_too_much_memory(const struct run *run, const struct variable *old, const struct variable *new) {
-    int64_t bytes = run->variable_memory_bytes - (int64_t)old->memory_bytes + (int64_t)new->memory_bytes;
+static bool takes_too_much_memory(const struct run *run, const struct variable *old,
+                                  const struct variable *new) {
+    int64_t bytes = run->variable_memory_bytes - (int64_t)old->memory_bytes + (int64_t) new->memory_bytes;
     return bytes > 0 && is_over_memory_limit((size_t)bytes, VARIABLES_MAX_MEMORY_BYTES);
 }
 
@@ -128,7 +129,8 @@ bool variable_define(struct run *run, struct frame *frame, const char *name, jso
                          name);
     if (takes_too_much_memory(run, old, variable))
         return error_set(error, ERROR_LIMIT,
-                         "%s: the run's variables would be over the limit of %zu MiB of memory", name, memory_limit(VARIABLES_MAX_MEMORY_BYTES) / MIB);
+                         "%s: the run's variables would be over the limit of %zu MiB of memory", name,
+                         memory_limit(VARIABLES_MAX_MEMORY_BYTES) / MIB);
     run->work_bytes += MAX_OF(bytes, variable->memory_bytes);
     replace(run, frame, name, variable);
     return true;

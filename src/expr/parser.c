@@ -79,7 +79,8 @@ struct expression *parser_add(struct parser *p, struct expression *node, const s
     node->source_length = (size_t)(p->token_end - node->source);
     node->height = MAX_OF(node->height, operand->height + 1);
     if (p->parsing->arena_max_bytes && p->arena->total_bytes > p->parsing->arena_max_bytes)
-        return parser_refuse(p, ERROR_LIMIT, "it would be over the limit of %zu MiB of memory", memory_limit(VALUE_MEMORY_MAX_BYTES) / MIB);
+        return parser_refuse(p, ERROR_LIMIT, "it would be over the limit of %zu MiB of memory",
+                             memory_limit(VALUE_MEMORY_MAX_BYTES) / MIB);
     if (node->height > HEIGHT_MAX)
         return parser_refuse(p, ERROR_LIMIT, "an expression may chain at most %d operators", HEIGHT_MAX);
     return node;

@@ -18,7 +18,8 @@ bool reading_may_go_on(struct reading *r, struct position at, size_t more_bytes)
     if (is_over_memory_limit(*bytes, VALUE_MEMORY_MAX_BYTES))
         report_error(r->found, at, "limit",
                      "from here on the definitions would be over the limit of %zu MiB of memory; "
-                     "pass large data as input or in a record", memory_limit(VALUE_MEMORY_MAX_BYTES) / MIB);
+                     "pass large data as input or in a record",
+                     memory_limit(VALUE_MEMORY_MAX_BYTES) / MIB);
     return !is_over_memory_limit(*bytes, VALUE_MEMORY_MAX_BYTES);
 }
 
@@ -113,7 +114,8 @@ static struct argument *read_argument(struct reading *r, const struct param_spec
                               .check_calendar = r->is_deploying ? catalogue_check_calendar : NULL,
                               .catalogue = r->catalogue};
     if (r->is_new)
-        parsing.arena_max_bytes = r->counted_bytes + memory_limit(VALUE_MEMORY_MAX_BYTES) - r->catalogue->new_bytes;
+        parsing.arena_max_bytes =
+            r->counted_bytes + memory_limit(VALUE_MEMORY_MAX_BYTES) - r->catalogue->new_bytes;
     if (spec->type == PARAM_SOURCE)
         argument->constant = value_from_text(r->arena, text);
     else if (spec->type == PARAM_CONDITION || spec->type == PARAM_EXPRESSION)

@@ -91,7 +91,9 @@ static void on_start(void *context, const char *name, const char **attributes) {
         return;
     }
     if (p->room-- == 0) {
-        stop(p, "limit", arena_format(p->arena, "the document is over the limit of %zu elements", memory_limit(XML_ELEMENTS_MAX)));
+        stop(p, "limit",
+             arena_format(p->arena, "the document is over the limit of %zu elements",
+                          memory_limit(XML_ELEMENTS_MAX)));
         return;
     }
     struct open_element *parent = &p->open[p->depth];

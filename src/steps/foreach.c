@@ -214,9 +214,11 @@ static bool collect(struct activation *block, struct thread *pass, struct error 
     int64_t memory_bytes = (int64_t)value_memory(value);
     if (foreach->collected_bytes + (int64_t)bytes > (int64_t)VARIABLES_MAX_BYTES)
         return error_set(error, ERROR_LIMIT, "collect: the values would be over the limit of 32 MiB");
-    if (is_over_memory_limit((size_t)(foreach->collected_memory_bytes + memory_bytes), VARIABLES_MAX_MEMORY_BYTES))
+    if (is_over_memory_limit((size_t)(foreach->collected_memory_bytes + memory_bytes),
+                             VARIABLES_MAX_MEMORY_BYTES))
         return error_set(error, ERROR_LIMIT,
-                         "collect: the values would be over the limit of %zu MiB of memory", memory_limit(VARIABLES_MAX_MEMORY_BYTES) / MIB);
+                         "collect: the values would be over the limit of %zu MiB of memory",
+                         memory_limit(VARIABLES_MAX_MEMORY_BYTES) / MIB);
     foreach->collected_bytes += (int64_t)bytes;
     foreach->collected_memory_bytes += memory_bytes;
     map_put_number(&foreach->collected, pass->index, value);

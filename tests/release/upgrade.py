@@ -29,7 +29,13 @@ PAGES = [ROWS[n : n + 200] for n in range(0, 1200, 200)]
 UNUSUAL_ENDS = {"cancelling": "cancelled", "throwing": "failed"}
 MORE = wait("hold", "more")
 FLOWS = [
-    flow("large", MORE, assign("grow", rows="{{rows + [size(rows)]}}"), script("s", "vars.got = vars.rows[17]"), key='GRÖẞE "{{id}}"'),
+    flow(
+        "large",
+        MORE,
+        assign("grow", rows="{{rows + [size(rows)]}}"),
+        script("s", "vars.got = vars.rows[17]"),
+        key='GRÖẞE "{{id}}"',
+    ),
     flow("bulky", task("worker", "work", queue="bulky", input='{"rows": {{rows}}}')),
     flow(
         "pages",
@@ -43,10 +49,16 @@ FLOWS = [
             into="got",
         ),
     ),
-    flow("catching", task("set", "divide", catch(MORE, assign("note", got="{{error}}")), var={"x": "{{1 / 0}}"})),
+    flow(
+        "catching",
+        task("set", "divide", catch(MORE, assign("note", got="{{error}}")), var={"x": "{{1 / 0}}"}),
+    ),
     flow("retrying", task("script", "s", retry(2, delay="1h"), source='throw new Error("never")')),
     flow("busy", script("s", "vars.got = vars.rows.slice(-2)")),
-    flow("ballast", foreach("items", task("subflow", "s", flow="gate", mode="detached", input='{"case": {{item}}}'))),
+    flow(
+        "ballast",
+        foreach("items", task("subflow", "s", flow="gate", mode="detached", input='{"case": {{item}}}')),
+    ),
     GATE,
 ]
 
@@ -113,7 +125,9 @@ class Upgrade(Filling):
         }
         for run in engine.items("/v1/runs", limit=1000):
             self.assertEqual(run["status"], UNUSUAL_ENDS.get(run["id"], "completed"), run["id"])
-            name = run["flow"] if run["flow"] in ("weekly", "summoned") else run["id"]  # they start afterwards
+            name = (
+                run["flow"] if run["flow"] in ("weekly", "summoned") else run["id"]
+            )  # they start afterwards
             results[name] = {
                 **{member: run[member] for member in ("flow", "key", "status", "variables", "error")},
                 "history": [] if run["flow"] == "gate" else sorted(engine.trace(run)),
@@ -200,7 +214,9 @@ class OnPostgres(Upgrade, ClusterCase):
         return ["--database", self.create_database(f"TEMPLATE {store[1].rsplit('/', 1)[1]}")]
 
     def state(self, store: list[str]) -> tuple[int, str]:
-        others = "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND application_name ~ 'tarry'"
+        others = (
+            "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND application_name ~ 'tarry'"
+        )
         eventually(lambda: not psql(store[1], others), "the session to end")
         format = int(psql(store[1], "SELECT version FROM tarry.format"))
         return format, hashlib.sha256(dump(store[1]).encode()).hexdigest()
@@ -237,7 +253,9 @@ class OnPostgres(Upgrade, ClusterCase):
             self.assertIn("format 2", engine.post("/v1/runs", {"flow": "gate"}, expect=503)["detail"])
             engine.get("/healthz", expect=503)
             engine.stop()
-        refusal = self.tarry("serve", "--listen", "127.0.0.1:0", *self.first_store(), program=EARLIER, status=1)
+        refusal = self.tarry(
+            "serve", "--listen", "127.0.0.1:0", *self.first_store(), program=EARLIER, status=1
+        )
         self.assertIn("format 2", refusal.err)
         for id in (id for id, status in statuses.items() if status == 201):
             new.signal("go", id, payload=id)

@@ -42,7 +42,9 @@ class Commands(Case):
         drawing = document('<process id="order" isExecutable="false"><task id="a"/></process>')
         self.write("flows/sketch/order.bpmn", drawing)
         for path in "flows", "flows/sketch/order.bpmn":
-            self.assertIn("no process of this document is executable", self.tarry("deploy", path, status=1).err)
+            self.assertIn(
+                "no process of this document is executable", self.tarry("deploy", path, status=1).err
+            )
         self.write("flows/order.xml", flow("order", assign("s", v=1)))
         for command in "validate", "deploy", "run":
             self.assertIn("order.bpmn has no executable process", self.tarry(command, "flows").err)

@@ -64,9 +64,7 @@ def structure(database):
         " pragma_index_xinfo(i.name) c",
         "SELECT * FROM pragma_user_version, pragma_application_id",
     ]
-    others = database.execute(
-        "SELECT sql FROM sqlite_schema WHERE type <> 'table' AND sql NOT NULL"
-    )
+    others = database.execute("SELECT sql FROM sqlite_schema WHERE type <> 'table' AND sql NOT NULL")
     rows = [str(row) for query in queries for row in database.execute(query)]
     return sorted(rows + [re.sub(r"/\*.*?\*/", "", sql) for (sql,) in others])
 
@@ -78,12 +76,8 @@ class FormatOne:
         super().setUp()
         self.thaw()
         self.told = json.loads(thawed(f"{self.kind}.json"))
-        self.peer, self.mail = Peer(self, lambda _: Reply(body=ANSWER)), MailServer(
-            self
-        )
-        self.engine = self.serve(
-            arguments=[*self.store(), *self.mail.options()], env=surroundings(self.peer)
-        )
+        self.peer, self.mail = Peer(self, lambda _: Reply(body=ANSWER)), MailServer(self)
+        self.engine = self.serve(arguments=[*self.store(), *self.mail.options()], env=surroundings(self.peer))
         settle(self.engine)
 
     def test_it_shows_what_it_showed_then(self):
@@ -96,28 +90,18 @@ class FormatOne:
                 if path != "/v1/runs" or not {item["id"], item["flow"]} & set(MOVING):
                     self.assertHas(same, **item)
         reader = {"Authorization": f"Bearer {self.told['token']}"}
-        self.assertHas(
-            self.engine.request("GET", "/v1/me", None, reader).body, role="viewer"
-        )
-        self.assertEqual(
-            self.engine.get("/v1/records/order/17"), {"total": 1500, "owner": "ann"}
-        )
+        self.assertHas(self.engine.request("GET", "/v1/me", None, reader).body, role="viewer")
+        self.assertEqual(self.engine.get("/v1/records/order/17"), {"total": 1500, "owner": "ann"})
         self.engine.post("/v1/signals", {"name": "go", "id": "to-ended"}, expect=200)
 
     def test_its_runs_are_found_by_their_steps_and_failures(self):
         open_runs = self.engine.items("/v1/runs", status="waiting, paused, failed")
         for run in open_runs:
             steps = [
-                each["task"]
-                for each in [*run["executing"], run["error"]]
-                if each and "pass" not in each
+                each["task"] for each in [*run["executing"], run["error"]] if each and "pass" not in each
             ]
-            for step in (
-                steps if run["id"] not in MOVING and run["flow"] not in MOVING else []
-            ):
-                found = self.engine.items(
-                    "/v1/runs", flow=run["flow"], task=step, brief=True
-                )
+            for step in steps if run["id"] not in MOVING and run["flow"] not in MOVING else []:
+                found = self.engine.items("/v1/runs", flow=run["flow"], task=step, brief=True)
                 self.assertIn(run["id"], [each["id"] for each in found], step)
         [group] = self.engine.items("/v1/failures")
         self.assertHas(group, run="failed", count=1)
@@ -139,57 +123,28 @@ class FormatOne:
     def check_the_gauges(self):
         engine = self.engine
         for status, count in engine.get("/v1/stats")["unfinished"].items():
-            self.assertEqual(
-                count, len(engine.items("/v1/runs", status=status, brief=True)), status
-            )
-        for name in {
-            run["flow"]
-            for run in engine.items("/v1/runs", status="waiting, failed", brief=True)
-        }:
-            for step in engine.get(f"/v1/flows/{name}/stats", expect=(200, 404)).get(
-                "items", []
-            ):
-                found = engine.items(
-                    "/v1/runs", flow=name, task=step["task"], brief=True
-                )
-                self.assertEqual(
-                    step["waiting"] + step["failed_runs"], len(found), step
-                )
+            self.assertEqual(count, len(engine.items("/v1/runs", status=status, brief=True)), status)
+        for name in {run["flow"] for run in engine.items("/v1/runs", status="waiting, failed", brief=True)}:
+            for step in engine.get(f"/v1/flows/{name}/stats", expect=(200, 404)).get("items", []):
+                found = engine.items("/v1/runs", flow=name, task=step["task"], brief=True)
+                self.assertEqual(step["waiting"] + step["failed_runs"], len(found), step)
         self.assertHas(engine.items("/v1/queues")[0], name="batches", depth=1, leases=1)
 
     def test_its_runs_finish(self):
         engine = self.engine
         finish(engine, self.told)
         runs = engine.items("/v1/runs")
-        named = {
-            run["id"] if run["id"] in OUTCOMES else run["flow"]: run for run in runs
-        }
+        named = {run["id"] if run["id"] in OUTCOMES else run["flow"]: run for run in runs}
         self.assertEqual(len(named), len(runs))
-        self.assertEqual(
-            {name: run["variables"].get("got") for name, run in named.items()}, OUTCOMES
-        )
-        unusual = {
-            name: run["status"]
-            for name, run in named.items()
-            if run["status"] != "completed"
-        }
+        self.assertEqual({name: run["variables"].get("got") for name, run in named.items()}, OUTCOMES)
+        unusual = {name: run["status"] for name, run in named.items() if run["status"] != "completed"}
         self.assertEqual(unusual, {"cancelling": "cancelled"})
-        self.assertEqual(
-            named["signalled"]["variables"]["exact"], [2**63 - 1, 19.99, "ä\n"]
-        )
-        self.assertEqual(
-            sorted(filter(None, self.peer.seen("Idempotency-Key"))), self.told["keys"]
-        )
+        self.assertEqual(named["signalled"]["variables"]["exact"], [2**63 - 1, 19.99, "ä\n"])
+        self.assertEqual(sorted(filter(None, self.peer.seen("Idempotency-Key"))), self.told["keys"])
         self.assertEqual(self.peer.seen("Authorization").count("Bearer s3cret"), 2)
-        self.assertEqual(
-            [mail["Subject"] for mail in self.mail.mails].count("Grüße"), 1
-        )
-        self.assertIn(
-            ["bob@example.org"], [mail.recipients for mail in self.mail.mails]
-        )
-        self.assertHas(
-            engine.items("/v1/events", name="order.large")[0], state="processed"
-        )
+        self.assertEqual([mail["Subject"] for mail in self.mail.mails].count("Grüße"), 1)
+        self.assertIn(["bob@example.org"], [mail.recipients for mail in self.mail.mails])
+        self.assertHas(engine.items("/v1/events", name="order.large")[0], state="processed")
         self.assertEqual(engine.items("/v1/jobs"), [])
 
     def test_it_has_the_tables_of_a_new_store(self):
@@ -219,8 +174,7 @@ class OnPostgres(FormatOne, ClusterCase):
     def thaw(self):
         psql(
             self.database,
-            thawed("postgres.sql").decode()
-            + "UPDATE tarry.engines SET seen_at = 'epoch'",
+            thawed("postgres.sql").decode() + "UPDATE tarry.engines SET seen_at = 'epoch'",
         )
 
     def store(self):

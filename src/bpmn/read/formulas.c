@@ -19,7 +19,8 @@ struct argument *argument_of(struct reader *b, const struct xml_element *at, con
 static struct parsing parsing_for(struct reading *r) {
     struct parsing parsing = {r->arena};
     if (r->is_new)
-        parsing.arena_max_bytes = r->counted_bytes + memory_limit(VALUE_MEMORY_MAX_BYTES) - r->catalogue->new_bytes;
+        parsing.arena_max_bytes =
+            r->counted_bytes + memory_limit(VALUE_MEMORY_MAX_BYTES) - r->catalogue->new_bytes;
     return parsing;
 }
 

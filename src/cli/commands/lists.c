@@ -25,9 +25,9 @@ static void add_entry(struct table *table, const json_t *entry, int64_t now_ms) 
 }
 
 static int list_history(struct invocation *invocation) {
-    return print_list(
-        invocation, run_target(invocation->arena, invocation->operands[0], "/history?order=asc"), 0,
-        (struct listing){"TIME (UTC), TASK, TYPE, EVENT, DETAILS", add_entry, "No history."});
+    return print_list(invocation,
+                      run_target(invocation->arena, invocation->operands[0], "/history?order=asc"), 0,
+                      (struct listing){"TIME (UTC), TASK, TYPE, EVENT, DETAILS", add_entry, "No history."});
 }
 
 const struct command_spec history_command = {"history",

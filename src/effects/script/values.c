@@ -74,7 +74,7 @@ struct reading {
     int depth;
     size_t bytes, memory_bytes; /* the second counts only what the script has made */
     size_t seen_bytes;          /* and this all, since what is unchanged is copied to be compared */
-    size_t memory_max_bytes; /* 0 until it matters */
+    size_t memory_max_bytes;    /* 0 until it matters */
 };
 
 static json_t *read_value(struct reading *r, JSValueRef given, json_t *original);

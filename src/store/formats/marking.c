@@ -26,7 +26,8 @@ static void free_arena(void *arena) {
 
 static void convert_runs(struct migration *migration, struct conversion how) {
     const char *table = migration->database == ON_POSTGRES ? "json_array_elements($1)" : "json_each($1)";
-    const char *writing = arena_format(migration->arena, "%s%s%s", how.before_changes, table, how.after_changes);
+    const char *writing =
+        arena_format(migration->arena, "%s%s%s", how.before_changes, table, how.after_changes);
     struct arena *arena = ARENA_NEW(migration->arena, struct arena);
     arena_defer(migration->arena, free_arena, arena);
     size_t done = 0;
@@ -46,8 +47,8 @@ static void convert_runs(struct migration *migration, struct conversion how) {
 
 enum { NUMBER, FLOW, DAMAGE, LAST_HEARD, STATE, COLUMN_COUNT };
 
-static void add_mark(json_t *changes, struct arena *arena, const char *const *row,
-                     struct mark mark, const char *since) {
+static void add_mark(json_t *changes, struct arena *arena, const char *const *row, struct mark mark,
+                     const char *since) {
     const char *cells[] = {row[NUMBER], mark_text(arena, mark), since};
     add_change(changes, arena, cells, COUNT_OF(cells));
 }
@@ -79,14 +80,15 @@ static void mark_run(json_t *changes, struct arena *arena, const char *const *ro
 /* A failure has no time of its own in format 1, so it gets that of the last entry in the history. */
 void mark_stored_runs(struct migration *migration) {
     convert_runs(
-        migration, (struct conversion){
-        "SELECT number, flow, message,"
-        " coalesce((SELECT at FROM history WHERE run = runs.number ORDER BY last DESC LIMIT 1), at), body"
-        " FROM runs WHERE number > $1 AND status + 0 IN (1, 2, 3, 5) ORDER BY number LIMIT 100",
-        COLUMN_COUNT, mark_run,
-        "INSERT INTO marks (run, mark, since)"
-        " SELECT CAST(value ->> 0 AS bigint), value ->> 1, CAST(value ->> 2 AS bigint) FROM ",
-        " WHERE true ON CONFLICT DO NOTHING"});
+        migration,
+        (struct conversion){
+            "SELECT number, flow, message,"
+            " coalesce((SELECT at FROM history WHERE run = runs.number ORDER BY last DESC LIMIT 1), at), body"
+            " FROM runs WHERE number > $1 AND status + 0 IN (1, 2, 3, 5) ORDER BY number LIMIT 100",
+            COLUMN_COUNT, mark_run,
+            "INSERT INTO marks (run, mark, since)"
+            " SELECT CAST(value ->> 0 AS bigint), value ->> 1, CAST(value ->> 2 AS bigint) FROM ",
+            " WHERE true ON CONFLICT DO NOTHING"});
 }
 
 static void fold_key(json_t *changes, struct arena *arena, const char *const *row) {
@@ -98,7 +100,9 @@ static void fold_key(json_t *changes, struct arena *arena, const char *const *ro
 
 void fold_stored_keys(struct migration *migration) {
     convert_runs(
-        migration, (struct conversion){
-        "SELECT number, key FROM runs WHERE number > $1 AND key || '' <> '' ORDER BY number LIMIT 5000", 2,
-        fold_key, "UPDATE runs SET folded_key = value ->> 1 FROM ", " WHERE number = CAST(value ->> 0 AS bigint)"});
+        migration,
+        (struct conversion){
+            "SELECT number, key FROM runs WHERE number > $1 AND key || '' <> '' ORDER BY number LIMIT 5000",
+            2, fold_key, "UPDATE runs SET folded_key = value ->> 1 FROM ",
+            " WHERE number = CAST(value ->> 0 AS bigint)"});
 }
