@@ -22,8 +22,12 @@ def ask(sql: str) -> str:
 
 
 def database_bytes() -> int:
-    """With all of the server's WAL."""
-    return int(ask("SELECT pg_database_size('bench_upgrade') + sum(size) FROM pg_ls_waldir()"))
+    return int(ask("SELECT pg_database_size('bench_upgrade')"))
+
+
+def wal_bytes() -> int:
+    """That the server has ever written."""
+    return int(ask("SELECT pg_current_wal_lsn() - '0/0'")) if SERVER else 0
 
 
 def folder_bytes(folder: str) -> int:
@@ -72,10 +76,12 @@ def million() -> Figures:
         with serve(FLOWS, folder, *store, program=EARLIER) as engine:
             engine.spawn(RUNS)
         yield "disk before", f"{disk() / MIB:.0f} MiB"
-        began = time.perf_counter()
+        wal_before, began = wal_bytes(), time.perf_counter()
         with Peak(disk) as peak, serve(FLOWS, folder, *store) as engine:
             seconds, own_seconds = time.perf_counter() - began, processor_seconds(engine.pid)
             yield "until it answers", f"{seconds:.1f} s ({own_seconds:.1f} s of its own processor time)"
+            if SERVER:
+                yield "WAL written", f"{(wal_bytes() - wal_before) / MIB:.0f} MiB"
             yield "peak memory", f"{engine.peak_mib():.0f} MiB"
             if (waiting := engine.call("GET", "/v1/stats")["unfinished"]["waiting"]) != RUNS:
                 raise RuntimeError(f"{waiting} of {RUNS} runs are waiting")

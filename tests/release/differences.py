@@ -13,8 +13,8 @@ def without(test: str) -> tuple[str, str]:
 DIFFERENCES = [
     # Additions
     ("access", *without("it_has_every_route"), "There are more routes."),
-    ("access", 'self.assertEqual({route: operation["x-roles"] for route, operation in described.items()}',
-     'self.assertEqual({route: [role for role in described[route]["x-roles"] if role in ROLES] for route in ALLOWED}',
+    ("access", '{route: operation["x-roles"] for route, operation in described.items()}',
+     '{route: [role for role in described[route]["x-roles"] if role in ROLES] for route in ALLOWED}',
      "There are more routes and roles."),
     ("approvals", '"at": self.engine.now}', '"at": self.engine.now, "decided_by": "admin", "channel": "api"}',
      "A decision says who made it, and how."),
@@ -25,17 +25,21 @@ DIFFERENCES = [
      "A call's error names its path and task."),
     ("http", 'f"GET {url}: "', 'f"GET {url} (task c): "', "The same."),
     # Corrected results
-    ("approvals", "bob has rejected: too dear", "admin rejected for bob via cli: too dear", "It was not bob."),
+    ("approvals", "bob has rejected: too dear", "admin rejected for bob via cli: too dear",
+     "It was not bob."),
     ("mail", "self.assertEqual(self.deliver(to=most).recipients, most)",
-     "self.deliver(to=most); self.assertEqual(sum((m.recipients for m in self.server.mails[-10:]), []), most)",
+     "self.deliver(to=most); "
+     "self.assertEqual(sum((m.recipients for m in self.server.mails[-10:]), []), most)",
      "A mail server need take only 100 recipients at a time."),
-    ("scripts", 'self.assertFails(run, "5 s")', '[self.engine.outcome(run) for _ in "123"]; self.assertFails(run, "5 s")',
+    ("scripts", 'self.assertFails(run, "5 s")',
+     '[self.engine.outcome(run) for _ in "123"]; self.assertFails(run, "5 s")',
      "A script's time is that of the processor, so on a busy machine it ends later."),
     # Lifted refusals
     ("cli", '["runs", "extra"]', '["runs", "a", "extra"]', "The command takes a word to search for."),
     ("scripts", *without("newer_syntax_is_named"), "Scripts are current ECMAScript."),
     ("scripts", "new ArrayBuffer(2e9)", "new Uint8Array(2e9).fill(1)", "Memory counts once it is used."),
-    ("full_disk", 'self.assertRegex(self.tarry("serve", "--listen", "0", status=1, program=self.program).err, self.cause)',
+    ("full_disk",
+     'self.assertRegex(self.tarry("serve", "--listen", "0", status=1, program=self.program).err, self.cause)',
      "", "An engine starts on a full disk."),
     # The same to a user
     ("approvals", "&#60;b&#62;Größe", "&lt;b&gt;Größe", "HTML has two ways to write that."),
@@ -47,7 +51,9 @@ DIFFERENCES = [
     ("install", "class Installation(Case)", "class Installation", "It installs that."),
     ("install", *without("both_forms_export"), "The library has more functions."),
     ("install", *without("it_cannot_exit"), "It reads the archive, which a host has to be linked with anew."),
-    ("unit/library/test_activities.c", "HOSTED(a_repeated_transaction_repeats_the_handler_but_not_its_work),", "", "It writes into a private struct."),
+    ("unit/library/test_activities.c",
+     "HOSTED(a_repeated_transaction_repeats_the_handler_but_not_its_work),", "",
+     "It writes into a private struct."),
 ]  # fmt: skip
 
 

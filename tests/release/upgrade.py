@@ -68,7 +68,7 @@ def hand_back(engine: Engine, item: dict[str, Any]) -> None:
 
 
 class Upgrade(Filling):
-    """The tests of a class that has `first_store`, `copy`, `state` and `scripts_in`. A store is its options."""
+    """For a class with `first_store`, `copy`, `state` and `scripts_in`. A store is its options."""
 
     target, program, ballast = FORMATS / "1", EARLIER, 0
 
