@@ -1,4 +1,4 @@
-"""An upgrade is one transaction, during which no run moves. The figures are how long that is, and its disk."""
+"""An upgrade is one transaction, during which no run moves. The figures are its time and its disk."""
 
 import os
 import subprocess

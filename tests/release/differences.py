@@ -1,5 +1,5 @@
 """Usage: differences.py TESTS
-Amends a copy of the release's tests/ where today's program rightly differs. All else in them must pass as it is."""
+Amends a copy of the release's tests/ where today's program rightly differs. All else must pass."""
 
 import sys
 from pathlib import Path

@@ -75,6 +75,9 @@ class Upgrade(Filling):
     def spawn(self, *arguments: Any, **options: Any) -> Process:
         return super().spawn(*arguments, **{"program": self.program, **options})
 
+    def serve(self, *definitions: str, **options: Any) -> Engine:
+        return super().serve(*definitions, program=self.program, **options)
+
     def start_waits(self, engine: Engine) -> None:
         engine.deploy(*FLOWS)
         engine.outcome(engine.start("ballast", {"items": list(range(self.ballast))}, id="ballast"))
