@@ -46,46 +46,50 @@ static int64_t total_of(json_t *tokens) {
 
 /* The tokens that an inclusive join has to wait for: those that can get to an edge that has none, and cannot
  * get to one that has. No way leads through the join itself. */
+enum way { TO_EMPTY = 1, TO_FULL = 2 };
+
 struct search {
     const struct node *join;
-    struct map to_empty, to_full; /* the nodes from which there is such a way, by their id */
+    unsigned char *ways; /* that each node has, by the index of its entry */
+    struct nodes marked;
 };
 
-static void add_source(struct map *sources, const struct node *join, const struct node *node) {
-    if (node != join && !map_get(sources, node->id))
-        map_put(sources, node->id, (void *)node);
+static void mark(struct arena *arena, struct search *search, const struct node *node, enum way way) {
+    if (node == search->join || search->ways[node->entry->index] & way)
+        return;
+    search->ways[node->entry->index] |= (unsigned char)way;
+    *ARENA_PUSH(arena, search->marked.items, search->marked.count) = (struct node *)node;
 }
 
-static void add_all_before(struct map *sources, const struct node *join) {
-    for (size_t i = 0; i < sources->count; i++) {
-        const struct node *node = sources->entries[i].value;
-        for (size_t j = 0; j < node->in.count; j++)
-            add_source(sources, join, node->in.items[j]->from);
-        for (size_t j = 0; j < node->feeders.count; j++)
-            add_source(sources, join, node->feeders.items[j]);
+static void mark_all_before(struct arena *arena, struct search *search, const struct node *last,
+                            enum way way) {
+    size_t next = search->marked.count;
+    for (mark(arena, search, last, way); next < search->marked.count; next++) {
+        const struct node *node = search->marked.items[next];
+        for (size_t i = 0; i < node->in.count; i++)
+            mark(arena, search, node->in.items[i]->from, way);
+        for (size_t i = 0; i < node->feeders.count; i++)
+            mark(arena, search, node->feeders.items[i], way);
     }
 }
 
 static bool is_awaited(const struct node *at, const void *context) {
     const struct search *search = context;
-    return map_get(&search->to_empty, at->id) && !map_get(&search->to_full, at->id);
+    return at->entry && search->ways[at->entry->index] == TO_EMPTY;
 }
 
 /* An edge is full if it is a member of `tokens` or of `spent`. */
 static bool awaits_more(struct activation *block, const struct node *join, const json_t *tokens,
                         const json_t *spent) {
     struct run *run = block->thread->run;
-    struct search search = {join, {.arena = run->arena}, {.arena = run->arena}};
+    size_t step_count = block->step->flow->step_count;
+    struct search search = {join, ARENA_ARRAY(run->arena, unsigned char, step_count)};
     for (size_t i = 0; i < join->in.count; i++) {
         const struct edge *edge = join->in.items[i];
         bool is_full = json_object_get(tokens, edge->id) || json_object_get(spent, edge->id);
-        add_source(is_full ? &search.to_full : &search.to_empty, join, edge->from);
+        mark_all_before(run->arena, &search, edge->from, is_full ? TO_FULL : TO_EMPTY);
     }
-    if (search.to_empty.count == 0)
-        return false;
-    add_all_before(&search.to_empty, join);
-    add_all_before(&search.to_full, join);
-    run->work_bytes += (search.to_empty.count + search.to_full.count) * 4 * sizeof *search.to_full.entries;
+    run->work_bytes += step_count + search.marked.count * 2 * sizeof join;
     const char *id;
     json_t *others;
     json_object_foreach(((struct graph *)block->state)->waiting, id, others) {
