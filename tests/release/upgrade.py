@@ -51,7 +51,7 @@ FLOWS = [
     ),
     flow(
         "catching",
-        task("set", "divide", catch(MORE, assign("note", got="{{error}}")), var={"x": "{{1 / 0}}"}),
+        task("set", "divide", catch(MORE, assign("note", got="{{divide_error}}")), var={"x": "{{1 / 0}}"}),
     ),
     flow("retrying", task("script", "s", retry(2, delay="1h"), source='throw new Error("never")')),
     flow("busy", script("s", "vars.got = vars.rows.slice(-2)")),
