@@ -90,7 +90,7 @@ class Upgrade(Filling):
         (self.leased,) = engine.post("/v1/work/take", {"queue": "bulky", "max": 1, "lease": "1h"})["items"]
         super().start_waits(engine)
 
-    def crash(self, engine: Engine) -> None:
+    def crash(self, engine: Engine, told: dict[str, Any]) -> None:
         """Its helpers are halted first, so that the last script is certainly under way."""
         threads = Path(f"/proc/{engine.process.pid}/task").iterdir()
         helpers = [int(pid) for thread in threads for pid in (thread / "children").read_text().split()]
@@ -127,7 +127,9 @@ class Upgrade(Filling):
             "mails": sorted(each.recipients for each in mail.mails),
         }
         for run in engine.items("/v1/runs", limit=1000):
-            self.assertEqual(run["status"], UNUSUAL_ENDS.get(run["id"], "completed"), run["id"])
+            self.assertEqual(
+                run["status"], UNUSUAL_ENDS.get(run["id"], "completed"), run["error"] or run["id"]
+            )
             name = (
                 run["flow"] if run["flow"] in ("weekly", "summoned") else run["id"]
             )  # they start afterwards

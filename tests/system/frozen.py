@@ -121,7 +121,8 @@ class Filling(Case):
         token = engine.post("/v1/tokens", {"name": "reader", "role": "viewer"})["token"]
         return {"lease": second["id"], "link": urlsplit(link).path, "token": token}
 
-    def crash(self, engine):
+    def crash(self, engine, told):
+        told["shown"] = snapshot(engine)
         engine.kill()
 
     def fill(self, *store):
@@ -136,8 +137,7 @@ class Filling(Case):
         engine.request("POST", "/hooks/hook", "", {"Idempotency-Key": "once"}, q="asked")
         eventually(lambda: sum(each.path.endswith("silent") for each in peer.requests) == 3, "the calls")
         told["keys"] = sorted(filter(None, peer.seen("Idempotency-Key")))
-        told["shown"] = snapshot(engine)
-        self.crash(engine)
+        self.crash(engine, told)
 
         # A command that opens the store itself leaves its effects and most of a broadcast to the next engine.
         alone = {"env": {"TARRY_CLOCK": START}}
