@@ -72,8 +72,9 @@ static void on_oldest(struct turn *turn, struct oldest_ended_op *op, void *conte
         turn->agenda->oldest_ms = MIN_OF(turn->agenda->oldest_ms, time_clamp(op->event->time_ms));
 }
 
-/* While any session holds an old snapshot, PostgreSQL keeps all timers that have fired since then at the head of
- * their index. Earlier ones than this engine knows of are another's, and are found by the look of each second. */
+/* While any session holds an old snapshot, PostgreSQL keeps all timers that have fired since then at the head
+ * of their index. Earlier ones than this engine knows of are another's, and are found by the look of each
+ * second. */
 int64_t agenda_timers_since_ms(const struct turn *turn) {
     const struct engine *engine = turn->engine;
     if (!engine->store->is_shared || engine->options.has_manual_clock || !turn->agenda->is_known)

@@ -27,4 +27,4 @@ void agenda_note_fanouts(struct turn *turn);
 void agenda_note_ended(struct turn *turn);           /* a run, or something else that retention will remove */
 int64_t agenda_lateness_ms(const struct turn *turn); /* for how long the most overdue timer has been due */
 int64_t agenda_timers_since_ms(const struct turn *turn); /* where a look for timers begins, or 0 */
-void agenda_read(struct turn *turn);                 /* from the store, with the next round */
+void agenda_read(struct turn *turn);                     /* from the store, with the next round */

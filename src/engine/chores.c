@@ -128,8 +128,9 @@ static void on_timers(struct turn *turn, struct take_timers_op *op, void *contex
 static void take_due(struct turn *turn, int64_t due_ms) {
     if (turn->chores & CHORE_TIMERS) {
         workers_take_lapsed(turn, due_ms);
-        TURN_QUEUE_THEN(turn, take_timers, on_timers, NULL, .since_ms = agenda_timers_since_ms(turn), .due_by_ms = due_ms,
-                        .limit = turn_share(turn, TIMERS_PER_TURN), .left_out = hindered_runs(turn->engine));
+        TURN_QUEUE_THEN(turn, take_timers, on_timers, NULL, .since_ms = agenda_timers_since_ms(turn),
+                        .due_by_ms = due_ms, .limit = turn_share(turn, TIMERS_PER_TURN),
+                        .left_out = hindered_runs(turn->engine));
     }
     if (turn->chores & CHORE_BULKS)
         bulks_take_due(turn);

@@ -17,7 +17,7 @@
 enum { FIRST_WAITERS = 64, FURTHER_WAITERS = 1024, THROTTLES_PER_TURN = 64 };
 
 struct throttles {
-    struct map keys; /* of those that may let someone pass */
+    struct map keys;         /* of those that may let someone pass */
     struct map crowded_keys; /* of those that have let all their first waiters pass */
 };
 
@@ -71,8 +71,8 @@ static int64_t pass_over_ms(struct turn *turn, struct known_passes *known, int64
     if (number < 1 || number > known->last_stored)
         return number < 1 ? TIME_MIN_MS : turn->now_ms + span_ms;
     if (!known->first || number < known->first || number >= known->first + known->count) {
-        struct get_passes_op *op =
-            TURN_QUERY(turn, get_passes, .key = known->key, .first = number, .last = number + known->count - 1);
+        struct get_passes_op *op = TURN_QUERY(turn, get_passes, .key = known->key, .first = number,
+                                              .last = number + known->count - 1);
         known->first = number;
         for (size_t i = 0; i < op->passes.count; i++)
             map_put_number(&known->rows, op->passes.items[i].number, &op->passes.items[i]);
@@ -99,8 +99,9 @@ static bool is_sound(struct turn *turn, const struct throttled_task *waiter) {
 
 static void let_pass(struct turn *turn, const char *key) {
     bool is_crowded = map_get(&room(turn)->crowded_keys, key);
-    const struct lock_throttle_op *op = TURN_QUERY(
-        turn, lock_throttle, .key = key, .limit = turn_share(turn, is_crowded ? FURTHER_WAITERS : FIRST_WAITERS));
+    const struct lock_throttle_op *op =
+        TURN_QUERY(turn, lock_throttle, .key = key,
+                   .limit = turn_share(turn, is_crowded ? FURTHER_WAITERS : FIRST_WAITERS));
     struct throttle_row throttle = op->throttle;
     struct known_passes known = {key, throttle.last_pass, .count = MAX_OF((int64_t)op->waiters.count, 1),
                                  .rows.arena = turn->arena};

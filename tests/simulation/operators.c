@@ -295,8 +295,7 @@ void create_token(struct simulation *s) {
         s, "token", &create_token_operation,
         TEXT(s,
              "{\"name\":\"ann\",\"role\":\"%s\",\"token\":\"%s\",\"ttl\":\"%s\",\"flows\":%s,\"queues\":%s}",
-             role_choices[role].name, secret, ttl, json_or_null(s, flows),
-             json_or_null(s, queues)),
+             role_choices[role].name, secret, ttl, json_or_null(s, flows), json_or_null(s, queues)),
         hash);
     s->token_hash = hash;
     s->token_role = role;

@@ -73,14 +73,15 @@ static void on_listed_run(struct turn *turn, struct live *live, void *context) {
 static void fetch_ahead(struct turn *turn, struct listing *listing) {
     if (listing->next < listing->fetched)
         return;
-    int64_t wanted = MIN_OF(MAX_OF(3 * (int64_t)listing->next, FIRST_FETCHED), listing->page->limit - listing->page->count + 1);
+    int64_t wanted = MIN_OF(MAX_OF(3 * (int64_t)listing->next, FIRST_FETCHED),
+                            listing->page->limit - listing->page->count + 1);
     size_t end = MIN_OF(listing->next + (size_t)turn_share(turn, wanted), listing->found.count);
     for (; listing->fetched < end; listing->fetched++)
         live_visit(turn, listing->found.items[listing->fetched].number, NULL, NULL);
 }
 
-/* One by one, so that a page of large runs loads the variables of no more than it shows. It ends early only for what
- * it has loaded itself: a turn with other calls is divided instead. */
+/* One by one, so that a page of large runs loads the variables of no more than it shows. It ends early only
+ * for what it has loaded itself: a turn with other calls is divided instead. */
 static void list_next(struct turn *turn, struct listing *listing) {
     struct page *page = listing->page;
     if (listing->next > 0 && !turn->calls->next && turn_is_heavy(turn))
