@@ -146,6 +146,8 @@ def cluster() -> Figures:
         engines = []
         for count in 1, 2, 3:
             engines.append(stack.enter_context(serve(flow, None, *relay.options, logs=False)))
-            rate = sum(pool.map(partial(Engine.runs_per_second, flow="count", clients=64, seconds=5), engines))
+            rate = sum(
+                pool.map(partial(Engine.runs_per_second, flow="count", clients=64, seconds=5), engines)
+            )
             alone = alone or rate
             yield f"{count} of them", f"{rate:,.0f} runs/s, {rate / alone:.2f} times"

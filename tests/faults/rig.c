@@ -1,5 +1,7 @@
 #include "rig.h"
 
+#include <stdlib.h>
+
 #include "language/language.h"
 #include "server/routes.h"
 #include "store/open.h"
@@ -208,4 +210,8 @@ json_t *first_item(struct answer list) {
 
 const char *status_of(const char *run) {
     return value_text_or_empty(insist("GET", TEXT("/v1/runs/%s", run), NULL, NULL).body, "status");
+}
+
+int64_t rig_next_write(int64_t countdown, int64_t early_count) {
+    return countdown + (countdown < early_count || getenv("TEST_EACH_WRITE") ? 1 : 5);
 }

@@ -47,7 +47,7 @@ TEST(of_expat) {
 }
 
 TEST(of_sqlite) {
-    fail_each(BY_SQLITE, 199);
+    fail_each(BY_SQLITE, 797);
 }
 
 int main(int argument_count, char **arguments) {

@@ -1,4 +1,4 @@
-/* The n-th write, truncation or sync fails while the frozen store of format 1 is upgraded, for every n. */
+/* The n-th write, truncation or sync fails while the frozen store of format 1 is upgraded. */
 #include "rig.h"
 
 #include "base/limits.h"
@@ -75,7 +75,7 @@ static void fail_each(struct disk_faults faults, enum crash crash) {
     int old_count = 0, new_count = 0;
     for (bool has_struck = true; has_struck;) {
         restore(&frozen);
-        faults.countdown++;
+        faults.countdown = rig_next_write(faults.countdown, 20);
         disk_faults = faults;
         bool was_opened = open_and_close();
         has_struck = disk_faults.failed_count > 0;

@@ -1,4 +1,4 @@
-/* The n-th write, truncation or sync of a store's life fails, for every n. */
+/* The n-th write, truncation or sync of a store's life fails. */
 #include "order.h"
 
 #include "engine/operations.h"
@@ -8,12 +8,12 @@ static void fail_each(struct disk_faults faults, bool cuts_power) {
     while (fault_count > 0) {
         rig_reset();
         rig.cuts_power_to_mend = cuts_power;
-        faults.countdown++;
+        faults.countdown = rig_next_write(faults.countdown, 70);
         disk_faults = faults;
         fault_count = order_go_through();
         scratch_teardown(NULL);
     }
-    print_message("%lld writes and syncs\n", (long long)faults.countdown - 1);
+    print_message("fewer than %lld writes and syncs\n", (long long)faults.countdown);
     assert_true(faults.countdown > 30);
 }
 

@@ -321,8 +321,13 @@ class Events(Playing):
         self.assertEqual((run.at, run.passed), ("completed", "a un_a done"))
 
     def test_an_event_subprocess_compensates_its_own_activities_too(self):
-        for thrown, passed in (COMPENSATE, "a b un_b un_a"), (trigger("compensate", activityRef="b"), "a b un_b"):
-            steps = undoable("start2 b undo", "b", start2=shape("startEvent", trigger("error")), undo=throwing(thrown))
+        for thrown, passed in (COMPENSATE, "a b un_b un_a"), (
+            trigger("compensate", activityRef="b"),
+            "a b un_b",
+        ):
+            steps = undoable(
+                "start2 b undo", "b", start2=shape("startEvent", trigger("error")), undo=throwing(thrown)
+            )
             handler = shape("subProcess", steps, triggeredByEvent="true")
             run = self.play("", undoable("start a A", "a", handler=handler))
             self.throw("A", "x")

@@ -23,33 +23,22 @@ from harness import START, Case, run_path
 from peers import Peer, Reply, in_turn
 from stores import OnPostgres
 
-BAD = flow(
-    "bad", task("fail", "oops", retry(2, delay="0s"), message="no luck"), key="{{case}}"
-)
-JOB = flow(
-    "job", task("worker", "work", on("timeout"), queue="{{queue}}", timeout="1h")
-)
+BAD = flow("bad", task("fail", "oops", retry(2, delay="0s"), message="no luck"), key="{{case}}")
+JOB = flow("job", task("worker", "work", on("timeout"), queue="{{queue}}", timeout="1h"))
 PARENT = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"
 
 
 def steps(engine, name, **query):
-    return {
-        row["task"]: row for row in engine.items(f"/v1/flows/{name}/stats", **query)
-    }
+    return {row["task"]: row for row in engine.items(f"/v1/flows/{name}/stats", **query)}
 
 
 def metrics(engine, **options):
     text = engine.get("/metrics", **options).decode()
-    return {
-        name: float(value)
-        for name, value in re.findall(r"^tarry_(.+) (\S+)$", text, re.M)
-    }
+    return {name: float(value) for name, value in re.findall(r"^tarry_(.+) (\S+)$", text, re.M)}
 
 
 def bearer(engine, role, **limits):
-    token = engine.post("/v1/tokens", {"name": "limited", "role": role, **limits})[
-        "token"
-    ]
+    token = engine.post("/v1/tokens", {"name": "limited", "role": role, **limits})["token"]
     return {"headers": {"Authorization": f"Bearer {token}"}}
 
 
@@ -92,9 +81,7 @@ class Statistics(Case):
             finished=3,
             median_ms=360_000,
         )
-        self.assertHas(
-            steps(engine, "bad")["oops"], started=2, failed=2, waiting=0, failed_runs=1
-        )
+        self.assertHas(steps(engine, "bad")["oops"], started=2, failed=2, waiting=0, failed_runs=1)
         self.assertHas(
             engine.get("/v1/flows/gate/stats")["runs"],
             started=25,
@@ -113,18 +100,11 @@ class Statistics(Case):
             dict(at=START, started=25, completed=20, failed=1, cancelled=1),
         )
         self.assertEqual(
-            sum(
-                each["started"]
-                for each in engine.items("/v1/stats", flow="bad", last="3h", limit=99)
-            ),
+            sum(each["started"] for each in engine.items("/v1/stats", flow="bad", last="3h", limit=99)),
             1,
         )
-        self.assertRegex(
-            self.printed(engine, "stats", "gate"), r"hold +25 +20 +0 +1 +4 +10m"
-        )
-        self.assertRegex(
-            self.printed(engine, "stats"), r"2030-01-01 00:00:00 +25 +20 +1 +1"
-        )
+        self.assertRegex(self.printed(engine, "stats", "gate"), r"hold +25 +20 +0 +1 +4 +10m")
+        self.assertRegex(self.printed(engine, "stats"), r"2030-01-01 00:00:00 +25 +20 +1 +1")
 
         engine.advance("100d")
         engine.crash_and_restart()
@@ -141,13 +121,9 @@ class Statistics(Case):
             engine.get("/v1/flows/gate/stats", expect=422, **wrong)
 
     def test_waiting_runs_move_with_a_migration(self):
-        engine = self.serve(
-            flow("f", foreach("[1, 2, 3]", wait("old", "go"), as_="n", parallel=3))
-        )
+        engine = self.serve(flow("f", foreach("[1, 2, 3]", wait("old", "go"), as_="n", parallel=3)))
         runs = [engine.start("f") for _ in range(2)]
-        engine.deploy(
-            flow("f", foreach("[1, 2, 3]", wait("new", "go"), as_="n", parallel=3))
-        )
+        engine.deploy(flow("f", foreach("[1, 2, 3]", wait("new", "go"), as_="n", parallel=3)))
         engine.post(run_path(runs[0], "/migrate"), {"map": {"old": "new"}})
         self.assertHas(steps(engine, "f", version=1)["old"], started=6, waiting=1)
         self.assertHas(steps(engine, "f", version=2)["new"], started=0, waiting=1)
@@ -156,9 +132,7 @@ class Statistics(Case):
         engine = self.serve(JOB, GATE)
         runs = [engine.start("job", {"queue": 'a "b"'}) for _ in range(5)]
         engine.advance("1m")
-        taken = engine.post(
-            "/v1/work/take", {"queue": 'a "b"', "max": 2, "lease": "10m"}
-        )["items"]
+        taken = engine.post("/v1/work/take", {"queue": 'a "b"', "max": 2, "lease": "10m"})["items"]
         engine.post(f"/v1/work/{taken[0]['id']}/complete")
         engine.steer(runs[2], "cancel")
         engine.post("/v1/work/take", {"queue": "idle"})
@@ -190,12 +164,8 @@ class Statistics(Case):
             r'a "b" +2 +1 +1m ago +2m ago +' + runs[3]["id"],
         )
         text = engine.get("/metrics")
-        checked = subprocess.run(
-            ["promtool", "check", "metrics"], input=text, capture_output=True
-        )
-        self.assertEqual(
-            (checked.returncode, checked.stdout + checked.stderr), (0, b"")
-        )
+        checked = subprocess.run(["promtool", "check", "metrics"], input=text, capture_output=True)
+        self.assertEqual((checked.returncode, checked.stdout + checked.stderr), (0, b""))
         expected = {
             r'queue_depth{queue="a \"b\""}': 2,
             r'queue_oldest_seconds{queue="a \"b\""}': 120,
@@ -209,23 +179,15 @@ class Statistics(Case):
         self.assertHas(metrics(engine), **expected)
 
         engine.start("gate", {"case": 1})
-        of_gate, of_idle = bearer(engine, "viewer", flows=["g*"]), bearer(
-            engine, "worker", queues=["idle"]
-        )
-        self.assertEqual(
-            [each["name"] for each in engine.items("/v1/queues", **of_idle)], ["idle"]
-        )
+        of_gate, of_idle = bearer(engine, "viewer", flows=["g*"]), bearer(engine, "worker", queues=["idle"])
+        self.assertEqual([each["name"] for each in engine.items("/v1/queues", **of_idle)], ["idle"])
         engine.get("/v1/queues", expect=403, **of_gate)
         engine.get("/v1/flows/job/stats", expect=(403, 404), **of_gate)
         engine.get("/v1/stats", flow="job", expect=(403, 404), **of_gate)
         for _ in "before the figures are folded", "after":
             seen = engine.get("/v1/stats", **of_gate)
-            self.assertEqual(
-                (seen["items"][-1]["started"], seen["unfinished"]["waiting"]), (1, 1)
-            )
-            self.assertNotRegex(
-                " ".join(metrics(engine, **of_gate)), "job|idle|commits"
-            )
+            self.assertEqual((seen["items"][-1]["started"], seen["unfinished"]["waiting"]), (1, 1))
+            self.assertNotRegex(" ".join(metrics(engine, **of_gate)), "job|idle|commits")
             engine.crash_and_restart()
             engine.advance()
 
@@ -251,12 +213,8 @@ class Statistics(Case):
             task("subflow", "s", flow="child", mode="child"),
         )
         engine = self.serve(child, top)
-        run = engine.start(
-            "top", headers={"traceparent": PARENT, "tracestate": "a=1,b=2"}
-        )
-        engine.post(
-            "/hooks/top", "{}", headers={"Traceparent": f"cc{PARENT[2:]}-later"}
-        )
+        run = engine.start("top", headers={"traceparent": PARENT, "tracestate": "a=1,b=2"})
+        engine.post("/hooks/top", "{}", headers={"Traceparent": f"cc{PARENT[2:]}-later"})
         engine.post("/v1/runs", {"flow": "top", "traceparent": PARENT.upper()})
         for wrong in (
             PARENT[:-1],
@@ -271,9 +229,7 @@ class Statistics(Case):
         engine.advance("1s")
         engine.advance()
         expected = [(PARENT, "a=1,b=2"), (PARENT, None), (PARENT, None), (None, None)]
-        self.assertCountEqual(
-            zip(peer.seen("traceparent"), peer.seen("tracestate")), expected
-        )
+        self.assertCountEqual(zip(peer.seen("traceparent"), peer.seen("tracestate")), expected)
         work = engine.post("/v1/work/take", {"queue": "q", "max": 9})["items"]
         self.assertCountEqual(
             [(each.get("traceparent"), each.get("tracestate")) for each in work],
@@ -287,9 +243,7 @@ class StatisticsOnPostgres(Statistics, OnPostgres):
 
 class InACluster(ClusterCase):
     def test_figures_are_exact_whichever_engine_did_the_work(self):
-        engines = self.cluster(
-            2, flow("f", assign("a", v=1), task("worker", "work", queue="q"))
-        )
+        engines = self.cluster(2, flow("f", assign("a", v=1), task("worker", "work", queue="q")))
         together(lambda i: engines[i % 2].start("f"), range(400))
         engines[0].kill()
         self.assertHas(steps(engines[1], "f")["work"], started=400, waiting=400)
@@ -303,19 +257,12 @@ class Warnings(Case):
         slow = flow(
             "slow",
             warning_after("1h", sleep("quick", 1)),
-            warning_after(
-                "90m", task("worker", "ship", retry(2, delay="1h"), queue="q")
-            ),
+            warning_after("90m", task("worker", "ship", retry(2, delay="1h"), queue="q")),
             key="{{case}}",
             warn_after="3h",
         )
-        alarms = [
-            notification(name, f"run.{name}", url=peer.url)
-            for name in ("overdue", "failed")
-        ]
-        engine = self.serve(
-            slow, BAD, *alarms, arguments=["--public-url", "https://flows.example/t/"]
-        )
+        alarms = [notification(name, f"run.{name}", url=peer.url) for name in ("overdue", "failed")]
+        engine = self.serve(slow, BAD, *alarms, arguments=["--public-url", "https://flows.example/t/"])
         run = engine.start("slow", {"case": "A-1"}, id="a b")
         engine.steer(engine.start("slow"), "cancel")
         engine.advance("1s")
@@ -330,9 +277,7 @@ class Warnings(Case):
         engine.start("bad", {"case": 7}, id="b")
         engine.advance("1s")
         peer.await_requests(3)
-        of_step, of_run, failure = (
-            json.loads(request.body) for request in peer.requests
-        )
+        of_step, of_run, failure = (json.loads(request.body) for request in peer.requests)
         where = dict(
             flow="slow",
             key="A-1",
@@ -346,9 +291,7 @@ class Warnings(Case):
             parm2="the run should have ended by 2030-01-01T03:00:00.000Z",
             **where,
         )
-        self.assertHas(
-            failure, name="run.failed", parm1="b", flow="bad", key="7", step="oops"
-        )
+        self.assertHas(failure, name="run.failed", parm1="b", flow="bad", key="7", step="oops")
         self.assertIn(message, [entry["message"] for entry in engine.history(run)])
 
     def test_blocks_and_passes_and_bad_values(self):
@@ -362,15 +305,10 @@ class Warnings(Case):
         engine = self.serve(flow("f", passes))
         engine.start("f")
         engine.advance("1m")
-        overdue = [
-            event["parm2"].split('"')[1]
-            for event in engine.items("/v1/events", name="run.overdue")
-        ]
+        overdue = [event["parm2"].split('"')[1] for event in engine.items("/v1/events", name="run.overdue")]
         self.assertEqual(overdue, ["each", "all"])
         for wrong in "0s", "soon":
-            refusal = engine.deploy(
-                flow("g", sleep("s", 1), warn_after=wrong), expect=422
-            )
+            refusal = engine.deploy(flow("g", sleep("s", 1), warn_after=wrong), expect=422)
             self.assertIn("warn_after", json.dumps(refusal))
 
 
@@ -390,7 +328,8 @@ class Requests(Case):
                     "X-Shop": f"no. {shop}",
                     "Accept": "text/plain",
                 },
-                body='{"n": 1, "Password" : "hu\\"sh, hush", "tokens": [{"a": "hush"}], "note": "a \\"key\\": b"}',
+                body='{"n": 1, "Password" : "hu\\"sh, hush", '
+                '"tokens": [{"a": "hush"}], "note": "a \\"key\\": b"}',
             ),
             task(
                 "http",
@@ -408,9 +347,7 @@ class Requests(Case):
             ),
             task("http", "long", url="{{setting('HOOK')}}", body="ä" * 9000),
         ]
-        credential = element(
-            "credential", name="c", type="body", secret="C", url=peer.url
-        )
+        credential = element("credential", name="c", type="body", secret="C", url=peer.url)
         env = {
             "TARRY_SETTING_SHOP": "hush & <so>",
             "TARRY_SETTING_HOOK": f"{peer.url}/hush?c=hush",
@@ -421,9 +358,7 @@ class Requests(Case):
         self.assertHas(run, status="completed")
         history = engine.history(run)
         self.assertNotIn("hush", json.dumps(history))
-        first, second, third, fourth = (
-            entry["request"] for entry in history if "request" in entry
-        )
+        first, second, third, fourth = (entry["request"] for entry in history if "request" in entry)
         self.assertHas(
             first,
             method="POST",
@@ -452,9 +387,7 @@ class Requests(Case):
             [f"{peer.url}/a/[secret]", f"{peer.url}/?[secret]"],
         )
         self.assertRegex(fourth["body"], "^ä{400,512}…$")
-        self.assertIn(
-            f"POST {peer.url}/orders?page=2", self.tarry("history", run["id"]).out
-        )
+        self.assertIn(f"POST {peer.url}/orders?page=2", self.tarry("history", run["id"]).out)
 
 
 class Scenarios(Case):
@@ -474,6 +407,4 @@ class Scenarios(Case):
             "bad.test.xml",
             (self.folder / "good.test.xml").read_text().replace('"pay"', '"call"'),
         )
-        self.assertIn(
-            "should have ended", self.tarry("test", "bad.test.xml", status=1).out
-        )
+        self.assertIn("should have ended", self.tarry("test", "bad.test.xml", status=1).out)

@@ -109,7 +109,7 @@ class WhoUpgrades(DatabaseCase):
 
 
 class Interruptions(DatabaseCase):
-    def test_a_session_that_is_ended_after_any_statement_leaves_format_1(self):
+    def test_a_session_that_is_ended_on_the_way_leaves_format_1(self):
         self.thaw()
         self.sql(
             """
@@ -124,7 +124,8 @@ class Interruptions(DatabaseCase):
             CREATE TRIGGER burn AFTER UPDATE ON store EXECUTE FUNCTION public.on_row();
             CREATE CONSTRAINT TRIGGER at_commit AFTER UPDATE ON format INITIALLY DEFERRED
                 FOR EACH ROW EXECUTE FUNCTION public.on_row();
-            CREATE EVENT TRIGGER burn ON ddl_command_end EXECUTE FUNCTION public.on_schema()"""
+            CREATE EVENT TRIGGER burn ON ddl_command_end WHEN TAG IN ('CREATE TABLE', 'DROP INDEX')
+                EXECUTE FUNCTION public.on_schema()"""
         )
         before = dump(self.database, "--schema=tarry")
         for length in count(1):

@@ -93,7 +93,7 @@ static void emit_steps(struct turn *turn, const struct flow *newest, struct shee
             map_put(&ids, sum->figures.entries[i].text, turn);
     for (size_t i = 0; i < present.count; i++)
         map_put(&ids, present.entries[i].text, turn);
-    for (size_t i; page_next_index(page, ids.count, &i);) {
+    for (size_t i; ids.entries && page_next_index(page, ids.count, &i);) {
         const char *id = ids.entries[i].text;
         emit_object(out, NULL);
         emit_text(out, "task", id);
