@@ -11,7 +11,7 @@ enum { RUNS = 30, LIST_ITEMS = 1500, LIMIT_BYTES = 1024 * 1024 };
 #define TASK(type, config) "<task type='" type "' id='" type "'><config>" config "</config></task>"
 #define SLEEP TASK("sleep", "<duration>1</duration><unit>hours</unit><description>x</description>")
 #define WAIT TASK("signal_wait", "<signal>go</signal>")
-#define COUNT TASK("set", "<var name='count'>{{size(list)}}</var>")
+#define COUNT TASK("set", "<var name='count'>{{size(list + [])}}</var>") /* size(list) would not read it */
 
 static const char *listed(const char *item, int count) {
     struct buffer text = {.arena = scratch};

@@ -258,7 +258,7 @@ export class Desk {
 
   /** Gives nothing if a result has spoilt the request. Throws an UnavailableError, or what no repeat can mend. */
   async #send(route: string, members: object, results: Result[], timeoutMs: number) {
-    const hangUp = route === "take" ? this.#stopping.signal : undefined;
+    const hangUp = route === "take" && this.#isPolling ? this.#stopping.signal : undefined;
     const exchange = { method: "POST", path: `/v1/work/${route}`, read: readJson<Answer>, timeoutMs, hangUp };
     let answer;
     try {

@@ -33,12 +33,11 @@ export interface Exchange<T> {
   read: (chunks: AsyncIterable<Buffer>) => Promise<T>;
   timeoutMs: number;
   signal?: AbortSignal;
-  /**
-   * Ends a long poll by closing the sending side. The engine then answers at once, so no work that it has just
-   * leased is lost on the way.
-   */
+  /** Ends a long poll, a moment later. Work in an answer that this cuts off waits for its lease to lapse. */
   hangUp?: AbortSignal;
 }
+
+const HANG_UP_MS = 250;
 
 /** A connection has failed. This keeps that apart from an error of the caller's own file. */
 class Broken extends Error {}
@@ -163,9 +162,13 @@ export class Transport {
         reject(new kind(messageOf(error), { cause: error }));
       });
       if (hangUp) {
-        const close = () => request.socket?.end();
+        let timer: NodeJS.Timeout | undefined;
+        const close = () => (timer = setTimeout(() => request.socket?.end(), HANG_UP_MS));
         request.on("finish", () => (hangUp.aborted ? close() : hangUp.addEventListener("abort", close)));
-        request.on("close", () => hangUp.removeEventListener("abort", close));
+        request.on("close", () => {
+          hangUp.removeEventListener("abort", close);
+          clearTimeout(timer);
+        });
       }
       if (!isStreamed || body.size === 0) return void request.end(isStreamed ? undefined : body);
       const file = createReadStream(body.path, { end: body.size - 1, highWaterMark: 256 << 10 });

@@ -26,6 +26,7 @@ WAKING_S = 0.002
 TICK_S = 0.1
 RENEWAL_MAX_S = 2.0  # a renewal is also how it learns of a cancel
 POLL_MAX_S = 20.0
+HANG_UP_S = 0.25  # after a stop. Work in an answer that it cuts off waits for its lease to lapse.
 BATCH_BYTES = 1 << 19
 RESULT_MAX_BYTES = BODY_MAX_BYTES - 4096
 MESSAGE_MAX = 8000
@@ -109,7 +110,13 @@ class Desk:
             self._is_stopping = True
             self._for_taker.notify()
             self._for_keeper.notify()
-        self._line.hang_up()
+        hanging_up = threading.Timer(HANG_UP_S, self._end_poll)
+        hanging_up.daemon = True
+        hanging_up.start()
+
+    def _end_poll(self) -> None:
+        if self._is_polling:
+            self._line.hang_up()
 
     def begin(self, finished: Task | None = None, result: Result | None = None) -> Task | None:
         """The next task, if there is one and room for it. It can take the place of one that has finished."""

@@ -69,8 +69,7 @@ def _refusal(response: http.client.HTTPResponse) -> ApiError:
 
 
 class Line:
-    """Ends a long poll from another thread. The engine answers at once when the sending side closes, so no
-    work that it has just leased is lost on the way."""
+    """Ends a long poll from another thread."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
