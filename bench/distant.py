@@ -29,6 +29,7 @@ class Relay:
             sys.exit("this benchmark needs a database; run it under scripts/with-postgres")
         self.direct_url, self.round_trips = new_database(name)[1], 0
         self._server, self._loop = urlsplit(self.direct_url), asyncio.new_event_loop()
+        self._tasks: list[object] = []
         listener = self._loop.run_until_complete(asyncio.start_server(self._connect, "127.0.0.1", 0))
         url = self.direct_url.replace(f":{self._server.port}/", f":{listener.sockets[0].getsockname()[1]}/")
         self.options = "--database", url
@@ -37,6 +38,7 @@ class Relay:
     async def _connect(self, client: asyncio.StreamReader, to_client: asyncio.StreamWriter) -> None:
         server, to_server = await asyncio.open_connection(self._server.hostname, self._server.port)
         is_answered = True
+        self._tasks.append(asyncio.current_task())  # the loop does not keep them
 
         async def pass_on(source: asyncio.StreamReader, sink: asyncio.StreamWriter) -> None:
             nonlocal is_answered
