@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(tarry VERSION 0.1.0 LANGUAGES C DESCRIPTION "A durable workflow engine for processes that mostly wait")
+project(tarry VERSION 0.2.0 LANGUAGES C DESCRIPTION "A durable workflow engine for processes that mostly wait")
 
 option(TARRY_CONSOLE "Build the web console into the program; needs Node.js and npm" ON)
 option(TARRY_TESTS "Build the tests" OFF)
