@@ -152,3 +152,13 @@ void arena_reset(struct arena *arena) {
 void arena_free(struct arena *arena) {
     empty(arena, false);
 }
+
+static void free_nested(void *nested) {
+    arena_free(nested);
+}
+
+struct arena *arena_nested(struct arena *owner) {
+    struct arena *nested = ARENA_NEW(owner, struct arena);
+    arena_defer(owner, free_nested, nested);
+    return nested;
+}

@@ -40,6 +40,9 @@ char *arena_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
  * remember that, the resource is released before the escape. */
 void arena_defer(struct arena *arena, void (*release)(void *resource), void *resource);
 
+/* For what is needed only briefly. It can be emptied at any time, and is freed with its owner. */
+struct arena *arena_nested(struct arena *owner) __attribute__((returns_nonnull));
+
 /* Counts memory that is about to be taken on its behalf, and escapes if that would pass its limit. */
 void arena_count(struct arena *arena, size_t bytes);
 size_t arena_bytes(const struct arena *arena); /* its own, and those counted */

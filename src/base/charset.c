@@ -154,15 +154,10 @@ static enum decoding add_utf8(struct buffer *text, const char *bytes, size_t len
     return DECODING_DONE;
 }
 
-static void free_arena(void *arena) {
-    arena_free(arena);
-}
-
 enum decoding charset_decode(struct buffer *text, const char *label, const char *bytes, size_t length,
                              size_t *replaced_bytes) {
     /* A converter takes tens of kilobytes, and a form may need one for each field, so none is kept. */
-    struct buffer converted = {.arena = ARENA_NEW(text->arena, struct arena)};
-    arena_defer(text->arena, free_arena, converted.arena);
+    struct buffer converted = {.arena = arena_nested(text->arena)};
     struct charset charset = charset_of_label(label = text_trim(converted.arena, label));
     enum decoding outcome = DECODING_DONE;
     /* US-ASCII is what mailers and old servers say when nobody has told them. */

@@ -165,18 +165,13 @@ static void check_records(struct check *check) {
     }
 }
 
-static void free_scratch(void *scratch) {
-    arena_free(scratch);
-}
-
 static void read_file(void *context) {
     struct check *check = context;
     const struct file_row *file = check->row;
-    struct arena *scratch = ARENA_NEW(check->turn->arena, struct arena);
+    struct arena *scratch = arena_nested(check->turn->arena);
     crypto_hash_sha256_state state;
     unsigned char hash[crypto_hash_sha256_BYTES];
     char hex[2 * sizeof hash + 1];
-    arena_defer(check->turn->arena, free_scratch, scratch);
     crypto_hash_sha256_init(&state);
     for (int64_t number = 0, read = 0; read < file->size; number++, arena_free(scratch)) {
         struct op *op = &NEW_OP(get_chunk, .id = file->id, .number = number)->op;

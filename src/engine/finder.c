@@ -163,14 +163,9 @@ static void hunt_leg(struct hunt *h) {
     }
 }
 
-static void free_scratch(void *arena) {
-    arena_free(arena);
-}
-
 struct finds find_runs(struct turn *turn, struct quest quest) {
-    struct hunt h = {turn, ARENA_NEW(turn->arena, struct arena), quest};
+    struct hunt h = {turn, arena_nested(turn->arena), quest};
     int64_t leg_count = quest.filter->search ? LEG_COUNT : 1;
-    arena_defer(turn->arena, free_scratch, h.scratch);
     for (int64_t leg = MAX_OF(quest.after.leg, 0);
          leg < leg_count && missing(&h) > 0 && !h.finds.is_cut_short && !h.finds.has_lost_place; leg++) {
         h.leg = (enum leg)leg;

@@ -49,17 +49,12 @@ static bool fill_holes(struct turn *turn, struct leased_work *items, size_t coun
     return fillings;
 }
 
-static void free_scratch(void *scratch) {
-    arena_free(scratch);
-}
-
 /* An input goes out as it was stored, so a damaged one would spoil the answer for all the others. Their
  * values can take many times their text, so none is kept. */
 static void drop_damaged(struct turn *turn, struct take_work_op *taken) {
-    struct arena *scratch = ARENA_NEW(turn->arena, struct arena);
+    struct arena *scratch = arena_nested(turn->arena);
     struct error error;
     size_t kept = 0;
-    arena_defer(turn->arena, free_scratch, scratch);
     for (size_t i = 0; i < taken->leased.count; i++, arena_reset(scratch)) {
         const struct leased_work *item = &taken->leased.items[i];
         if (value_parse_own(scratch, item->input, strlen(item->input), &error)) {

@@ -54,6 +54,6 @@ struct answer insist(const char *method, const char *target, const char *body, b
 json_t *first_item(struct answer list); /* NULL if there is none */
 const char *status_of(const char *run);
 
-/* The write to fail after this one. The late ones are mostly a checkpoint's, one for each page, and only every
- * fifth of those is tried unless TEST_EACH_WRITE is set. */
+/* The write to fail after this one. The late ones are mostly a checkpoint's, one for each page, and only
+ * every fifth of those is tried unless TEST_EACH_WRITE is set. */
 int64_t rig_next_write(int64_t countdown, int64_t early_count);

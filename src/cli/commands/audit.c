@@ -72,10 +72,6 @@ static void print_csv_line(struct buffer *line) {
     line->length = 0;
 }
 
-static void free_arena(void *arena) {
-    arena_free(arena);
-}
-
 /* Page by page, so that any length of trail takes the same memory. */
 static int print_csv(struct invocation *invocation, struct client *client) {
     bool is_for_excel = option_flag(invocation, &excel_option);
@@ -83,8 +79,7 @@ static int print_csv(struct invocation *invocation, struct client *client) {
     const char *first = target_of(invocation, client, "asc"), *cursor = NULL;
     int64_t limit = option_is_given(invocation, &limit_option) ? read_limit(invocation) : 0;
     int64_t left = limit ? limit : INT64_MAX;
-    struct arena *scratch = ARENA_NEW(invocation->arena, struct arena);
-    arena_defer(invocation->arena, free_arena, scratch);
+    struct arena *scratch = arena_nested(invocation->arena);
     do {
         struct buffer target = {.arena = scratch}, line = {.arena = scratch};
         buffer_format(&target, "%s&limit=%d", first, (int)MIN_OF(left, PAGE_ITEMS_MAX));

@@ -13,10 +13,6 @@ static void free_call(void *call) {
     call_free(call);
 }
 
-static void free_arena(void *arena) {
-    arena_free(arena);
-}
-
 static json_t *check_some(struct engine *engine, struct arena *arena, const char *kind, const char *cursor) {
     struct call *call = allocated(call_new());
     struct error error;
@@ -35,10 +31,9 @@ static json_t *check_some(struct engine *engine, struct arena *arena, const char
 /* Returns how many there are of that kind. */
 static int64_t check_all(struct engine *engine, struct arena *arena, const char *kind,
                          int64_t *damage_count) {
-    struct arena *scratch = ARENA_NEW(arena, struct arena);
+    struct arena *scratch = arena_nested(arena);
     int64_t count = 0;
     const char *cursor = NULL;
-    arena_defer(arena, free_arena, scratch);
     do {
         json_t *answer = check_some(engine, scratch, kind, cursor), *damage;
         size_t i;

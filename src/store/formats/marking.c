@@ -20,16 +20,11 @@ static void add_change(json_t *changes, struct arena *arena, const char *const *
     value_append(changes, change);
 }
 
-static void free_arena(void *arena) {
-    arena_free(arena);
-}
-
 static void convert_runs(struct migration *migration, struct conversion how) {
     const char *table = migration->database == ON_POSTGRES ? "json_array_elements($1)" : "json_each($1)";
     const char *writing =
         arena_format(migration->arena, "%s%s%s", how.before_changes, table, how.after_changes);
-    struct arena *arena = ARENA_NEW(migration->arena, struct arena);
-    arena_defer(migration->arena, free_arena, arena);
+    struct arena *arena = arena_nested(migration->arena);
     size_t done = 0;
     for (const char *last = "0";; arena_reset(arena)) {
         struct texts page = migration->query(migration, arena, how.reading, &last, 1);
