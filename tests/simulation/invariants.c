@@ -198,7 +198,8 @@ static const struct query invariants[] = {
     {"a wait gets only a signal that matches it, in time", "received",
      "SELECT * FROM " RECEIVED " AND (name IS NOT asked ->> 'name' OR asked ->> 'key' NOT IN ('', key)"
      " OR (due <= began AND went_back() <= began_step)"
-     " OR (f.at >= latest_deadline AND NOT (was_returned AND went_back()))"
+     /* One that was taken before the wait began has been given back too, and has gone to the same run again. */
+     " OR (f.at >= latest_deadline AND NOT ((was_returned OR f.changed < began_step) AND went_back()))"
      " OR (asked ->> 'since' = 'run' AND f.number < run)"
      " OR ((asked ->> 'since' = 'true' OR is_broadcast) AND f.step < began_step))"},
     {"a signal has at most one consumer", "received",
