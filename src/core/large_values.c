@@ -84,9 +84,7 @@ struct variable *variable_longer(struct run *run, const struct variable *list, j
     *longer = *list;
     longer->value = NULL;
     longer->kept_part = 0;
-    if (!list->additions)
-        longer->before_additions = list->value;
-    if (!list->part && list->value) {
+    if (!list->additions || (!list->part && list->value)) {
         longer->before_additions = list->value;
         longer->additions = NULL;
     }

@@ -110,8 +110,7 @@ json_t *run_variables_at(struct run *run, struct whereabouts where, struct error
 
 json_t *run_variable_seen_by(struct run *run, struct address task, const char *name) {
     const struct activation *activation = activation_find(run, task);
-    struct variable *variable = activation ? frame_find(activation->thread->frame, name) : NULL;
-    return variable ? variable_value(run, variable) : NULL;
+    return activation ? frame_value(run, activation->thread->frame, name) : NULL;
 }
 
 static bool change_variable(struct run *run, struct frame *frame, const char *name, json_t *value,

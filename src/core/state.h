@@ -287,7 +287,10 @@ void frame_drop(struct run *run, struct frame *frame);
 void frame_pin(struct run *run, struct frame *frame, struct variable variable); /* whatever the limits */
 struct variable *frame_find(const struct frame *frame, const char *name);       /* as it sees it, or NULL */
 void frame_forget_cleared(struct frame *frame);
+struct map frame_visible(struct run *run,
+                         const struct frame *frame); /* each variable that it sees, by name */
 json_t *frame_values(struct run *run, struct frame *frame);
+json_t *frame_value(struct run *run, const struct frame *frame, const char *name); /* or NULL */
 bool variable_set(struct run *run, struct frame *frame, const char *name, json_t *value, struct error *error);
 bool variable_define(struct run *run, struct frame *frame, const char *name, json_t *value,
                      struct error *error); /* in this very frame */

@@ -172,22 +172,11 @@ json_t *task_variables(struct activation *task) {
     return frame_values(task->thread->run, task->thread->frame);
 }
 
-static void list_visible(const struct frame *frame, struct map *visible) {
-    if (frame->outer)
-        list_visible(frame->outer, visible);
-    for (size_t i = 0; i < frame->variables.count; i++) {
-        struct variable *variable = frame->variables.entries[i].value;
-        if (variable && !variable->is_cleared)
-            map_put(visible, variable->name, variable);
-    }
-}
-
 json_t *task_wanted_variables(struct activation *task, bool (*is_wanted)(const char *name, void *context),
                               void *context, json_t *withheld) {
     struct run *run = task->thread->run;
-    struct map visible = {.arena = run->arena};
+    struct map visible = frame_visible(run, task->thread->frame);
     json_t *all = value_new_object(run->arena);
-    list_visible(task->thread->frame, &visible);
     for (size_t i = 0; i < visible.count; i++) {
         struct variable *variable = visible.entries[i].value;
         bool is_given = variable->bytes <= INLINE_VALUE_MAX_BYTES || is_wanted(variable->name, context);
@@ -199,8 +188,7 @@ json_t *task_wanted_variables(struct activation *task, bool (*is_wanted)(const c
 }
 
 json_t *task_variable(struct activation *task, const char *name) {
-    struct variable *variable = frame_find(task->thread->frame, name);
-    return variable ? variable_value(task->thread->run, variable) : NULL;
+    return frame_value(task->thread->run, task->thread->frame, name);
 }
 
 void task_unset(struct activation *task, const char *variable) {

@@ -58,14 +58,33 @@ void frame_forget_cleared(struct frame *frame) {
     }
 }
 
-json_t *frame_values(struct run *run, struct frame *frame) {
-    json_t *all = frame->outer ? frame_values(run, frame->outer) : value_new_object(run->arena);
+static void list_visible(const struct frame *frame, struct map *visible) {
+    if (frame->outer)
+        list_visible(frame->outer, visible);
     for (size_t i = 0; i < frame->variables.count; i++) {
         struct variable *variable = frame->variables.entries[i].value;
         if (variable && !variable->is_cleared)
-            value_put(all, variable->name, variable_value(run, variable));
+            map_put(visible, variable->name, variable);
     }
+}
+
+struct map frame_visible(struct run *run, const struct frame *frame) {
+    struct map visible = {.arena = run->arena};
+    list_visible(frame, &visible);
+    return visible;
+}
+
+json_t *frame_values(struct run *run, struct frame *frame) {
+    struct map visible = frame_visible(run, frame);
+    json_t *all = value_new_object(run->arena);
+    for (size_t i = 0; i < visible.count; i++)
+        value_put(all, visible.entries[i].text, variable_value(run, visible.entries[i].value));
     return all;
+}
+
+json_t *frame_value(struct run *run, const struct frame *frame, const char *name) {
+    struct variable *variable = frame_find(frame, name);
+    return variable ? variable_value(run, variable) : NULL;
 }
 
 /* The frame that has the variable, or NULL. */
@@ -176,8 +195,7 @@ void variable_clear(struct run *run, struct frame *frame, const char *name) {
 
 static json_t *read_variable(void *owner, const char *name) {
     struct thread *thread = owner;
-    struct variable *variable = frame_find(thread->frame, name);
-    return variable ? variable_value(thread->run, variable) : NULL;
+    return frame_value(thread->run, thread->frame, name);
 }
 
 static int64_t read_list_length(void *owner, const char *name) {

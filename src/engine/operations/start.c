@@ -33,7 +33,7 @@ static void answer_with(struct turn *turn, struct call *call, const struct live 
                              .condition = wait_ms ? WATCH_ENDED : WATCH_SETTLED,
                              .timeout_ms = wait_ms ? wait_ms : SETTLING_MAX_MS,
                              .status = status,
-                             .is_brief = json_is_true(call->arguments[BRIEF])});
+                             .is_brief = call_flag(call, BRIEF)});
 }
 
 static void start_new(struct turn *turn, struct call *call) {
