@@ -22,10 +22,23 @@ const char *task_output_name(const struct activation *task, size_t output) {
     return name;
 }
 
-static void count_as_wait(struct thread *thread) {
+static void begin_wait(struct thread *thread) {
     thread->run->has_waited = true;
+    thread->steps_since_wait = 0;
+}
+
+/* For the threads around it a wait counts only now, since one that is cancelled at once has held up no loop.
+ * Nor has one that the run ends by itself, so after that they go on with the sender's count. */
+static void end_wait(struct thread *thread, const struct command *command) {
     for (; thread; thread = thread_parent(thread))
-        thread->steps_since_wait = 0;
+        thread->steps_since_wait = command->steps_since_wait;
+}
+
+int64_t thread_steps_since_wait(const struct thread *thread) {
+    int64_t most = 0;
+    for (; thread; thread = thread_parent(thread))
+        most = MAX_OF(most, thread->steps_since_wait);
+    return most;
 }
 
 static int64_t retry_delay_ms(const struct activation *task) {
@@ -64,7 +77,7 @@ void task_delay_next_try(struct activation *failed) {
     map_put_number(&run->activations, delay->number, delay);
     note_step(failed, (struct history_entry){HISTORY_RETRYING, .message = failed->failure.message,
                                              .code = failed->failure.code, .until_ms = delay->until_ms});
-    count_as_wait(delay->thread);
+    begin_wait(delay->thread);
 }
 
 static void stay(struct activation *task) {
@@ -74,7 +87,7 @@ static void stay(struct activation *task) {
                                   task->live_count == 0);
     if (run->holder == task || task->is_cancelled || task->live_count > 0)
         return;
-    count_as_wait(task->thread);
+    begin_wait(task->thread);
     if (!task->has_waited || run->history.variables.length || run->history.omitted.length)
         note_step(task, (struct history_entry){
                             HISTORY_WAITING, .until_ms = task->until_ms == TIME_NEVER ? 0 : task->until_ms});
@@ -165,6 +178,8 @@ void task_handle(struct activation *task, const struct command *command) {
         task->thread->run->cursor = task->thread;
     if (task->is_parked && task->has_waited && !task->is_busy)
         task->thread->chain = command->chain;
+    if (task->has_waited || task->is_delayed)
+        end_wait(task->thread, command);
     task->survives_failure = task->forbids_retry = false;
     /* While this was queued, a handler may have stored another time. If the clock has gone back, an operator
      * may have stored the same one again. */

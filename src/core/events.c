@@ -35,7 +35,8 @@ void task_send_event(struct activation *task, const char *name, json_t *data, bo
     else
         run_deliver(run, (struct command){is_broadcast ? COMMAND_BROADCAST : COMMAND_EVENT,
                                           .at_ms = run->world->now_ms, .data = data, .event = name,
-                                          .chain = task->thread->chain});
+                                          .chain = task->thread->chain,
+                                          .steps_since_wait = thread_steps_since_wait(task->thread)});
 }
 
 bool task_extend_chain(struct activation *task, int64_t *chain) {

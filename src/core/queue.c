@@ -42,6 +42,7 @@ void command_encode(const struct command *command, const char *key, struct buffe
     emit_text_if_set(out, "e", command->event);
     emit_integer_if_set(out, "h", command->chain);
     emit_text_if_set(out, "b", command->by);
+    emit_integer_if_set(out, "n", command->steps_since_wait);
     if (command->data)
         emit_value(out, "d", command->data);
     emit_object_end(out);
@@ -57,7 +58,8 @@ struct command command_decode(const json_t *stored) {
                               .consumed_signal = value_integer_at(stored, "c"),
                               .event = value_text_at(stored, "e"),
                               .chain = value_integer_at(stored, "h") & 0xFFFF,
-                              .by = value_text_at(stored, "b")};
+                              .by = value_text_at(stored, "b"),
+                              .steps_since_wait = value_integer_at(stored, "n") & 0xFFFFFF};
     if (kind < COMMAND_TIMER || kind > COMMAND_RECORD ||
         (kind == COMMAND_RECORD ? !command.data : kind >= COMMAND_EVENT && !command.event))
         run_damaged("a queued command is of no known kind");

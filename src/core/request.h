@@ -29,8 +29,9 @@ struct command {
     json_t *data;
     int64_t consumed_signal; /* goes back to the other waits if this one has ended meanwhile */
     const char *event;
-    int64_t chain;  /* how many runs and rules have set each other off to cause it */
-    const char *by; /* who has sent it, for the history; or NULL */
+    int64_t chain;            /* how many runs and rules have set each other off to cause it */
+    const char *by;           /* who has sent it, for the history; or NULL */
+    int64_t steps_since_wait; /* of its sender, if the run has sent it to itself */
 };
 
 /* Which stored signals a wait takes. */

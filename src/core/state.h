@@ -337,6 +337,7 @@ void block_finish(struct activation *block);
 /* dispatch.c */
 void task_handle(struct activation *task, const struct command *command);
 void task_delay_next_try(struct activation *failed);
+int64_t thread_steps_since_wait(const struct thread *thread); /* the most of it and those around it */
 const char *task_output_name(const struct activation *task, size_t output);
 
 /* failure.c */

@@ -142,8 +142,10 @@ const struct activity_type condition_catch = {
  */
 static void let_others_go_first(struct activation *task) {
     task->has_waited = true; /* that is no news for the history */
-    run_deliver(task->thread->run, (struct command){COMMAND_REPLY, activation_address(task), task->step->id,
-                                                    task_now_ms(task), .chain = task->thread->chain});
+    run_deliver(task->thread->run,
+                (struct command){COMMAND_REPLY, activation_address(task), task->step->id, task_now_ms(task),
+                                 .chain = task->thread->chain,
+                                 .steps_since_wait = thread_steps_since_wait(task->thread)});
 }
 
 static void review_conditions(struct activation *task) {
@@ -245,7 +247,8 @@ void escalate(struct thread *thread, const struct throwing *thrown) {
     for (; !inner->is_flow_root && !(catcher = find_catcher(inner, thrown)); inner = thread_parent(inner))
         continue;
     if (catcher) {
-        task_handle(catcher, &(struct command){COMMAND_REPLY, .data = code, .chain = thread->chain});
+        task_handle(catcher, &(struct command){COMMAND_REPLY, .data = code, .chain = thread->chain,
+                                               .steps_since_wait = thread_steps_since_wait(thread)});
         if (catching_of(catcher)->token)
             run->cursor = thread;
     } else if (!inner->parent && !thrown->is_cancel) {
