@@ -240,7 +240,7 @@ bool run_wake(struct run *run, struct whereabouts where, int64_t due_ms, struct 
     bool reprieves = false;
     for (size_t i = 0; i < chosen.count; i++) {
         struct activation *task = chosen.items[i]->activation;
-        reprieves |= task->until_ms <= run->world->now_ms && due_ms > run->world->now_ms;
+        reprieves |= due_ms > task->until_ms && due_ms > run->world->now_ms;
         move_timer(task, MAX_OF(due_ms, run->world->now_ms));
     }
     if (reprieves && run->facts.status != RUN_FAILED)

@@ -29,11 +29,14 @@ struct file {
 struct handle {
     sqlite3_file base;
     struct file *file;
+    int64_t number;
     bool is_locked, uses_index;
 };
 
 struct disk_faults disk_faults;
+struct read_faults read_faults;
 static struct file files[FILES_MAX];
+static int64_t handle_count, spared_handle_count;
 
 /* Tests make malloc and realloc fail, but not reallocarray. */
 static void resize(struct bytes *bytes, size_t length) {
@@ -101,7 +104,22 @@ static bool strikes(bool is_sync) {
     return true;
 }
 
+static bool strikes_reader(const sqlite3_file *handle) {
+    if (((const struct handle *)handle)->number <= spared_handle_count || read_faults.countdown == 0 ||
+        --read_faults.countdown > 0)
+        return false;
+    read_faults.countdown = --read_faults.length > 0;
+    read_faults.failed_count++;
+    return true;
+}
+
+void disk_spare_readers(void) {
+    spared_handle_count = handle_count;
+}
+
 static int read_file(sqlite3_file *handle, void *out, int amount, sqlite3_int64 offset) {
+    if (strikes_reader(handle))
+        return SQLITE_IOERR_READ;
     const struct bytes *seen = &file_of(handle)->seen;
     size_t length = (size_t)offset < seen->length ? MIN_OF((size_t)amount, seen->length - (size_t)offset) : 0;
     if (length > 0)
@@ -139,6 +157,8 @@ static int sync_file(sqlite3_file *handle, int flags) {
 }
 
 static int measure_file(sqlite3_file *handle, sqlite3_int64 *length) {
+    if (strikes_reader(handle))
+        return SQLITE_IOERR_FSTAT;
     *length = (sqlite3_int64)file_of(handle)->seen.length;
     return SQLITE_OK;
 }
@@ -218,7 +238,7 @@ static int open_file(sqlite3_vfs *vfs, const char *path, sqlite3_file *handle, i
     handle->pMethods = NULL;
     if (!path || (!find(path) && !(flags & SQLITE_OPEN_CREATE)))
         return SQLITE_CANTOPEN;
-    *(struct handle *)handle = (struct handle){{&methods}, find_or_add(path)};
+    *(struct handle *)handle = (struct handle){{&methods}, find_or_add(path), ++handle_count};
     if (granted)
         *granted = flags;
     return SQLITE_OK;
@@ -291,6 +311,7 @@ void disk_clear(void) {
         empty(file);
     disk_crash(CRASH_DROPS, 0);
     disk_faults = (struct disk_faults){0};
+    read_faults = (struct read_faults){0};
 }
 
 struct buffer disk_get(struct arena *arena, const char *path) {

@@ -7,7 +7,7 @@
 
 #include <stdbool.h>
 
-/* Writes, truncations and syncs can fail. Reads cannot. */
+/* Writes, truncations and syncs can fail. */
 struct disk_faults {
     int64_t countdown;  /* until one fails; 0 for never */
     int64_t length;     /* how many in a row then fail */
@@ -16,7 +16,13 @@ struct disk_faults {
     int64_t failed_count;
 };
 
+/* So can reads, and questions about a file's length. */
+struct read_faults {
+    int64_t countdown, length, failed_count;
+};
+
 extern struct disk_faults disk_faults;
+extern struct read_faults read_faults;
 
 /* What becomes of all that is not synced. */
 enum crash {
@@ -26,6 +32,7 @@ enum crash {
 };
 
 void disk_install(void);
+void disk_spare_readers(void); /* the reads of connections that are open now will never fail */
 
 /* Returns the bytes that were not synced. A connection that stays open must drop its cache. */
 size_t disk_crash(enum crash crash, uint64_t chance);

@@ -1,4 +1,4 @@
-/* What goes wrong only if two things fall into one turn. */
+/* What goes wrong only if two things fall together. */
 #include "rig.h"
 
 #include "base/timestamp.h"
@@ -60,8 +60,31 @@ TEST(a_run_that_is_cancelled_with_one_far_below_it_fails_none_between) {
     assert_null(first_item(ask("GET", "/v1/events?name=run.failed", NULL)));
 }
 
+TEST(a_wait_that_gets_more_time_after_the_clock_went_back_takes_the_signal_that_was_late) {
+    rig_reset();
+    rig_open();
+    assert_int_equal(ask("POST", "/v1/definitions",
+                         "<flow name='f'><task type='signal_wait' id='wait'><on result='timeout'/><config>"
+                         "<signal>s</signal><timeout>1m</timeout></config></task></flow>")
+                         .status,
+                     200);
+    assert_int_equal(ask("POST", "/v1/runs", "{\"flow\":\"f\",\"id\":\"a\"}").status, 201);
+    assert_int_equal(ask("POST", "/v1/runs/a/pause", NULL).status, 200);
+    int64_t began_ms = rig.now_ms;
+    engine_set_clock(rig.engine, began_ms + MINUTE_MS);
+    assert_int_equal(ask("POST", "/v1/signals", "{\"name\":\"s\",\"ttl\":\"1h\"}").status, 201);
+    engine_set_clock(rig.engine, began_ms);
+    const char *later = TEXT("{\"at\":\"%s\"}", timestamp_format(began_ms + HOUR_MS).text);
+    assert_int_equal(ask("POST", "/v1/runs/a/wake", later).status, 200);
+    assert_int_equal(ask("POST", "/v1/runs/a/resume", NULL).status, 200);
+    rig_settle();
+    assert_string_equal(status_of("a"), "completed");
+    rig_close();
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        UNIT(a_wait_that_gets_more_time_after_the_clock_went_back_takes_the_signal_that_was_late),
         UNIT(a_reminder_in_the_turn_of_a_migration_has_the_new_id_of_its_task),
         UNIT(a_run_that_is_cancelled_with_one_far_below_it_fails_none_between),
     };

@@ -16,11 +16,13 @@ struct place {
     /* When it is to time out or be tried again, and the extremes to which operators have moved that. */
     int64_t deadline_ms, earliest_deadline_ms, latest_deadline_ms;
     bool is_listed; /* in open_tasks */
+    bool is_shared; /* by several tokens, whose entries cannot be told apart */
+    int token_count;
 };
 
 struct entry {
     int64_t run, number, at_ms, until_ms;
-    const char *id, *task, *type, *event, *result, *message, *asked;
+    const char *id, *task, *type, *event, *result, *message, *asked, *actor;
     const json_t *variables;
     struct place *place;
 };
@@ -69,10 +71,10 @@ static void insert(struct simulation *s, struct arena *arena, const struct entry
                                  e->event,   e->result,
                                  e->message, p->event,
                                  p->message, has_received ? value_text_at(e->variables, "got") : NULL,
-                                 e->asked,   value_to_json(arena, e->variables)};
-    sqlite3_stmt *adding = ledger_statement(
-        s,
-        "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+                                 e->asked,   value_to_json(arena, e->variables),
+                                 e->actor};
+    sqlite3_stmt *adding = ledger_statement(s, "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+                                               "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
     int column = 0;
     for (size_t i = 0; i < COUNT_OF(integers); i++)
         sqlite3_bind_int64(adding, ++column, integers[i]);
@@ -104,13 +106,48 @@ static void add_move(struct simulation *s, struct arena *arena, struct entry *e)
     insert(s, arena, e);
     if (place->deadline_ms == TIME_NEVER) /* then it is a reminder, or a script's timer */
         return;
-    place->deadline_ms = e->until_ms;
+    place->deadline_ms = place->is_shared ? MIN_OF(place->deadline_ms, e->until_ms) : e->until_ms;
     place->earliest_deadline_ms = MIN_OF(place->earliest_deadline_ms, e->until_ms);
     place->latest_deadline_ms = MAX_OF(place->latest_deadline_ms, e->until_ms);
 }
 
+/* A jump back past a fork of a process sends new tokens down flows that may still have one. */
+static bool is_doubled(struct simulation *s, const struct entry *e) {
+    return e->place->token_count > 0 && text_equal(e->event, "started") &&
+           !text_starts_with(e->task, "lap") && map_get(&s->shapes, e->task) &&
+           ledger_query(s, "SELECT 1 FROM entries WHERE run = ? AND event = 'jumped'",
+                        number_text(s, e->run));
+}
+
+/* Each outcome needs a start of its own, and is held against the widest bounds that any of those has. */
+static void add_shared_step(struct simulation *s, struct arena *arena, struct entry *e, int tokens_before) {
+    struct place *place = e->place;
+    bool starts = text_equal(e->event, "started");
+    place->event = starts ? NULL : tokens_before > 0 ? "waiting" : "retrying";
+    insert(s, arena, e);
+    if (starts) {
+        place->deadline_ms = MIN_OF(place->deadline_ms, asked_deadline_ms(e));
+        place->earliest_deadline_ms = MIN_OF(place->earliest_deadline_ms, place->deadline_ms);
+        place->latest_deadline_ms = MAX_OF(place->latest_deadline_ms, asked_deadline_ms(e));
+    }
+    place->message = arena_text(&s->arena, e->message);
+    struct entry rest = *e;
+    rest.event = place->token_count > 0 ? "waiting" : e->event;
+    list_if_open(s, &rest, true);
+}
+
 /* The row of a start still has the deadline of the retry before it. */
 static void add_step(struct simulation *s, struct arena *arena, struct entry *e, bool is_last) {
+    int tokens_before = e->place->token_count;
+    e->place->is_shared |= is_doubled(s, e);
+    if (text_equal(e->event, "started"))
+        e->place->token_count++;
+    else if (tokens_before > 0 && !text_equal(e->event, "waiting") && !text_equal(e->event, "log"))
+        e->place->token_count--;
+    if (e->place->is_shared) {
+        add_shared_step(s, arena, e, tokens_before);
+        return;
+    }
     insert(s, arena, e);
     if (text_equal(e->event, "started"))
         begin(s, e, asked_deadline_ms(e));
@@ -147,11 +184,12 @@ static void add(struct simulation *s, struct arena *arena, struct entry e, const
     e.event = value_text_at(shown, "event");
     e.result = value_text_at(shown, "result");
     e.message = value_text_at(shown, "message");
+    e.actor = value_text_at(shown, "by");
     e.asked = *asked ? asked : NULL;
     e.variables = json_object_get(shown, "variables");
     if (e.id && text_starts_with(e.id, "round")) {
         e.id = e.type = e.result = NULL;
-        e.event = "round";
+        e.event = is_aside(shown) ? e.event : "round";
     }
     if (e.id) {
         e.task = arena_copy(&s->arena, e.id, strlen(e.id) - text_ends_with(e.id, "_"));

@@ -105,6 +105,51 @@ void crash_while_writing(struct simulation *s) {
     s->awaits_crash = true;
 }
 
+static void plan_read_faults(struct simulation *s, int64_t within) {
+    read_faults.countdown = 1 + random_below(s, 1 + random_below(s, within));
+    read_faults.length = one_in(s, 2) ? 1 : one_in(s, 2) ? 1 + random_below(s, 6) : INT64_MAX;
+    narrate(s, "reads will fail in %lld, %lld times", (long long)read_faults.countdown,
+            (long long)read_faults.length);
+}
+
+/* If they are failing already, they recover. */
+void break_reads(struct simulation *s) {
+    if (read_faults.countdown) {
+        narrate(s, "reads work again");
+        read_faults.countdown = 0;
+        return;
+    }
+    plan_read_faults(s, 40);
+    forget_engine_cache();
+    if (one_in(s, 3))
+        look_at_any(s);
+    if (one_in(s, 6))
+        check_store(s);
+}
+
+void mend_faults(struct simulation *s) {
+    s->faults.countdown = disk_faults.countdown = read_faults.countdown = 0;
+    s->awaits_crash = false;
+}
+
+/* The first to read after a crash also recovers the log. Whether that has done harm is for the caller to see.
+ */
+static void open_with_failing_reads(struct simulation *s) {
+    struct error error;
+    mend_faults(s);
+    plan_read_faults(s, 200);
+    int64_t failed_count = read_faults.failed_count;
+    if (try_to_open_engine(s, &error)) {
+        engine_close(s->engine);
+        return;
+    }
+    narrate(s, "it does not open: %s", error.message);
+    ledger_note("not_opened");
+    if (read_faults.failed_count == failed_count || error.kind != ERROR_STORE ||
+        !strstr(error.message, "disk I/O error"))
+        violation(s, "an engine that cannot read says: %s", error.message);
+}
+
 static void reopen(struct simulation *s) {
     s->is_passive = one_in(s, 8);
     ledger_note("restart");
@@ -114,6 +159,8 @@ static void reopen(struct simulation *s) {
 
 void restart(struct simulation *s) {
     engine_close(s->engine);
+    if (one_in(s, 3))
+        open_with_failing_reads(s);
     reopen(s);
 }
 
@@ -130,6 +177,8 @@ void crash(struct simulation *s) {
     if (disk_crash(kind, s->random) > 0 && kind != CRASH_OF_PROCESS)
         ledger_note(kind == CRASH_DROPS ? "writes_dropped" : "writes_torn");
     disk_faults = (struct disk_faults){0};
+    if (one_in(s, 3))
+        open_with_failing_reads(s);
     ledger_forget_cache();
     struct buffer after = ledger_image(s);
     bool has_changed = before.length != after.length || memcmp(before.data, after.data, after.length) != 0;

@@ -20,6 +20,8 @@
     " AND t.action = " action ")"
 #define RUN_ENTRIES(id, event) \
     "(SELECT count(*) FROM seen n CROSS JOIN entries x ON x.run = n.number WHERE n.id = " id " AND x.event = " event ")"
+#define REVIVES "x.event IN ('run_retried', 'skipped', 'jumped', 'run_cancelling')"
+#define DEPLOYS(row) row ".action IN ('deploy', 'restore', 'remove')"
 #define FLOW_OF(run) "(SELECT flow FROM seen WHERE number = " run ")"
 #define IS_BEYOND(signal, run) \
     "EXISTS (SELECT 1 FROM limited WHERE limited.payload = " signal " AND " FLOW_OF(run) " NOT GLOB flows)"
@@ -68,12 +70,17 @@ static const struct query invariants[] = {
      " NOT BETWEEN total(status = 201) AND total(status IS NULL OR status = 201 OR status = 503 OR status = 404)"},
     {"a pause, resume or retry that was acknowledged has happened", "pause resume retry",
      "SELECT a.* FROM new_answers a CROSS JOIN " STEERS " steer USING (kind)"
-     " WHERE " RUN_ENTRIES("a.id", "steer.event") " < " STEER_CALLS("a.id") " AND c.status = 200)"},
+     " WHERE " RUN_ENTRIES("a.id", "steer.event AND x.actor NOT NULL") " < " STEER_CALLS("a.id") " AND c.status = 200)"},
     {"none happens more often than it was asked for", "run_paused run_resumed run_retried",
      "SELECT e.* FROM new_entries e CROSS JOIN " STEERS " steer USING (event) CROSS JOIN seen r ON r.number = e.run"
-     " WHERE e.type IS NULL AND " RUN_ENTRIES("r.id", "steer.event") " > " BULK_ACTS("steer.kind") " + " STEER_CALLS("r.id")
-     " AND (" HAD_NO_EFFECT " IS NOT 1 OR instr(reply, 'has been erased'))) AND NOT (kind = 'retry' AND (r.activation"
-     " OR EXISTS (SELECT 1 FROM seen p CROSS JOIN seen c ON c.parent = p.number WHERE p.id = r.id AND c.activation)))"},
+     " WHERE e.type IS NULL AND " RUN_ENTRIES("r.id", "steer.event AND (x.actor NOT NULL OR steer.kind <> 'retry')") " > "
+      BULK_ACTS("steer.kind") " + " STEER_CALLS("r.id")
+     " AND (" HAD_NO_EFFECT " IS NOT 1 OR instr(reply, 'has been erased')))"},
+    {"a run is retried unasked only along with its parent or child, and because an operator has revived some run", "run_retried",
+     "SELECT e.* FROM new_entries e CROSS JOIN seen r ON r.number = e.run WHERE e.event = 'run_retried' AND e.actor IS NULL"
+     " AND NOT (EXISTS (SELECT 1 FROM new_entries x CROSS JOIN seen k ON k.number = x.run WHERE " REVIVES
+     " AND ((k.parent = r.number AND k.activation) OR (r.parent = k.number AND r.activation)))"
+     " AND EXISTS (SELECT 1 FROM new_entries x WHERE " REVIVES " AND x.actor NOT NULL))"},
     {"a cancel that was acknowledged has begun", "cancel",
      "SELECT * FROM new_answers a WHERE kind = 'cancel' AND status = 200"
      " AND NOT " RUN_ENTRIES("a.id", "'run_cancelling'")},
@@ -100,7 +107,7 @@ static const struct query invariants[] = {
      " AND CASE WHEN status = 401 THEN i.step <= sent AND NOT gone AND (due IS NULL OR due > latest())"
      " ELSE i.step IS NULL OR gone BETWEEN 1 AND sent"
      " OR iif(status = 403, is_allowed AND coalesce(flows, queues) IS NULL"
-     " AND kind NOT IN ('decide', 'person'), NOT is_allowed) END"},
+     " AND kind NOT IN ('decide', 'reassign', 'person'), NOT is_allowed) END"},
     {"nobody is given work or a run once their token is revoked", "token_used",
      "SELECT a.* FROM new_answers a CROSS JOIN issued ON hash = token WHERE (kind = 'take' OR kind = 'get')"
      " AND status = 200 AND gone BETWEEN 1 AND step() - 1"},
@@ -187,12 +194,13 @@ static const struct query invariants[] = {
     {"the engine rests only when nothing is due", "idle",
      "SELECT due, 'a deadline' FROM deadlines WHERE due <= now() UNION ALL SELECT signal, name FROM fanouts"},
     {"a run that is neither stopped nor over has something to wake it", "seen idle",
-     "SELECT number, body FROM seen r WHERE status <= 2 AND NOT " HAS("effects") " AND NOT " IS_STRANDED("r")
+     "SELECT number, body FROM seen r WHERE status <= 2 AND NOT " HAS("effects")
      " AND NOT EXISTS (SELECT 1 FROM timers WHERE run = r.number AND activation >= 0)"
      " AND NOT EXISTS (SELECT 1 FROM locks WHERE run = r.number AND NOT is_held)"
      " AND (status = 1 OR NOT (" HAS("waits") " OR " HAS("work") " OR " HAS("throttled") " OR " HAS("listeners")
      " OR EXISTS (SELECT 1 FROM approvals WHERE run = r.number AND status + 0 = 1)"
-     " OR EXISTS (SELECT 1 FROM seen WHERE parent = r.number AND activation AND ended_at IS NULL)))"},
+     " OR EXISTS (SELECT 1 FROM seen WHERE parent = r.number AND activation AND ended_at IS NULL)))"
+     " AND NOT " IS_STRANDED("r")},
 
     /* Signals. */
     {"a wait gets only a signal that matches it, in time", "received",
@@ -222,7 +230,6 @@ static const struct query invariants[] = {
      "SELECT s.number, s.body, w.run, w.task FROM signals s CROSS JOIN waits w ON w.name = s.name"
      " AND (+w.key = '' OR +w.key = s.key) AND mode = 1 WHERE s.status + 0 = 1 AND s.number > since"
      " AND s.due > latest() AND w.due > latest() AND NOT " IS_BEYOND("s.body", "w.run")
-     " AND NOT (went_back() AND EXISTS (SELECT 1 FROM entries WHERE run = w.run AND event = 'moved'))"
      " AND NOT EXISTS (SELECT 1 FROM fanouts WHERE name = w.name AND signal > w.number)"},
     {"no wait times out past a signal that came in time and that nobody took", "timeout",
      "SELECT * FROM new_entries e CROSS JOIN fired f WHERE result = 'timeout' AND name = asked ->> 'name'"
@@ -451,6 +458,19 @@ static const struct query invariants[] = {
      "SELECT a.number, kind, status FROM new_answers a CROSS JOIN audited ON call = a.number"
      " WHERE action IN ('deploy', 'restore', 'remove') AND (SELECT count(*) FROM trail WHERE call = a.number)"
      " <> (SELECT total(json_array_length(changes)) FROM releases WHERE reason = CAST(a.number AS text))"},
+    {"each audit row comes from a call that asked for it and was not refused", "audit answer",
+     "SELECT t.*, c.status FROM trail t LEFT JOIN calls c ON c.number = t.call LEFT JOIN audited a USING (call)"
+     " WHERE (t.step = step() OR c.step = step()) AND (a.action IS NULL OR (" HAD_NO_EFFECT " AND NOT instr(reply, 'has been erased'))"
+     " OR iif(" DEPLOYS("a") ", NOT " DEPLOYS("t") ", c.kind <> 'bulk' AND (t.action <> a.action"
+     " OR (SELECT count(*) FROM trail WHERE call = t.call) > 1)))"},
+    /* Also for a call whose answer leaves it open whether it has taken effect. */
+    {"an action and its audit row are committed together", "audit run_paused run_resumed run_retried jumped skipped",
+     "SELECT run_id, action, sum(n) FROM (SELECT run_id, action, 1 AS n FROM trail WHERE step = step()"
+     " AND action IN ('pause', 'resume', 'retry', 'jump', 'skip') UNION ALL SELECT r.id, CASE event WHEN 'run_paused' THEN 'pause'"
+     " WHEN 'run_resumed' THEN 'resume' WHEN 'run_retried' THEN 'retry' WHEN 'jumped' THEN 'jump' ELSE 'skip' END, -1"
+     " FROM new_entries CROSS JOIN seen r ON r.number = run WHERE actor NOT NULL"
+     " AND event IN ('run_paused', 'run_resumed', 'run_retried', 'jumped', 'skipped')) GROUP BY 1, 2"
+     " HAVING sum(n) > 0 OR (sum(n) < 0 AND (action <> 'skip' OR max(n) < 0))"},
     {"an audit row stays until it is old", "audit",
      "SELECT * FROM trail t WHERE NOT " IS_OLD("at + retention()")
      " AND NOT EXISTS (SELECT 1 FROM audit WHERE number = t.number)"},

@@ -27,6 +27,7 @@ static struct {
     struct map statements; /* by their SQL */
     struct map topics;     /* by name */
     struct map concerns;   /* the topics of each query */
+    sqlite3 *engine_database;
     int64_t round, crash_round;
 } ledger = {.round = 1};
 
@@ -99,6 +100,10 @@ void ledger_forget_cache(void) {
     ledger.crash_round = ledger.round;
 }
 
+void forget_engine_cache(void) {
+    sqlite3_db_release_memory(ledger.engine_database);
+}
+
 const char *number_text(struct simulation *s, int64_t number) {
     struct buffer text = {.arena = &s->arena};
     buffer_add_integer(&text, number);
@@ -169,6 +174,7 @@ static void on_engine_change(void *owner, sqlite3 *database, int kind, const cha
 static int on_connection(sqlite3 *database, const char **problem, const void *routines) {
     (void)problem, (void)routines;
     sqlite3_preupdate_hook(database, on_engine_change, NULL);
+    ledger.engine_database = database;
     return SQLITE_OK;
 }
 
@@ -215,6 +221,7 @@ void ledger_open(void) {
         arena_text(&ledger.arena, ledger_query(s, "SELECT group_concat('DELETE FROM ' || name, ';')"
                                                   " FROM temp.sqlite_schema WHERE type = 'table'"));
     sqlite3_preupdate_hook(ledger.database, on_change, NULL);
+    disk_spare_readers();
     sqlite3_auto_extension((void (*)(void))on_connection);
     arena_free(&s->arena);
 }

@@ -3,27 +3,21 @@
 
 #include "base/text.h"
 #include "base/timestamp.h"
-#include "engine/checking.h"
 #include "language/language.h"
 #include "store/open.h"
 
-#include <signal.h>
 #include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum {
     QUICK_SEEDS = 100,
-    QUICK_SEEDS_MAX = 2000, /* it goes on until every situation has been met */
     CALM_ROUNDS_UNHURRIED = 100,
     CALM_ROUNDS_MAX = 2000,
     STEPS_TO_SETTLE_MAX = 50000,
 };
 
 #define START_MS INT64_C(1798761600000)
-
-static char replay_advice[128];
 
 int64_t random_below(struct simulation *s, int64_t limit) { /* SplitMix64 */
     uint64_t mixed = s->random += 0x9e3779b97f4a7c15;
@@ -74,24 +68,6 @@ void violation(struct simulation *s, const char *format, ...) {
     abort();
 }
 
-/* Violations, assertions and sanitizers all end here. */
-static void on_abort(int number) {
-    (void)number;
-    _exit(write(STDERR_FILENO, replay_advice, strlen(replay_advice)) < 0
-              ? 2
-              : 1); /* NOLINT(*-signal-handler, cert-sig30-c) */
-}
-
-/* NOLINTBEGIN: the sanitizers look for these names. */
-__attribute__((visibility("default"))) const char *__asan_default_options(void) {
-    return "abort_on_error=1";
-}
-
-__attribute__((visibility("default"))) const char *__ubsan_default_options(void) {
-    return "abort_on_error=1";
-}
-/* NOLINTEND */
-
 static const char *read_setting(void *owner, const char *name) {
     struct simulation *s = owner;
     return text_equal(name, "UNIQUE") ? unique(s) : s->is_broken ? "0" : "1";
@@ -102,13 +78,10 @@ static void on_log(void *owner, const char *message) {
 }
 
 /* Checking the syntax of scripts would take a heap for each. */
-void open_engine(struct simulation *s) {
-    struct error error;
-    s->faults.countdown = disk_faults.countdown = 0;
-    s->awaits_crash = false;
-    struct store *store = store_open_sqlite(STORE_PATH, false, &error);
+bool try_to_open_engine(struct simulation *s, struct error *error) {
+    struct store *store = store_open_sqlite(STORE_PATH, false, error);
     if (!store)
-        violation(s, "%s", error.message);
+        return false;
     int64_t slice_steps = one_in(s, 3) ? 0 : 1 + random_below(s, 1 + random_below(s, 40));
     size_t turn_bytes = one_in(s, 4) ? (size_t)4096 << random_below(s, 6) : 0;
     struct engine_options options = {.store = faulty_store(store, &s->faults),
@@ -127,7 +100,13 @@ void open_engine(struct simulation *s) {
                                      .owner = s};
     narrate(s, "opened%s with slices of %lld and turns of %zu bytes", s->is_passive ? " passively" : "",
             (long long)slice_steps, turn_bytes);
-    if (!(s->engine = engine_open(&options, &error)))
+    return (s->engine = engine_open(&options, error));
+}
+
+void open_engine(struct simulation *s) {
+    struct error error;
+    mend_faults(s);
+    if (!try_to_open_engine(s, &error))
         violation(s, "%s", error.message);
 }
 
@@ -143,8 +122,10 @@ void look(struct simulation *s) {
 
 /* If a call has had the engine move its clock, that was after the step's work. */
 static bool step(struct simulation *s) {
-    int64_t failed_count = disk_faults.failed_count;
+    int64_t failed_count = disk_faults.failed_count, failed_reads = read_faults.failed_count;
     bool was_busy = engine_step(s->engine);
+    if (read_faults.failed_count > failed_reads)
+        ledger_note("read_failed");
     if (!was_busy && !s->is_passive)
         ledger_note("idle");
     look(s);
@@ -172,32 +153,12 @@ static void storm(struct simulation *s) {
     }
 }
 
-static void ignore_answer(struct call *call) {
-    (void)call;
-}
-
-/* As `tarry check` does, which must find nothing whatever the storm has left. */
-static void check_store(struct simulation *s) {
-    for (const struct choice *kind = check_kinds; kind->name; kind++) {
-        struct call *call = allocated(call_new());
-        json_t *arguments = value_new_object(&call->arena);
-        value_put_text(arguments, "kind", kind->name);
-        call_prepare(call, &check_operation, arguments);
-        call->answered = ignore_answer;
-        engine_submit(s->engine, call);
-        engine_step(s->engine);
-        if (!text_starts_with(buffer_text(&call->reply), "{\"damage\":[]"))
-            violation(s, "a check of the store says %s", buffer_text(&call->reply));
-        call_free(call);
-    }
-}
-
 /* The engine that has been through the storm must recover by itself, so it is not opened anew for the calm.
  */
 static void calm(struct simulation *s) {
     narrate(s, "the calm begins");
-    s->faults.countdown = disk_faults.countdown = 0;
-    s->is_broken = s->awaits_crash = false;
+    mend_faults(s);
+    s->is_broken = false;
     s->is_calm = true;
     if (s->is_passive) {
         s->is_passive = false;
@@ -205,10 +166,10 @@ static void calm(struct simulation *s) {
         open_engine(s);
     }
     remove_triggers(s);
+    settle(s);
+    check_store(s);
     for (int round = 0;; round++) {
         settle(s);
-        if (round == 0)
-            check_store(s);
         const char *unfinished =
             ledger_query(s, "SELECT number, status, body FROM runs WHERE ended_at IS NULL"
                             " UNION ALL SELECT run, owner, body FROM effects");
@@ -240,8 +201,6 @@ static randombytes_implementation seeded_source = {.random = draw_word, .buf = d
 /* Returns the number of its steps. */
 static int64_t simulate(uint64_t seed, bool is_verbose) {
     struct simulation *s = &(struct simulation){seed, seed, is_verbose, .now_ms = START_MS, START_MS};
-    snprintf(replay_advice, sizeof replay_advice, "seed %llu failed; replay it with: simulation %llu 1\n",
-             (unsigned long long)seed, (unsigned long long)seed);
     dice.random = ~seed;
     s->is_broken = !one_in(s, 3);
     s->retention_ms = one_in(s, 3) ? (1 + random_below(s, 30)) * SECOND_MS : 0;
@@ -259,23 +218,13 @@ static int64_t simulate(uint64_t seed, bool is_verbose) {
     return s->step;
 }
 
-static bool has_met_all(void) {
-    if (situation_missed())
-        fprintf(stderr, "it never happened that %s; make that likelier\n", situation_missed());
-    else if (ledger_unknown_topic())
-        fprintf(stderr, "a query waits for the topic \"%s\", which never came up\n", ledger_unknown_topic());
-    return !situation_missed() && !ledger_unknown_topic();
-}
-
 int main(int argument_count, char **arguments) {
-    bool is_quick = argument_count == 1;
-    uint64_t first = 1, count = QUICK_SEEDS, done = 0;
-    int64_t steps = 0;
+    struct seeds seeds = {1, QUICK_SEEDS, .must_meet_all = argument_count == 1};
     if (argument_count == 3) {
-        first = strtoull(arguments[1], NULL, 10);
-        count = strtoull(arguments[2], NULL, 10);
+        seeds.first = strtoull(arguments[1], NULL, 10);
+        seeds.count = strtoull(arguments[2], NULL, 10);
     }
-    if (!is_quick && (argument_count != 3 || count == 0)) {
+    if ((argument_count != 1 && argument_count != 3) || seeds.count == 0) {
         fprintf(stderr, "usage: simulation [FIRST COUNT]\n");
         return 2;
     }
@@ -283,14 +232,8 @@ int main(int argument_count, char **arguments) {
     if (sodium_init() < 0 || randombytes_set_implementation(&seeded_source) != 0)
         abort();
     tune_sqlite();
-    signal(SIGABRT, on_abort);
     disk_install();
     ledger_open();
-    for (; done < count || (is_quick && situation_missed() && done < QUICK_SEEDS_MAX); done++)
-        steps += simulate(first + done, count == 1);
-    signal(SIGABRT, SIG_DFL);
-    printf("%llu seed%s passed, in %lld steps.\n", (unsigned long long)done, PLURAL(done), (long long)steps);
-    if (count > 1)
-        list_situations();
-    return is_quick && !has_met_all();
+    gather_situations();
+    return !run_seeds(seeds, simulate);
 }

@@ -3,21 +3,48 @@
 
 // clang-format off
 
-#define GAUGES(kind) \
-    "SELECT name, version, detail, value FROM gauges WHERE kind = " #kind " UNION ALL SELECT value ->> 1, value ->> 2," \
-    " value ->> 3, value ->> 4 FROM stat_deltas d, json_each(d.gauges) WHERE value ->> 0 = " #kind
 #define GAUGES_DIFFER(kind, rows) \
-    "SELECT *, sum(value) FROM (" GAUGES(kind) " UNION ALL " rows ") GROUP BY 1, 2, 3 HAVING sum(value) <> 0"
+    "SELECT *, sum(value) FROM (SELECT name, version, detail, value FROM gauged WHERE kind = " #kind " AND value" \
+    " UNION ALL " rows ") GROUP BY 1, 2, 3 HAVING sum(value) <> 0"
 #define MARKED(kind) \
     "SELECT flow, version, substr(rest, 1, instr(rest, char(10)) - 1), -1 FROM (SELECT flow, version," \
     " substr(mark, length(flow) + 4) AS rest FROM marks CROSS JOIN runs ON number = run WHERE mark GLOB '" kind "*')"
 
-/* Each list of figures, by the id of its step. Periods of 30 days are never dropped. */
-#define FIGURES \
-    "(SELECT key, value FROM stat_sheets s, json_each(s.body) WHERE span = 2592000000" \
-    " UNION ALL SELECT f.key, f.value FROM stat_deltas d, json_each(d.sheets) s, json_each(s.value -> 3) f)"
 #define COUNT_IN(text, piece) "(length(" text ") - length(replace(" text ", '" piece "', ''))) / length('" piece "')"
 #define IS_WARNING "event = 'log' AND message GLOB '* should have ended by *'"
+
+#define IS_FRESH "NOT EXISTS (SELECT 1 FROM counted)"
+#define NEW_DELTAS "(SELECT * FROM stat_deltas WHERE NOT EXISTS (SELECT 1 FROM counted WHERE delta = number)) d"
+#define ADD_FIGURES(rows) \
+    "INSERT INTO figures " rows " ON CONFLICT DO UPDATE SET started = started + excluded.started," \
+    " finished = finished + excluded.finished, failed = failed + excluded.failed, cancelled = cancelled + excluded.cancelled"
+#define FIGURES_OF_F "SELECT rtrim(f.key, '_'), f.value ->> 0, f.value ->> 1, f.value ->> 2, f.value ->> 3"
+
+/* `gauged` has the sums of the stored gauges, and `figures` those of the stored figures less what histories have
+ * shown. Each delta and entry is added once, and after a fold or a restart all is added anew. */
+const struct query monitoring_bookkeeping[] = {
+    {"a fold", "stat_sheets gauges restart", "DELETE FROM counted"},
+    {"a delta that has gone", "idle",
+     "DELETE FROM counted WHERE EXISTS (SELECT 1 FROM counted c WHERE delta AND delta NOT IN (SELECT number FROM stat_deltas))"},
+    {"old figures", "idle restart", "DELETE FROM figures WHERE (SELECT " IS_FRESH ")"},
+    {"old gauges", "idle restart", "DELETE FROM gauged WHERE (SELECT " IS_FRESH ")"},
+    {"folded figures, in the periods that are never dropped", "idle restart",
+     ADD_FIGURES(FIGURES_OF_F " FROM stat_sheets s, json_each(s.body) f WHERE span = 2592000000 AND " IS_FRESH)},
+    {"folded gauges", "idle restart", "INSERT INTO gauged SELECT kind, name, version, detail, value FROM gauges WHERE " IS_FRESH},
+    {"new figures", "idle restart",
+     ADD_FIGURES(FIGURES_OF_F " FROM " NEW_DELTAS ", json_each(d.sheets) s, json_each(s.value -> 3) f WHERE true")},
+    {"new gauges", "idle restart",
+     "INSERT INTO gauged SELECT g.value ->> 0, g.value ->> 1, g.value ->> 2, g.value ->> 3, g.value ->> 4 FROM " NEW_DELTAS ","
+     " json_each(d.gauges) g WHERE true ON CONFLICT DO UPDATE SET value = value + excluded.value"},
+    {"new outcomes", "idle restart",
+     ADD_FIGURES("SELECT rtrim(coalesce(id, ''), '_'), 0, -(event IN ('finished', 'run_completed')),"
+     " -(event IN ('failed', 'retrying', 'run_failed')), -(event IN ('cancelled', 'run_cancelled'))"
+     " FROM entries INDEXED BY entries_by_step WHERE step > coalesce((SELECT step FROM counted WHERE delta = 0), 0)"
+     " AND event <> 'started' AND event <> 'waiting'")},
+    {"the deltas that are added", "idle restart", "INSERT INTO counted SELECT number, 0 FROM " NEW_DELTAS},
+    {"the entries that are added", "idle restart", "REPLACE INTO counted VALUES (0, step())"},
+    {0},
+};
 
 const struct query monitoring_invariants[] = {
     {"the gauges count the runs that have not ended", "idle restart",
@@ -26,14 +53,10 @@ const struct query monitoring_invariants[] = {
     {"the gauges count the runs at each step", "idle restart", GAUGES_DIFFER(1, MARKED("p"))},
     {"and those that have failed there", "idle restart", GAUGES_DIFFER(5, MARKED("f"))},
     {"statistics count each outcome that a history has shown, once", "idle restart",
-     "SELECT task, sum(finished), sum(failed), sum(cancelled) FROM (SELECT rtrim(key, '_') AS task,"
-     " value ->> 1 AS finished, value ->> 2 AS failed, value ->> 3 AS cancelled FROM " FIGURES
-     " WHERE key NOT GLOB 'round*'" /* which entries.c leaves out */
-     " UNION ALL SELECT rtrim(coalesce(id, ''), '_'), -(event IN ('finished', 'run_completed')),"
-     " -(event IN ('failed', 'retrying', 'run_failed')), -(event IN ('cancelled', 'run_cancelled')) FROM entries)"
-     " GROUP BY task HAVING sum(finished) OR sum(failed) OR sum(cancelled)"},
+     "SELECT * FROM figures WHERE (finished OR failed OR cancelled)"
+     " AND task NOT GLOB 'round*'" /* which entries.c leaves out */},
     {"and each run that has started", "idle restart",
-     "SELECT total(value ->> 0) FROM " FIGURES " WHERE key = '' HAVING total(value ->> 0) <> (SELECT count(*) FROM seen)"},
+     "SELECT total(started) FROM figures WHERE task = '' HAVING total(started) <> (SELECT count(*) FROM seen)"},
     {"each warning that is set has a timer, and no other has", "idle restart",
      "SELECT run FROM (SELECT run, -1 AS n FROM timers WHERE activation < 0 UNION ALL SELECT run, " COUNT_IN("body", "\"W\":")
      " FROM (SELECT number AS run, body FROM runs UNION ALL SELECT run, body FROM parts)) GROUP BY run HAVING sum(n)"},

@@ -22,10 +22,11 @@ const char *const ledger_schema =
     "CREATE TEMP TABLE entries (step INTEGER, run INTEGER, number INTEGER, at INTEGER, reached INTEGER,"
     " until INTEGER, began INTEGER, began_step INTEGER, deadline INTEGER, earliest_deadline INTEGER,"
     " latest_deadline INTEGER, place, task TEXT, id TEXT, type, event, result, message TEXT, previous,"
-    " previous_message TEXT, payload, asked, variables, PRIMARY KEY (run, number)) WITHOUT ROWID;"
+    " previous_message TEXT, payload, asked, variables, actor, PRIMARY KEY (run, number)) WITHOUT ROWID;"
     "CREATE INDEX temp.entries_by_step ON entries (step, type, event);"
     "CREATE INDEX temp.entries_by_payload ON entries (payload) WHERE payload IS NOT NULL;"
     "CREATE INDEX temp.entries_of_throttles ON entries (began) WHERE type = 'throttle';"
+    "CREATE INDEX temp.entries_of_logs ON entries (message) WHERE event = 'log';"
     /* Tasks that have begun and have no outcome. One whose child has failed counts, as it may go on. */
     "CREATE TEMP TABLE open_tasks (run INTEGER, place, task TEXT, type, event, asked, step INTEGER, written,"
     " PRIMARY KEY (run, place)) WITHOUT ROWID;"
@@ -47,8 +48,15 @@ const char *const ledger_schema =
     "CREATE TEMP TABLE issued (hash TEXT PRIMARY KEY, number INTEGER, step INTEGER, gone INTEGER, due INTEGER);"
     /* The calls that name an audit action, and every audit row that there ever was. Its reason is its call. */
     "CREATE TEMP TABLE audited (call INTEGER PRIMARY KEY, action TEXT);"
-    "CREATE TEMP TABLE trail (number INTEGER PRIMARY KEY, call INTEGER, action TEXT, at INTEGER, run_id TEXT);"
+    "CREATE TEMP TABLE trail (number INTEGER PRIMARY KEY, call INTEGER, action TEXT, at INTEGER, run_id TEXT,"
+    " step INTEGER);"
     "CREATE INDEX temp.trail_by_call ON trail (call);"
+    /* Sums of the stored statistics, and the deltas that are in them: see monitoring.c. */
+    "CREATE TEMP TABLE counted (delta INTEGER PRIMARY KEY, step INTEGER);"
+    "CREATE TEMP TABLE figures (task TEXT PRIMARY KEY, started INTEGER, finished INTEGER, failed INTEGER,"
+    " cancelled INTEGER) WITHOUT ROWID;"
+    "CREATE TEMP TABLE gauged (kind INTEGER, name TEXT, version INTEGER, detail TEXT, value INTEGER,"
+    " PRIMARY KEY (kind, name, version, detail)) WITHOUT ROWID;"
 
     "CREATE TEMP VIEW run_states AS SELECT *, CASE status WHEN 1 THEN 'running' WHEN 2 THEN 'waiting'"
     " WHEN 3 THEN 'paused' WHEN 4 THEN 'completed' WHEN 5 THEN 'failed' ELSE 'cancelled' END AS state FROM seen;"
@@ -108,7 +116,7 @@ static const struct query bookkeeping[] = {
      "INSERT INTO logged SELECT number, name, parm1, parm2, at FROM events"
      " WHERE number > (SELECT coalesce(max(number), 0) FROM logged)"},
     {"new audit rows", NULL,
-     "INSERT INTO trail SELECT number, reason, action, at, run_id FROM audit"
+     "INSERT INTO trail SELECT number, reason, action, at, run_id, step() FROM audit"
      " WHERE number > (SELECT coalesce(max(number), 0) FROM trail)"},
     {"new tokens", NULL, "INSERT OR IGNORE INTO issued SELECT hash, number, step(), 0, nullif(due, 0) FROM tokens"},
     {"revoked tokens", NULL,
@@ -124,9 +132,15 @@ static const struct query bookkeeping[] = {
 
 // clang-format on
 
+static void keep(struct simulation *s, const struct query *book) {
+    if (ledger_is_due(s, book))
+        ledger_query(s, book->sql);
+}
+
 void remember(struct simulation *s) {
     for (size_t i = 0; i < COUNT_OF(bookkeeping); i++)
-        if (ledger_is_due(s, &bookkeeping[i]))
-            ledger_query(s, bookkeeping[i].sql);
+        keep(s, &bookkeeping[i]);
     read_new_entries(s);
+    for (const struct query *each = monitoring_bookkeeping; each->name; each++)
+        keep(s, each);
 }

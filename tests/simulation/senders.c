@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 #include "base/value.h"
+#include "engine/checking.h"
+#include "engine/operations.h"
 #include "server/routes.h"
 
 struct sender {
@@ -65,14 +67,36 @@ void send_order(struct simulation *s, struct order order) {
                  order.arguments, text_equal(order.kind, "deploy") ? NULL : order.document, order.lease,
                  call->token_hash, route->roles >> s->token_role & 1 ? "1" : "0",
                  call->token_hash ? s->token_flows : NULL, call->token_hash ? s->token_queues : NULL);
-    if (order.operation->audit) {
+    enum audit_action audit =
+        order.operation == &submit_approval_page_operation ? AUDIT_DECIDE : order.operation->audit;
+    if (audit) {
         call->reason = sender->number;
         ledger_query(s, "INSERT INTO audited VALUES (?, ?)", sender->number,
-                     audit_action_choices[order.operation->audit - 1].name);
+                     audit_action_choices[audit - 1].name);
     }
     narrate(s, "call %s: %s %s %s%s", sender->number, order.kind, order.arguments, call->document,
             call->token_hash ? " with a token" : "");
     engine_submit(s->engine, call);
+}
+
+static void on_checked(struct call *call) {
+    struct simulation *s = call->owner;
+    if ((call->status != 503 || s->is_calm) && !text_starts_with(buffer_text(&call->reply), "{\"damage\":[]"))
+        violation(s, "a check of the store says %s", buffer_text(&call->reply));
+    call_free(call);
+}
+
+/* As `tarry check` does. It must find nothing, whatever a storm has left and even if it cannot read. */
+void check_store(struct simulation *s) {
+    for (const struct choice *kind = check_kinds; kind->name; kind++) {
+        struct call *call = allocated(call_new());
+        json_t *arguments = value_new_object(&call->arena);
+        value_put_text(arguments, "kind", kind->name);
+        call_prepare(call, &check_operation, arguments);
+        call->answered = on_checked;
+        call->owner = s;
+        engine_submit(s->engine, call);
+    }
 }
 
 void hang_up(struct simulation *s) {

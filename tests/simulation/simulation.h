@@ -81,7 +81,16 @@ int64_t biased(const struct simulation *s, size_t entry, int64_t weight);
 void narrate(struct simulation *s, const char *format, ...) PRINTF_LIKE(2);
 _Noreturn void violation(struct simulation *s, const char *format, ...) PRINTF_LIKE(2);
 void open_engine(struct simulation *s);
+bool try_to_open_engine(struct simulation *s, struct error *error);
 void look(struct simulation *s); /* ends a step: updates the ledger, and checks */
+
+/* seeds.c. `simulate` returns the number of its steps. */
+struct seeds {
+    uint64_t first, count;
+    bool must_meet_all; /* situations, for which it goes on beyond `count` */
+};
+bool run_seeds(struct seeds seeds, int64_t (*simulate)(uint64_t seed, bool is_verbose));
+void *shared_memory(size_t bytes); /* zeros, which outlast a seed that fails */
 
 /* flows.c */
 #define SIGNAL_NAMES "s", "s", "t"
@@ -120,7 +129,7 @@ void call_for(struct simulation *s, const char *kind, const struct operation *op
 const char *some_run(struct simulation *s, const char *statuses);
 const char *some_row(struct simulation *s, const char *query); /* which orders by a hash of its parameter */
 typedef void action(struct simulation *s);
-action hang_up;
+action hang_up, check_store;
 
 /* calls.c and operators.c. Those without more arguments choose their own. */
 action start_any, call_webhook, signal_any, signal_twice, answer_any_wait, send_any_event, take_any_work,
@@ -150,7 +159,8 @@ void set_clock(struct simulation *s, int64_t now_ms);
 
 /* faults.c */
 struct store *faulty_store(struct store *real, struct faults *faults);
-action break_store, break_disk, restart, crash, crash_while_writing;
+action break_store, break_disk, break_reads, restart, crash, crash_while_writing;
+void mend_faults(struct simulation *s);
 
 /* ledger.c. A *topic* is a word for something that has come up in a step: a table or `now` that has changed,
  * the type or event of a history entry, the kind of an answer, or what was passed to ledger_note. */
@@ -166,6 +176,7 @@ void ledger_note(const char *topic);
 bool ledger_is_due(struct simulation *s, const struct query *query);
 void ledger_end_step(void);
 void ledger_forget_cache(void);
+void forget_engine_cache(void);         /* so that it has to read */
 const char *ledger_unknown_topic(void); /* one that a query names and that has never come up, or NULL */
 struct buffer ledger_image(struct simulation *s); /* all pages of the store, as committed */
 /* `sql` must be a constant, and its parameters texts. Gives the first row, with a space between its columns,
@@ -185,7 +196,8 @@ void remember(struct simulation *s);
 void read_new_entries(struct simulation *s);
 
 /* monitoring.c */
-extern const struct query monitoring_invariants[]; /* ended by one without a name */
+extern const struct query monitoring_invariants[];  /* ended by one without a name */
+extern const struct query monitoring_bookkeeping[]; /* likewise */
 
 /* invariants.c */
 #define IS_TASK                                                                                              \
@@ -200,6 +212,7 @@ extern const struct query monitoring_invariants[]; /* ended by one without a nam
 void check_invariants(struct simulation *s);
 
 /* situations.c */
+void gather_situations(void); /* once, for all seeds */
 void look_for_situations(struct simulation *s);
 const char *situation_missed(void); /* NULL once all have been met */
 void list_situations(void);

@@ -7,7 +7,7 @@
 
 #include <stdio.h>
 
-enum { SEEDS_COUNTED_MAX = 20 }; /* looking takes time */
+enum { SEEDS_COUNTED_MAX = 20, SEEDS_LOOKED_AT_MAX = 2000 }; /* looking takes time */
 
 // clang-format off
 
@@ -22,6 +22,9 @@ static const struct query situations[] = {
     {"a power cut dropped writes", "writes_dropped", "SELECT 1"},
     {"a power cut tore writes", "writes_torn", "SELECT 1"},
     {"a commit that had failed was there after a crash", "late_commit", "SELECT 1"},
+    {"a write could not read", "read_failed", ANSWER("instr(reply, 'cannot be written (disk I/O error')")},
+    {"a turn that only reads could not", "read_failed", ANSWER("instr(reply, 'cannot be read (disk I/O error')")},
+    {"an engine could not read while it opened", "not_opened", "SELECT 1"},
     {"there was a checkpoint", "checkpoint", "SELECT 1"},
     {"the clock went back past a timer that had fired", "finished", ENTRY("type = 'sleep' AND at < deadline")},
     {"a start was answered 503", "start", ANSWER("kind = 'start' AND status = 503")},
@@ -164,13 +167,14 @@ static struct {
     struct arena arena;
     struct situation *items;
     size_t count;
+    uint64_t last_seed, seed_count;
 } all;
 
 static void add(const char *name, const char *topics, const char *sql, const char *parameter) {
     *ARENA_PUSH(&all.arena, all.items, all.count) = (struct situation){{name, topics, sql}, parameter};
 }
 
-static void gather(void) {
+void gather_situations(void) {
     struct arena *arena = &all.arena;
     for (size_t i = 0; i < COUNT_OF(situations); i++)
         add(situations[i].name, situations[i].topics, situations[i].sql, NULL);
@@ -187,11 +191,15 @@ static void gather(void) {
     for (size_t i = 0; i < route_count; i++)
         add(arena_format(arena, "%s %s succeeded", routes[i].method, routes[i].path), "answer",
             ANSWER("route = ? AND status < 300"), arena_format(arena, "%zu", i));
+    all.items =
+        memcpy(shared_memory(all.count * sizeof *all.items), all.items, all.count * sizeof *all.items);
 }
 
 void look_for_situations(struct simulation *s) {
-    if (all.count == 0)
-        gather();
+    all.seed_count += all.last_seed != s->seed;
+    all.last_seed = s->seed;
+    if (all.seed_count > SEEDS_LOOKED_AT_MAX)
+        return;
     for (struct situation *each = all.items; each < all.items + all.count; each++) {
         if (each->seed_count < SEEDS_COUNTED_MAX && (!each->seed_count || each->last_seed != s->seed) &&
             ledger_is_due(s, &each->query) && ledger_query(s, each->query.sql, each->parameter)) {
@@ -209,7 +217,8 @@ const char *situation_missed(void) {
 }
 
 void list_situations(void) {
-    printf("Of %zu situations, these were met by fewer than %d seeds:\n", all.count, SEEDS_COUNTED_MAX);
+    printf("Of %zu situations, these were met by fewer than %d of the first %d seeds:\n", all.count,
+           SEEDS_COUNTED_MAX, SEEDS_LOOKED_AT_MAX);
     for (size_t i = 0; i < all.count; i++)
         if (all.items[i].seed_count < SEEDS_COUNTED_MAX)
             printf("%4llu  %s\n", (unsigned long long)all.items[i].seed_count, all.items[i].query.name);

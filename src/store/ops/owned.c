@@ -28,9 +28,12 @@
 #define RENAME(table) "UPDATE " table " SET task = :task WHERE " OF_TASK ";"
 #define MOVE(table) "UPDATE " table " SET deadline = :deadline_ms WHERE " OF_TASK ";"
 
-/* A wait that was overdue and gets more time is suspended, so that it looks back at what it has missed. */
+/* A wait that was overdue and gets more time is suspended, so that it looks back at what it has missed. If the
+ * clock has gone back since, only a signal that came too late shows that it was. */
 #define MOVE_WAIT(table) \
-    "UPDATE " table " SET due = :deadline_ms, mode = CASE WHEN mode < 2 AND due <= :now AND :deadline_ms > :now" \
+    "UPDATE " table " SET due = :deadline_ms, mode = CASE WHEN mode < 2 AND :deadline_ms > :now" \
+    " AND :deadline_ms > due AND (due <= :now OR EXISTS (SELECT 1 FROM signals s WHERE s.name = waits.name" \
+    "  AND s.status = 1 AND waits.key IN ('', s.key) AND s.at >= waits.due))" \
     " THEN mode + 2 ELSE mode END WHERE " OF_TASK " AND NOT " IS_OWED ";"
 
 #define NAMED(table, strip, erase, rename, move) table,
