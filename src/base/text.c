@@ -148,7 +148,8 @@ size_t utf8_valid_prefix(const char *bytes, size_t length) {
     size_t valid = 0;
     for (uint64_t eight; length - valid >= sizeof eight; valid += sizeof eight) {
         memcpy(&eight, bytes + valid, sizeof eight);
-        if (eight & UINT64_C(0x8080808080808080))
+        /* Taking 1 from each byte sets the top bit of a NUL. */
+        if ((eight | (eight - UINT64_C(0x0101010101010101))) & UINT64_C(0x8080808080808080))
             break;
     }
     for (size_t step; valid < length && (step = sequence_length(bytes + valid, length - valid)) > 0;)

@@ -59,7 +59,13 @@ TEST(malformed_utf8_ends_the_valid_prefix) {
     };
     EACH_ROW(rows)
         assert_int_equal(utf8_valid_prefix(*row, strlen(*row)), 1);
-    assert_int_equal(utf8_valid_prefix("a\0b", 3), 1);
+    for (size_t at = 0; at < 20; at++) {
+        for (int byte = 0; byte < 0x100; byte++) {
+            char line[] = "abcdefghijklmnopqrst";
+            line[at] = (char)byte;
+            assert_int_equal(utf8_valid_prefix(line, 20), byte > 0 && byte < 0x80 ? 20 : at);
+        }
+    }
     assert_int_equal(utf8_valid_prefix("a€", 3), 1);
     assert_string_equal(utf8_repair(scratch, "\xffä\0z\xc3", 6), "\ufffdä\ufffdz\ufffd");
 }
