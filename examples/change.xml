@@ -1,4 +1,9 @@
-<!-- A change request that two groups must approve. docs/records.md shows how to run it. -->
+<!-- A change request that two groups must approve. The first command, from Debian's python3-aiosmtpd, prints the mails.
+
+       /usr/bin/python3 -u -m aiosmtpd -n -l 127.0.0.1:8025 &
+       TARRY_SMTP=smtp://127.0.0.1:8025 TARRY_MAIL_FROM=tarry@example.org tarry serve examples/change.xml
+       tarry record change C-1 title='New router' owner=olga@example.org state=new      (in a second terminal)
+-->
 <definitions>
   <event name="change.moved" description="A change is new, or has a new state"/>
 

@@ -1,4 +1,9 @@
-<!-- A purchase, with more approvers the more it costs. docs/approvals.md shows how to run it. -->
+<!-- A purchase, with more approvers the more it costs.
+
+       tarry run examples/purchase.xml item=Laptop amount=2400 requester=rita@example.org
+       tarry approvals                              (in a second terminal)
+       tarry approve REQUEST cost_centre=4100
+-->
 <definitions>
   <calendar name="purchasing" timezone="Europe/Berlin" days="mon-fri" hours="08:00-17:00"/>
 

@@ -1,5 +1,12 @@
 <!-- Orders a parcel label from a carrier's SOAP service, and mails the PDF to the warehouse.
-     docs/calls.md shows how to run it against mock.py. -->
+     The second command, from Debian's python3-aiosmtpd, prints the mail.
+
+       examples/label/mock.py &
+       /usr/bin/python3 -u -m aiosmtpd -n -l 127.0.0.1:8025 &
+       export TARRY_SETTING_CARRIER=http://127.0.0.1:7422 TARRY_SECRET_CARRIER='open&sesame'
+       export TARRY_SMTP=smtp://127.0.0.1:8025 TARRY_MAIL_FROM=shop@example.org
+       tarry run examples/label/label.xml order=A-1 name='Müller & Söhne' postcode=10115
+-->
 <definitions>
   <credential name="carrier" type="body" secret="CARRIER" url="{{setting('CARRIER')}}"/>
 

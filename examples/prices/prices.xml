@@ -1,4 +1,10 @@
-<!-- Each night, takes a supplier's price list into the shop. docs/data.md shows how to run it against mock.py. -->
+<!-- Each night, takes a supplier's price list into the shop. To run it at once:
+
+       examples/prices/mock.py &
+       export TARRY_SETTING_SUPPLIER=http://127.0.0.1:7422/supplier TARRY_SETTING_SHOP=http://127.0.0.1:7422/shop
+       tarry run examples/prices/prices.xml
+       curl 127.0.0.1:7422/shop/prices
+-->
 <flow name="prices" description="Imports the supplier's prices">
   <!-- While an import is under way, or has failed and is not yet retried or cancelled, no other begins. -->
   <trigger type="schedule">

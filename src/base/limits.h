@@ -1,4 +1,4 @@
-/* The limits that users can meet. docs/flows.md lists them. */
+/* The limits that users can meet. docs/flows.md lists them, but for those on the page of one feature. */
 #pragma once
 
 #include <stddef.h>

@@ -1,4 +1,4 @@
-"""Each limit of docs/flows.md, just under and far over. The engine's memory and processor time are capped."""
+"""Each limit of the manual, just under and far over. The engine's memory and processor time are capped."""
 
 import json
 import resource
