@@ -1,7 +1,6 @@
 """Every file in examples/ is free of warnings and runs to its end, and so does the README's flow."""
 
 import os
-import re
 import shutil
 import signal
 import subprocess
@@ -99,14 +98,6 @@ class Examples(Case):
             [(row["by"], row["action"]) for row in engine.items("/v1/audit", run="o")],
             [("ops", action) for action in ("decide", "set", "decide", "cancel", "erase")],
         )
-
-    def test_the_readme(self):
-        source = re.search(r"(?s)```xml\n(.*?)```", (ROOT / "README.md").read_text())[1]
-        running = self.spawn("run", self.write("invoice.xml", source), "invoice=2041")
-        running.expect("waiting")
-        self.tarry("signal", "paid", "--key", "2041", "--payload", '{"amount": 250}')
-        self.assertIn("Received 250", running.wait().err)
-        self.assertNotIn("warning", running.err)
 
 
 class Shop(Case):

@@ -66,13 +66,6 @@ class Scenarios(ScenarioCase):
                 self.assertTrue(path.with_suffix(".test.xml").exists(), path)
         self.assertEqual(list(self.folder.iterdir()), [])
 
-    def test_the_manual(self):
-        def snippet(page):
-            return re.search(r"(?s)```xml\n(.*?)```", (ROOT / page).read_text())[1]
-
-        self.write("invoice.xml", snippet("README.md"))
-        self.tarry("test", self.write("invoice.test.xml", snippet("docs/testing.md")))
-
     def test_other_commands_skip_scenarios_in_a_folder(self):
         self.play(flow(NAP), START)
         self.assertIn("in 1 file.", self.tarry("validate", ".").out)

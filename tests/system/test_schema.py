@@ -1,9 +1,9 @@
 """`tarry schema`, judged by xmllint."""
 
-import re
 import subprocess
 
 from harness import ROOT, Case
+from manual import PAGES
 
 TICKET = '<activity type="ticket"><param name="team"/><script>function onExecute() {}</script></activity>'
 
@@ -26,11 +26,9 @@ class Schema(Case):
         self.check(*(ROOT / "examples").rglob("*.xml"))
 
     def test_the_snippets_of_the_docs_fit(self):
-        names = "calendars", "events", "records", "mail"
-        pages = "".join((ROOT / f"docs/{name}.md").read_text() for name in names)
-        snippets = re.findall(r"(?s)```xml\n(.*?)```", pages)
-        files = [self.write(f"{n}.xml", snippet) for n, snippet in enumerate(snippets)]
-        self.make_schema(*(file for file, snippet in zip(files, snippets) if "<activity" in snippet))
+        sources = {page.path.stem: page.definitions() for page in PAGES.values()}
+        files = [self.write(f"{name}.xml", source) for name, source in sources.items() if source]
+        self.make_schema("events.xml")
         self.check(*files)
 
     def test_aliases_and_placeholders_fit(self):
