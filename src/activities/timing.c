@@ -2,7 +2,7 @@
 
 #include "model/calendar.h"
 
-struct workspan timing_span(const struct activation *task, size_t param) {
+static struct workspan span_of(const struct activation *task, size_t param) {
     struct workspan span = {.rest_ms = task_integer(task, param)}; /* as format 1 has stored it */
     struct error error;
     if (task_text(task, param) && !workspan_parse(task_text(task, param), &span, &error))
@@ -33,7 +33,7 @@ bool timing_set_timer(struct activation *task, int64_t from_ms, struct workspan 
 int64_t timing_end_ms(const struct activation *task, size_t param, size_t calendar) {
     int64_t time_ms = task_now_ms(task);
     struct error error;
-    return add_span(task, &time_ms, timing_span(task, param), calendar, &error) ? time_ms : TIME_NEVER;
+    return add_span(task, &time_ms, span_of(task, param), calendar, &error) ? time_ms : TIME_NEVER;
 }
 
 bool timing_knows_calendar(struct activation *task, size_t calendar) {
@@ -45,7 +45,7 @@ bool timing_knows_calendar(struct activation *task, size_t calendar) {
 
 bool park_with_timeout(struct activation *task, size_t param, size_t calendar) {
     return task_park(task) && (!task_value(task, param) ||
-                               timing_set_timer(task, task_now_ms(task), timing_span(task, param), calendar));
+                               timing_set_timer(task, task_now_ms(task), span_of(task, param), calendar));
 }
 
 void finish_by_timeout(struct activation *task) {

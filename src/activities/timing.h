@@ -10,12 +10,11 @@
     { "calendar", PARAM_NAME, "With a calendar, days are working days and hours are working time." }
 
 /* `param` and `calendar` are parameters of the task. The former is set, and keeps its text. */
-struct workspan timing_span(const struct activation *task, size_t param);
 
 /* Sets the task's timer to that long after `from_ms`. False if it has failed the task. */
 bool timing_set_timer(struct activation *task, int64_t from_ms, struct workspan span, size_t calendar);
 
-/* When that span from now is over, or TIME_NEVER. */
+/* When the span in `param` is over from now, or TIME_NEVER. */
 int64_t timing_end_ms(const struct activation *task, size_t param, size_t calendar);
 
 /* False if it has failed the task. */

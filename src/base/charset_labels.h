@@ -1,4 +1,5 @@
-/* What the labels of character sets mean to browsers (the WHATWG Encoding Standard), in iconv's terms. */
+/* What the labels of character sets mean to browsers (the WHATWG Encoding Standard), in iconv's terms. Its
+ * tables differ from a browser's in a few hundred rare characters of Big5 and EUC-JP. */
 #pragma once
 
 #include <stdbool.h>

@@ -9,7 +9,7 @@
 
 #define CYCLE_ADVICE "write it like R3/PT10M, R/2030-01-01T06:00:00Z/P1D or 0 30 6 * * MON-FRI"
 
-enum { CYCLE_MAX_BYTES = 200 };
+enum { CYCLE_MAX_BYTES = 200, CRON_TEXT_BYTES = 256 };
 
 struct cycle {
     int64_t count, first_ms, end_ms;
@@ -67,8 +67,9 @@ static struct timer_due next_in(const struct cycle *cycle, int64_t armed_ms, int
     return (struct timer_due){time_in(cycle, armed_ms, index), index};
 }
 
-/* Quartz and Spring begin with seconds, may end with a year, and have ? for any day. */
-bool timer_cron(const char *text, char out[CRON_TEXT_BYTES], struct error *error) {
+/* Leaves the five usual fields in `out`. Quartz and Spring begin with seconds, may end with a year, and have
+ * ? for any day. */
+static bool cron_fields(const char *text, char out[CRON_TEXT_BYTES], struct error *error) {
     char copy[CYCLE_MAX_BYTES], *fields[8], *place = NULL;
     size_t count = 0;
     snprintf(copy, sizeof copy, "%s", text);
@@ -91,7 +92,7 @@ bool timer_cron(const char *text, char out[CRON_TEXT_BYTES], struct error *error
 static bool next_by_cron(const char *text, int64_t now_ms, int64_t *time_ms, struct error *error) {
     char fields[CRON_TEXT_BYTES];
     struct cron cron;
-    if (!timer_cron(text, fields, error) || !cron_parse(fields, &cron, error))
+    if (!cron_fields(text, fields, error) || !cron_parse(fields, &cron, error))
         return false;
     *time_ms = cron_next(&cron, zone_load(NULL, "UTC", error), now_ms);
     return true;

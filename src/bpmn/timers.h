@@ -17,7 +17,3 @@ struct timer_due {
  * without seconds. The times that it has missed by `now_ms` count as one. */
 bool timer_next(enum timer_form form, const char *text, int64_t armed_ms, int64_t last, int64_t now_ms,
                 struct timer_due *due, struct error *error);
-
-/* The five fields of a cycle that is a cron expression, in `out`. False if it is none. */
-enum { CRON_TEXT_BYTES = 256 };
-bool timer_cron(const char *text, char out[CRON_TEXT_BYTES], struct error *error);

@@ -282,7 +282,6 @@ struct activation *activation_find(struct run *run, struct address address);
 
 /* variables.c */
 struct frame *frame_new(struct run *run, struct frame *outer);
-void variable_count(struct run *run, const struct variable *variable, int sign); /* towards the limits */
 void frame_drop(struct run *run, struct frame *frame);
 void frame_pin(struct run *run, struct frame *frame, struct variable variable); /* whatever the limits */
 struct variable *frame_find(const struct frame *frame, const char *name);       /* as it sees it, or NULL */

@@ -12,7 +12,8 @@ struct frame *frame_new(struct run *run, struct frame *outer) {
     return frame;
 }
 
-void variable_count(struct run *run, const struct variable *variable, int sign) {
+/* Towards the limits */
+static void variable_count(struct run *run, const struct variable *variable, int sign) {
     if (!variable)
         return;
     run->variable_bytes += sign * (int64_t)variable->bytes;

@@ -1,4 +1,4 @@
-/* The table of functions, and those for texts, lists and numbers. */
+/* The table of functions, and the small ones that have no file of their subject. */
 #include "expr/calls.h"
 
 #include "base/emit.h"

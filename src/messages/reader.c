@@ -34,7 +34,8 @@ struct reader reader_of(struct arena *arena, const char *languages, const char *
                            zone ? zone_load(arena, zone, &(struct error){0}) : NULL};
 }
 
-const char *reader_word(struct arena *arena, struct reader reader, const char *word) {
+/* One of the engine's words, such as not_required. */
+static const char *reader_word(struct arena *arena, struct reader reader, const char *word) {
     const struct message_rows *rows = message_rows();
     for (size_t i = 0; i < rows->word_count; i++) {
         if (!text_equal(rows->words[i].english->text, word))

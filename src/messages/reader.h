@@ -22,9 +22,6 @@ const char *reader_text(struct arena *arena, struct reader reader, const char *e
 const char *reader_failure(struct arena *arena, struct reader reader, const char *english, const char *code);
 enum author author_of_failure(const char *code);
 
-/* One of the engine's words, such as not_required. */
-const char *reader_word(struct arena *arena, struct reader reader, const char *word);
-
 /* Such as `2027-01-31 09:00 CET`, or `31.01.2027, 09:00 MEZ`. */
 const char *reader_time(struct arena *arena, struct reader reader, int64_t time_ms);
 

@@ -65,8 +65,8 @@ struct step_kind {
         __VA_ARGS__, NULL                                                                                    \
     }
 
-/* The parts that several kinds of step have. A catch takes its step's place, but a `catch_inside` is a thread
- * of the step. */
+/* The parts that several kinds of step have. A catch takes its step's place, but `catch_inside_element` is a
+ * thread of the step. */
 extern const struct element_spec catch_element, catch_inside_element, undo_element;
 
 bool element_holds_steps(const struct element_spec *spec);

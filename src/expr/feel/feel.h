@@ -11,7 +11,6 @@
 extern const struct function feel_compare, feel_calculate, feel_path, feel_matches, feel_instance_of,
     feel_is_true, feel_count_between;
 bool feel_is_context(const json_t *value);
-const char *feel_type_of(const json_t *value); /* as `instance of` names it */
 bool feel_are_equal(json_t *a, json_t *b, struct evaluation *evaluation);
 bool feel_order(struct invocation *call, const json_t *a, const json_t *b, int *order);
 

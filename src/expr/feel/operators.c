@@ -3,7 +3,8 @@
 
 #include "base/text.h"
 
-const char *feel_type_of(const json_t *value) {
+/* As `instance of` names it */
+static const char *feel_type_of(const json_t *value) {
     struct temporal t;
     if (temporal_of(value, &t))
         return TEMPORAL_NAMES[t.kind];
