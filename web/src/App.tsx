@@ -44,9 +44,11 @@ import { StatsPage } from "./pages/StatsPage";
 import { Tokens } from "./pages/Tokens";
 import { language, t, term } from "./text/language";
 import { IconButton } from "./ui/controls";
+import { openFormCount } from "./ui/Dialog";
 import { DialogHost } from "./ui/dialogHost";
 import { Outdated } from "./ui/Outdated";
 import { Preferences, theme } from "./ui/Preferences";
+import { SignedOut } from "./ui/SignedOut";
 import { Empty, Loaded } from "./ui/states";
 import { Toasts } from "./ui/Toasts";
 
@@ -164,8 +166,9 @@ function Session() {
 export function App() {
   const [bearer, wasRefused] = [useStore(token), useStore(isTokenRefused)];
   const isReturning = useStore(isSigningIn);
-  // A page with changes outlasts its session, and goes on with the next one.
-  const hasChanges = useStore(leavingQuestion) !== null;
+  // A page with changes or an open form outlasts its session, and goes on with the next one.
+  const hasForm = useStore(openFormCount) > 0;
+  const hasChanges = useStore(leavingQuestion) !== null || hasForm;
   const [session, setSession] = useState({ bearer, key: 0 });
   if (bearer !== session.bearer) setSession({ bearer, key: session.key + (hasChanges ? 0 : 1) });
   const [lang, look] = [useStore(language), useStore(theme)];
@@ -180,14 +183,7 @@ export function App() {
       ) : (
         <SignIn wasRefused={wasRefused} />
       )}
-      {wasRefused && hasChanges && (
-        <p className="offline" role="alert">
-          {t("You are no longer signed in. Your changes stay here.")}
-          <a href="./" target="_blank">
-            {t("Sign in again in a new tab")}
-          </a>
-        </p>
-      )}
+      {wasRefused && hasChanges && !hasForm && <SignedOut className="offline" />}
       {!wasRefused && <Outdated />}
       <Toasts />
     </>

@@ -52,6 +52,44 @@ export const sessionStories = {
     assert.equal((await engine.api("/v1/audit?action=revoke_token&order=desc")).items[0].reason, "has left");
   },
 
+  async "keeps what is typed in a dialog until its author has signed in again"(page, engine) {
+    const { id, token } = await engine.api("/v1/tokens", { name: "olga", role: "operator" });
+    await page.open(`token=${token}`);
+    await page.getByRole("link", { name: "Signals" }).click();
+    await page.button("Send a signal").click();
+    const dialog = page.getByRole("dialog");
+    await dialog.getByLabel("Name").fill("outlasting");
+    await dialog.getByLabel("Payload").fill("much typing");
+    await engine.api(`/v1/tokens/${id}`, undefined, "DELETE");
+    await page.button("Send").click();
+    const link = dialog.getByRole("link", { name: "Sign in again in a new tab" });
+    const [other] = await Promise.all([page.context().waitForEvent("page"), link.click()]);
+    await other.getByLabel("Token").fill(engine.token);
+    await other.keyboard.press("Enter");
+    await link.waitFor({ state: "detached" });
+    await page.button("Send").click();
+    await dialog.waitFor({ state: "detached" });
+    assert.equal((await engine.api("/v1/signals?name=outlasting")).items[0].payload, "much typing");
+  },
+
+  async "signs in although the storage is full, and leaves no comment to the next person"(page, engine) {
+    await engine.api(
+      "/v1/definitions",
+      `<flow name="unsaid"><task type="approval" id="ask">
+         <config><approvers>una</approvers></config><on result="rejected"/></task></flow>`,
+    );
+    const run = await engine.api("/v1/runs", { flow: "unsaid" });
+    await page.open(`/approvals?run=${run.id}`);
+    await page.field("Comment").fill("private");
+    await page.button("Sign out").click();
+    await page.field("Token").fill(engine.token);
+    await page.evaluate(`for (let size = 1 << 23, key = 0; size; )
+      try { localStorage.setItem(key++, "x".repeat(size)); } catch { size >>= 1; }`);
+    await page.keyboard.press("Enter");
+    assert.equal(await page.field("Comment").inputValue(), "");
+    await engine.api(`/v1/runs/${run.id}/cancel`, {});
+  },
+
   async "shows a lost connection, and recovers"(page) {
     await page.sees("What needs your attention");
     await page.context().setOffline(true);

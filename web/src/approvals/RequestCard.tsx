@@ -1,6 +1,6 @@
 import { Check, Forward, X } from "lucide-react";
 import { useLayoutEffect, useRef, useState, useSyncExternalStore } from "react";
-import { messageOf, refreshAll, request, url } from "../lib/api";
+import { messageOf, refreshAll, request, token, url } from "../lib/api";
 import { parseJson } from "../lib/json";
 import { usePermissions } from "../lib/session";
 import { formatTime, now } from "../lib/time";
@@ -22,8 +22,9 @@ interface Draft {
   variables?: string; // for a task without a form
 }
 
-/** By request, so that what is typed outlasts a look at another page. */
+/** By request, so that what is typed outlasts a look at another page. It is not for whoever signs in next. */
 const drafts = new Map<string, Draft>();
+token.subscribe(() => token.get() || drafts.clear());
 
 interface Props {
   approval: Held;

@@ -1,7 +1,7 @@
 /** Changes that are not deployed, which this browser keeps. Each has an entry of its own, so tabs do not clash. */
 import { useEffect, useRef, useState } from "react";
 import { url, withQuery } from "../lib/api";
-import { createStore, useStore } from "../lib/store";
+import { createStore, useStore, withStorage } from "../lib/store";
 import type { Work } from "../releases/review";
 import type { FileForm } from "../xml/file";
 
@@ -23,15 +23,6 @@ const PREFIX = `tarry.draft${location.pathname}#`;
 const revision = createStore(0);
 const noteChange = () => revision.set(revision.get() + 1);
 addEventListener("storage", noteChange);
-
-/** Undefined if the storage is blocked or full. */
-function withStorage<T>(action: (storage: Storage) => T): T | undefined {
-  try {
-    return action(localStorage);
-  } catch {
-    return undefined;
-  }
-}
 
 export const findDraft = (id: string | undefined) =>
   withStorage(

@@ -22,17 +22,21 @@ export function createStore<T>(value: T): Store<T> {
   };
 }
 
-/** A store that this browser remembers, and shares between its tabs. */
+/** Undefined if the storage is blocked or full. */
+export function withStorage<T>(action: (storage: Storage) => T): T | undefined {
+  try {
+    return action(localStorage);
+  } catch {
+    return undefined;
+  }
+}
+
+/** A store that this browser remembers, and shares between its tabs. Failing that, it lasts as long as the page. */
 export function createSetting(name: string, fallback: string): Store<string> {
   const key = `tarry.${name}`;
-  const store = createStore(fallback);
-  try {
-    store.set(localStorage.getItem(key) ?? fallback);
-    store.subscribe(() => localStorage.setItem(key, store.get()));
-    addEventListener("storage", (event) => event.key === key && store.set(event.newValue ?? fallback));
-  } catch {
-    // Storage is blocked, so the setting lasts as long as the page.
-  }
+  const store = createStore(withStorage((storage) => storage.getItem(key)) ?? fallback);
+  store.subscribe(() => withStorage((storage) => storage.setItem(key, store.get())));
+  addEventListener("storage", (event) => event.key === key && store.set(event.newValue ?? fallback));
   return store;
 }
 

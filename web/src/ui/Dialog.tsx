@@ -1,8 +1,10 @@
 import { type ChangeEvent, type FormEvent, type ReactNode, useEffect, useRef, useState } from "react";
-import { messageOf, refreshAll } from "../lib/api";
+import { isTokenRefused, messageOf, refreshAll } from "../lib/api";
 import { isObject, type JsonObject, parseJson } from "../lib/json";
+import { createStore, useStore } from "../lib/store";
 import { t } from "../text/language";
 import { Button } from "./controls";
+import { SignedOut } from "./SignedOut";
 import { toast } from "./Toasts";
 
 interface Props {
@@ -37,12 +39,19 @@ export function Dialog({ title, onClose, children }: Props) {
 /** Reads a form's field by its name. */
 export type Fields = (name: string) => string;
 
-/** Stays open with the reason if `onSubmit` throws, so nothing typed is lost. */
+export const openFormCount = createStore(0);
+
+/** Stays open if `onSubmit` throws or the session ends, so nothing typed is lost. */
 export function FormDialog(
   props: Props & { action: string; isDangerous?: boolean; onSubmit: (fields: Fields) => Promise<unknown> },
 ) {
   const [error, setError] = useState("");
   const [isBusy, setBusy] = useState(false);
+  const isSignedOut = useStore(isTokenRefused);
+  useEffect(() => {
+    openFormCount.set(openFormCount.get() + 1);
+    return () => openFormCount.set(openFormCount.get() - 1);
+  }, []);
   async function submit(event: FormEvent<HTMLFormElement>) {
     event.preventDefault();
     if (isBusy) return;
@@ -70,6 +79,7 @@ export function FormDialog(
             {error}
           </p>
         )}
+        {isSignedOut && <SignedOut className="notice warning" />}
         <footer>
           <Button onClick={props.onClose}>{t("Close")}</Button>
           <Button type="submit" tone={props.isDangerous ? "danger" : "primary"} isBusy={isBusy}>
