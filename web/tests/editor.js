@@ -150,6 +150,12 @@ export const editorStories = {
     await page.sees("Deferred:");
     await fill(page, "Duration", "3");
     assert.equal(await xmlOf(page), source(3));
+    await page.button("Graph").click();
+    await page.step("z").click();
+    await page.field("Unit").selectOption("milliseconds");
+    await page.sees("In process:");
+    await fill(page, "Calendar", "office");
+    await page.sees("Deferred:");
   },
 
   async "draws what the engine reads, in any letter case and with prefixes"(page) {

@@ -20,8 +20,9 @@ export function unitOf(sleep: Element): string {
 
 /** "unknown" where a placeholder decides. */
 export function sleepMode(sleep: Element): "in_process" | "deferred" | "unknown" {
+  if (valueOf(sleep, "until") || valueOf(sleep, "calendar")) return "deferred";
   if (unitOf(sleep).includes("{{")) return "unknown";
-  if (unitOf(sleep) !== "milliseconds" || valueOf(sleep, "until")) return "deferred";
+  if (unitOf(sleep) !== "milliseconds") return "deferred";
   if (durationOf(sleep).includes("{{")) return "unknown";
   return Number(durationOf(sleep)) < IN_PROCESS_BELOW_MS ? "in_process" : "deferred";
 }
