@@ -51,7 +51,7 @@ typedef enum tarry_status {
  * and anything else as JSON. */
 typedef enum tarry_format { TARRY_TEXT = 0, TARRY_JSON = 1 } tarry_format;
 
-const char *tarry_version(void); /* such as "0.1.0" */
+const char *tarry_version(void); /* such as "0.2.0" */
 
 /* Replies ---------------------------------------------------------------------------------------------------
  *

@@ -8,7 +8,7 @@ import zipfile
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-VERSION = "0.1.0"
+VERSION = "0.2.0"
 NAME = f"tarry-{VERSION}"
 METADATA = f"""\
 Metadata-Version: 2.1

@@ -17,6 +17,8 @@ import tarry
 from tarry.testing import Engine
 
 FLOWS = Path(__file__).parents[2] / "flows.xml"
+PROCESS = """<b:definitions xmlns:b="http://www.omg.org/spec/BPMN/20100524/MODEL">
+  <b:process id="drawn" name="a > b" {}><b:startEvent id="start"/></b:process></b:definitions>"""
 
 
 @dataclass
@@ -102,6 +104,7 @@ class ClientTest(unittest.TestCase):
         self.assertEqual([run.id for run in self.engine.runs("k+3 ü")], [ids[3]])
         filters = {"waiting_for": timedelta(hours=1), "started_before": self.engine.advance()}
         self.assertEqual(len(list(self.engine.runs(None, status=["waiting", "paused"], **filters))), 7)
+        self.assertEqual([len(list(self.engine.runs(waiting_for=span))) for span in (7200, 7200.5)], [7, 0])
         self.assertEqual(list(self.engine.history(ids[0]))[-1].event, "run_cancelled")
 
     def test_errors_say_what_the_engine_has_said(self) -> None:
@@ -129,6 +132,10 @@ class ClientTest(unittest.TestCase):
         with self.assertRaisesRegex(tarry.Error, "(?s)status 2.*--nonsense"):
             Engine(arguments=["--nonsense"])
 
+    def test_it_has_the_version_of_the_program(self) -> None:
+        version = self.engine.request("GET", "/openapi.json")["info"]["version"]
+        self.assertIn(f'VERSION = "{version}"', (Path(__file__).parents[1] / "backend.py").read_text())
+
     def test_definitions_as_people_save_them(self) -> None:
         for charset in "utf-8-sig", "utf-16", "utf-16-be", "windows-1252":
             start = '<?xml version="1.0" encoding="windows-1252"?>\r\n' if charset == "windows-1252" else ""
@@ -136,8 +143,13 @@ class ClientTest(unittest.TestCase):
             (self.folder / f"{charset}.XML").write_bytes(text.encode(charset))
         for ignored in "a.test.xml", ".hidden.xml", "notes.txt":
             (self.folder / ignored).write_text("nonsense")
+        (self.folder / "node_modules").mkdir()
+        (self.folder / "node_modules/other.xml").write_text("nonsense")
+        (self.folder / "drawing.bpmn").write_text(PROCESS.format('isExecutable="false"'))
         self.engine.deploy(self.folder, prune=True)
         self.assertEqual([flow["description"] for flow in self.engine.items("/v1/flows")], ["5 € für"] * 4)
+        (self.folder / "drawing.bpmn").write_text(PROCESS.format(""))
+        self.assertEqual([change["name"] for change in self.engine.deploy(self.folder).changes], ["drawn"])
         (self.folder / "odd.xml").write_bytes(b'<flow name="\xfc"/>')
         with self.assertRaisesRegex(tarry.Error, "odd.xml is not UTF-8"):
             self.engine.deploy(self.folder)

@@ -102,7 +102,7 @@ export interface Approval {
   details: string | null;
   form: Variables[] | null;
   files: StoredFile[] | null;
-  state: "requested" | "approved" | "rejected" | "not_required" | "cancelled";
+  state: "requested" | "approved" | "rejected" | "completed" | "not_required" | "cancelled";
   may_decide: boolean;
   requested_at: string;
   until: string | null;

@@ -11,7 +11,7 @@ async function filesIn(folder: string): Promise<string[]> {
   const files = [];
   for (const name of (await readdir(folder)).sort()) {
     const path = join(folder, name);
-    if (name.startsWith(".")) continue;
+    if (name.startsWith(".") || name === "node_modules") continue;
     if ((await stat(path)).isDirectory()) files.push(...(await filesIn(path)));
     else if (/(?<!\.test)\.xml$|\.bpmn$/i.test(name)) files.push(path);
   }
@@ -39,6 +39,25 @@ async function textOf(path: string): Promise<string> {
   throw new TarryError(`${path} is not UTF-8; save it as that, or name its encoding in an XML declaration`);
 }
 
+/** Whether it is a BPMN document in which no process is executable. */
+function isDrawing([path, whole]: [string, string]): boolean {
+  const text = whole.replace(/<!--[^]*?-->/g, "");
+  const processes = text.match(/<(?:[\w.-]+:)?process\b(?:"[^"]*"|'[^']*'|[^"'>])*/g) ?? [];
+  return (
+    /\.bpmn$/i.test(path) &&
+    text.includes("omg.org/spec/BPMN/") &&
+    processes.every((tag) => /\sisExecutable\s*=\s*["'](false|0)["']/.test(tag))
+  );
+}
+
+/** Drawings are left out, unless there is nothing else: the engine then says what they lack. */
+async function textsIn(folder: string): Promise<[string, string][]> {
+  const texts: [string, string][] = [];
+  for (const path of await filesIn(folder)) texts.push([path, await textOf(path)]);
+  if (texts.length === 0) throw new TarryError(`there is no .xml or .bpmn file in ${folder}`);
+  return texts.every(isDrawing) ? texts : texts.filter((each) => !isDrawing(each));
+}
+
 export async function readSources(sources: Source[]): Promise<{ name: string; source: string }[]> {
   const texts = new Map<string, string>();
   for (const [index, source] of sources.entries()) {
@@ -47,9 +66,8 @@ export async function readSources(sources: Source[]): Promise<{ name: string; so
       continue;
     }
     const place = typeof source === "string" ? source : fileURLToPath(source);
-    const paths = (await stat(place)).isDirectory() ? await filesIn(place) : [place];
-    if (paths.length === 0) throw new TarryError(`there is no .xml or .bpmn file in ${place}`);
-    for (const path of paths) texts.set(path, await textOf(path));
+    if (!(await stat(place)).isDirectory()) texts.set(place, await textOf(place));
+    else for (const [path, text] of await textsIn(place)) texts.set(path, text);
   }
   if (texts.size === 0) throw new TarryError("there is nothing to deploy");
   return [...texts].map(([name, source]) => ({ name, source }));

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { createServer, request } from "node:http";
 import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
@@ -138,9 +138,17 @@ test("errors say what the engine has said", async (t) => {
   await assert.rejects(Engine.launch([], { program: "./no-such-program" }), /cannot start the program/);
 });
 
+test("it has the version of the program", async (t) => {
+  const { info } = await (await launch(t, [])).request<{ info: { version: string } }>("GET", "/openapi.json");
+  assert.equal(JSON.parse(await readFile("package.json", "utf8")).version, info.version);
+});
+
 test("definitions as people save them", async (t) => {
   const [engine, folder] = [await launch(t), await newFolder(t)];
   const flow = (name: string, euro = "€") => `<flow name="${name}" description="5 ${euro} für"/>`;
+  const process = (mark: string) => `<b:definitions xmlns:b="http://www.omg.org/spec/BPMN/20100524/MODEL">
+    <b:process id="drawn" name="a > b" ${mark}><b:startEvent id="start"/></b:process></b:definitions>`;
+  await mkdir(join(folder, "node_modules"));
   const files = {
     "a.XML": Buffer.from(`\ufeff${flow("a")}`),
     "b.xml": Buffer.from(`\ufeff${flow("b")}`, "utf16le"),
@@ -148,11 +156,15 @@ test("definitions as people save them", async (t) => {
     "d.xml": Buffer.from(`<?xml version="1.0" encoding="windows-1252"?>\r\n${flow("d", "\x80")}`, "latin1"),
     "a.test.xml": "nonsense",
     ".hidden.xml": "nonsense",
+    "node_modules/other.xml": "nonsense",
+    "drawing.bpmn": process('isExecutable="false"'),
   };
   for (const [name, content] of Object.entries(files)) await writeFile(join(folder, name), content);
   await engine.deploy(folder, { prune: true });
   const descriptions = (await all(engine.items("/v1/flows"))).map(({ description }) => description);
   assert.deepEqual(descriptions, Array(4).fill("5 € für"));
+  await writeFile(join(folder, "drawing.bpmn"), process(""));
+  assert.equal((await engine.deploy(folder)).changes[0]?.name, "drawn");
   await writeFile(join(folder, "odd.xml"), flow("odd", ""), "latin1");
   await assert.rejects(engine.deploy(folder), /odd.xml is not UTF-8/);
 });

@@ -178,6 +178,8 @@ class Client:
 
     def runs(self, /, search: str | None = None, **filters: object) -> Iterator[Run]:
         """Finds runs by a part of their key, and by filters such as `flow`, `status` or `waiting_for`."""
+        if isinstance(waiting := filters.get("waiting_for"), (int, float)):
+            filters["waiting_for"] = duration_text(waiting)
         return (_as(Run, item) for item in self.items("/v1/runs", search=search, **filters))
 
     def history(self, run: RunOrId) -> Iterator[Entry]:
