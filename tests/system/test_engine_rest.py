@@ -479,6 +479,11 @@ class Tools(RestCase):
             self.deploy({"shop.bpmn": latin}, self.token("deployer", flows=["shop"])).status, 403
         )
 
+    def test_a_flow_with_declared_inputs_takes_typed_values(self):
+        self.begin(flows=['<flow name="count"><input name="n" type="number"/></flow>'])
+        run = self.rest("/process-definition/key/count/start", variables={"n": {"type": "Long", "value": 3}})
+        self.assertEqual(self.variables(run["id"]), {"n": 3})
+
     def test_every_route_against_every_role(self):
         self.begin()
         allowed = {

@@ -3,6 +3,7 @@
 
 #include "base/emit.h"
 #include "base/text.h"
+#include "bpmn/bpmn.h"
 #include "bpmn/run/starts.h"
 #include "engine/audit.h"
 #include "engine/callers.h"
@@ -121,6 +122,8 @@ static void start(struct turn *turn, struct call *call) {
     struct live *live;
     if (!beginning.input)
         return;
+    if (!lack && catalogue_flow(newest, flow->name)->inputs) /* it takes no others, and has its own types */
+        json_object_del(beginning.input, VARIABLE_TYPES);
     if (lack)
         call_refuse(call, 503, "%s", lack);
     else if (json_array_size(call->arguments[INSTRUCTIONS]) > 0)
