@@ -55,7 +55,8 @@ static struct answer send_request(struct client *client, struct arena *arena, co
     return client_call_engine(client, arena, method, target, body);
 }
 
-const char *client_remote_url(const struct invocation *invocation) {
+/* NULL if the command opens a store. --data and --database on the command line beat TARRY_URL. */
+static const char *remote_url(const struct invocation *invocation) {
     bool names_folder =
         (option_is_given(invocation, &data_option) || option_is_given(invocation, &database_option)) &&
         !option_is_given(invocation, &url_option);
@@ -63,7 +64,7 @@ const char *client_remote_url(const struct invocation *invocation) {
 }
 
 bool client_has_store(const struct invocation *invocation) {
-    return client_remote_url(invocation) || option_text(invocation, &database_option) ||
+    return remote_url(invocation) || option_text(invocation, &database_option) ||
            folder_has_store(invocation->arena, option_text(invocation, &data_option));
 }
 
@@ -98,7 +99,7 @@ struct client *client_open(struct invocation *invocation, enum client_mode mode)
     struct connection *connection = ARENA_NEW(invocation->arena, struct connection);
     *connection = (struct connection){{invocation->arena, .send = send_request}, invocation, mode};
     arena_defer(invocation->arena, free_connection, connection);
-    char *url = arena_text(invocation->arena, client_remote_url(invocation));
+    char *url = arena_text(invocation->arena, remote_url(invocation));
     connection->is_remote = url != NULL;
     while (url && text_ends_with(url, "/"))
         url[strlen(url) - 1] = '\0';

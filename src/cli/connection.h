@@ -24,9 +24,6 @@ struct connection {
     bool is_remote;
 };
 
-/* NULL if the command uses a data folder. --data on the command line beats TARRY_URL. */
-const char *client_remote_url(const struct invocation *invocation);
-
 /* False if the command would have to create its data folder's store. */
 bool client_has_store(const struct invocation *invocation);
 

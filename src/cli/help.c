@@ -16,7 +16,7 @@ void help_overview(struct arena *arena, bool to_stderr) {
     buffer_add_text(&text, "tarry runs flows that mostly wait, and loses none of them.\n\n"
                            "Usage: tarry COMMAND [OPTIONS]\n\n");
     for (size_t i = 0; i < command_count; i++)
-        buffer_format(&text, "  %-10s %s\n", all_commands[i]->name, all_commands[i]->summary);
+        buffer_format(&text, "  %-12s %s\n", all_commands[i]->name, all_commands[i]->summary);
     buffer_add_text(&text, "\n\"tarry COMMAND --help\" tells more.\n"
                            "Exit status: 0, 1 for a failed run or invalid input, 2 for wrong usage.\n");
     fputs(buffer_text(&text), to_stderr ? stderr : stdout);
@@ -30,7 +30,7 @@ void help_command(struct arena *arena, const struct command_spec *command) {
     printf("\nOptions:\n");
     for (const struct option *const *each = command->options; *each; each++) {
         const struct option *option = *each;
-        printf("  %-22s %s",
+        printf("  %-26s %s",
                arena_format(arena, "--%s %s", option->name, option->value_name ? option->value_name : ""),
                option->help);
         if (option->fallback)

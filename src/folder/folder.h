@@ -3,6 +3,7 @@
  *     tarry.db   the store
  *     token      the first admin token, unless TARRY_TOKEN gives one
  *     lock       locked by the process that has the store open
+ *     reserve    room that is kept back for a full disk
  *     address    the URL of that process and a token for it; true only while it is locked too
  *
  * Locks end with their process, so nothing needs cleaning up after a crash. Functions escape on failure. */

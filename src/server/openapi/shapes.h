@@ -5,8 +5,8 @@
  *     (a b c)                      one of these words
  *     [Run]  <text>                a list; an object with such values under any names
  *     Run|null                     either
- *     {a b:int c?:Run d|null}      an object. A member is text unless it says otherwise; with ? it may be
- * absent. {a! b!?}                     a message, beside which its wording may stand
+ *     {a b:int c?:Run d|null}      an object, whose members are text by default, and with ? optional
+ *     {a! b!?}                     a message, beside which its wording may stand
  *     {+Run more}                  with the members of that shape
  *
  * The system tests hold every answer to these, so a member that is missing here fails them. */
