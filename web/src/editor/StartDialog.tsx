@@ -1,7 +1,7 @@
 import { useState } from "react";
-import { definitionsOf, readDocument, typeOf, valueOf } from "../flow/steps";
+import { flowIn, typeOf, valueOf } from "../flow/steps";
 import { inputsOf } from "../flow/variables";
-import { ApiError, get, request, url, withQuery } from "../lib/api";
+import { find, get, request, url, withQuery } from "../lib/api";
 import { type Json, type JsonObject, parseJson, writeJson } from "../lib/json";
 import { navigate } from "../lib/router";
 import { usePermissions } from "../lib/session";
@@ -29,11 +29,7 @@ const upload = (file: File) =>
 /** Only a new record starts a run, and one that exists must not be overwritten. */
 async function writeRecord(flow: string, table: string, id: string, record: JsonObject) {
   const path = url`/v1/records/${table}/${id}`;
-  const isNew = await get(path).then(
-    () => false,
-    (error: unknown) => (error instanceof ApiError && error.status === 404) || Promise.reject(error),
-  );
-  if (!isNew) throw new Error(t("The record {0} exists already. Only a new one starts a run.", id));
+  if (await find(path)) throw new Error(t("The record {0} exists already. Only a new one starts a run.", id));
   await request("PUT", path, record);
   const { items } = await get<Page<Run>>(url`/v1/runs?flow=${flow}&order=desc&limit=20`);
   const run = items.find((each) => each.variables?.record_id === id);
@@ -44,8 +40,7 @@ async function writeRecord(flow: string, table: string, id: string, record: Json
 /** Asks for the declared inputs, or else for JSON. A flow that records start is started by writing one. */
 export function StartDialog(props: { flow: Flow; activities: Activity[]; onClose: () => void }) {
   const { name, source, inputs } = props.flow;
-  const [document] = useState(() => readDocument(source));
-  const flow = document ? definitionsOf(document, "flow")[0] : undefined;
+  const [flow] = useState(() => flowIn(source));
   const trigger = childrenOf(flow, "trigger").find((each) => typeOf(each) === "record");
   const table = usePermissions().mayWriteShared && trigger ? valueOf(trigger, "table") : "";
   const [way, setWay] = useState(table ? "record" : "run");

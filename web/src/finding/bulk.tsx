@@ -12,7 +12,8 @@ import { Button, IconButton, RunLink } from "../ui/controls";
 import { type Fields, FormDialog, Input, Reason } from "../ui/Dialog";
 import { perform } from "../ui/Toasts";
 
-const WORDS = {
+/** The button, the question for one run and for many, what will happen, and how far it has got. */
+export const ACTION_WORDS = {
   retry: [
     "Retry",
     "Retry this run?",
@@ -50,7 +51,7 @@ const WORDS = {
   ],
 } as const;
 
-export type BulkAction = keyof typeof WORDS;
+export type BulkAction = keyof typeof ACTION_WORDS;
 
 /** It is fixed when the dialog opens, so nothing that happens behind the dialog changes what is confirmed. */
 export interface BulkOrder {
@@ -87,7 +88,7 @@ export async function orderFor(action: BulkAction, runs: JsonObject): Promise<Bu
 
 export function BulkDialog(props: { order: BulkOrder; onClose: () => void; onBegun?: () => void }) {
   const { action, count, runs } = props.order;
-  const [verb, forOne, forMany, text] = WORDS[action];
+  const [verb, forOne, forMany, text] = ACTION_WORDS[action];
   async function begin(fields: Fields) {
     const order = { ...runs, action, reason: fields("reason") || null, result: fields("result") || null };
     follow((await request<Bulk>("POST", "/v1/bulk", order)).id);
@@ -111,7 +112,7 @@ export function BulkDialog(props: { order: BulkOrder; onClose: () => void; onBeg
 
 function Progress({ bulk }: { bulk: Bulk }) {
   const { mayOperate } = usePermissions();
-  const title = t(WORDS[bulk.action][4], formatCount(bulk.done), formatCount(bulk.total));
+  const title = t(ACTION_WORDS[bulk.action][4], formatCount(bulk.done), formatCount(bulk.total));
   const remarks = [
     ["Failed again: {0}", bulk.failed],
     ["Passed over, as they had changed meanwhile: {0}", bulk.passed_over],

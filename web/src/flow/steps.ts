@@ -41,6 +41,12 @@ export function withFlowWritten(document: Element): Element {
 export const definitionsOf = (document: Element, kind: string) =>
   childrenOf(childrenOf(document, "definitions")[0] ?? document, kind);
 
+/** The flow in a deployed source. */
+export function flowIn(source = ""): Element | undefined {
+  const document = readDocument(source);
+  return document ? definitionsOf(document, "flow")[0] : undefined;
+}
+
 /** The elements that give a parameter, under its name or its alias. */
 export const argumentsOf = (step: Element, param: Pick<Param, "name" | "alias">) =>
   childrenOf(configOf(step)).filter((child) => [param.name.toLowerCase(), param.alias].includes(child.name));

@@ -121,6 +121,13 @@ export const get = <T>(path: string, signal?: AbortSignal) =>
     AbortSignal.any([AbortSignal.timeout(READ_TIMEOUT_MS), ...(signal ? [signal] : [])]),
   );
 
+/** Null if there is no such thing. */
+export const find = <T>(path: string, signal?: AbortSignal) =>
+  get<T>(path, signal).catch((error: unknown) => {
+    if (error instanceof ApiError && error.status === 404) return null;
+    throw error;
+  });
+
 /** Every page of a list, from a cursor on. */
 export async function getAll<T>(path: string, signal?: AbortSignal, cursor?: string): Promise<T[]> {
   const items: T[] = [];

@@ -87,7 +87,7 @@ export interface Executing {
   shielded?: boolean;
 }
 
-export interface Wording {
+interface Wording {
   code: string;
   arguments: Record<string, string>;
   templates: { en: string; [language: string]: string };

@@ -2,7 +2,7 @@ import { Plus, Upload, Workflow } from "lucide-react";
 import { isProcess, typesIn } from "../bpmn/notation";
 import { DraftList } from "../editor/DraftList";
 import { EXAMPLES } from "../editor/examples";
-import { allSteps, definitionsOf, descriptionOf, readDocument, typeOf } from "../flow/steps";
+import { allSteps, descriptionOf, flowIn, typeOf } from "../flow/steps";
 import { url } from "../lib/api";
 import { useRoute } from "../lib/router";
 import { usePermissions } from "../lib/session";
@@ -19,8 +19,7 @@ import { TypeIcon } from "../ui/TypeIcon";
 function glanceAt(source: string, description?: string) {
   if (isProcess(source))
     return { types: typesIn(source), text: description ? `BPMN · ${description}` : "BPMN" };
-  const document = readDocument(source);
-  const flow = document && definitionsOf(document, "flow")[0];
+  const flow = flowIn(source);
   return { types: [...new Set(flow ? allSteps(flow).map(typeOf) : [])], text: flow && descriptionOf(flow) };
 }
 

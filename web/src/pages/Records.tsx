@@ -1,6 +1,6 @@
 import { Database, Pencil, Plus, Trash2 } from "lucide-react";
 import { useState } from "react";
-import { ApiError, get, request, url, withQuery } from "../lib/api";
+import { find, request, url, withQuery } from "../lib/api";
 import { type JsonObject, mergePatch, writeJson } from "../lib/json";
 import { useWholeList } from "../lib/resource";
 import { useRoute } from "../lib/router";
@@ -32,18 +32,12 @@ interface Props {
 const pathOf = (table: string, id: string, reason?: string) =>
   withQuery(url`/v1/records/${table}/${id}`, { reason });
 
-const exists = (path: string) =>
-  get(path).then(
-    () => true,
-    (error: unknown) => (error instanceof ApiError && error.status === 404 ? false : Promise.reject(error)),
-  );
-
 function NewDialog({ table, onClose }: { table?: string; onClose: () => void }) {
   const { setQuery } = useRoute();
   async function save(fields: Fields) {
     const [name, id] = [fields("table").trim(), fields("id").trim()];
     const record = readObject(fields("record"));
-    if (await exists(pathOf(name, id))) throw new Error(t("There is such a record already."));
+    if (await find(pathOf(name, id))) throw new Error(t("There is such a record already."));
     await request("PUT", pathOf(name, id, fields("reason")), record);
     setQuery({ table: name });
   }

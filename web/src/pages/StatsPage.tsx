@@ -2,7 +2,7 @@
 import { useMemo } from "react";
 import { Diagram } from "../bpmn/Diagram";
 import { isProcess } from "../bpmn/notation";
-import { definitionsOf, idOf, readDocument } from "../flow/steps";
+import { flowIn, idOf } from "../flow/steps";
 import { figuresOf } from "../graph/figures";
 import { Graph } from "../graph/Graph";
 import { url, withQuery } from "../lib/api";
@@ -66,10 +66,7 @@ export function StatsPage({ name }: { name: string }) {
   const activities = useWholeList<Activity>("/v1/activities");
   const definition = version ? chosen : newest;
   const source = definition.data?.source;
-  const flow = useMemo(() => {
-    const document = source && readDocument(source);
-    return document ? definitionsOf(document, "flow")[0] : undefined;
-  }, [source]);
+  const flow = useMemo(() => flowIn(source), [source]);
   const figures = useMemo(() => figuresOf(stats.data?.items ?? []), [stats.data]);
   const runsAt = (task: string) => withQuery("/runs", { flow: name, task, version });
   const count = newest.data?.version ?? 0;

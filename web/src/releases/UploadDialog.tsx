@@ -5,9 +5,9 @@ import type { Diagnostic } from "../lib/types";
 import { t, worded } from "../text/language";
 import { type Fields, FormDialog, Reason } from "../ui/Dialog";
 import type { Closable } from "../ui/dialogHost";
-import { toast } from "../ui/Toasts";
 import { readFile } from "../xml/file";
 import { Changes, Unset, versionsOf } from "./Changes";
+import { announce } from "./review";
 import type { Deployment } from "./types";
 
 type Answer = Deployment & { first_flow: string | null; diagnostics: Diagnostic[] };
@@ -60,7 +60,7 @@ export function UploadDialog({ onClose }: Closable) {
     if (!files || !answer) throw new Error(refusal ?? t("Checking…"));
     const target = withQuery("/v1/definitions", { base: String(answer.release), reason: fields("reason") });
     const done = await request<Answer>("POST", target, { files });
-    toast(done.changes.length ? t("Deployed as release {0}", done.release) : t("There is no difference."));
+    announce(done);
     if (done.first_flow) navigate(url`/flows/${done.first_flow}`);
   }
   return (

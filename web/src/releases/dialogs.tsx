@@ -4,17 +4,12 @@ import type { Resource } from "../lib/resource";
 import { t } from "../text/language";
 import { FormDialog, Reason } from "../ui/Dialog";
 import { Loaded } from "../ui/states";
-import { toast } from "../ui/Toasts";
 import { Changes, Unset } from "./Changes";
+import { announce } from "./review";
 import type { Definition, Deployment } from "./types";
 
-async function deploy(path: string, source: string | undefined, base: number, reason: string) {
-  const done = await request<Deployment>("POST", withQuery(path, { base: String(base), reason }), source);
-  toast(done.changes.length ? t("Deployed as release {0}", done.release) : t("There is no difference."));
-}
-
 /** A whole release, or one definition in a version. */
-export type Restorable = { release: number } | { kind: string; name: string; version: number };
+type Restorable = { release: number } | { kind: string; name: string; version: number };
 
 async function tryRestoring(what: Restorable) {
   const [path, source] =
@@ -39,7 +34,8 @@ export function RestoreDialog({ what, onClose }: { what: Restorable; onClose: ()
   }, [what]);
   async function restore(reason: string) {
     if (!trial.data) throw new Error(trial.error ?? t("Checking…"));
-    await deploy(trial.data.path, trial.data.source, trial.data.release, reason);
+    const { path, source, release } = trial.data;
+    announce(await request("POST", withQuery(path, { base: String(release), reason }), source));
   }
   return (
     <FormDialog

@@ -1,5 +1,5 @@
 /** Deploying a text without replacing anything that its author has not seen. */
-import { ApiError, get, request, url, withQuery } from "../lib/api";
+import { find, get, request, url, withQuery } from "../lib/api";
 import { t } from "../text/language";
 import { toast } from "../ui/Toasts";
 import type { Change, Definition, Deployment, Origin } from "./types";
@@ -30,11 +30,10 @@ export const originFor = <T extends Named>(origins: T[], { kind, name }: Named) 
 
 const pathOf = ({ kind, name }: Named) => url`/v1/definitions/${kind}/${name}`;
 
-export const findDefinition = (named: Named, signal?: AbortSignal) =>
-  get<Definition>(pathOf(named), signal).catch((error: unknown) => {
-    if (error instanceof ApiError && error.status === 404) return null;
-    throw error;
-  });
+export const findDefinition = (named: Named, signal?: AbortSignal) => find<Definition>(pathOf(named), signal);
+
+export const announce = ({ changes, release }: Deployment) =>
+  toast(changes.length ? t("Deployed as release {0}", release) : t("There is no difference."));
 
 export async function review(work: Work): Promise<Review> {
   const { text, origins } = work;
@@ -68,7 +67,7 @@ export async function deploy(
       remove: removed.map(({ kind, name }) => ({ kind, name })),
     },
   );
-  toast(done.changes.length ? t("Deployed as release {0}", done.release) : t("There is no difference."));
+  announce(done);
   return {
     text,
     savedText: text,

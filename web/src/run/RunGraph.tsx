@@ -1,7 +1,7 @@
 import { useMemo } from "react";
 import { Diagram } from "../bpmn/Diagram";
 import { isProcess } from "../bpmn/notation";
-import { allSteps, definitionsOf, idOf, readDocument } from "../flow/steps";
+import { allSteps, flowIn, idOf } from "../flow/steps";
 import { Graph } from "../graph/Graph";
 import type { Progress } from "../graph/progress";
 import { url } from "../lib/api";
@@ -22,10 +22,7 @@ export function RunGraph({ run, progress, selected, onSelect }: Props) {
   const definition = useResource<Flow>(url`/v1/runs/${run.id}/flow`, 0, run.version);
   const activities = useWholeList<Activity>("/v1/activities");
   const source = definition.data?.source;
-  const flow = useMemo(() => {
-    const document = source && readDocument(source);
-    return document ? definitionsOf(document, "flow")[0] : undefined;
-  }, [source]);
+  const flow = useMemo(() => flowIn(source), [source]);
   if (source && isProcess(source))
     return <Diagram process={run.flow} {...{ source, run, progress, selected, onSelect }} />;
   if (!flow || !activities.data)

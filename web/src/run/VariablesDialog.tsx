@@ -1,4 +1,4 @@
-import { ApiError, get, messageOf, request, url, withQuery } from "../lib/api";
+import { find, messageOf, request, url, withQuery } from "../lib/api";
 import { type JsonObject, mergePatch } from "../lib/json";
 import type { Run } from "../lib/types";
 import { t, worded } from "../text/language";
@@ -45,12 +45,8 @@ async function scopeOf({ id, error, variables = {} }: Run): Promise<Scope> {
   const label = error.pass
     ? t("Variables in pass {0}", error.pass.join(", "))
     : t("Variables of the subflow {0}", error.flow ?? "");
-  try {
-    return { path, label, before: await get<JsonObject>(path) };
-  } catch (problem) {
-    if (problem instanceof ApiError && problem.status === 404) return own;
-    throw problem;
-  }
+  const before = await find<JsonObject>(path);
+  return before ? { path, label, before } : own;
 }
 
 export const editVariables = (run: Run) =>

@@ -4,7 +4,7 @@ import type { Run } from "../lib/types";
 import { t } from "../text/language";
 import { Button, IconButton } from "../ui/controls";
 import { showDialog } from "../ui/dialogHost";
-import { CancelDialog, EventDialog, ForceDialog, JumpDialog, SkipDialog, SteerDialog } from "./dialogs";
+import { EventDialog, ForceDialog, JumpDialog, SkipDialog, SteerDialog } from "./dialogs";
 import { editVariables } from "./VariablesDialog";
 
 export function Actions({ run }: { run: Run }) {
@@ -24,7 +24,12 @@ export function Actions({ run }: { run: Run }) {
           {t("Pause")}
         </Button>
       )}
-      <Button icon={Ban} onClick={() => showDialog(isCleaningUp ? ForceDialog : CancelDialog, { run })}>
+      <Button
+        icon={Ban}
+        onClick={() =>
+          isCleaningUp ? showDialog(ForceDialog, { run }) : showDialog(SteerDialog, { run, verb: "cancel" })
+        }
+      >
         {isCleaningUp ? t("Force") : t("Cancel")}
       </Button>
       {run.status === "paused" && (

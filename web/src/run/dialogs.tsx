@@ -1,3 +1,4 @@
+import { ACTION_WORDS } from "../finding/bulk";
 import { request, url } from "../lib/api";
 import { type JsonObject, parseJson } from "../lib/json";
 import type { Executing, Run } from "../lib/types";
@@ -33,19 +34,16 @@ export function ReasonDialog({
   );
 }
 
-const STEERING = {
-  pause: ["Pause", "Pause this run?", "What arrives for it is kept until it is resumed."],
-  resume: ["Resume", "Resume this run?", "It goes on with what has arrived in the meantime."],
-  retry: ["Retry", "Retry this run?", "The step that has failed is begun anew."],
-} as const;
+type Verb = "pause" | "resume" | "retry" | "cancel";
 
-export function SteerDialog({ run, verb, onClose }: Closable & { run: Run; verb: keyof typeof STEERING }) {
-  const [action, title, text] = STEERING[verb];
+export function SteerDialog({ run, verb, onClose }: Closable & { run: Run; verb: Verb }) {
+  const [action, title, , text] = ACTION_WORDS[verb];
   return (
     <ReasonDialog
       title={t(title)}
       action={t(action)}
       text={t(text)}
+      isDangerous={verb === "cancel"}
       onSubmit={(reason) => steer(run.id, verb, { reason })}
       onClose={onClose}
     />
@@ -96,21 +94,6 @@ export function EventDialog({ run, name, onClose }: Closable & { run: Run; name:
       <Input name="data" label={t("Data, as JSON")} rows={5} />
       <Reason />
     </FormDialog>
-  );
-}
-
-export function CancelDialog({ run, onClose }: Closable & { run: Run }) {
-  return (
-    <ReasonDialog
-      title={t("Cancel this run?")}
-      action={t("Yes, cancel")}
-      isDangerous
-      onSubmit={(reason) => steer(run.id, "cancel", { reason })}
-      onClose={onClose}
-      text={t(
-        "Timers, waits and approval requests are withdrawn, and finished steps that have an undo are undone. This is final.",
-      )}
-    />
   );
 }
 
