@@ -1,4 +1,4 @@
-/** What the API answers; docs/api.md describes it. */
+/** What the API answers; /openapi.json describes it. */
 import type { Json, JsonObject } from "./json";
 
 export const RUN_STATUSES = ["running", "waiting", "paused", "failed", "completed", "cancelled"] as const;
