@@ -276,10 +276,14 @@ static void load_unfinished(struct run *run, const struct members *m) {
     }
 }
 
+/* If reading its state could use up a run's slice, one with thousands of threads would do a step a turn. */
+#define STATE_WORK_MAX_BYTES ((size_t)4 << 20)
+
 struct run *run_load(const struct world *world, struct catalogue *catalogue, struct run_facts facts,
                      const char *state) {
     struct run *run = run_new(world, catalogue, facts);
     json_t *stored = run_parse_stored(run, state);
+    run->work_bytes = MIN_OF(run->work_bytes, STATE_WORK_MAX_BYTES);
     struct members m;
     index_members(&m, stored);
     stored_check_version(stored);

@@ -2,6 +2,7 @@
 #include "core/state.h"
 
 #include "base/emit.h"
+#include "base/text.h"
 
 #include <assert.h>
 
@@ -9,6 +10,13 @@ enum { COMMANDS_PER_LOAD = 32 };
 
 bool queue_is_empty(const struct queue *queue) {
     return queue->head == queue->tail && !queue->arrivals;
+}
+
+bool queue_has_event(const struct queue *queue, const char *name) {
+    const struct queued_command *arrival = queue->arrivals;
+    while (arrival && !(arrival->command.event && text_equal(arrival->command.event, name)))
+        arrival = arrival->next;
+    return arrival;
 }
 
 void run_deliver(struct run *run, struct command command) {

@@ -418,6 +418,7 @@ void places_save(struct run *run, struct buffer *out);
 
 /* queue.c */
 bool queue_is_empty(const struct queue *queue);
+bool queue_has_event(const struct queue *queue, const char *name); /* among those not yet stored */
 struct command queue_take(struct run *run);
 void queue_save(struct run *run);
 void command_encode(const struct command *command, const char *key, struct buffer *out);

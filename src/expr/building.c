@@ -41,7 +41,8 @@ static json_t *count_up(struct invocation *call) {
     int64_t count;
     if (!integer_argument(call, 0, &count))
         return NULL;
-    return count < 0 ? wrong_argument(call, 0, "a number that is not negative") : function_range(call);
+    return count < 0 || count > RANGE_NUMBERS_MAX ? wrong_argument(call, 0, "a number from 0 to 1,000,000")
+                                                  : function_range(call);
 }
 
 const struct expression *expression_of_count(struct arena *arena, const struct expression *count) {

@@ -51,6 +51,7 @@ json_t *function_sort(struct invocation *call);
 json_t *function_unique(struct invocation *call);
 json_t *function_group_by(struct invocation *call);
 json_t *function_chunks(struct invocation *call);
+enum { RANGE_NUMBERS_MAX = 1000000 };
 json_t *function_range(struct invocation *call);
 json_t *function_keys(struct invocation *call);
 json_t *function_merge(struct invocation *call);

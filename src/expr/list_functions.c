@@ -196,7 +196,6 @@ json_t *function_chunks(struct invocation *call) {
 }
 
 json_t *function_range(struct invocation *call) {
-    enum { NUMBERS_MAX = 1000000 };
     int64_t from = 0, to, step = 1;
     if ((call->count > 1 && !integer_argument(call, 0, &from)) ||
         !integer_argument(call, call->count > 1, &to) ||
@@ -208,8 +207,8 @@ json_t *function_range(struct invocation *call) {
     uint64_t distance = step > 0 ? (uint64_t)to - (uint64_t)from : (uint64_t)from - (uint64_t)to;
     uint64_t stride = step > 0 ? (uint64_t)step : 0 - (uint64_t)step;
     uint64_t count = (step > 0 ? from < to : from > to) ? (distance - 1) / stride + 1 : 0;
-    if (count > NUMBERS_MAX)
-        return call_fail(call, ERROR_LIMIT, "it may give at most %d numbers", NUMBERS_MAX);
+    if (count > RANGE_NUMBERS_MAX)
+        return call_fail(call, ERROR_LIMIT, "it may give at most %d numbers", RANGE_NUMBERS_MAX);
     if (!spend_on(call, count, JSON_INTEGER))
         return NULL;
     json_t *numbers = value_new_list(call->evaluation->arena);

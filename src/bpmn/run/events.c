@@ -148,8 +148,10 @@ static void let_others_go_first(struct activation *task) {
                                  .steps_since_wait = thread_steps_since_wait(task->thread)});
 }
 
+/* One review that is still to come serves all the tokens that ask before it. */
 static void review_conditions(struct activation *task) {
-    task_send_event(task, "update", NULL, false);
+    if (!queue_has_event(&task->thread->run->queue, "update"))
+        task_send_event(task, "update", NULL, false);
     let_others_go_first(task);
 }
 
