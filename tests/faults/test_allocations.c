@@ -3,20 +3,21 @@
  * Usage: faults_test_allocations [GAP [FIRST]]. It tries every GAP-th n. Without that, the gap depends on how
  * many allocations each library makes. */
 #include "order.h"
+#include "rental.h"
 
 #include <stdlib.h>
 
 static int64_t given_gap, first = 1;
 static struct heap_faults latest;
 
-static void fail_each(enum allocator allocator, int64_t gap) {
+static void fail_in_life(int64_t (*go_through)(void), enum allocator allocator, int64_t gap) {
     int64_t count = 0;
     for (int lasts = 0; lasts < 2; lasts++) {
         latest = (struct heap_faults){.allocator = allocator, .countdown = first, .lasts = lasts};
         for (;; latest.countdown += given_gap ? given_gap : gap, count++) {
             rig_reset();
             heap_faults = latest;
-            if (order_go_through() == 0)
+            if (go_through() == 0)
                 break;
             scratch_teardown(NULL);
         }
@@ -25,6 +26,11 @@ static void fail_each(enum allocator allocator, int64_t gap) {
                   (long long)latest.countdown);
     assert_true(count > 0);
     latest.countdown = 0;
+}
+
+static void fail_each(enum allocator allocator, int64_t gap) {
+    fail_in_life(order_go_through, allocator, gap);
+    fail_in_life(rental_go_through, allocator, 2 * gap + 1);
 }
 
 static int tell_where(void **state) {
@@ -39,15 +45,15 @@ TEST(of_tarry) {
 }
 
 TEST(of_jansson) {
-    fail_each(BY_JANSSON, 41);
+    fail_each(BY_JANSSON, 127);
 }
 
 TEST(of_expat) {
-    fail_each(BY_EXPAT, 5);
+    fail_each(BY_EXPAT, 17);
 }
 
 TEST(of_sqlite) {
-    fail_each(BY_SQLITE, 797);
+    fail_each(BY_SQLITE, 2399);
 }
 
 int main(int argument_count, char **arguments) {

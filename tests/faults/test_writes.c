@@ -1,32 +1,42 @@
 /* The n-th write, truncation or sync of a store's life fails. */
 #include "order.h"
+#include "rental.h"
 
 #include "engine/operations.h"
 
-static void fail_each(struct disk_faults faults, bool cuts_power) {
-    int64_t fault_count = 1;
-    while (fault_count > 0) {
+#include <stdlib.h>
+
+static void fail_each(int64_t (*go_through)(void), int64_t gap, struct disk_faults faults, bool cuts_power) {
+    bool tries_all = getenv("TEST_EACH_WRITE");
+    for (faults.countdown = tries_all ? 1 : faults.countdown;; faults.countdown += tries_all ? 1 : gap) {
         rig_reset();
         rig.cuts_power_to_mend = cuts_power;
-        faults.countdown = rig_next_write(faults.countdown, 70);
         disk_faults = faults;
-        fault_count = order_go_through();
+        int64_t fault_count = go_through();
         scratch_teardown(NULL);
+        if (fault_count == 0)
+            break;
     }
     print_message("fewer than %lld writes and syncs\n", (long long)faults.countdown);
     assert_true(faults.countdown > 30);
 }
 
+/* Unless TEST_EACH_WRITE is set, the three kinds of fault share the writes out by their `countdown`. */
+static void fail_in_each_life(struct disk_faults faults, bool cuts_power) {
+    fail_each(order_go_through, 3, faults, cuts_power);
+    fail_each(rental_go_through, 7, faults, cuts_power);
+}
+
 TEST(once) {
-    fail_each((struct disk_faults){.length = 1}, false);
+    fail_in_each_life((struct disk_faults){.countdown = 1, .length = 1}, false);
 }
 
 TEST(from_then_on_until_there_is_space_again) {
-    fail_each((struct disk_faults){.length = INT64_MAX, .is_full = true}, false);
+    fail_in_each_life((struct disk_faults){.countdown = 2, .length = INT64_MAX, .is_full = true}, false);
 }
 
 TEST(from_then_on_until_the_power_is_cut) {
-    fail_each((struct disk_faults){.length = INT64_MAX}, true);
+    fail_in_each_life((struct disk_faults){.countdown = 3, .length = INT64_MAX}, true);
 }
 
 static void open_with_an_order(void) {

@@ -1,4 +1,4 @@
-"""For tests of limits: an engine whose memory and processor time are capped, and that must work afterwards."""
+"""For tests of limits: an engine whose memory and processor time are capped."""
 
 import json
 import resource
