@@ -38,10 +38,14 @@ static const char *parameter_of(struct arena *arena, const struct option *option
     return name;
 }
 
-/* Besides what the API takes: a duration ago, and a day or time in UTC as the tables print it. */
-static const char *time_meant(struct arena *arena, struct client *client, const char *text) {
+const char *option_past_time(struct invocation *invocation, struct client *client,
+                             const struct option *option) {
     static const char *const completions[] = {"Z", "T00:00:00Z"};
+    struct arena *arena = invocation->arena;
+    const char *text = option_text(invocation, option);
     int64_t ms;
+    if (!text)
+        return NULL;
     if (duration_parse(text, &ms, &(struct error){0}))
         return arena_text(arena, timestamp_format(time_clamp(client_now_ms(client) - ms)).text);
     for (size_t i = 0; i < COUNT_OF(completions); i++)
@@ -58,8 +62,8 @@ json_t *filters_read(struct invocation *invocation, struct client *client) {
         const char *text = option_text(invocation, option);
         if (text && !*text_trim(arena, text))
             escape(ERROR_INVALID, "the %s is empty", option->name);
-        if (text && text_equal(option->value_name, "TIME"))
-            text = time_meant(arena, client, text);
+        if (text_equal(option->value_name, "TIME"))
+            text = option_past_time(invocation, client, option);
         body_add(arena, arguments, parameter_of(arena, option), text);
     }
     return arguments;

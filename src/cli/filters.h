@@ -18,6 +18,10 @@ extern const struct option filter_options[];
 
 size_t filters_given(const struct invocation *invocation);
 
+/* For the API, or NULL. It also takes a duration ago, and a day or time in UTC as the tables print it. */
+const char *option_past_time(struct invocation *invocation, struct client *client,
+                             const struct option *option);
+
 /* As arguments of the API. */
 json_t *filters_read(struct invocation *invocation, struct client *client);
 void query_add_all(struct buffer *target, json_t *arguments);

@@ -248,3 +248,7 @@ class Coverage(Case):
             self.assertRegex(line, rf"^2030-01-01 00:00:00 +admin +{command[0]} +hr +r .* to {command[0]}")
         self.assertNotIn("\x1b[2J", "".join(lines) + self.tarry("audit", "--csv", columns=200).out)
         self.assertIn("no such action", self.tarry("audit", "--until", "1h").err)
+        days = "--since", "2030-01-01", "--until", "2030-01-02 00:00:00"
+        self.assertEqual(self.tarry("audit", "r", *days).out.splitlines()[1:], lines)
+        self.assertIn("no such action", self.tarry("audit", "--since", "2030-01-02").err)
+        self.assertHas(self.tarry("stats", *days, "--json").json(), since="2030-01-01T00:00:00.000Z")

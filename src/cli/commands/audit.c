@@ -1,9 +1,9 @@
 #include "cli/commands/commands.h"
 
-#include "base/duration.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "cli/connection.h"
+#include "cli/filters.h"
 #include "cli/listing.h"
 #include "client/phrases.h"
 #include "engine/audit_csv.h"
@@ -20,15 +20,6 @@ static const struct option until_option = {"until", "TIME", "Only before this ti
 static const struct option csv_option = {"csv", NULL, "Print all that match as CSV, oldest first"};
 static const struct option excel_option = {"excel", NULL, "The same with semicolons and a byte-order mark"};
 
-static const char *time_of(struct invocation *invocation, struct client *client,
-                           const struct option *option) {
-    const char *text = option_text(invocation, option);
-    int64_t span_ms;
-    if (!text || !duration_parse(text, &span_ms, &(struct error){0}))
-        return text;
-    return arena_text(invocation->arena, timestamp_format(time_clamp(client_now_ms(client) - span_ms)).text);
-}
-
 static const char *target_of(struct invocation *invocation, struct client *client, const char *order) {
     struct buffer target = {.arena = invocation->arena};
     buffer_format(&target, "/v1/audit?order=%s", order);
@@ -37,8 +28,8 @@ static const char *target_of(struct invocation *invocation, struct client *clien
     query_add(&target, "flow", option_text(invocation, &flow_option));
     query_add(&target, "by", option_text(invocation, &by_option));
     query_add(&target, "action", option_text(invocation, &action_option));
-    query_add(&target, "since", time_of(invocation, client, &since_option));
-    query_add(&target, "until", time_of(invocation, client, &until_option));
+    query_add(&target, "since", option_past_time(invocation, client, &since_option));
+    query_add(&target, "until", option_past_time(invocation, client, &until_option));
     return buffer_text(&target);
 }
 

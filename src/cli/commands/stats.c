@@ -4,6 +4,7 @@
 #include "base/duration.h"
 #include "base/text.h"
 #include "cli/connection.h"
+#include "cli/filters.h"
 #include "cli/terminal.h"
 #include "client/phrases.h"
 
@@ -75,11 +76,12 @@ static int show_stats(struct invocation *invocation) {
         misuse(invocation, "--flow-version needs a flow");
     }
     buffer_add_text(&target, invocation->operand_count > 0 ? "/stats?" : "/v1/stats?");
+    struct client *client = client_open(invocation, CLIENT_VISITS);
     query_add(&target, "last", option_text(invocation, &last_option));
-    query_add(&target, "since", option_text(invocation, &since_option));
-    query_add(&target, "until", option_text(invocation, &until_option));
+    query_add(&target, "since", option_past_time(invocation, client, &since_option));
+    query_add(&target, "until", option_past_time(invocation, client, &until_option));
     query_add(&target, "version", option_text(invocation, &version_option));
-    json_t *stats = client_get(client_open(invocation, CLIENT_VISITS), buffer_text(&target));
+    json_t *stats = client_get(client, buffer_text(&target));
     if (option_flag(invocation, &json_option))
         print_json(invocation->arena, stats);
     else if (invocation->operand_count > 0)
