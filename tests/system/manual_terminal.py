@@ -1,11 +1,11 @@
-"""Types a page's shell examples into bash, as its reader would, but with free ports and a manual clock."""
+"""Types a page's shell examples into bash, as its reader would, but with free ports."""
 
 import os
 import re
 import shutil
 from pathlib import Path
 
-from harness import ROOT, START, TARRY, Case, Process, eventually
+from harness import ROOT, TARRY, Case, Process, eventually
 from manual import Block
 
 ENGINE, MOCK = "127.0.0.1:7420", "127.0.0.1:7421"
@@ -24,7 +24,6 @@ COPIED = {
     ID: ID,
     r"\bREQUEST\b": r"(?m)^r[0-9a-f]{5}-\d+",
     r"\bFILE_ID\b": r"file-[0-9a-f]{32}",
-    r"(?<=revoke )ID\b": r"(?m)^r[0-9a-f]{5}-\d+",
 }
 
 
@@ -97,7 +96,6 @@ class Terminal:
         env = {
             "PATH": f"{self.folder / 'build'}:{os.environ['PATH']}",
             "TARRY_LISTEN": "127.0.0.1:0",
-            "TARRY_CLOCK": START,
             "TARRY_ALLOW_HOSTS": "127.0.0.1",
         }
         process = Process(["-eo", "pipefail", "-c", script], self.folder, env, program="bash")

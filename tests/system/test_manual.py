@@ -8,17 +8,13 @@ from collections import Counter
 from pathlib import Path
 
 from drawings import text
-from flows import assign, flow, on, task, wait
-from harness import ROOT, TARRY, Case, Process
+from flows import assign, flow, foreach, on, task, wait
+from harness import ROOT, START, TARRY, Case, Process
 from manual import PAGES, Page, blocks_of
 from manual_terminal import ENGINE, Terminal
 from models import document, node, straight
 
 SCENARIOS = Path(__file__).parent / "manual_scenarios"
-WAITING_ORDER = flow("order", wait("shipment", "shipped", correlation="{{order}}"), key="{{order}}")
-NOT_PLAYED = (
-    "access api audit cli clients cluster console installing operations releases sign-on finding".split()
-)
 STORIES = "README.md", "docs/tutorial.md"  # their flows are run by their own commands
 
 
@@ -53,7 +49,7 @@ class Structure(Case):
         for page in PAGES.values():
             self.assertNotRegex(page.prose, r"```|~~~|\n\n    ", page.name)
             for block in page.blocks:
-                self.assertIn(block.language or "text", known.split(", "), page.name)
+                self.assertIn(block.language, known.split(", "), page.name)
                 if block.text.startswith("<scenarios"):
                     self.assertRegex(block.file, r"\.test\.xml$", page.name)
         self.assertEqual(len(blocks_of("nginx")), 1)
@@ -165,8 +161,6 @@ class Examples(Case):
 
     def test_shell_examples_work_from_top_to_bottom(self) -> None:
         for page in PAGES.values():
-            if page.path.stem in NOT_PLAYED:
-                continue
             if page.texts("sh") or page.texts("console"):
                 with self.subTest(page=page.name):
                     self.walk(page)
@@ -181,11 +175,17 @@ class Examples(Case):
                 self.write(block.file, block.text)
         typed = "".join(page.texts("sh") + page.texts("console"))
         if not re.search(r"tarry serve ", typed) and page.name not in STORIES:
-            self.write("page.xml", page.definitions() or "<definitions/>")
-            terminal.enter(f"tarry serve {self.write('order.xml', WAITING_ORDER)}")
+            terminal.enter(f"tarry serve examples/order.xml --clock {START}")
             terminal.enter("tarry start order order=A-17 --id order-17")
+            token = "Authorization: Bearer $(cat tarry-data/token)"
+            terminal.enter(f"curl -X POST -H \"{token}\" '{ENGINE}/v1/clock?advance=1m'")
             if page.definitions():
-                terminal.enter("tarry deploy page.xml")
+                terminal.enter(f"tarry deploy {self.write('page.xml', page.definitions())}")
+            if "import-3" in typed:
+                pricing = foreach("lines", assign("price", article="{{item.article}}"))
+                self.tarry("deploy", self.write("import.xml", flow("import", pricing)))
+                lines = '{"lines": [{"article": "A-1"}, {}]}'
+                self.tarry("start", "import", "--id", "import-3", "--input", lines, status=None)
         for block in page.blocks:
             if block.file:
                 self.write(block.file, block.text)

@@ -1,6 +1,6 @@
 <scenarios>
   <scenario name="the run has its key">
-    <start flow="order">{"order": "A-17", "customer": "C-1007"}</start>
+    <start flow="claim">{"number": "A-17", "customer": "C-1007"}</start>
     <expect-runs key="A-17" count="1"/>
   </scenario>
 </scenarios>

@@ -1,7 +1,7 @@
 <scenarios>
   <scenario name="somebody is told of a late step">
-    <start flow="order">{"order": "A-17"}</start>
+    <start flow="parcel">{"order": "A-17"}</start>
     <advance by="2h"/>
-    <expect-mail to="ops@example.org" subject="order A-17 is stuck at pack"/>
+    <expect-mail to="ops@example.org" subject="parcel A-17 is stuck at pack"/>
   </scenario>
 </scenarios>
