@@ -67,6 +67,16 @@ void map_put(struct map *map, const char *key, void *value) {
     put(map, key, hash_text(key), value);
 }
 
+struct map map_copy(struct arena *arena, const struct map *map) {
+    struct map copy = {arena, .slot_count = map->slot_count};
+    for (size_t i = 0; i < map->count; i++)
+        *ARENA_PUSH(arena, copy.entries, copy.count) = map->entries[i];
+    if (map->slots)
+        copy.slots = memcpy(ARENA_ARRAY(arena, uint32_t, map->slot_count), map->slots,
+                            map->slot_count * sizeof *map->slots);
+    return copy;
+}
+
 void *map_get_number(const struct map *map, int64_t key) {
     const struct map_entry *entry = find(map, NULL, key);
     return entry ? entry->value : NULL;

@@ -23,5 +23,7 @@ struct map {
 void *map_get(const struct map *map, const char *key);
 void map_put(struct map *map, const char *key, void *value); /* `key` must outlive the map */
 
+struct map map_copy(struct arena *arena, const struct map *map); /* with the same keys and values */
+
 void *map_get_number(const struct map *map, int64_t key);
 void map_put_number(struct map *map, int64_t key, void *value);

@@ -67,7 +67,7 @@ void changes_emit(struct turn *turn, const struct changes *changes, bool with_di
 }
 
 static bool inlines_from_documents(const struct catalogue *draft, const struct flow *flow) {
-    for (size_t i = 0; i < flow->step_count; i++) {
+    for (size_t i = 0; flow->may_run_inline && i < flow->step_count; i++) {
         const struct step *step = flow->steps[i];
         const char *name = step->type && step->type->inline_flow ? step->type->inline_flow(step) : NULL;
         const struct definition *callee = name ? catalogue_find(draft, DEFINITION_FLOW, name) : NULL;
@@ -77,11 +77,17 @@ static bool inlines_from_documents(const struct catalogue *draft, const struct f
     return false;
 }
 
-/* Others depend on a flow only in that it exists, unless they run it inline. */
-static bool may_affect_others(const struct changes *changes) {
+static bool only_puts_flows(const struct changes *changes) {
     for (size_t i = 0; i < changes->count; i++)
         if (changes->items[i].kind != DEFINITION_FLOW || !changes->items[i].after)
-            return true;
+            return false;
+    return true;
+}
+
+/* Others depend on a flow only in that it exists, unless they run it inline. */
+static bool may_affect_others(const struct changes *changes) {
+    if (!only_puts_flows(changes))
+        return true;
     const struct map *flows = &changes->after->definitions[DEFINITION_FLOW];
     for (size_t i = 0; i < flows->count; i++) {
         struct definition *other = flows->entries[i].value;
@@ -193,6 +199,8 @@ int64_t changes_publish(struct turn *turn, const struct call *call, const struct
     for (size_t i = 0; i < changes->count; i++)
         audit_change(turn, call, &changes->items[i], number);
     value_put_integer(turn_notice(turn, "release_published"), "release", number);
+    if (only_puts_flows(changes))
+        release_derive(turn, changes->before, changes->after, number);
     releases_forget_newest(turn->engine);
     return number;
 }

@@ -81,12 +81,16 @@ static struct definition *find_shared(struct release *release, const struct defi
     return NULL;
 }
 
+static void hold(struct catalogue *catalogue, struct definition *shared) {
+    ((struct shared_definition *)shared)->release_count++;
+    arena_defer(&catalogue->arena, let_go, shared);
+}
+
 /* The catalogue is that of the first release in the list. */
 static struct definition *share(struct catalogue *catalogue, const struct definition *entry) {
     struct definition *known = find_shared((struct release *)catalogue, entry);
     struct shared_definition *shared = known ? (void *)known : allocated(calloc(1, sizeof *shared));
-    shared->release_count++;
-    arena_defer(&catalogue->arena, let_go, shared);
+    hold(catalogue, &shared->definition);
     if (!known) {
         shared->definition = *entry;
         shared->definition.arena = &shared->arena;
@@ -105,25 +109,57 @@ static void fill(struct turn *turn, struct catalogue *catalogue, int64_t number)
     catalogue->release = number;
 }
 
+static struct catalogue *put_first(struct turn *turn, struct release *release) {
+    release->next = turn->engine->releases->first;
+    turn->engine->releases->first = release;
+    return &release->catalogue;
+}
+
+static struct catalogue *add_empty(struct turn *turn) {
+    struct release *release = allocated(calloc(1, sizeof *release));
+    init(turn, &release->catalogue);
+    release->catalogue.release = -1; /* so it is never found, should filling it escape */
+    return put_first(turn, release);
+}
+
 struct catalogue *release_get(struct turn *turn, int64_t number) {
-    struct release **first = &turn->engine->releases->first, **link = first;
+    struct release **link = &turn->engine->releases->first;
     number = MAX_OF(number, 0);
     while (*link && (*link)->catalogue.release != number)
         link = &(*link)->next;
-    struct release *release = *link;
-    bool is_new = !release;
-    if (is_new) {
-        release = allocated(calloc(1, sizeof *release));
-        init(turn, &release->catalogue);
-        release->catalogue.release = -1; /* so it is never found, should loading escape */
-    } else {
-        *link = release->next;
+    struct release *known = *link;
+    if (known) {
+        *link = known->next;
+        return put_first(turn, known);
     }
-    release->next = *first;
-    *first = release;
-    if (is_new)
-        fill(turn, &release->catalogue, number);
-    return &release->catalogue;
+    struct catalogue *catalogue = add_empty(turn);
+    fill(turn, catalogue, number);
+    return catalogue;
+}
+
+void release_derive(struct turn *turn, const struct catalogue *before, const struct catalogue *after,
+                    int64_t number) {
+    turn->has_derived_release = true;
+    struct catalogue *catalogue = add_empty(turn);
+    /* Flows come last, since sharing one depends on the activities. */
+    for (enum definition_kind kind = DEFINITION_KIND_COUNT; kind-- > 0;) {
+        const struct map *olds = &before->definitions[kind];
+        struct map *news = &catalogue->definitions[kind];
+        *news = map_copy(&catalogue->arena, &after->definitions[kind]);
+        for (size_t i = 0; i < news->count; i++) {
+            struct definition *new = news->entries[i].value;
+            if (i < olds->count && olds->entries[i].value == new) {
+                hold(catalogue, new);
+                continue;
+            }
+            new = share(catalogue,
+                        &(struct definition){
+                            .kind = kind, .name = new->name, .version = new->version, .number = new->number});
+            news->entries[i].text = new->name;
+            news->entries[i].value = new;
+        }
+    }
+    catalogue->release = number;
 }
 
 static int64_t newest_number(struct turn *turn) {
@@ -217,10 +253,8 @@ struct catalogue *release_draft(struct turn *turn) {
     arena_defer(turn->arena, free_draft, draft);
     draft->release = newest->release;
     for (enum definition_kind kind = 0; kind < DEFINITION_KIND_COUNT; kind++) {
-        const struct map *all = &newest->definitions[kind];
         release_load_sources(turn, newest, kind);
-        for (size_t i = 0; i < all->count; i++)
-            map_put(&draft->definitions[kind], all->entries[i].text, all->entries[i].value);
+        draft->definitions[kind] = map_copy(&draft->arena, &newest->definitions[kind]);
     }
     return draft;
 }

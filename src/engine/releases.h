@@ -38,6 +38,9 @@ void release_load_sources(struct turn *turn, struct catalogue *catalogue,
                           enum definition_kind kind); /* at once */
 
 struct catalogue *release_draft(struct turn *turn); /* a copy of the newest, that lives as long as the turn */
+/* Spares reading the release that this turn has stored, if it has only added or changed flows. */
+void release_derive(struct turn *turn, const struct catalogue *before, const struct catalogue *after,
+                    int64_t number);
 
 /* A caller who is limited to some flows reaches no definition of another kind, since all flows share those.
  */

@@ -213,7 +213,8 @@ static void roll_back(struct turn *turn, const struct turn_report *report) {
     bool lacks_memory = report->error.kind == ERROR_MEMORY && !report->is_too_large;
     if (lacks_memory)
         warmth_forget_all(engine);
-    releases_trim(engine, lacks_memory || report->error.kind == ERROR_MISSING ? 0 : RELEASES_KEPT);
+    bool forgets_releases = lacks_memory || report->error.kind == ERROR_MISSING || turn->has_derived_release;
+    releases_trim(engine, forgets_releases ? 0 : RELEASES_KEPT);
 }
 
 static void measure(const struct turn *turn, struct turn_report *report) {

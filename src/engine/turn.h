@@ -26,8 +26,9 @@ struct turn {
     struct call *calls;
     enum phase phase;
     int rounds;
-    int64_t current_run; /* to blame if damage is found, or 0 */
-    struct blame *blame; /* outlasts one try */
+    bool has_derived_release; /* which is in memory, though its commit may yet fail */
+    int64_t current_run;      /* to blame if damage is found, or 0 */
+    struct blame *blame;      /* outlasts one try */
 
     /* The rooms. The agenda is there from the beginning, and each other is NULL until its file needs it. */
     struct agenda *agenda; /* as it will be after the commit */

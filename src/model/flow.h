@@ -109,6 +109,7 @@ struct flow {
     const struct step *compensation; /* that a cancel does first, if there is something to undo */
     struct step **steps;             /* in document order */
     size_t step_count;
+    bool may_run_inline; /* it has a task of a type that can run another flow inside the run */
     struct map ids;
     struct map reads; /* from the name of each variable that is read to the last argument that does so */
 };

@@ -84,5 +84,7 @@ void *flow_read(struct reading *r, const struct xml_element *element, const stru
     else
         read_flow_element(r, element);
     link_steps(r);
+    for (size_t i = 0; i < flow->step_count; i++)
+        flow->may_run_inline |= flow->steps[i]->type && flow->steps[i]->type->inline_flow;
     return flow;
 }

@@ -132,6 +132,11 @@ TEST(maps_agree_with_an_array) {
         model[index] = step % 5 == 0 ? NULL : text;
         map_put(&texts, text, model[index]);
         map_put_number(&numbers, number, model[index]);
+        if (step % 97 == 3) {
+            struct map copy = map_copy(scratch, &texts);
+            map_put(&texts, text, "only in the original");
+            texts = copy;
+        }
     }
 }
 
