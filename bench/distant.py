@@ -86,6 +86,13 @@ def idle_workers() -> Figures:
 THROTTLE = task("throttle", "pace", f"<key>k</key><limit>{RUNS}</limit><per>1h</per>")
 
 
+LARGE = f'<var name="text">{"x" * 5120}</var>'
+BUSY = (
+    f'<flow name="busy">{task("set", "fill", LARGE)}<foreach in="range(3)" parallel="3">'
+    f'{task("sleep", "nap", "<duration>86400</duration>")}</foreach></flow>'
+)
+
+
 def round_trips() -> Figures:
     """Round trips for 1,000 runs or flows (30 at most)"""
     relay = Relay("trips")
@@ -101,6 +108,11 @@ def round_trips() -> Figures:
         )
         if listing()["items"]:
             raise RuntimeError("some have not passed")
+        engine.deploy(BUSY + spawner("busy"))
+        engine.spawn(RUNS)
+        for what, query in ("a list of runs in passes", "&brief=true"), ("with their 5 KiB of variables", ""):
+            listing = partial(engine.call, "GET", f"/v1/runs?flow=busy&limit={RUNS}{query}")
+            yield what, f"{relay.count(listing)} for {len(listing()['items'])}"
         engine.deploy("".join(deployments.flow(n, 0) for n in range(RUNS)))
         for what, query in ("a dry run of one flow", "?dry_run=true"), ("its deployment", ""):
             deploy = partial(engine.call, "POST", f"/v1/definitions{query}", deployments.flow(1, 1))

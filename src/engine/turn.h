@@ -45,6 +45,7 @@ struct turn {
     struct locks *locks;
     struct notices *notices;
     struct offers *offers;
+    struct expected_parts *parts;
     struct read_values *read_values;
     struct record_runs *records;
     struct repeats *repeats;

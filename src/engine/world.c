@@ -3,13 +3,12 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "effects/effect.h"
-#include "engine/batch.h"
 #include "engine/files.h"
+#include "engine/parts.h"
 #include "engine/state.h"
 #include "engine/stats.h"
 #include "engine/turn.h"
 #include "engine/warmth.h"
-#include "store/ops/runs.h"
 
 #include <stdlib.h>
 
@@ -20,19 +19,6 @@ struct circling {
 
 void world_open(struct engine *engine) {
     engine->circling = ARENA_NEW(&engine->lasting, struct circling);
-}
-
-static struct part_list load_parts(void *owner, int64_t run, int64_t first, int64_t last, int64_t limit) {
-    struct turn *turn = owner;
-    const struct get_parts_op *op =
-        TURN_QUERY(turn, get_parts, .run = run, .first = first, .last = last, .limit = limit);
-    struct part_list parts = {0};
-    for (size_t i = 0; i < op->parts.count; i++) {
-        const struct part_row *row = &op->parts.items[i];
-        *ARENA_PUSH(turn->arena, parts.items, parts.count) =
-            (struct part){row->number, row->body ? row->body : ""};
-    }
-    return parts;
 }
 
 static const char *read_setting(void *owner, const char *name) {
@@ -65,7 +51,7 @@ static bool admits_circling(void *owner) {
 struct world world_of(struct turn *turn) {
     return (struct world){turn->arena,
                           turn->now_ms,
-                          load_parts,
+                          parts_load,
                           read_setting,
                           turn,
                           admits_circling,

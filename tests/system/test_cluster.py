@@ -20,6 +20,16 @@ class Sharing(ClusterCase):
         self.assertEqual([len(engine.items("/v1/flows")) for engine in engines], [9] * 4)
         self.assertEqual(self.sql("SELECT count(*) FROM store"), "1")
 
+    def test_a_list_shows_runs_with_parts_as_they_are(self):
+        nap = task("sleep", "nap", duration=86400)
+        (engine,) = self.cluster(1, flow("wide", foreach("items", nap, parallel=200)))
+        for passes, length in (0, 0), (3, 5000), (127, 70_000), (128, 0), (200, 5000), (0, 140_000):
+            engine.start("wide", {"items": list(range(passes)), "a": "a" * length, "b": "b" * length})
+        for brief in "true", "false":
+            listed = engine.items("/v1/runs", brief=brief)
+            self.assertEqual(len(listed), 6)
+            self.assertEqual(listed, [engine.get(run_path(run), brief=brief) for run in listed])
+
     def test_an_id_counts_once(self):
         engines = self.cluster(3, GATE, flow("hook", trigger("webhook")))
         for path, body in ("/v1/runs", {"flow": "gate", "input": {"case": 1}}), (

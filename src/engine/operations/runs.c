@@ -5,6 +5,7 @@
 #include "engine/finder.h"
 #include "engine/live.h"
 #include "engine/operations/page.h"
+#include "engine/parts.h"
 #include "engine/portions.h"
 #include "engine/turn.h"
 #include "engine/view.h"
@@ -76,8 +77,11 @@ static void fetch_ahead(struct turn *turn, struct listing *listing) {
     int64_t wanted = MIN_OF(MAX_OF(3 * (int64_t)listing->next, FIRST_FETCHED),
                             listing->page->limit - listing->page->count + 1);
     size_t end = MIN_OF(listing->next + (size_t)turn_share(turn, wanted), listing->found.count);
-    for (; listing->fetched < end; listing->fetched++)
-        live_visit(turn, listing->found.items[listing->fetched].number, NULL, NULL);
+    for (; listing->fetched < end; listing->fetched++) {
+        int64_t run = listing->found.items[listing->fetched].number;
+        live_visit(turn, run, NULL, NULL);
+        parts_expect(turn, run, call_flag(listing->page->call, LIST_BRIEF));
+    }
 }
 
 /* One by one, so that a page of large runs loads the variables of no more than it shows. It ends early only

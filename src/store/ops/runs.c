@@ -63,6 +63,12 @@ DEFINE_OP(get_parts,
     "parts <- SELECT number, body FROM parts WHERE run = :run AND number BETWEEN :first AND :last"
     " ORDER BY number LIMIT :limit;");
 
+DEFINE_OP(first_parts,
+    "parts <- SELECT number, CASE WHEN size <= :most_bytes"
+    " AND sum(CASE WHEN size <= :most_bytes THEN size END) OVER (ORDER BY number) <= :room_bytes THEN body END AS body"
+    " FROM (SELECT number, body, [postgres: octet_length(body)][!postgres: length(CAST(body AS blob))] AS size"
+    " FROM parts WHERE run = :run ORDER BY number LIMIT :limit) AS sized ORDER BY number;");
+
 #define REPLACING_PART " ON CONFLICT (run, number) DO UPDATE SET body = excluded.body;"
 
 DEFINE_OP(put_part, "INSERT INTO parts (run, number, body) VALUES (:run, :number, :body)" REPLACING_PART,

@@ -47,6 +47,9 @@ STORE_OP(old_runs, (integer, ended_by_ms) (integer, limit), (many, numbered, run
 /* Ranges include both ends. */
 STORE_ROW(part_row, (integer, number) (text, body));
 STORE_OP(get_parts, (integer, run) (integer, first) (integer, last) (integer, limit), (many, part_row, parts));
+/* A body is NULL if it has more than `most_bytes`, or if those before it have used up the room. */
+STORE_OP(first_parts, (integer, run) (integer, limit) (integer, most_bytes) (integer, room_bytes),
+    (many, part_row, parts));
 STORE_OP(put_part, (integer, run) (integer, number) (text, body), NO_FIELDS);
 STORE_OP(drop_parts, (integer, run) (integer, first) (integer, last), NO_FIELDS);
 

@@ -82,6 +82,10 @@ TEST(parts_are_replaced_read_and_dropped_in_ranges) {
     DO(put_part, .run = 1, .number = 4, .body = "new");
     DO(drop_parts, .run = 1, .first = 2, .last = 3);
     assert_rows(DO(get_parts, .run = 1, .first = 1, .last = 5, .limit = 2), "number body", "1 old, 4 new");
+    assert_rows(DO(first_parts, .run = 1, .limit = 2, .most_bytes = 3, .room_bytes = 6), "number body",
+                "1 old, 4 new");
+    assert_null(DO(first_parts, .run = 1, .limit = 2, .most_bytes = 3, .room_bytes = 5)->parts.items[1].body);
+    assert_null(DO(first_parts, .run = 2, .limit = 2, .most_bytes = 4, .room_bytes = 9)->parts.items[0].body);
     assert_rows(DO(get_parts, .run = 2, .first = 2, .last = 2, .limit = 2), "body", "other");
 }
 
