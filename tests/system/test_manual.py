@@ -3,7 +3,6 @@
 import functools
 import json
 import re
-import sys
 from collections import Counter
 from pathlib import Path
 
@@ -212,7 +211,9 @@ class Programs(Case):
     def test_python_runs(self) -> None:
         name = self.write("test_page.py", "\n".join(["import unittest", *blocks_of("python")]))
         arguments = "-m", "pytest", "-p", "tarry.pytest_plugin", name
-        output = self.run_with_engine(sys.executable, *arguments, PYTHONPATH=str(ROOT / "clients/python/src"))
+        output = self.run_with_engine(
+            "/usr/bin/python3", *arguments, PYTHONPATH=str(ROOT / "clients/python/src")
+        )
         self.assertIn(" passed", output)
 
     def test_typescript_runs(self) -> None:
