@@ -16,7 +16,7 @@ from typing import Any
 
 from cluster import ClusterCase, psql
 from flows import GATE, assign, catch, flow, foreach, retry, script, task, wait
-from frozen import FORMATS, Filling, dump, finish, settle, surroundings
+from frozen import Filling, dump, finish, settle, surroundings
 from harness import TARRY, Engine, Process, eventually
 from mail_server import MailServer
 from peers import Peer, Reply, Silence, caller, in_turn
@@ -70,7 +70,7 @@ def hand_back(engine: Engine, item: dict[str, Any]) -> None:
 class Upgrade(Filling):
     """For a class with `first_store`, `copy`, `state` and `scripts_in`. A store is its options."""
 
-    target, program, ballast = FORMATS / "1", EARLIER, 0
+    program, ballast = EARLIER, 0
 
     def spawn(self, *arguments: Any, **options: Any) -> Process:
         return super().spawn(*arguments, **{"program": self.program, **options})

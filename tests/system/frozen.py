@@ -1,19 +1,13 @@
-"""The stores that released formats have left in tests/formats/N/.
+"""The stores that released formats have left in tests/formats/N/. Each has the runs of the format before it.
 
-After a new format has been settled, and only then, this makes its stores from N/flows.xml:
-
-    TARRY=../../build/tarry python3 -m unittest frozen
+To freeze a new format, and only once it is settled, write its additions as frozen_2.py does, and run that.
 """
 
 import gzip
-import json
 import re
-import sqlite3
 import subprocess
-from contextlib import closing
 from urllib.parse import urlsplit
 
-from cluster import ClusterCase
 from flows import assign, flow
 from harness import ROOT, START, Case, eventually, run_path
 from mail_server import MailServer
@@ -23,8 +17,8 @@ FORMATS = ROOT / "tests/formats"
 LISTS = "/v1/flows", "/v1/runs", "/v1/signals", "/v1/jobs", "/v1/approvals", "/v1/events", "/v1/tokens"
 
 
-def thawed(name):
-    return gzip.decompress((FORMATS / "1" / f"{name}.gz").read_bytes())
+def thawed(name, format=1):
+    return gzip.decompress((FORMATS / str(format) / f"{name}.gz").read_bytes())
 
 
 def surroundings(peer):
@@ -39,8 +33,9 @@ def dump(url, *options):
     )
 
 
-def snapshot(engine):
-    shown = {path: engine.items(path) for path in LISTS}
+def snapshot(engine, *more_lists):
+    shown = {path: engine.items(path, limit=1000) for path in (*LISTS, *more_lists)}
+    shown["/v1/runs"] = [run for run in shown["/v1/runs"] if run["flow"] != "swarm"]  # see frozen_2.py
     for run in shown["/v1/runs"]:
         for path in run_path(run, "/history"), run_path(run, "/commands"):
             shown[path] = engine.items(path)
@@ -84,7 +79,7 @@ def finish(engine, told):
 
 
 class Filling(Case):
-    """Fills a store with runs of the flows in the folder `target`, and kills its engine."""
+    """Fills a store with the runs of format 1, and kills its engine."""
 
     def start_waits(self, engine):
         for name in "sleep", "blink", "inline", "child", "observer", "approval", "cancelling":
@@ -129,7 +124,7 @@ class Filling(Case):
         silence = Silence()
         peer = Peer(self, lambda request: Reply(503) if request.path.endswith("busy") else silence(request))
         engine = self.serve(arguments=[*store, *MailServer(self).options()], env=surroundings(peer))
-        engine.post("/v1/definitions", (self.target / "flows.xml").read_bytes())
+        engine.post("/v1/definitions", (FORMATS / "1/flows.xml").read_bytes())
         self.start_waits(engine)
         told = self.move_them_on(engine)
         engine.start("call", {"path": "silent"}, id="calling")
@@ -145,19 +140,3 @@ class Filling(Case):
         self.tarry("start", "script", "word=hey", "large=" + "x" * 5000, "--id", "script", *store, **alone)
         self.tarry("signal", "all", "--broadcast", "--payload", "!", *store, **alone)
         return told
-
-
-class Freeze(Filling, ClusterCase):
-    def keep(self, name, content):
-        with open(self.target / f"{name}.gz", "xb") as file:
-            file.write(gzip.compress(content, mtime=0))
-
-    def test_freeze(self):
-        self.write("f.xml", flow("f"))
-        self.tarry("deploy", "f.xml", "--data", "probe")
-        with closing(sqlite3.connect(self.folder / "probe/tarry.db")) as database:
-            self.target = FORMATS / str(database.execute("PRAGMA user_version").fetchone()[0])
-        self.keep("sqlite.json", json.dumps(self.fill()).encode())
-        self.keep("sqlite.db", (self.folder / "tarry-data/tarry.db").read_bytes())
-        self.keep("postgres.json", json.dumps(self.fill("--database", self.database)).encode())
-        self.keep("postgres.sql", dump(self.database, "--no-owner").encode())
