@@ -37,7 +37,15 @@ foreach(source IN LISTS unit_tests)
 endforeach()
 
 file(GLOB simulation CONFIGURE_DEPENDS simulation/*.c)
-add_test_program(simulation tarry_server ${simulation} faults/disk.c)
+file(GLOB sqlite_stage CONFIGURE_DEPENDS simulation/sqlite/*.c)
+file(GLOB cluster_stage CONFIGURE_DEPENDS simulation/cluster/*.c)
+add_library(simulation_parts OBJECT ${simulation} faults/disk.c)
+target_link_libraries(simulation_parts PUBLIC tarry_server)
+add_test_program(simulation simulation_parts ${sqlite_stage})
+add_test_program(simulation_cluster simulation_parts ${cluster_stage})
+target_link_options(simulation_cluster PRIVATE
+  LINKER:--wrap=poll,--wrap=PQconnectdbParams,--wrap=PQfinish,--wrap=thread_start,--wrap=pthread_join
+  LINKER:--wrap=steady_clock_ms,--wrap=steady_clock_us)
 
 add_subdirectory(fuzz)
 

@@ -71,7 +71,9 @@ static const struct step *shown_for(const struct step *step) {
 /* A silent step has an entry only for a failure of its own, and for the variables that it has changed. */
 void note_step(const struct activation *activation, struct history_entry entry) {
     struct run *run = activation->thread->run;
-    if (activation->step->is_silent && (entry.event != HISTORY_FAILED || activation->spawned_count > 0)) {
+    bool is_told =
+        entry.event == HISTORY_SKIPPED || (entry.event == HISTORY_FAILED && activation->spawned_count == 0);
+    if (activation->step->is_silent && !is_told) {
         if (!run->history.variables.length && !run->history.omitted.length)
             return;
         entry = (struct history_entry){HISTORY_RUN_UPDATED};

@@ -125,7 +125,10 @@ void engine_dispose(struct engine *engine, struct call *call) {
 
 static void refuse_all(struct call_list *calls) {
     for (struct call *call; (call = call_list_take(calls));) {
-        call_refuse(call, 503, ENGINE_IS_STOPPING);
+        if (call->progress.count > 0)
+            call_refuse(call, 503, "the engine has stopped midway; a part of this has taken effect");
+        else
+            call_refuse(call, 503, ENGINE_IS_STOPPING);
         call->answered(call);
     }
 }

@@ -82,8 +82,33 @@ TEST(a_wait_that_gets_more_time_after_the_clock_went_back_takes_the_signal_that_
     rig_close();
 }
 
+/* Commands send a request again that was refused because the engine is stopping. */
+TEST(a_request_that_a_stop_meets_between_its_commits_is_not_said_to_be_without_effect) {
+    rig_reset();
+    rig.turn_bytes = 4096;
+    rig_open();
+    assert_int_equal(
+        ask("POST", "/v1/definitions",
+            "<flow name='f'><task type='worker' id='job'><config><queue>q</queue></config></task></flow>")
+            .status,
+        200);
+    struct buffer done = {.arena = scratch};
+    for (int i = 0; i < 8; i++) {
+        ask("POST", "/v1/runs", "{\"flow\":\"f\"}");
+        json_t *work = first_item(ask("POST", "/v1/work/take", "{\"queue\":\"q\"}"));
+        buffer_format(&done, "%s{\"id\":\"%s\"}", i ? "," : "", value_text_at(work, "id"));
+    }
+    struct call *call =
+        submit("POST", "/v1/work/take", TEXT("{\"queue\":\"q\",\"complete\":[%s]}", buffer_text(&done)));
+    rig_step();
+    engine_stop(rig.engine);
+    assert_contains(await_answer(call).text, "a part of this has taken effect");
+    rig_close();
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        UNIT(a_request_that_a_stop_meets_between_its_commits_is_not_said_to_be_without_effect),
         UNIT(a_wait_that_gets_more_time_after_the_clock_went_back_takes_the_signal_that_was_late),
         UNIT(a_reminder_in_the_turn_of_a_migration_has_the_new_id_of_its_task),
         UNIT(a_run_that_is_cancelled_with_one_far_below_it_fails_none_between),

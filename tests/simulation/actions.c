@@ -12,7 +12,8 @@ void set_clock(struct simulation *s, int64_t now_ms) {
         s->went_back = s->step + 1;
     s->now_ms = now_ms;
     s->latest_ms = MAX_OF(s->latest_ms, now_ms);
-    engine_set_clock(s->engine, now_ms);
+    if (stage.has_manual_clock)
+        engine_set_clock(s->members->engine, now_ms);
     ledger_note("now");
     narrate(s, "the clock has moved");
 }
@@ -31,7 +32,7 @@ static void jump(struct simulation *s) {
 }
 
 static void go_to_deadline(struct simulation *s, int64_t offset_ms) {
-    const char *due = ledger_query(s, "SELECT min(due) FROM deadlines HAVING count(*) > 0");
+    const char *due = ledger_query(s, "SELECT min(due) + margin() FROM deadlines HAVING count(*) > 0");
     if (due)
         set_clock(s, MAX_OF(s->now_ms, strtoll(due, NULL, 10) + offset_ms));
 }
@@ -49,13 +50,7 @@ static void break_or_mend_tasks(struct simulation *s) {
     narrate(s, "flaky tasks %s", s->is_broken ? "fail" : "work");
 }
 
-#define ANY(rows) "SELECT 1 FROM " rows " LIMIT 1"
-
-static const struct {
-    action *act;
-    int weight;
-    const char *object; /* without which it is rarely taken */
-} actions[] = {
+static const struct chance actions[] = {
     {deploy_any, 2},
     {remove_any_flow, 1},
     {restore_any_release, 1},
@@ -108,25 +103,24 @@ static const struct {
     {pass_time, 14},
     {near_deadline, 20, ANY("deadlines")},
     {jump, 6},
-    {advance_clock, 2},
     {break_or_mend_tasks, 6},
-    {break_store, 10},
-    {break_disk, 4},
-    {break_reads, 5},
-    {restart, 1},
-    {crash, 2},
-    {crash_while_writing, 2},
 };
 
+static const struct chance *chance_at(size_t index) {
+    return index < COUNT_OF(actions) ? &actions[index] : &stage.luck[index - COUNT_OF(actions)];
+}
+
 void act_at_random(struct simulation *s) {
-    int64_t weights[COUNT_OF(actions)], total = 0;
-    for (size_t i = 0; i < COUNT_OF(actions); i++)
-        total += weights[i] = biased(s, i, actions[i].weight);
+    int64_t weights[2 * COUNT_OF(actions)] = {0}, total = 0;
+    for (size_t i = 0; chance_at(i)->act; i++)
+        total += weights[i] = biased(s, i, chance_at(i)->weight);
+    s->addressee = some_member(s);
     for (size_t i = 0;; i = 0) {
         for (int64_t draw = random_below(s, total); (draw -= weights[i]) >= 0;)
             i++;
-        if (!actions[i].object || one_in(s, 30) || ledger_query(s, actions[i].object)) {
-            actions[i].act(s);
+        const struct chance *chance = chance_at(i);
+        if (!chance->object || one_in(s, 30) || ledger_query(s, chance->object)) {
+            chance->act(s);
             return;
         }
     }
@@ -176,6 +170,7 @@ static const struct {
 void apply_remedies(struct simulation *s) {
     for (size_t i = 0; i < COUNT_OF(remedies); i++) {
         const char *row = ledger_query(s, remedies[i].query);
+        s->addressee = some_member(s);
         if (row)
             remedies[i].apply(s, row);
     }

@@ -174,7 +174,7 @@ static void add(struct simulation *s, struct arena *arena, struct entry e, const
                 const json_t *next) {
     const char *until = value_text_at(shown, "until"), *asked = value_text_at(shown, "description");
     struct error error;
-    if (s->is_verbose)
+    if (s->story)
         narrate(s, "run %lld: %.300s", (long long)e.run, value_as_text(arena, shown));
     if (until && !timestamp_parse(until, &e.until_ms, &error))
         violation(s, "%s", error.message);

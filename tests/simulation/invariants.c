@@ -110,7 +110,7 @@ static const struct query invariants[] = {
      " AND kind NOT IN ('decide', 'reassign', 'person'), NOT is_allowed) END"},
     {"nobody is given work or a run once their token is revoked", "token_used",
      "SELECT a.* FROM new_answers a CROSS JOIN issued ON hash = token WHERE (kind = 'take' OR kind = 'get')"
-     " AND status = 200 AND gone BETWEEN 1 AND step() - 1"},
+     " AND status = 200 AND gone BETWEEN 1 AND step() - 1 - overlap()"},
     {"no call is held once its token is revoked or has expired", "idle",
      "SELECT h.* FROM held h CROSS JOIN issued ON hash = token WHERE kind <> 'clock' AND (gone OR due <= now())"},
     /* An id is free again once its run is gone, so one of those that have had it must be the token's. */
@@ -192,7 +192,7 @@ static const struct query invariants[] = {
      " AND NOT EXISTS (SELECT 1 FROM calls WHERE kind = 'wake' AND id = r.id AND " HAD_NO_EFFECT " IS NOT 1"
      " AND until = max(at, coalesce(document + 0, 0)) AND coalesce(arguments ->> 'task', e.id) = e.id)"},
     {"the engine rests only when nothing is due", "idle",
-     "SELECT due, 'a deadline' FROM deadlines WHERE due <= now() UNION ALL SELECT signal, name FROM fanouts"},
+     "SELECT due, 'a deadline' FROM deadlines WHERE due + margin() <= now() UNION ALL SELECT signal, name FROM fanouts"},
     {"a run that is neither stopped nor over has something to wake it", "seen idle",
      "SELECT number, body FROM seen r WHERE status <= 2 AND NOT " HAS("effects")
      " AND NOT EXISTS (SELECT 1 FROM timers WHERE run = r.number AND activation >= 0)"
@@ -246,13 +246,13 @@ static const struct query invariants[] = {
      " AND task = rtrim(h.task, '_') AND event <> 'retrying')"},
     {"the engine rests only when each effect is under way, put off, or behind others of its lane", "idle",
      "SELECT e.* FROM effects e WHERE owner >= 0 AND NOT EXISTS (SELECT 1"
-     " FROM performed WHERE is_under_way AND (effect = e.number OR (owner = 0 AND lane = e.lane)))"},
+     " FROM performed WHERE is_under_way AND ((effect = e.number AND epoch = owner) OR (owner = 0 AND lane = e.lane)))"},
     {"an effect of no run is performed before it is forgotten", "effects restart",
      "SELECT * FROM owed o WHERE NOT EXISTS (SELECT 1 FROM effects WHERE number = effect)"
      " AND NOT EXISTS (SELECT 1 FROM performed WHERE run = 0 AND effect = o.effect)"},
     {"an effect is abandoned only when nobody wants it", NULL,
      "SELECT p.* FROM performed p CROSS JOIN effects e ON e.number = effect WHERE is_under_way"
-     " AND is_abandoned"},
+     " AND is_abandoned AND NOT is_lost"},
     {"a call or mail is done only as often as one of its own has succeeded", "http email",
      "SELECT * FROM new_entries e WHERE type IN ('http', 'email') AND event = 'finished'"
      " AND (SELECT count(*) FROM entries WHERE run = e.run AND task = e.task AND event = 'finished')"
@@ -391,7 +391,9 @@ static const struct query invariants[] = {
      " CROSS JOIN planned p USING (task) CROSS JOIN notes n USING (run) WHERE n.number BETWEEN noted + 1 AND e.number"
      " AND NOT " HAS_ENTRY("event = 'undoing' AND place = n.place AND number BETWEEN n.number AND e.number")
      " AND ((n.keeper = p.keeper AND (SELECT count(*) FROM entries WHERE run = e.run AND task = n.keeper"
-     " AND event = 'started') <= 1)"
+     " AND event = 'started') <= 1"
+     /* An activity of a process stands for its own keeper, but the instances of a subprocess keep theirs apart. */
+     " AND NOT (n.keeper = n.task AND " HAS_ENTRY("type = 'process' AND place <> task") "))"
      " OR (n.is_owed AND p.is_owed AND " HAS_ENTRY("task = '#compensate' AND number < e.number") "))"},
     {"an undo sees the variables with which its step finished, and no other undo does", "set",
      "SELECT * FROM new_entries e WHERE task GLOB 'undid*' AND event = 'finished'"
@@ -516,5 +518,7 @@ void check_invariants(struct simulation *s) {
     for (size_t i = 0; i < COUNT_OF(invariants); i++)
         check(s, &invariants[i]);
     for (const struct query *each = monitoring_invariants; each->name; each++)
+        check(s, each);
+    for (const struct query *each = stage.invariants; each && each->name; each++)
         check(s, each);
 }

@@ -189,6 +189,9 @@ static void add_functions(void) {
         const char *name;
         size_t offset;
     } fields[] = {{"step", offsetof(struct simulation, step)},
+                  {"overlap", offsetof(struct simulation, overlap)},
+                  {"margin", offsetof(struct simulation, margin_ms)},
+                  {"is_shared", offsetof(struct simulation, is_shared)},
                   {"now", offsetof(struct simulation, now_ms)},
                   {"latest", offsetof(struct simulation, latest_ms)},
                   {"went_back", offsetof(struct simulation, went_back)},
@@ -228,6 +231,8 @@ void ledger_open(void) {
 
 void ledger_begin(struct simulation *s) {
     ledger.s = s;
+    s->is_shared = stage.member_count > 1;
+    s->margin_ms = stage.has_manual_clock ? 0 : 1;
     s->places.arena = s->shapes.arena = s->games.arena = &s->arena;
     disk_clear();
     disk_put(STORE_PATH, &ledger.empty_store);

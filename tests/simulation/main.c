@@ -4,17 +4,13 @@
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "language/language.h"
-#include "store/open.h"
 
 #include <sodium.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 enum {
-    QUICK_SEEDS = 100,
     CALM_ROUNDS_UNHURRIED = 100,
     CALM_ROUNDS_MAX = 2000,
-    STEPS_TO_SETTLE_MAX = 50000,
 };
 
 #define START_MS INT64_C(1798761600000)
@@ -48,13 +44,14 @@ int64_t biased(const struct simulation *s, size_t entry, int64_t weight) {
 }
 
 void narrate(struct simulation *s, const char *format, ...) {
-    if (!s->is_verbose)
+    if (!s->story)
         return;
     va_list arguments;
     va_start(arguments, format);
-    printf("step %lld at %lld ms: ", (long long)s->step, (long long)(s->now_ms - START_MS));
-    vprintf(format, arguments);
-    putchar('\n');
+    fprintf(s->story, "step %lld at %lld ms: ", (long long)s->step, (long long)(s->now_ms - START_MS));
+    vfprintf(s->story, format, arguments);
+    fputc('\n', s->story);
+    fflush(s->story);
     va_end(arguments);
 }
 
@@ -78,15 +75,12 @@ static void on_log(void *owner, const char *message) {
 }
 
 /* Checking the syntax of scripts would take a heap for each. */
-bool try_to_open_engine(struct simulation *s, struct error *error) {
-    struct store *store = store_open_sqlite(STORE_PATH, false, error);
-    if (!store)
-        return false;
+bool open_member(struct simulation *s, struct member *member, struct store *store, struct error *error) {
     int64_t slice_steps = one_in(s, 3) ? 0 : 1 + random_below(s, 1 + random_below(s, 40));
     size_t turn_bytes = one_in(s, 4) ? (size_t)4096 << random_below(s, 6) : 0;
-    struct engine_options options = {.store = faulty_store(store, &s->faults),
-                                     .performer = fake_performer(s),
-                                     .has_manual_clock = true,
+    struct engine_options options = {.store = store,
+                                     .performer = fake_performer(s, member),
+                                     .has_manual_clock = stage.has_manual_clock,
                                      .clock_ms = s->now_ms,
                                      .is_passive = s->is_passive,
                                      .slice_steps = slice_steps,
@@ -98,16 +92,14 @@ bool try_to_open_engine(struct simulation *s, struct error *error) {
                                      .setting = read_setting,
                                      .log = on_log,
                                      .owner = s};
-    narrate(s, "opened%s with slices of %lld and turns of %zu bytes", s->is_passive ? " passively" : "",
-            (long long)slice_steps, turn_bytes);
-    return (s->engine = engine_open(&options, error));
+    member->epoch = store->epoch;
+    narrate(s, "engine %lld opens%s with slices of %lld and turns of %zu bytes", (long long)member->epoch,
+            s->is_passive ? " passively" : "", (long long)slice_steps, turn_bytes);
+    return (member->engine = engine_open(&options, error));
 }
 
-void open_engine(struct simulation *s) {
-    struct error error;
-    mend_faults(s);
-    if (!try_to_open_engine(s, &error))
-        violation(s, "%s", error.message);
+struct member *some_member(struct simulation *s) {
+    return &s->members[stage.member_count > 1 ? random_below(s, (int64_t)stage.member_count) : 0];
 }
 
 void look(struct simulation *s) {
@@ -120,56 +112,29 @@ void look(struct simulation *s) {
     ledger_end_step();
 }
 
-/* If a call has had the engine move its clock, that was after the step's work. */
-static bool step(struct simulation *s) {
-    int64_t failed_count = disk_faults.failed_count, failed_reads = read_faults.failed_count;
-    bool was_busy = engine_step(s->engine);
-    if (read_faults.failed_count > failed_reads)
-        ledger_note("read_failed");
-    if (!was_busy && !s->is_passive)
-        ledger_note("idle");
-    look(s);
-    set_clock(s, engine_now_ms(s->engine));
-    if (s->awaits_crash && disk_faults.failed_count > failed_count)
-        crash(s);
-    return was_busy;
-}
-
-static void settle(struct simulation *s) {
-    for (int count = 0; step(s); count++)
-        if (count == STEPS_TO_SETTLE_MAX)
-            violation(s, "the engine never comes to rest");
-}
-
 /* Most storms are short, so that many kinds of flow get one. */
 static void storm(struct simulation *s) {
     int64_t length = one_in(s, 100) ? 200 : one_in(s, 8) ? 50 : 6 + random_below(s, 12);
     bool was_busy = false;
     start_any(s);
-    for (int64_t i = 0; i < length; i++) {
+    for (int64_t i = 0; i < length * stage.storm_factor; i++) {
         for (int64_t count = !was_busy || one_in(s, 2) ? 1 + random_below(s, 4) : 0; count > 0; count--)
             act_at_random(s);
-        was_busy = step(s);
+        was_busy = stage.step(s);
     }
 }
 
-/* The engine that has been through the storm must recover by itself, so it is not opened anew for the calm.
- */
+/* Engines that have been through the storm must recover by themselves, so they are not opened anew. */
 static void calm(struct simulation *s) {
     narrate(s, "the calm begins");
-    mend_faults(s);
+    stage.mend(s);
     s->is_broken = false;
     s->is_calm = true;
-    if (s->is_passive) {
-        s->is_passive = false;
-        engine_close(s->engine);
-        open_engine(s);
-    }
     remove_triggers(s);
-    settle(s);
+    stage.settle(s);
     check_store(s);
     for (int round = 0;; round++) {
-        settle(s);
+        stage.settle(s);
         const char *unfinished =
             ledger_query(s, "SELECT number, status, body FROM runs WHERE ended_at IS NULL"
                             " UNION ALL SELECT run, owner, body FROM effects");
@@ -199,18 +164,19 @@ static void draw_bytes(void *const bytes, const size_t count) {
 static randombytes_implementation seeded_source = {.random = draw_word, .buf = draw_bytes};
 
 /* Returns the number of its steps. */
-static int64_t simulate(uint64_t seed, bool is_verbose) {
-    struct simulation *s = &(struct simulation){seed, seed, is_verbose, .now_ms = START_MS, START_MS};
+static int64_t simulate(uint64_t seed, FILE *story) {
+    struct simulation *s = &(struct simulation){seed, seed, story, .now_ms = START_MS, START_MS};
+    s->addressee = s->members;
     dice.random = ~seed;
     s->is_broken = !one_in(s, 3);
     s->retention_ms = one_in(s, 3) ? (1 + random_below(s, 30)) * SECOND_MS : 0;
     ledger_begin(s);
-    open_engine(s);
+    stage.open(s);
     deploy_all(s);
-    step(s);
+    stage.step(s);
     storm(s);
     calm(s);
-    engine_close(s->engine);
+    stage.close(s);
     look(s);
     if (ledger_query(s, "SELECT number FROM held"))
         violation(s, "a call was never answered");
@@ -219,13 +185,13 @@ static int64_t simulate(uint64_t seed, bool is_verbose) {
 }
 
 int main(int argument_count, char **arguments) {
-    struct seeds seeds = {1, QUICK_SEEDS, .must_meet_all = argument_count == 1};
+    struct seeds seeds = {1, stage.quick_seeds, .is_quick = argument_count == 1};
     if (argument_count == 3) {
         seeds.first = strtoull(arguments[1], NULL, 10);
         seeds.count = strtoull(arguments[2], NULL, 10);
     }
     if ((argument_count != 1 && argument_count != 3) || seeds.count == 0) {
-        fprintf(stderr, "usage: simulation [FIRST COUNT]\n");
+        fprintf(stderr, "usage: %s [FIRST COUNT]\n", arguments[0]);
         return 2;
     }
     setvbuf(stdout, NULL, _IOLBF, 0);
@@ -235,5 +201,8 @@ int main(int argument_count, char **arguments) {
     disk_install();
     ledger_open();
     gather_situations();
-    return !run_seeds(seeds, simulate);
+    stage.prepare();
+    bool has_passed = run_seeds(seeds, simulate);
+    stage.finish();
+    return !has_passed;
 }

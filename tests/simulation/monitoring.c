@@ -24,8 +24,9 @@
  * shown. Each delta and entry is added once, and after a fold or a restart all is added anew. */
 const struct query monitoring_bookkeeping[] = {
     {"a fold", "stat_sheets gauges restart", "DELETE FROM counted"},
-    {"a delta that has gone", "idle",
-     "DELETE FROM counted WHERE EXISTS (SELECT 1 FROM counted c WHERE delta AND delta NOT IN (SELECT number FROM stat_deltas))"},
+    {"a delta that has gone, though another may have its number", "idle",
+     "DELETE FROM counted WHERE EXISTS (SELECT 1 FROM counted c WHERE delta AND NOT EXISTS (SELECT 1"
+     " FROM stat_deltas d WHERE number = delta AND d.sheets IS c.sheets AND d.gauges IS c.gauges))"},
     {"old figures", "idle restart", "DELETE FROM figures WHERE (SELECT " IS_FRESH ")"},
     {"old gauges", "idle restart", "DELETE FROM gauged WHERE (SELECT " IS_FRESH ")"},
     {"folded figures, in the periods that are never dropped", "idle restart",
@@ -41,8 +42,8 @@ const struct query monitoring_bookkeeping[] = {
      " -(event IN ('failed', 'retrying', 'run_failed')), -(event IN ('cancelled', 'run_cancelled'))"
      " FROM entries INDEXED BY entries_by_step WHERE step > coalesce((SELECT step FROM counted WHERE delta = 0), 0)"
      " AND event <> 'started' AND event <> 'waiting'")},
-    {"the deltas that are added", "idle restart", "INSERT INTO counted SELECT number, 0 FROM " NEW_DELTAS},
-    {"the entries that are added", "idle restart", "REPLACE INTO counted VALUES (0, step())"},
+    {"the deltas that are added", "idle restart", "INSERT INTO counted SELECT number, 0, sheets, gauges FROM " NEW_DELTAS},
+    {"the entries that are added", "idle restart", "REPLACE INTO counted VALUES (0, step(), NULL, NULL)"},
     {0},
 };
 

@@ -16,6 +16,7 @@ struct begun {
 struct outside {
     struct performer performer;
     struct simulation *s;
+    const struct member *member;
     struct begun *begun;
     size_t count;
 };
@@ -23,21 +24,23 @@ struct outside {
 static void perform(struct performer *performer, struct effect *effect) {
     struct outside *outside = (struct outside *)performer;
     struct simulation *s = outside->s;
+    const char *epoch = number_text(s, outside->member->epoch);
     /* Equal orders can only be told apart by which of them is not under way yet. */
-    const char *stored = ledger_query(
-        s,
-        "SELECT number FROM effects e WHERE kind = ? AND body = ? ORDER BY owner <= 0,"
-        " EXISTS (SELECT 1 FROM performed WHERE is_under_way AND effect = e.number), number LIMIT 1",
-        effect->kind, effect->order);
+    const char *stored = ledger_query(s,
+                                      "SELECT number FROM effects e WHERE kind = ? AND body = ? AND owner = ?"
+                                      " ORDER BY EXISTS (SELECT 1 FROM performed WHERE is_under_way AND "
+                                      "effect = e.number AND NOT is_lost), number LIMIT 1",
+                                      effect->kind, effect->order, epoch);
     if (!stored)
-        violation(s, "an effect begins that is not committed: %s", effect->order);
+        violation(s, "an effect begins that is not committed as this engine's: %s", effect->order);
     const char *row = number_text(s, ++s->last_number);
     ledger_query(
         s,
         "INSERT INTO performed SELECT ?, step() + 1, number, run, activation, rtrim(task, '_'), lane, 1, 0,"
-        " NULL, body FROM effects WHERE number = ?",
+        " NULL, body, owner, 0 FROM effects WHERE number = ?",
         row, stored);
-    narrate(s, "effect %s begins: %s %.300s", row, effect->kind, effect->order);
+    narrate(s, "engine %s begins effect %s, which is stored as %s: %s %.300s", epoch, row, stored,
+            effect->kind, effect->order);
     *ARENA_PUSH(&s->arena, outside->begun, outside->count) = (struct begun){effect, row};
 }
 
@@ -69,10 +72,10 @@ static void close_outside(struct performer *performer) {
         end(outside, 0, one_in(outside->s, 2) ? outcome_of(outside->s, outside->begun) : NULL);
 }
 
-struct performer *fake_performer(struct simulation *s) {
-    s->outside = ARENA_NEW(&s->arena, struct outside);
-    *s->outside = (struct outside){{perform, notice_abandoned, close_outside}, s};
-    return &s->outside->performer;
+struct performer *fake_performer(struct simulation *s, struct member *member) {
+    member->outside = ARENA_NEW(&s->arena, struct outside);
+    *member->outside = (struct outside){{perform, notice_abandoned, close_outside}, s, member};
+    return &member->outside->performer;
 }
 
 static const char *script_request(struct simulation *s, const json_t *order) {
@@ -129,9 +132,12 @@ static const char *outcome_of(struct simulation *s, const struct begun *begun) {
 }
 
 void end_effects(struct simulation *s, int64_t most) {
-    struct outside *outside = s->outside;
-    for (; most > 0 && outside->count > 0; most--) {
-        size_t index = (size_t)random_below(s, (int64_t)outside->count);
-        end(outside, index, outcome_of(s, &outside->begun[index]));
+    size_t first = (size_t)(some_member(s) - s->members);
+    for (size_t i = 0; i < stage.member_count; i++) {
+        struct outside *outside = s->members[(first + i) % stage.member_count].outside;
+        for (; most > 0 && outside->count > 0; most--) {
+            size_t index = (size_t)random_below(s, (int64_t)outside->count);
+            end(outside, index, outcome_of(s, &outside->begun[index]));
+        }
     }
 }

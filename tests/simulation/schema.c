@@ -1,5 +1,6 @@
-/* The ledger's own tables, and how they follow the store. Queries can also call step(), now(), latest(),
- * went_back() and retention(), which are fields of the simulation. A `step` is when something was seen. */
+/* The ledger's own tables, and how they follow the store. Queries can also call step(), overlap(),
+ * is_shared(), now(), margin(), latest(), went_back() and retention(), which are fields of the simulation. A
+ * `step` is when something was seen. */
 #include "simulation.h"
 
 // clang-format off
@@ -34,7 +35,10 @@ const char *const ledger_schema =
     "CREATE TEMP TABLE planned (task TEXT PRIMARY KEY, has_undo INTEGER, keeper TEXT, is_owed INTEGER);"
     /* Each time that an `effect` was begun, and every effect of no run that there ever was. */
     "CREATE TEMP TABLE performed (number INTEGER PRIMARY KEY, step INTEGER, effect INTEGER, run INTEGER,"
-    " activation INTEGER, task TEXT, lane TEXT, is_under_way INTEGER, is_abandoned INTEGER, outcome, body);"
+    " activation INTEGER, task TEXT, lane TEXT, is_under_way INTEGER, is_abandoned INTEGER, outcome, body,"
+    " epoch INTEGER, is_lost INTEGER);"
+    /* The engine that had an effect last, or 0. `is_lost` says that it was taken from the one that began it. */
+    "CREATE TEMP TABLE owners (effect INTEGER PRIMARY KEY, epoch INTEGER);"
     "CREATE INDEX temp.performed_by_run ON performed (run, effect);"
     "CREATE INDEX temp.performed_under_way ON performed (effect) WHERE is_under_way;"
     "CREATE TEMP TABLE owed (effect INTEGER PRIMARY KEY);"
@@ -52,7 +56,7 @@ const char *const ledger_schema =
     " step INTEGER);"
     "CREATE INDEX temp.trail_by_call ON trail (call);"
     /* Sums of the stored statistics, and the deltas that are in them: see monitoring.c. */
-    "CREATE TEMP TABLE counted (delta INTEGER PRIMARY KEY, step INTEGER);"
+    "CREATE TEMP TABLE counted (delta INTEGER PRIMARY KEY, step INTEGER, sheets, gauges);"
     "CREATE TEMP TABLE figures (task TEXT PRIMARY KEY, started INTEGER, finished INTEGER, failed INTEGER,"
     " cancelled INTEGER) WITHOUT ROWID;"
     "CREATE TEMP TABLE gauged (kind INTEGER, name TEXT, version INTEGER, detail TEXT, value INTEGER,"
@@ -85,6 +89,9 @@ const char *const ledger_schema =
     /* Commands that wait in a run's queue. */
     "CREATE TEMP VIEW queued AS SELECT run, body FROM parts WHERE number >= 1 << 60;";
 
+/* One engine commits numbers in their order. */
+#define IS_NEW(table) \
+    "number > iif(is_shared(), 0, (SELECT coalesce(max(number), 0) FROM " table ")) AND number NOT IN (SELECT number FROM " table ")"
 #define VARIABLE(name) "r.body ->> '$.v." name "'"
 
 static const struct query bookkeeping[] = {
@@ -103,7 +110,7 @@ static const struct query bookkeeping[] = {
      " WHEN " VARIABLE("request") " NOT NULL THEN 'webhook' WHEN " VARIABLE("payload") " NOT NULL THEN 'signal'"
      " WHEN " VARIABLE("scheduled_at") " NOT NULL THEN 'schedule' END,"
      " coalesce(" VARIABLE("request.body") ", " VARIABLE("payload") ", " VARIABLE("scheduled_at") "), body"
-     " FROM runs r WHERE number > (SELECT coalesce(max(number), 0) FROM seen)"},
+     " FROM runs r WHERE " IS_NEW("seen")},
     {"signals that have changed hands", NULL,
      "UPDATE fired SET changed = step(), was_returned = was_returned OR taker NOT NULL, (status, taker, last_taker)"
      " = (SELECT status, run, coalesce(run, last_taker) FROM signals WHERE number = fired.number)"
@@ -111,13 +118,13 @@ static const struct query bookkeeping[] = {
      " AND (run IS NOT taker OR s.status <> fired.status))"},
     {"new signals", NULL,
      "INSERT INTO fired SELECT number, body, name, key, at, due, is_broadcast, status, run, run, 0, step(), step()"
-     " FROM signals WHERE number > (SELECT coalesce(max(number), 0) FROM fired)"},
+     " FROM signals WHERE " IS_NEW("fired")},
     {"new events", NULL,
      "INSERT INTO logged SELECT number, name, parm1, parm2, at FROM events"
-     " WHERE number > (SELECT coalesce(max(number), 0) FROM logged)"},
+     " WHERE " IS_NEW("logged")},
     {"new audit rows", NULL,
      "INSERT INTO trail SELECT number, reason, action, at, run_id, step() FROM audit"
-     " WHERE number > (SELECT coalesce(max(number), 0) FROM trail)"},
+     " WHERE " IS_NEW("trail")},
     {"new tokens", NULL, "INSERT OR IGNORE INTO issued SELECT hash, number, step(), 0, nullif(due, 0) FROM tokens"},
     {"revoked tokens", NULL,
      "UPDATE issued SET gone = step() WHERE NOT gone AND NOT EXISTS (SELECT 1 FROM tokens WHERE hash = issued.hash)"},
@@ -140,6 +147,8 @@ static void keep(struct simulation *s, const struct query *book) {
 void remember(struct simulation *s) {
     for (size_t i = 0; i < COUNT_OF(bookkeeping); i++)
         keep(s, &bookkeeping[i]);
+    for (const struct query *each = stage.bookkeeping; each && each->name; each++)
+        keep(s, each);
     read_new_entries(s);
     for (const struct query *each = monitoring_bookkeeping; each->name; each++)
         keep(s, each);

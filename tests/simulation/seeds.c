@@ -4,13 +4,12 @@
 
 #include "base/text.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MORE_SEEDS_MAX = 2000, PATIENCE_S = 600, SEEDS_PER_REPORT = 10000 };
+enum { QUICK_FACTOR_MAX = 20, PATIENCE_S = 600, SEEDS_PER_REPORT = 10000 };
 
 struct headway {
     uint64_t done;
@@ -23,29 +22,45 @@ void *shared_memory(size_t bytes) {
     return allocated(memory == MAP_FAILED ? NULL : memory);
 }
 
-static bool has_met_all(void) {
-    if (situation_missed())
-        fprintf(stderr, "it never happened that %s; make that likelier\n", situation_missed());
-    else if (ledger_unknown_topic())
-        fprintf(stderr, "a query waits for the topic \"%s\", which never came up\n", ledger_unknown_topic());
-    return !situation_missed() && !ledger_unknown_topic();
+static const char *missed(struct seeds seeds) {
+    return seeds.count < stage.quick_seeds ? NULL
+                                           : situation_missed(seeds.is_quick && stage.demands_all_situations);
 }
 
-static bool go_on(struct seeds seeds, int64_t (*simulate)(uint64_t, bool), struct headway *progress) {
+static bool has_met_all(struct seeds seeds) {
+    const char *topic = seeds.is_quick && stage.demands_all_situations ? ledger_unknown_topic() : NULL;
+    if (missed(seeds))
+        fprintf(stderr, "it never happened that %s; make that likelier\n", missed(seeds));
+    else if (topic)
+        fprintf(stderr, "a query waits for the topic \"%s\", which never came up\n", topic);
+    return !missed(seeds) && !topic;
+}
+
+static const char *story_path(uint64_t seed) {
+    static char path[64];
+    snprintf(path, sizeof path, "seed-%llu.log", (unsigned long long)seed);
+    return path;
+}
+
+static bool go_on(struct seeds seeds, int64_t (*simulate)(uint64_t, FILE *), struct headway *progress) {
     while (progress->done < seeds.count ||
-           (seeds.must_meet_all && situation_missed() && progress->done < MORE_SEEDS_MAX)) {
+           (seeds.is_quick && missed(seeds) && progress->done < stage.quick_seeds * QUICK_FACTOR_MAX)) {
+        uint64_t seed = seeds.first + progress->done;
+        FILE *story = stage.is_repeatable ? NULL : allocated(fopen(story_path(seed), "w"));
         alarm(PATIENCE_S);
-        progress->steps += simulate(seeds.first + progress->done, seeds.count == 1);
+        progress->steps += simulate(seed, story);
+        if (story && (fclose(story) != 0 || remove(story_path(seed)) != 0))
+            abort();
         if (++progress->done % SEEDS_PER_REPORT == 0)
             printf("%llu seeds are done.\n", (unsigned long long)progress->done);
     }
     progress->is_over = true;
-    return !seeds.must_meet_all || has_met_all();
+    return has_met_all(seeds);
 }
 
-bool run_seeds(struct seeds seeds, int64_t (*simulate)(uint64_t seed, bool is_verbose)) {
+bool run_seeds(struct seeds seeds, int64_t (*simulate)(uint64_t seed, FILE *story)) {
     if (seeds.count == 1) { /* where a debugger finds it */
-        printf("It passed, in %lld steps.\n", (long long)simulate(seeds.first, true));
+        printf("It passed, in %lld steps.\n", (long long)simulate(seeds.first, stdout));
         return true;
     }
     struct headway *progress = shared_memory(sizeof *progress);
@@ -63,8 +78,10 @@ bool run_seeds(struct seeds seeds, int64_t (*simulate)(uint64_t seed, bool is_ve
             break;
         unsigned long long seed = seeds.first + progress->done++;
         fprintf(stderr, "seed %llu failed; replay it with the arguments %llu 1\n", seed, seed);
+        if (!stage.is_repeatable)
+            fprintf(stderr, "its story is in %s\n", story_path(seed));
         buffer_format(&failed, " %llu", seed);
-        seeds.must_meet_all = false;
+        seeds.is_quick = false;
     }
     uint64_t passed = progress->done - failed_count;
     printf("%llu seed%s passed, in %lld steps.\n", (unsigned long long)passed, PLURAL(passed),

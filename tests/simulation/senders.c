@@ -11,6 +11,7 @@ struct sender {
     struct simulation *s;
     const char *number, *kind;
     struct call *call; /* NULL once it is answered */
+    struct member *addressee;
     struct sender *next;
 };
 
@@ -59,8 +60,10 @@ void send_order(struct simulation *s, struct order order) {
     call->document_length = strlen(call->document);
     call->request = order.request ? parse(call, order.request) : NULL;
     call->answered = on_answer;
+    struct member *addressee =
+        stage.member_count > 1 && s->step > 0 && one_in(s, 3) ? some_member(s) : s->addressee;
     struct sender *sender = call->owner = ARENA_NEW(&s->arena, struct sender);
-    *sender = (struct sender){s, number_text(s, ++s->last_number), order.kind, call, s->senders};
+    *sender = (struct sender){s, number_text(s, ++s->last_number), order.kind, call, addressee, s->senders};
     s->senders = sender;
     ledger_query(s, "INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, step(), NULL, NULL, NULL)",
                  sender->number, order.kind, number_text(s, route - routes), value_text_at(arguments, "id"),
@@ -74,9 +77,9 @@ void send_order(struct simulation *s, struct order order) {
         ledger_query(s, "INSERT INTO audited VALUES (?, ?)", sender->number,
                      audit_action_choices[audit - 1].name);
     }
-    narrate(s, "call %s: %s %s %s%s", sender->number, order.kind, order.arguments, call->document,
-            call->token_hash ? " with a token" : "");
-    engine_submit(s->engine, call);
+    narrate(s, "call %s to engine %lld: %s %s %s%s", sender->number, (long long)addressee->epoch, order.kind,
+            order.arguments, call->document, call->token_hash ? " with a token" : "");
+    engine_submit(addressee->engine, call);
 }
 
 static void on_checked(struct call *call) {
@@ -95,7 +98,7 @@ void check_store(struct simulation *s) {
         call_prepare(call, &check_operation, arguments);
         call->answered = on_checked;
         call->owner = s;
-        engine_submit(s->engine, call);
+        engine_submit(s->addressee->engine, call);
     }
 }
 
@@ -103,7 +106,7 @@ void hang_up(struct simulation *s) {
     for (struct sender *sender = s->senders; sender; sender = sender->next) {
         if (sender->call && one_in(s, 2)) {
             narrate(s, "the sender of call %s hangs up", sender->number);
-            engine_abandon(s->engine, sender->call);
+            engine_abandon(sender->addressee->engine, sender->call);
             return;
         }
     }

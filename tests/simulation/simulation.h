@@ -1,4 +1,6 @@
-/* Drives the real engine, without a thread and on a disk in memory, through what one seed makes up.
+/* Drives real engines, step by step, through what one seed makes up. They work on a *stage*: sqlite/ has one
+ * engine on a disk in memory, and cluster/ three on PostgreSQL. Each of those makes a program with this
+ * folder.
  *
  * In the *storm*, random actions are taken between the engine's steps: calls, jumps of the clock, crashes and
  * faults of the store or the disk. In the *calm* that follows, nothing goes wrong and every run must finish.
@@ -9,7 +11,7 @@
  *
  *     flows.c       `kinds`        a task type or other step; scopes.c writes scopes and undos
  *     processes.c   `kinds`        an element of BPMN, whose rules tokens.c must know
- *     actions.c     `actions`      a call from calls.c or operators.c, or a stroke of luck
+ *     actions.c     `actions`      a call from calls.c or operators.c; strokes of luck are the stage's
  *                   `remedies`     what lets a run go on that waits for the outside
  *     performer.c   `outcome_of`   how an effect ends
  *     schema.c      `bookkeeping`  what must be remembered after the store has forgotten it
@@ -23,17 +25,16 @@
 
 #define SQLITE_ENABLE_PREUPDATE_HOOK
 #include <sqlite3.h>
+#include <stdio.h>
 
 #define STORE_PATH "/store"
 
-enum { FLOW_COUNT = 3 };
+enum { FLOW_COUNT = 3, MEMBERS_MAX = 3 };
 
-struct faults {
-    int64_t countdown; /* of the store's operations, begins and commits until it fails; 0 for never */
-    int64_t length;    /* how many times in a row it then fails */
-    enum error_kind kind;
-    bool spares_operations;
-    bool commits_anyway;
+struct member {
+    struct engine *engine;
+    struct outside *outside;
+    int64_t epoch;
 };
 
 /* A flow with its callees. In every other edition, its ids end with an underscore. */
@@ -44,20 +45,21 @@ struct edition {
 
 struct simulation {
     uint64_t seed, random;
-    bool is_verbose;
+    FILE *story; /* which is told all that happens, or NULL */
     struct arena arena;
-    struct engine *engine;
-    struct faults faults;
-    struct outside *outside;
+    struct member members[MEMBERS_MAX];
+    struct member *addressee; /* of most calls, for now */
+    int64_t is_shared;        /* a flag, for queries */
     int64_t step;
+    int64_t overlap;           /* how many steps have ended while the turn of this one was under way */
     int64_t now_ms, latest_ms; /* the clock, and the furthest that it has got */
     int64_t went_back;         /* the step before which it last did so, or 0 */
+    int64_t margin_ms;         /* by which timers are late, unless the clock is a manual one */
     int64_t retention_ms;
     int64_t last_number; /* for names that must be unique */
     int last_id;         /* of steps */
     bool is_passive, is_calm;
-    bool is_broken;    /* flaky tasks fail, and effects may */
-    bool awaits_crash; /* which comes with the disk's next fault */
+    bool is_broken; /* flaky tasks fail, and effects may */
     struct edition flows[FLOW_COUNT];
     bool is_redrawn[FLOW_COUNT]; /* it has been another flow, and not only another edition */
     struct sender *senders;      /* newest first */
@@ -80,16 +82,16 @@ const char *pick(struct simulation *s, const char *const *choices);
 int64_t biased(const struct simulation *s, size_t entry, int64_t weight);
 void narrate(struct simulation *s, const char *format, ...) PRINTF_LIKE(2);
 _Noreturn void violation(struct simulation *s, const char *format, ...) PRINTF_LIKE(2);
-void open_engine(struct simulation *s);
-bool try_to_open_engine(struct simulation *s, struct error *error);
+bool open_member(struct simulation *s, struct member *member, struct store *store, struct error *error);
+struct member *some_member(struct simulation *s);
 void look(struct simulation *s); /* ends a step: updates the ledger, and checks */
 
 /* seeds.c. `simulate` returns the number of its steps. */
 struct seeds {
     uint64_t first, count;
-    bool must_meet_all; /* situations, for which it goes on beyond `count` */
+    bool is_quick; /* it goes on beyond `count` until the situations have been met */
 };
-bool run_seeds(struct seeds seeds, int64_t (*simulate)(uint64_t seed, bool is_verbose));
+bool run_seeds(struct seeds seeds, int64_t (*simulate)(uint64_t seed, FILE *story));
 void *shared_memory(size_t bytes); /* zeros, which outlast a seed that fails */
 
 /* flows.c */
@@ -149,18 +151,19 @@ action restore_any_release, add_and_remove_spare, read_releases;
 action upload_file, download_any_file, start_with_file;
 
 /* performer.c */
-struct performer *fake_performer(struct simulation *s);
+struct performer *fake_performer(struct simulation *s, struct member *member);
 void end_effects(struct simulation *s, int64_t most);
 
 /* actions.c */
+struct chance {
+    action *act;
+    int weight;
+    const char *object; /* a query without a row of which it is rarely taken */
+};
+#define ANY(rows) "SELECT 1 FROM " rows " LIMIT 1"
 void act_at_random(struct simulation *s);
 void apply_remedies(struct simulation *s);
 void set_clock(struct simulation *s, int64_t now_ms);
-
-/* faults.c */
-struct store *faulty_store(struct store *real, struct faults *faults);
-action break_store, break_disk, break_reads, restart, crash, crash_while_writing;
-void mend_faults(struct simulation *s);
 
 /* ledger.c. A *topic* is a word for something that has come up in a step: a table or `now` that has changed,
  * the type or event of a history entry, the kind of an answer, or what was passed to ledger_note. */
@@ -184,6 +187,27 @@ struct buffer ledger_image(struct simulation *s); /* all pages of the store, as 
 const char *ledger_query(struct simulation *s, const char *sql, ...);
 sqlite3_stmt *ledger_statement(struct simulation *s, const char *sql);
 const char *number_text(struct simulation *s, int64_t number);
+
+/* All lists end with zeros. */
+struct stage {
+    size_t member_count;
+    bool has_manual_clock;
+    bool is_repeatable; /* if not, the story of each seed is kept until it has passed */
+    uint64_t quick_seeds;
+    int64_t storm_factor;
+    const struct chance *luck;
+    const struct query *bookkeeping, *invariants;
+    const struct query *situations; /* which are counted, and demanded of any range that is not short */
+    bool demands_all_situations;    /* of the quick seeds: also those of situations.c */
+
+    void (*prepare)(void), (*finish)(void); /* once, for all seeds */
+    action *open, *close;
+    bool (*step)(struct simulation *s); /* lets the engines work a little, and says whether they have */
+    action *mend;                       /* ends all faults */
+    action *settle;                     /* steps until they rest, which is the topic `idle` */
+};
+extern const struct stage stage;
+enum { STEPS_TO_SETTLE_MAX = 50000 };
 
 /* heap.c */
 void tune_sqlite(void);
@@ -212,7 +236,8 @@ extern const struct query monitoring_bookkeeping[]; /* likewise */
 void check_invariants(struct simulation *s);
 
 /* situations.c */
+#define ANSWER(condition) "SELECT 1 FROM new_answers WHERE " condition
 void gather_situations(void); /* once, for all seeds */
 void look_for_situations(struct simulation *s);
-const char *situation_missed(void); /* NULL once all have been met */
+const char *situation_missed(bool of_all); /* or only of the stage's; NULL once they have been met */
 void list_situations(void);

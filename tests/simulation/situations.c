@@ -5,27 +5,16 @@
 #include "language/language.h"
 #include "server/routes.h"
 
-#include <stdio.h>
-
 enum { SEEDS_COUNTED_MAX = 20, SEEDS_LOOKED_AT_MAX = 2000 }; /* looking takes time */
 
 // clang-format off
 
 #define ENTRY(condition) "SELECT 1 FROM new_entries WHERE " condition
-#define ANSWER(condition) "SELECT 1 FROM new_answers WHERE " condition
 #define AFTER_CANCEL(condition) \
     "SELECT 1 FROM new_entries e CROSS JOIN planned USING (task) CROSS JOIN entries c USING (run)" \
     " WHERE e.event = 'finished' AND c.event = 'run_cancelling' AND c.number < e.number AND is_owed AND e." condition
 
 static const struct query situations[] = {
-    {"a commit succeeded and reported failure", "false_alarm", "SELECT 1"},
-    {"a power cut dropped writes", "writes_dropped", "SELECT 1"},
-    {"a power cut tore writes", "writes_torn", "SELECT 1"},
-    {"a commit that had failed was there after a crash", "late_commit", "SELECT 1"},
-    {"a write could not read", "read_failed", ANSWER("instr(reply, 'cannot be written (disk I/O error')")},
-    {"a turn that only reads could not", "read_failed", ANSWER("instr(reply, 'cannot be read (disk I/O error')")},
-    {"an engine could not read while it opened", "not_opened", "SELECT 1"},
-    {"there was a checkpoint", "checkpoint", "SELECT 1"},
     {"the clock went back past a timer that had fired", "finished", ENTRY("type = 'sleep' AND at < deadline")},
     {"a start was answered 503", "start", ANSWER("kind = 'start' AND status = 503")},
     {"an id was repeated", "start signal", ANSWER("kind IN ('start', 'signal') AND status = 200")},
@@ -160,7 +149,8 @@ static const struct query situations[] = {
 struct situation {
     struct query query;
     const char *parameter;
-    uint64_t last_seed, seed_count;
+    bool is_stages; /* then each step counts, and not each seed */
+    uint64_t last_seed, count;
 };
 
 static struct {
@@ -176,6 +166,8 @@ static void add(const char *name, const char *topics, const char *sql, const cha
 
 void gather_situations(void) {
     struct arena *arena = &all.arena;
+    for (const struct query *each = stage.situations; each->name; each++)
+        *ARENA_PUSH(arena, all.items, all.count) = (struct situation){*each, .is_stages = true};
     for (size_t i = 0; i < COUNT_OF(situations); i++)
         add(situations[i].name, situations[i].topics, situations[i].sql, NULL);
     for (size_t i = 0; i < built_in_language.activity_count; i++) {
@@ -198,20 +190,21 @@ void gather_situations(void) {
 void look_for_situations(struct simulation *s) {
     all.seed_count += all.last_seed != s->seed;
     all.last_seed = s->seed;
-    if (all.seed_count > SEEDS_LOOKED_AT_MAX)
-        return;
     for (struct situation *each = all.items; each < all.items + all.count; each++) {
-        if (each->seed_count < SEEDS_COUNTED_MAX && (!each->seed_count || each->last_seed != s->seed) &&
-            ledger_is_due(s, &each->query) && ledger_query(s, each->query.sql, each->parameter)) {
+        bool is_wanted =
+            each->is_stages || (all.seed_count <= SEEDS_LOOKED_AT_MAX && each->count < SEEDS_COUNTED_MAX &&
+                                (!each->count || each->last_seed != s->seed));
+        if (is_wanted && ledger_is_due(s, &each->query) &&
+            ledger_query(s, each->query.sql, each->parameter)) {
             each->last_seed = s->seed;
-            each->seed_count++;
+            each->count++;
         }
     }
 }
 
-const char *situation_missed(void) {
+const char *situation_missed(bool of_all) {
     for (size_t i = 0; i < all.count; i++)
-        if (all.items[i].seed_count == 0)
+        if (all.items[i].count == 0 && (of_all || all.items[i].is_stages))
             return all.items[i].query.name;
     return NULL;
 }
@@ -220,6 +213,9 @@ void list_situations(void) {
     printf("Of %zu situations, these were met by fewer than %d of the first %d seeds:\n", all.count,
            SEEDS_COUNTED_MAX, SEEDS_LOOKED_AT_MAX);
     for (size_t i = 0; i < all.count; i++)
-        if (all.items[i].seed_count < SEEDS_COUNTED_MAX)
-            printf("%4llu  %s\n", (unsigned long long)all.items[i].seed_count, all.items[i].query.name);
+        if (!all.items[i].is_stages && all.items[i].count < SEEDS_COUNTED_MAX)
+            printf("%7llu  %s\n", (unsigned long long)all.items[i].count, all.items[i].query.name);
+    printf("In so many steps:\n");
+    for (size_t i = 0; all.items[i].is_stages; i++)
+        printf("%7llu  %s\n", (unsigned long long)all.items[i].count, all.items[i].query.name);
 }

@@ -110,6 +110,14 @@ class Repair(Playing):
             run.act("retry")
             self.assertEqual(run.at, "After", it)
 
+    def test_the_history_has_the_skip_of_an_activity_that_could_not_begin(self):
+        for part in mappings({"x": "${n}"}, {}), instances(text("loopCardinality", "${n}")):
+            run = self.play("start it After", it=shape("task", part))
+            run.act("skip")
+            history = self.engine.items(run_path(run.id, "/history"))
+            skips = [(entry["task"], entry["by"]) for entry in history if entry["event"] == "skipped"]
+            self.assertEqual((run.at, skips), ("After", [("it", "admin")]), part)
+
     def test_skip(self):
         late = boundary("A", timer("PT1H"))
         run = self.play(

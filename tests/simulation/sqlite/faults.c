@@ -1,14 +1,24 @@
 /* Bad luck: a store that fails after a countdown, also in the middle of a batch; a disk that does; crashes.
  */
-#include "simulation.h"
+#include "stage.h"
 
 #include <stdlib.h>
 
 struct faulty {
     struct store store;
     struct store *real;
-    struct faults *faults;
 };
+
+struct faults {
+    int64_t countdown; /* of the store's operations, begins and commits until it fails; 0 for never */
+    int64_t length;    /* how many times in a row it then fails */
+    enum error_kind kind;
+    bool spares_operations;
+    bool commits_anyway;
+};
+
+static struct faults store_faults;
+bool awaits_crash;
 
 static struct store *real_of(struct store *store) {
     return ((struct faulty *)store)->real;
@@ -21,21 +31,21 @@ static bool strikes(struct faults *faults) {
     return true;
 }
 
-static void fail_if_due(struct store *store) {
-    struct faults *faults = ((struct faulty *)store)->faults;
+static void fail_if_due(void) {
+    struct faults *faults = &store_faults;
     if (!faults->spares_operations && strikes(faults))
         escape(faults->kind, "a simulated fault");
 }
 
 static void begin(struct store *store, bool will_write) {
-    fail_if_due(store);
+    fail_if_due();
     real_of(store)->methods->begin(real_of(store), will_write);
 }
 
 static void execute(struct store *store, struct op *first, struct arena *arena) {
     for (struct op *op = first; op; op = op->next) {
         struct op *next = op->next;
-        fail_if_due(store);
+        fail_if_due();
         op->next = NULL;
         real_of(store)->methods->execute(real_of(store), op, arena);
         op->next = next;
@@ -44,7 +54,7 @@ static void execute(struct store *store, struct op *first, struct arena *arena) 
 
 /* Only ERROR_STORE leaves it open whether the commit has happened. */
 static void commit(struct store *store) {
-    struct faults *faults = ((struct faulty *)store)->faults;
+    struct faults *faults = &store_faults;
     bool fails = strikes(faults);
     if (!fails || (faults->commits_anyway && faults->kind == ERROR_STORE)) {
         real_of(store)->methods->commit(real_of(store));
@@ -60,7 +70,7 @@ static void rollback(struct store *store) {
 }
 
 static int64_t next_number(struct store *store) {
-    fail_if_due(store);
+    fail_if_due();
     return real_of(store)->methods->next_number(real_of(store));
 }
 
@@ -69,10 +79,10 @@ static void close_store(struct store *store) {
     free(store);
 }
 
-struct store *faulty_store(struct store *real, struct faults *faults) {
+struct store *faulty_store(struct store *real) {
     static const struct store_methods methods = {begin, execute, commit, rollback, next_number, close_store};
     struct faulty *faulty = allocated(malloc(sizeof *faulty));
-    *faulty = (struct faulty){*real, real, faults};
+    *faulty = (struct faulty){*real, real};
     faulty->store.methods = &methods;
     return &faulty->store;
 }
@@ -80,7 +90,7 @@ struct store *faulty_store(struct store *real, struct faults *faults) {
 void break_store(struct simulation *s) {
     static const enum error_kind kinds[] = {ERROR_STORE, ERROR_STORE, ERROR_STORE, ERROR_CONFLICT,
                                             ERROR_MEMORY};
-    struct faults *faults = &s->faults;
+    struct faults *faults = &store_faults;
     faults->spares_operations = one_in(s, 2);
     faults->countdown = 1 + random_below(s, faults->spares_operations ? 3 : 30);
     faults->length = one_in(s, 4) ? 1 + random_below(s, 6) : 1;
@@ -95,14 +105,14 @@ void break_disk(struct simulation *s) {
     disk_faults.countdown = 1 + random_below(s, disk_faults.spares_writes ? 2 : 40);
     disk_faults.length = one_in(s, 4) ? 1 + random_below(s, 6) : 1;
     disk_faults.is_full = one_in(s, 2);
-    s->awaits_crash = false;
+    awaits_crash = false;
     narrate(s, "the disk will fail in %lld", (long long)disk_faults.countdown);
 }
 
 void crash_while_writing(struct simulation *s) {
     break_disk(s);
     disk_faults.length = INT64_MAX;
-    s->awaits_crash = true;
+    awaits_crash = true;
 }
 
 static void plan_read_faults(struct simulation *s, int64_t within) {
@@ -127,20 +137,21 @@ void break_reads(struct simulation *s) {
         check_store(s);
 }
 
-void mend_faults(struct simulation *s) {
-    s->faults.countdown = disk_faults.countdown = read_faults.countdown = 0;
-    s->awaits_crash = false;
+void mend_faults(void) {
+    store_faults = (struct faults){0};
+    disk_faults.countdown = read_faults.countdown = 0;
+    awaits_crash = false;
 }
 
 /* The first to read after a crash also recovers the log. Whether that has done harm is for the caller to see.
  */
 static void open_with_failing_reads(struct simulation *s) {
     struct error error;
-    mend_faults(s);
+    mend_faults();
     plan_read_faults(s, 200);
     int64_t failed_count = read_faults.failed_count;
     if (try_to_open_engine(s, &error)) {
-        engine_close(s->engine);
+        engine_close(s->members->engine);
         return;
     }
     narrate(s, "it does not open: %s", error.message);
@@ -158,7 +169,7 @@ static void reopen(struct simulation *s) {
 }
 
 void restart(struct simulation *s) {
-    engine_close(s->engine);
+    engine_close(s->members->engine);
     if (one_in(s, 3))
         open_with_failing_reads(s);
     reopen(s);
@@ -170,8 +181,8 @@ void crash(struct simulation *s) {
     static const char *const names[] = {"a crash of the process", "a power cut", "a power cut that tears"};
     enum crash kind = (enum crash)random_below(s, COUNT_OF(names));
     narrate(s, "%s", names[kind]);
-    s->faults = (struct faults){1, INT64_MAX, ERROR_STORE};
-    engine_close(s->engine);
+    store_faults = (struct faults){1, INT64_MAX, ERROR_STORE};
+    engine_close(s->members->engine);
     struct buffer before = ledger_image(s);
     bool is_in_doubt = disk_faults.failed_count > 0;
     if (disk_crash(kind, s->random) > 0 && kind != CRASH_OF_PROCESS)
