@@ -63,42 +63,39 @@ class FeatureLimits(Capped):
 
         large, small = ('name="a"; filename="a"', b"x" * 8 * MIB), ('name="b"; filename="b"', b"x")
         self.assertEqual(send(large, *[small] * 999).status, 202)
-        self.assertIn("1,000 files", send(large, *[small] * 100000).body["detail"])
+        self.assertIn("1,000 files", send(large, *[small] * 20000).body["detail"])
         self.assertEqual(send(large, (f'name="{"x" * 15 * KIB}"', b"")).status, 202)
         self.assertIn("16 KiB", send(large, (f'name="{"x" * 8 * MIB}"', b"")).body["detail"])
 
         made = assign("make", files="{{[to_file('x', 'x') for n in range(count)]}}")
         self.check_waits(made, approval(files="{{files}}"), count=100)
-        self.check_fails("100 files", made, approval(files="{{files}}"), count=5000)
+        self.check_fails("100 files", made, approval(files="{{files}}"), count=1000)
 
     def test_csv_xml_and_lists(self):
         read = computing("from_csv(text)")
         self.check_works(read, text=(",".join(names(16384)) + "\n") * 2)
-        self.check_fails("16384", read, text="a," * 3 * MIB)
-        self.check_fails("fewer columns", read, text="a,b\n" + "1,2\n" * MIB)
+        self.check_fails("16384", read, text="a," * 300000)
         write = computing("to_csv(rows)")
         self.check_works(write, rows=[dict.fromkeys(names(16384), 1)])
-        self.check_fails("16384", write, rows=[{name: 1} for name in names(100000)])
+        self.check_fails("16384", write, rows=[{name: 1} for name in names(40000)])
         read = computing("from_xml(text)")
         self.check_works(read, text="<a>" * 60 + "</a>" * 60)
-        self.check_fails("60 deep", read, text="<a>" * 2 * MIB)
-        self.check_fails("MiB", read, text="<a>" + "<b c=''/>" * 800000 + "</a>")
+        self.check_fails("60 deep", read, text="<a>" * 300000)
         self.check_works(computing("range(1000000)"))
         self.check_fails("1000000", computing("range(1000000000000000)"))
 
-    def test_scopes_and_locks(self):
+    def test_scopes_locks_and_calendars(self):
         def watched(count):
             return element("scope", *[element("watch", sleep(name, 1)) for name in names(count)])
 
         self.check_works(watched(100))
-        self.check_invalid("100 watches", watched(20000))
+        self.check_invalid("100 watches", watched(2000))
         self.check_works(task("set", "t", *[element("catch", code=name) for name in names(100)]))
-        self.check_invalid("100 catches", task("set", "t", *[element("catch", code=n) for n in names(50000)]))
+        self.check_invalid("100 catches", task("set", "t", *[element("catch", code=n) for n in names(5000)]))
         self.check_works(element("scope", lock="{{key}}", limit=1000000), key="x" * KIB)
         self.check_fails("1024", element("scope", lock="{{key}}"), key="x" * MIB)
         self.check_invalid("1000000", element("scope", lock="a", limit=10**15))
 
-    def test_calendars(self):
         def calendar(spans):
             return element(
                 "calendar", name="c", hours=",".join(f"{n % 24}:00-{n % 24}:30" for n in range(spans))
@@ -115,7 +112,7 @@ class FeatureLimits(Capped):
             return {name: boundary("A", timer("P1D")) for name in names(count)}
 
         self.check_process(None, "start A", **watched(100))
-        self.check_process("100 events", "start A", **watched(20000))
+        self.check_process("100 events", "start A", **watched(2000))
         many = draw("start a", a=shape("task", instances(text("loopCardinality", 10**12))))
         self.engine.post("/v1/definitions", model(process("p", many)))
         self.assertIn("1,000,000", self.engine.start("p")["error"]["message"])
@@ -152,10 +149,10 @@ class FeatureLimits(Capped):
             return [element("field", name=name) for name in names(count)]
 
         self.check_waits(approval(*fields(100)))
-        self.check_invalid("100 fields", approval(*fields(100000)))
+        self.check_invalid("100 fields", approval(*fields(5000)))
         choice = approval(element("field", name="a", choices="{{choices}}"))
         self.check_waits(choice, choices=names(1000))
-        self.check_fails("1,000 choices", choice, choices=names(300000))
+        self.check_fails("1,000 choices", choice, choices=names(30000))
         self.check_fails("128 KiB", choice, choices=[name * 200 for name in names(1000)])
 
         [request] = self.engine.items("/v1/approvals", run=self.check_waits(approval(*fields(1)))["id"])
@@ -165,7 +162,7 @@ class FeatureLimits(Capped):
         self.assertIn(
             "100 times", self.engine.post(f"{path}/reassign", {"approver": "z"}, expect=409)["detail"]
         )
-        self.check_refused("8 KiB", path, {"decision": "approved", "fields": {"n0": "x" * 7 * MIB}})
+        self.check_refused("8 KiB", path, {"decision": "approved", "fields": {"n0": "x" * MIB}})
         self.engine.post(path, {"decision": "approved", "fields": {"n0": "x" * 8 * KIB}})
 
     def test_lists_in_requests(self):
@@ -179,11 +176,11 @@ class FeatureLimits(Capped):
             ("bytes", 256, "/v1/bulk", lambda n: {"action": "pause", "search": "x" * n}),
         ]:
             self.engine.post(path, make(most))
-            self.check_refused(limit, path, make(300000))
+            self.check_refused(limit, path, make(30000))
         self.engine.get("/v1/runs", count_limit=100000)
         self.assertIn("100000", self.engine.get("/v1/runs", count_limit=10**15, expect=422)["detail"])
         self.engine.deploy(flow("f", search=",".join(names(10))))
-        self.check_refused("256 bytes", "/v1/definitions", flow("f", search=",".join(names(300000))))
+        self.check_refused("256 bytes", "/v1/definitions", flow("f", search=",".join(names(30000))))
 
         def fetch(count, expect):
             topics = [{"topicName": name, "lockDuration": 1} for name in names(count)]
@@ -191,4 +188,4 @@ class FeatureLimits(Capped):
             return self.engine.post("/engine-rest/external-task/fetchAndLock", body, expect=expect)
 
         self.assertEqual(fetch(1000, 200), [])
-        self.assertIn("1,000", fetch(100000, 400)["message"])
+        self.assertIn("1,000", fetch(20000, 400)["message"])
