@@ -4,12 +4,11 @@ pass: write a migration, or keep reading the old form."""
 import json
 import re
 import sqlite3
-import unittest
 from contextlib import closing
 
 from cluster import ClusterCase, psql
 from flows import flow
-from frozen import FORMATS, dump, finish, settle, snapshot, surroundings, thawed
+from frozen import dump, finish, settle, snapshot, surroundings, thawed
 from frozen_2 import LISTS, SWARM, TWO_CHUNKS, bearer, finish_2
 from harness import Case, eventually
 from mail_server import MailServer
@@ -184,7 +183,6 @@ class FormatOne(Frozen):
         )
 
 
-@unittest.skipUnless((FORMATS / "2/sqlite.db.gz").exists(), "format 2 is a draft")
 class FormatTwo(Frozen):
     format, more_lists = 2, LISTS
 

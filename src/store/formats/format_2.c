@@ -1,4 +1,4 @@
-/* Format 2. docs/format.md explains the tables. */
+/* Format 2, which is released: nothing here may change. docs/format.md explains the tables. */
 #include "store/formats/changes.h"
 #include "store/formats/marking.h"
 
@@ -158,4 +158,4 @@ static const struct change changes[] = {
     {CONVERT, "gauges", .sqlite = FIRST_GAUGES("instr"), .postgres = FIRST_GAUGES("strpos")},
 };
 
-const struct format format_2 = {2, &format_1, changes, COUNT_OF(changes), .is_draft = true};
+const struct format format_2 = {2, &format_1, changes, COUNT_OF(changes)};

@@ -165,12 +165,21 @@ TEST(a_draft_is_refused_by_a_later_draft_and_by_the_release) {
     assert_string_equal(asked(early, "SELECT count(*) FROM notes"), "3");
 }
 
+/* If this fails, put the change into a new format: stores that have this one would never get it. */
+TEST(the_changes_of_a_released_format_stay_as_they_are) {
+    struct format hashed = format_2;
+    hashed.is_draft = true;
+    choose_empty_place();
+    assert_string_equal(asked(&hashed, "SELECT draft FROM store"), "524910511894462");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         UNIT(a_store_opens_again_after_tables_were_dropped_and_rebuilt),
         UNIT(a_new_store_has_the_shape_of_an_upgraded_one_and_is_spared_conversions),
         UNIT(code_that_fails_leaves_the_old_format_whole),
         UNIT(a_draft_is_refused_by_a_later_draft_and_by_the_release),
+        UNIT(the_changes_of_a_released_format_stay_as_they_are),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
