@@ -323,7 +323,10 @@ static const struct query invariants[] = {
     {"a schedule that may not overlap starts no run while its flow has one", "run_started",
      "SELECT a.* FROM changed_runs a CROSS JOIN runs r USING (number) CROSS JOIN seen b ON b.flow = a.flow"
      " WHERE a.origin = 'schedule' AND a.old_status = 0 AND key <> 'allow' AND b.number < a.number"
-     " AND b.ended_at IS NULL"},
+     " AND b.ended_at IS NULL"
+     /* One that another engine has started meanwhile, and in another way, counts as the later one. */
+     " AND (b.origin = 'schedule' OR (SELECT step FROM entries WHERE run = b.number AND number = 1)"
+     " NOT BETWEEN step() - overlap() AND step() - 1)"},
     /* After the clock has gone back, a firing waits for its own time again. */
     {"the engine rests only when each queued firing has a run in its way", "idle",
      "SELECT * FROM firings f WHERE at <= now()"

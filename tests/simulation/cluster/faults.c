@@ -96,13 +96,13 @@ static void leave_to_the_others(struct simulation *s) {
 
 static void mend(struct node *node) {
     struct simulation *s = node->s;
-    if (!node->is_frozen && !node->is_cut_off)
+    if (!node->is_heart_frozen && !node->is_cut_off)
         return;
     long long epoch = node->member->epoch;
     narrate(s, "engine %lld is back", epoch);
     if (node->is_frozen && !database_ask(s, TEXT(s, "SELECT 1 FROM engines WHERE epoch = %lld", epoch)))
         ledger_note(is_writing(node) ? "woke_in_turn" : "woke");
-    node->is_frozen = node->is_cut_off = false;
+    node->is_frozen = node->is_heart_frozen = node->is_cut_off = false;
     note_trouble();
 }
 
@@ -115,7 +115,7 @@ void stall_any(struct simulation *s) {
     struct node *node = addressed_node(s);
     bring_anywhere(node);
     narrate(s, "engine %lld stalls", (long long)node->member->epoch);
-    node->is_frozen = true;
+    node->is_frozen = node->is_heart_frozen = true;
     if (one_in(s, 3))
         return;
     if (one_in(s, 2))
@@ -123,6 +123,21 @@ void stall_any(struct simulation *s) {
     leave_to_the_others(s);
     if (one_in(s, 2))
         mend(node);
+}
+
+/* The engine works on, and is not told that the others take whatever effects it begins. */
+void stall_any_heart(struct simulation *s) {
+    struct node *node = addressed_node(s);
+    narrate(s, "the heart of engine %lld stalls", (long long)node->member->epoch);
+    node->is_heart_frozen = true;
+    leave_to_the_others(s);
+    for (int64_t count = random_below(s, 4); count > 0; count--) {
+        start_any(s);
+        work_for_a_while(s);
+    }
+    tick(s);
+    work_for_a_while(s);
+    end_effects(s, 4);
 }
 
 void cut_any(struct simulation *s) {

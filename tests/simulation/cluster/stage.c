@@ -25,7 +25,7 @@ void note_trouble(void) {
 
 void node_open(struct node *node) {
     struct error error;
-    node->is_cut_off = node->is_frozen = node->loses_answer = false;
+    node->is_cut_off = node->is_frozen = node->is_heart_frozen = node->loses_answer = false;
     this_node = node;
     struct store *store = store_open_postgres(database_url(), STORE_MAY_VISIT, &error);
     if (!store || !open_member(node->s, node->member, staged_store(store, node), &error))
@@ -85,7 +85,7 @@ void tick(struct simulation *s) {
         struct node *node = &nodes[(first + i) % MEMBERS_MAX];
         node->steady_ms += SECOND_MS;
         node->was_busy = true;
-        if (!node->is_frozen)
+        if (!node->is_heart_frozen)
             node_beat(node);
     }
     mirror_update(s);
@@ -97,7 +97,8 @@ void tick(struct simulation *s) {
 static void have_all_poll(struct simulation *s) {
     narrate(s, "the engines look for chores");
     EACH_NODE(node) {
-        node->on_news(node->member->engine, NULL);
+        if (!node->is_heart_frozen)
+            node->on_news(node->member->engine, NULL);
     }
 }
 
@@ -111,7 +112,7 @@ static bool take_stride(struct node *node) {
     int64_t count = 0, most = 1 + random_below(node->s, STRIDE_MAX);
     while (count < most && has_work(node) && node_move(node))
         count++;
-    if (one_in(node->s, 3))
+    if (!node->is_heart_frozen && one_in(node->s, 3))
         node_beat(node);
     return count > 0 || before != node->point;
 }
@@ -181,7 +182,7 @@ static void settle(struct simulation *s) {
 
 static bool is_untroubled(void) {
     EACH_NODE(node) {
-        if (node->is_frozen || node->is_cut_off)
+        if (node->is_heart_frozen || node->is_cut_off)
             return false;
     }
     return true;
@@ -223,6 +224,7 @@ static void close_all(struct simulation *s) {
 
 static const struct chance luck[] = {
     {kill_any, 9}, {restart_any, 1}, {stall_any, 4}, {stall_any, 16, ANY("effects WHERE owner > 0")},
+    {stall_any_heart, 3},
     {cut_any, 12}, {cut_off_any, 2}, {mend_any, 24}, {0},
 };
 

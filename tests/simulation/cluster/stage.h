@@ -35,7 +35,7 @@ struct node {
     bool is_in_turn, will_write, has_ended_turn, has_failed;
     int64_t turn_ms, began_step;
 
-    bool is_frozen;
+    bool is_frozen, is_heart_frozen;
     bool is_cut_off;   /* it gets no new connection */
     bool loses_answer; /* that it waits for next */
 };
@@ -80,7 +80,7 @@ void work_for_a_while(struct simulation *s);
 void note_trouble(void); /* after which the engines may need some ticks to find out */
 
 /* faults.c */
-action kill_any, restart_any, stall_any, cut_any, cut_off_any, mend_any, mend_all;
+action kill_any, restart_any, stall_any, stall_any_heart, cut_any, cut_off_any, mend_any, mend_all;
 
 /* queries.c */
 extern const struct query cluster_bookkeeping[], cluster_invariants[], cluster_situations[];
