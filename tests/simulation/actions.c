@@ -10,6 +10,7 @@ void set_clock(struct simulation *s, int64_t now_ms) {
         return;
     if (now_ms < s->now_ms)
         s->went_back = s->step + 1;
+    s->committed_ms = MIN_OF(s->committed_ms, now_ms);
     s->now_ms = now_ms;
     s->latest_ms = MAX_OF(s->latest_ms, now_ms);
     if (stage.has_manual_clock)

@@ -53,8 +53,9 @@ static int64_t asked_deadline_ms(const struct entry *e) {
 static void insert(struct simulation *s, struct arena *arena, const struct entry *e) {
     const struct place *p = e->place ? e->place : &(struct place){0};
     bool has_received = e->result && text_equal(e->result, "received");
-    /* A timer that came due stays so, though the clock may go back before its run gets to it. */
-    int64_t reached_ms = s->went_back > p->began_step ? s->latest_ms : e->at_ms;
+    /* A timer that came due stays so, though the clock may go back before its run gets to it, or the run
+     * get to it in a turn that began earlier. */
+    int64_t reached_ms = s->went_back > p->began_step ? s->latest_ms : MAX_OF(e->at_ms, s->committed_ms);
     const int64_t integers[] = {s->step,
                                 e->run,
                                 e->number,

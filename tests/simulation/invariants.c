@@ -355,7 +355,7 @@ static const struct query invariants[] = {
      "SELECT * FROM new_entries e WHERE type = 'worker' AND message GLOB 'simulated*'"
      " AND (" OUTPUT("_error_code") " <> 'refused' OR (event = 'retrying' AND message GLOB '* for good'))"},
     {"no worker is held while there is work for it", "idle",
-     "SELECT w.* FROM work w CROSS JOIN held WHERE due <= now() AND deadline > latest()"
+     "SELECT w.* FROM work w CROSS JOIN held WHERE due + margin() * (attempt > 0) <= now() AND deadline > latest()"
      " AND kind = 'take' AND arguments ->> 'queue' = queue"
      " AND " FLOW_OF("w.run") " GLOB coalesce(flows, '*')"},
     {"a throttle's limit holds", "throttle",

@@ -54,6 +54,7 @@ struct simulation {
     int64_t overlap;           /* how many steps have ended while the turn of this one was under way */
     int64_t now_ms, latest_ms; /* the clock, and the furthest that it has got */
     int64_t went_back;         /* the step before which it last did so, or 0 */
+    int64_t committed_ms; /* the latest time of a turn so far, where turns overlap */
     int64_t margin_ms;         /* by which timers are late, unless the clock is a manual one */
     int64_t retention_ms;
     int64_t last_number; /* for names that must be unique */

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 enum {
-    QUICK_ANSWER_MS = 2,
+    QUICK_ANSWER_MS = 5,
     LOCK_TIMEOUT_MS = 200, /* longer than a turn waits, unless it wants solitude */
     LOST_TICKS_MAX = 12,   /* stands for the 30 s after which the server ends an idle transaction */
     LOST_SESSIONS_MAX = 64,
@@ -66,9 +66,12 @@ int __wrap_poll(struct pollfd *files, nfds_t count, int patience_ms) {
     if (!node || is_heart || files->fd != PQsocket(node->lines[ENGINE_LINE]))
         return __real_poll(files, count, patience_ms);
     int ready;
-    while ((ready = __real_poll(files, 1, QUICK_ANSWER_MS)) == 0)
-        if (waits_for_lock(node))
+    for (int wait_ms = QUICK_ANSWER_MS; (ready = __real_poll(files, 1, wait_ms)) == 0;) {
+        bool is_blocked = waits_for_lock(node);
+        wait_ms = is_blocked ? 0 : MIN_OF(2 * wait_ms + QUICK_ANSWER_MS, LOCK_TIMEOUT_MS / 8);
+        if (is_blocked)
             hand_back(AT_LOCK);
+    }
     if (node->loses_answer && (files->revents & POLLIN)) {
         node->loses_answer = false;
         cut_line(node, ENGINE_LINE, false);

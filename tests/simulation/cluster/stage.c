@@ -48,6 +48,7 @@ static void look_at_turn(struct node *node) {
     struct simulation *s = node->s;
     int64_t now_ms = s->now_ms;
     s->now_ms = node->turn_ms;
+    s->committed_ms = MAX_OF(s->committed_ms, node->turn_ms);
     s->overlap = s->step - node->began_step;
     look(s);
     s->now_ms = now_ms;
