@@ -1,7 +1,7 @@
 /* The n-th allocation of a store's life fails, once and from then on.
  *
- * Usage: faults_test_allocations [GAP [FIRST]]. It tries every GAP-th n. Without that, the gap depends on how
- * many allocations each library makes. */
+ * Usage: faults_test_allocations [GAP [FIRST [TEST]]]. It tries every GAP-th n. Without that, the gap depends
+ * on how many allocations each library makes. */
 #include "order.h"
 #include "rental.h"
 
@@ -65,6 +65,7 @@ int main(int argument_count, char **arguments) {
     };
     given_gap = argument_count > 1 ? strtoll(arguments[1], NULL, 10) : 0;
     first = argument_count > 2 ? strtoll(arguments[2], NULL, 10) : 1;
+    cmocka_set_test_filter(argument_count > 3 ? arguments[3] : NULL);
     rig_install();
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
