@@ -28,7 +28,7 @@ static void pass_time(struct simulation *s) {
 static void jump(struct simulation *s) {
     if (s->seed % 4 == 0)
         set_clock(s, s->now_ms - (1 + random_below(s, 1 + random_below(s, 100))) * SECOND_MS);
-    else if (one_in(s, 4) && !ledger_query(s, "SELECT 1 FROM held WHERE kind = 'repeat'"))
+    else if (one_in(s, 4) && !ledger_query(s, "SELECT 1 FROM held WHERE arguments ->> 'request_id' NOT NULL"))
         set_clock(s, s->now_ms + 40 * DAY_MS);
 }
 

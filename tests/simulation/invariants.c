@@ -58,7 +58,8 @@ static const struct query invariants[] = {
      " FROM (SELECT reply ->> 'id' AS shown) CROSS JOIN run_states WHERE id = shown AND (revision > reply ->> 'revision'"
      " OR (revision = reply ->> 'revision' AND state = reply ->> 'status')))"},
     {"a signal that was acknowledged is stored, and one that was refused or repeated is not", "signal",
-     "SELECT * FROM new_answers WHERE kind = 'signal' AND (status < 300 OR " HAD_NO_EFFECT ")"
+     "SELECT * FROM new_answers WHERE kind = 'signal' AND (status < 300 OR (" HAD_NO_EFFECT
+     " AND NOT (is_shared() AND arguments ->> 'request_id' NOT NULL)))" /* its repeat may have got to another engine */
      " AND (status = 201) <> EXISTS (SELECT 1 FROM fired WHERE payload = arguments ->> 'payload')"},
     {"a release that was acknowledged is stored", "deploy rebase remove restore restart",
      "SELECT * FROM calls WHERE kind IN ('deploy', 'rebase', 'remove', 'restore') AND status = 200"

@@ -53,6 +53,10 @@ static void look_at_turn(struct node *node) {
     look(s);
     s->now_ms = now_ms;
     s->overlap = 0;
+    if (node->turn_ms > now_ms) { /* to all that follows, the clock goes back only now */
+        s->went_back = s->step + 1;
+        s->committed_ms = now_ms;
+    }
     node->has_ended_turn = false;
 }
 
