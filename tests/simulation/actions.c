@@ -26,10 +26,25 @@ static void pass_time(struct simulation *s) {
 /* Some invariants say less once the clock has gone back, so most seeds are spared that. A repeat must
  * come within the hour. */
 static void jump(struct simulation *s) {
-    if (s->seed % 4 == 0)
+    if (s->may_go_back)
         set_clock(s, s->now_ms - (1 + random_below(s, 1 + random_below(s, 100))) * SECOND_MS);
     else if (one_in(s, 4) && !ledger_query(s, "SELECT 1 FROM held WHERE arguments ->> 'request_id' NOT NULL"))
         set_clock(s, s->now_ms + 40 * DAY_MS);
+}
+
+/* A timer fires for a run that is paused, which gets to it only after the clock has gone back. */
+static void go_back_past_timer(struct simulation *s) {
+    const char *id = ledger_query(s, "SELECT id FROM open_tasks CROSS JOIN seen ON number = run"
+                                     " WHERE type = 'sleep' AND status = 2");
+    int64_t now_ms = s->now_ms;
+    if (!id || !s->may_go_back)
+        return;
+    pause_run(s, id);
+    stage.step(s);
+    set_clock(s, now_ms + MINUTE_MS);
+    stage.step(s);
+    set_clock(s, now_ms);
+    resume_run(s, id);
 }
 
 static void go_to_deadline(struct simulation *s, int64_t offset_ms) {
@@ -97,13 +112,15 @@ static const struct chance actions[] = {
     {take_any_work, 2},
     {take_any_work, 40, ANY("work")},
     {use_any_lease, 60, ANY("leases CROSS JOIN work")},
-    {decide_any, 24, ANY("approvals")},
+    {decide_any, 60, ANY("approvals")},
     {name_any_deputy, 3, ANY("approvals")},
     {write_any_record, 8},
     {end_some_effects, 60, ANY("effects")},
     {pass_time, 14},
     {near_deadline, 20, ANY("deadlines")},
     {jump, 6},
+    {go_back_past_timer, 150,
+     ANY("open_tasks CROSS JOIN seen ON number = run WHERE type = 'sleep' AND status = 2 AND may_go_back()")},
     {break_or_mend_tasks, 6},
 };
 

@@ -196,7 +196,7 @@ void decide_any(struct simulation *s) {
             "SELECT 'r-' || number FROM approvals ORDER BY status <> 1, number * ? % 1009, number LIMIT 1");
         if (id && one_in(s, 3))
             look_at_request(s, id);
-        if (id && one_in(s, 4))
+        if (id && one_in(s, 3))
             SUBMIT(
                 s, "reassign", &reassign_approval_operation,
                 TEXT(s, "{\"id\":\"%s\",\"approver\":\"%s\"}", id, PICK(s, "ann", "cy", "Eve@example.org")));

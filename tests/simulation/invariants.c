@@ -65,7 +65,9 @@ static const struct query invariants[] = {
      "SELECT * FROM calls WHERE kind IN ('deploy', 'rebase', 'remove', 'restore') AND status = 200"
      " AND NOT EXISTS (SELECT 1 FROM releases WHERE number = reply ->> 'release')"},
     {"a release that restores another has its definitions", "restore",
-     "SELECT r.number FROM releases r JOIN releases old ON old.number = r.restores WHERE old.body <> r.body"},
+     "SELECT r.number FROM releases r JOIN releases old ON old.number = r.restores WHERE old.body <> r.body"
+     " AND EXISTS (SELECT 1 FROM (SELECT fullkey, atom FROM json_tree(r.body) UNION ALL SELECT fullkey, atom"
+     " FROM json_tree(old.body)) WHERE atom NOT NULL GROUP BY fullkey, atom HAVING count(*) <> 2)"},
     {"each run begun by hand comes from a start of its own", "start run_started",
      "SELECT count(*) FROM calls WHERE kind = 'start' HAVING (SELECT count(*) FROM seen WHERE origin = 'hand')"
      " NOT BETWEEN total(status = 201) AND total(status IS NULL OR status = 201 OR status = 503 OR status = 404)"},

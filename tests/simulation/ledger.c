@@ -194,6 +194,7 @@ static void add_functions(void) {
                   {"is_shared", offsetof(struct simulation, is_shared)},
                   {"now", offsetof(struct simulation, now_ms)},
                   {"latest", offsetof(struct simulation, latest_ms)},
+                  {"may_go_back", offsetof(struct simulation, may_go_back)},
                   {"went_back", offsetof(struct simulation, went_back)},
                   {"retention", offsetof(struct simulation, retention_ms)}};
     for (size_t i = 0; i < COUNT_OF(fields); i++)

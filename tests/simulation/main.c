@@ -114,10 +114,12 @@ void look(struct simulation *s) {
 
 /* Most storms are short, so that many kinds of flow get one. */
 static void storm(struct simulation *s) {
-    int64_t length = one_in(s, 100) ? 200 : one_in(s, 8) ? 50 : 6 + random_below(s, 12);
+    int64_t length = one_in(s, 100) ? 200
+                     : one_in(s, 8) ? 50
+                                    : (6 + random_below(s, 12)) * stage.storm_factor;
     bool was_busy = false;
     start_any(s);
-    for (int64_t i = 0; i < length * stage.storm_factor; i++) {
+    for (int64_t i = 0; i < length; i++) {
         for (int64_t count = !was_busy || one_in(s, 2) ? 1 + random_below(s, 4) : 0; count > 0; count--)
             act_at_random(s);
         was_busy = stage.step(s);
@@ -168,6 +170,7 @@ static int64_t simulate(uint64_t seed, FILE *story) {
     struct simulation *s = &(struct simulation){seed, seed, story, .now_ms = START_MS, START_MS};
     s->addressee = s->members;
     dice.random = ~seed;
+    s->may_go_back = seed % 4 == 0;
     s->is_broken = !one_in(s, 3);
     s->retention_ms = one_in(s, 3) ? (1 + random_below(s, 30)) * SECOND_MS : 0;
     ledger_begin(s);

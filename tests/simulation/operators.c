@@ -96,8 +96,12 @@ void force_any(struct simulation *s) {
     force_run(s, id ? id : some_run(s, UNFINISHED));
 }
 
+void pause_run(struct simulation *s, const char *id) {
+    call_for(s, "pause", &pause_run_operation, id);
+}
+
 void pause_any(struct simulation *s) {
-    call_for(s, "pause", &pause_run_operation, some_run(s, "running waiting"));
+    pause_run(s, some_run(s, "running waiting"));
 }
 
 void resume_run(struct simulation *s, const char *id) {
@@ -285,8 +289,9 @@ void create_token(struct simulation *s) {
     const char *flows = one_in(s, 2) ? TEXT(s, "f%d*", (int)random_below(s, FLOW_COUNT)) : NULL;
     const char *waiting =
         some_row(s, "SELECT flow || '*' FROM waits ORDER BY number * ? % 1009, number LIMIT 1");
-    if (waiting && one_in(s, 2)) {
-        flows = waiting;
+    bool signals = waiting && one_in(s, 2);
+    if (signals) {
+        flows = one_in(s, 2) ? waiting : "none*";
         role = ROLE_OPERATOR;
     }
     const char *queues = role == ROLE_WORKER && one_in(s, 3) ? PICK(s, QUEUE_NAMES) : NULL;
@@ -301,6 +306,10 @@ void create_token(struct simulation *s) {
     s->token_role = role;
     s->token_flows = flows;
     s->token_queues = queues;
+    if (signals) {
+        stage.step(s);
+        answer_any_wait(s);
+    }
 }
 
 void revoke_any_token(struct simulation *s) {

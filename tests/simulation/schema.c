@@ -1,5 +1,5 @@
 /* The ledger's own tables, and how they follow the store. Queries can also call step(), overlap(),
- * is_shared(), now(), margin(), latest(), went_back() and retention(), which are fields of the simulation. A
+ * is_shared(), now(), margin(), latest(), may_go_back(), went_back() and retention(), which are fields of the simulation. A
  * `step` is when something was seen. */
 #include "simulation.h"
 

@@ -54,7 +54,8 @@ struct simulation {
     int64_t overlap;           /* how many steps have ended while the turn of this one was under way */
     int64_t now_ms, latest_ms; /* the clock, and the furthest that it has got */
     int64_t went_back;         /* the step before which it last did so, or 0 */
-    int64_t committed_ms; /* the latest time of a turn so far, where turns overlap */
+    int64_t may_go_back;       /* a flag, for queries */
+    int64_t committed_ms;      /* the latest time of a turn so far, where turns overlap */
     int64_t margin_ms;         /* by which timers are late, unless the clock is a manual one */
     int64_t retention_ms;
     int64_t last_number; /* for names that must be unique */
@@ -143,7 +144,8 @@ action deploy_all, deploy_any, remove_any_flow, remove_triggers, cancel_any, pau
 action find_any, begin_any_bulk, stop_any_bulk; /* bulks.c */
 const char *some_listener(struct simulation *s);
 typedef void remedy(struct simulation *s, const char *row);
-remedy force_run, resume_run, retry_run, answer_wait, send_event, open_gate, take_work, use_lease, decide;
+remedy force_run, pause_run, resume_run, retry_run, answer_wait, send_event, open_gate, take_work, use_lease,
+    decide;
 
 /* releases.c */
 action restore_any_release, add_and_remove_spare, read_releases;
@@ -195,7 +197,7 @@ struct stage {
     bool has_manual_clock;
     bool is_repeatable; /* if not, the story of each seed is kept until it has passed */
     uint64_t quick_seeds;
-    int64_t storm_factor;
+    int64_t storm_factor; /* by which its short storms are longer */
     const struct chance *luck;
     const struct query *bookkeeping, *invariants;
     const struct query *situations; /* which are counted, and demanded of any range that is not short */

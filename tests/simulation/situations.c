@@ -15,7 +15,7 @@ enum { SEEDS_COUNTED_MAX = 20, SEEDS_LOOKED_AT_MAX = 2000 }; /* looking takes ti
     " WHERE e.event = 'finished' AND c.event = 'run_cancelling' AND c.number < e.number AND is_owed AND e." condition
 
 static const struct query situations[] = {
-    {"the clock went back past a timer that had fired", "finished", ENTRY("type = 'sleep' AND at < deadline")},
+    {"the clock went back past a timer that had fired", "finished", ENTRY("type = 'sleep' AND event = 'finished' AND at < deadline")},
     {"a start was answered 503", "start", ANSWER("kind = 'start' AND status = 503")},
     {"an id was repeated", "start signal", ANSWER("kind IN ('start', 'signal') AND status = 200")},
     {"a run was on an older release", NULL,
