@@ -75,6 +75,7 @@ struct watch {
     bool is_brief;
     const struct demand *demand; /* of a worker */
     bool has_begun;
+    bool needs_look;     /* the last has failed, so what it waits for may have happened */
     int64_t deadline_ms; /* on the steady clock */
 };
 

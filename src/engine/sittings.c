@@ -62,7 +62,7 @@ static void give_up(struct engine *engine, struct call_list calls, bool will_wri
     for (struct call *call; (call = call_list_take(&calls));) {
         /* It was only being looked at again, and has time left. */
         if (call->watch.has_begun && call->watch.condition != WATCH_NOTHING) {
-            watch_hold(engine, call);
+            watch_hold_for_another_look(engine, call);
             continue;
         }
         refuse(call, will_write, report);

@@ -11,7 +11,7 @@
 #include <assert.h>
 
 /* Sweeps look at every held call, so those with close deadlines share one. */
-enum { SWEEP_GAP_MS = 10 };
+enum { SWEEP_GAP_MS = 10, PAUSE_AFTER_FAILED_LOOK_MS = 1000 };
 
 struct watches {
     struct call *buckets[WATCH_BUCKETS];
@@ -134,12 +134,20 @@ void watch_hold(struct engine *engine, struct call *call) {
     if (!call->watch.has_begun)
         call->watch.deadline_ms = steady_clock_ms() + (call->is_abandoned ? 0 : call->watch.timeout_ms);
     call->watch.has_begun = true;
+    call->watch.needs_look = false;
     note_expiry(engine, call);
     call->next = *bucket;
     *bucket = call;
     engine->watches->deadline_ms = engine->watches->count++
                                        ? MIN_OF(engine->watches->deadline_ms, call->watch.deadline_ms)
                                        : call->watch.deadline_ms;
+}
+
+void watch_hold_for_another_look(struct engine *engine, struct call *call) {
+    int64_t due_ms = steady_clock_ms() + (engine->has_thread ? PAUSE_AFTER_FAILED_LOOK_MS : 0);
+    watch_hold(engine, call);
+    call->watch.needs_look = true;
+    engine->watches->deadline_ms = MIN_OF(engine->watches->deadline_ms, due_ms);
 }
 
 static void release(struct engine *engine, struct call *call) {
@@ -167,7 +175,8 @@ void watches_sweep(struct engine *engine, int64_t steady_ms) {
     engine->watches->deadline_ms = TIME_NEVER;
     for (size_t i = 0; i < WATCH_BUCKETS && engine->watches->count > 0; i++) {
         for (struct call **link = &engine->watches->buckets[i], *call; (call = *link);) {
-            if (call->watch.deadline_ms > steady_ms && !call->is_abandoned) {
+            bool has_time = call->watch.deadline_ms > steady_ms && !call->is_abandoned;
+            if (has_time && !call->watch.needs_look) {
                 int64_t deadline_ms = MAX_OF(call->watch.deadline_ms, steady_ms + SWEEP_GAP_MS);
                 engine->watches->deadline_ms = MIN_OF(engine->watches->deadline_ms, deadline_ms);
                 link = &call->next;
@@ -175,7 +184,8 @@ void watches_sweep(struct engine *engine, int64_t steady_ms) {
             }
             *link = call->next;
             engine->watches->count--;
-            call->watch.condition = WATCH_NOTHING;
+            if (!has_time)
+                call->watch.condition = WATCH_NOTHING;
             call_list_add(&engine->reads, call);
         }
     }

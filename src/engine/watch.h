@@ -20,6 +20,7 @@ struct call_list watches_commit(const struct turn *turn); /* lets go of the woke
 
 void watches_open(struct engine *engine);
 void watch_hold(struct engine *engine, struct call *call);
+void watch_hold_for_another_look(struct engine *engine, struct call *call); /* after one has failed */
 struct call *watches_of(struct engine *engine, int64_t run); /* a list that has those and others */
 size_t watches_count(const struct engine *engine);
 int64_t watches_deadline_ms(const struct engine *engine); /* of the next sweep, on the steady clock */

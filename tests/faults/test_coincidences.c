@@ -2,6 +2,7 @@
 #include "rig.h"
 
 #include "base/timestamp.h"
+#include "engine/state.h"
 
 #include <sqlite3.h>
 
@@ -106,8 +107,48 @@ TEST(a_request_that_a_stop_meets_between_its_commits_is_not_said_to_be_without_e
     rig_close();
 }
 
+static void fail_to_begin(struct store *store, bool will_write) {
+    (void)store, (void)will_write;
+    escape(ERROR_STORE, "a simulated fault");
+}
+
+/* The end of an outage has it looked at again, behind two turns of other reads. */
+TEST(a_held_request_whose_run_ends_before_a_look_that_fails_is_answered) {
+    enum { READS = 1024 };
+    struct call *reads[READS];
+    rig_reset();
+    rig_open();
+    ask("POST", "/v1/definitions",
+        "<flow name='f'><task type='event_wait' id='idle'><config><event>go</event></config></task></flow>");
+    assert_int_equal(ask("POST", "/v1/runs", "{\"flow\":\"f\",\"id\":\"a\"}").status, 201);
+    struct call *held = submit("GET", "/v1/runs/a?wait=1h", NULL);
+    rig_settle();
+    struct store *store = rig.engine->store;
+    const struct store_methods *sound = store->methods;
+    struct store_methods failing = *sound;
+    failing.begin = fail_to_begin;
+    store->methods = &failing;
+    assert_int_equal(ask("POST", "/v1/runs/a/pause", NULL).status, 503);
+    store->methods = sound;
+    for (size_t i = 0; i < READS; i++)
+        reads[i] = submit("GET", "/v1/me", NULL);
+    rig_step();
+    struct call *cancel = submit("POST", "/v1/runs/a/cancel", NULL);
+    rig_step();
+    store->methods = &failing;
+    rig_step();
+    store->methods = sound;
+    assert_false(*(bool *)held->owner);
+    assert_string_equal(value_text_at(await_answer(held).body, "status"), "cancelled");
+    assert_int_equal(await_answer(cancel).status, 200);
+    for (size_t i = 0; i < READS; i++)
+        await_answer(reads[i]);
+    rig_close();
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        UNIT(a_held_request_whose_run_ends_before_a_look_that_fails_is_answered),
         UNIT(a_request_that_a_stop_meets_between_its_commits_is_not_said_to_be_without_effect),
         UNIT(a_wait_that_gets_more_time_after_the_clock_went_back_takes_the_signal_that_was_late),
         UNIT(a_reminder_in_the_turn_of_a_migration_has_the_new_id_of_its_task),
