@@ -106,13 +106,17 @@ static void mend(struct node *node) {
     note_trouble();
 }
 
-/* Rather one that has effects under way, which may end while it is away. */
-void stall_any(struct simulation *s) {
+/* If there is one. They may end while it is away. */
+static struct node *node_with_effects(struct simulation *s) {
     EACH_NODE(node) {
         if (ledger_query(s, "SELECT 1 FROM effects WHERE owner = ?", number_text(s, node->member->epoch)))
             s->addressee = node->member;
     }
-    struct node *node = addressed_node(s);
+    return addressed_node(s);
+}
+
+void stall_any(struct simulation *s) {
+    struct node *node = node_with_effects(s);
     bring_anywhere(node);
     narrate(s, "engine %lld stalls", (long long)node->member->epoch);
     node->is_frozen = node->is_heart_frozen = true;
@@ -125,19 +129,18 @@ void stall_any(struct simulation *s) {
         mend(node);
 }
 
-/* The engine works on, and is not told that the others take whatever effects it begins. */
+/* Once taken for dead, the engine begins its effects anew, and is not told that it loses them again. */
 void stall_any_heart(struct simulation *s) {
-    struct node *node = addressed_node(s);
+    struct node *node = node_with_effects(s);
     narrate(s, "the heart of engine %lld stalls", (long long)node->member->epoch);
     node->is_heart_frozen = true;
-    leave_to_the_others(s);
-    for (int64_t count = random_below(s, 4); count > 0; count--) {
-        start_any(s);
-        work_for_a_while(s);
-    }
     tick(s);
-    work_for_a_while(s);
-    end_effects(s, 4);
+    tick(s);
+    start_any(s);
+    for (int count = 0; count < 2 * MOVES_MAX && !node->is_frozen && node_move(node);)
+        count++;
+    leave_to_the_others(s);
+    end_effects(s, 1 + random_below(s, 4));
 }
 
 void cut_any(struct simulation *s) {

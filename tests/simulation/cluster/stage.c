@@ -228,15 +228,11 @@ static void close_all(struct simulation *s) {
 }
 
 static const struct chance luck[] = {
-    {kill_any, 9},
-    {restart_any, 1},
-    {stall_any, 4},
-    {stall_any, 16, ANY("effects WHERE owner > 0")},
-    {stall_any_heart, 3},
-    {cut_any, 12},
-    {cut_off_any, 2},
-    {mend_any, 24},
-    {0},
+    {kill_any, 9},        {restart_any, 1},
+    {stall_any, 4},       {stall_any, 16, ANY("effects WHERE owner > 0")},
+    {stall_any_heart, 1}, {stall_any_heart, 24, ANY("effects WHERE owner > 0 AND run")},
+    {cut_any, 12},        {cut_off_any, 2},
+    {mend_any, 24},       {0},
 };
 
 const struct stage stage = {
