@@ -112,10 +112,13 @@ static void add_move(struct simulation *s, struct arena *arena, struct entry *e)
     place->latest_deadline_ms = MAX_OF(place->latest_deadline_ms, e->until_ms);
 }
 
-/* A jump back past a fork of a process sends new tokens down flows that may still have one. */
+/* A jump back past a fork of a process sends new tokens down flows that may still have one. And the round
+ * of a repeating watch can be sent back to its wait, where the next round is. */
 static bool is_doubled(struct simulation *s, const struct entry *e) {
+    int64_t id = strtoll(e->task + strcspn(e->task, "0123456789"), NULL, 10);
     return e->place->token_count > 0 && text_equal(e->event, "started") &&
-           !text_starts_with(e->task, "lap") && map_get(&s->shapes, e->task) &&
+           !text_starts_with(e->task, "lap") &&
+           (map_get(&s->shapes, e->task) || map_get_number(&s->repeating, id)) &&
            ledger_query(s, "SELECT 1 FROM entries WHERE run = ? AND event = 'jumped'",
                         number_text(s, e->run));
 }

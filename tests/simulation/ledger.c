@@ -234,7 +234,7 @@ void ledger_begin(struct simulation *s) {
     ledger.s = s;
     s->is_shared = stage.member_count > 1;
     s->margin_ms = stage.has_manual_clock ? 0 : 1;
-    s->places.arena = s->shapes.arena = s->games.arena = &s->arena;
+    s->places.arena = s->repeating.arena = s->shapes.arena = s->games.arena = &s->arena;
     disk_clear();
     disk_put(STORE_PATH, &ledger.empty_store);
     ledger_forget_cache();

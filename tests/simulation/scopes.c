@@ -93,6 +93,7 @@ static void add_awaited(struct writer *w) {
 /* Its rounds may overlap, so the ledger leaves out what waits in them. */
 static void add_repeating_watch(struct writer *w) {
     int id = ++w->s->last_id;
+    map_put_number(&w->s->repeating, id, w->s);
     ADD(w, "<watch interrupt='false' repeat='true'>");
     if (one_in(w->s, 3)) {
         add_sleep(w, id);
@@ -142,7 +143,9 @@ static void add_catches(struct writer *w) {
 
 /* A sleep under a lock tells the ledger that it is inside. */
 static void add_lock(struct writer *inner) {
-    int key = MAX_OF(inner->held_key, 1 + (int)random_below(inner->s, KEY_COUNT));
+    bool keeps_key = inner->held_key > 1 + random_below(inner->s, KEY_COUNT);
+    int drawn = keeps_key ? 0 : 1 + (int)random_below(inner->s, KEY_COUNT);
+    int key = MAX_OF(inner->held_key, drawn); /* in one order, so that no runs wait for each other */
     const char *is_loose = PICK(inner->s, "true", "true", "false");
     ADD(inner, " lock='k{{%d}}' limit='%d' release_on_failure='%s'>", key, key, is_loose);
     bool is_new = key > inner->held_key;

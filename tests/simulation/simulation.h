@@ -69,6 +69,7 @@ struct simulation {
     enum role token_role;
     const char *token_flows, *token_queues; /* one pattern each, or NULL */
     struct map places;                      /* see entries.c */
+    struct map repeating;                   /* the numbers in the ids of what repeating watches wait for */
     struct map shapes, games;               /* by id and by run; see tokens.c */
 };
 

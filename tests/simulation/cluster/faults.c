@@ -64,7 +64,7 @@ void kill_any(struct simulation *s) {
     struct node *node = addressed_node(s);
     if (one_in(s, 3) && lose_answer_to_commit(node))
         ledger_note("killed_after_commit");
-    else
+    else if (!one_in(s, 2) || !bring_to(node, AT_COMMIT))
         bring_anywhere(node);
     if (is_writing(node))
         ledger_note(node->point == AT_COMMIT ? "killed_before_commit" : "killed_in_turn");
