@@ -48,7 +48,7 @@ def steps() -> Figures:
         yield "one client, median", median_ms(lambda: whole_run(engine))
     floor = bare_sqlite()
     yield "bare SQLite, 64 to a commit", f"{floor:,.0f} runs/s"
-    yield "ratio (40% or more is the aim)", f"{rate / floor:.0%}"
+    yield "ratio (60% or more is the aim)", f"{rate / floor:.0%}"
 
 
 def work(engine: Engine, is_over: threading.Event) -> None:
