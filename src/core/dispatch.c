@@ -22,16 +22,23 @@ const char *task_output_name(const struct activation *task, size_t output) {
     return name;
 }
 
+/* A loop can arm a watch or a boundary event each time round and never be held up, and a process can end its
+ * own waits. So these count for the limit on steps only when they end. The other waits of a flow count as
+ * they begin, which released flows may rely on. */
+static bool counts_at_its_end(const struct thread *waiting) {
+    return waiting->flow->is_process || thread_is_watching(waiting);
+}
+
+static void set_steps_since_wait(struct thread *thread, int64_t count) {
+    for (; thread; thread = thread_parent(thread))
+        thread->steps_since_wait = count;
+}
+
 static void begin_wait(struct thread *thread) {
     thread->run->has_waited = true;
     thread->steps_since_wait = 0;
-}
-
-/* For the threads around it a wait counts only now, since one that is cancelled at once has held up no loop.
- * Nor has one that the run ends by itself, so after that they go on with the sender's count. */
-static void end_wait(struct thread *thread, const struct command *command) {
-    for (; thread; thread = thread_parent(thread))
-        thread->steps_since_wait = command->steps_since_wait;
+    if (!counts_at_its_end(thread))
+        set_steps_since_wait(thread, 0);
 }
 
 int64_t thread_steps_since_wait(const struct thread *thread) {
@@ -178,8 +185,8 @@ void task_handle(struct activation *task, const struct command *command) {
         task->thread->run->cursor = task->thread;
     if (task->is_parked && task->has_waited && !task->is_busy)
         task->thread->chain = command->chain;
-    if (task->has_waited || task->is_delayed)
-        end_wait(task->thread, command);
+    if ((task->has_waited || task->is_delayed) && counts_at_its_end(task->thread))
+        set_steps_since_wait(task->thread, command->steps_since_wait);
     task->survives_failure = task->forbids_retry = false;
     /* While this was queued, a handler may have stored another time. If the clock has gone back, an operator
      * may have stored the same one again. */

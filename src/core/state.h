@@ -278,6 +278,7 @@ void activation_become(struct activation *activation, const struct step_methods 
 void activation_remove(struct activation *activation);
 void activation_set_busy(struct activation *activation, bool is_busy);
 struct address activation_address(const struct activation *activation);
+bool thread_is_watching(const struct thread *thread); /* it is an armed watch, or within one */
 struct activation *activation_find(struct run *run, struct address address);
 
 /* variables.c */

@@ -160,3 +160,9 @@ struct threads threads_load_all(struct run *run) {
     }
     return all;
 }
+
+bool thread_is_watching(const struct thread *thread) {
+    while (thread && !thread->is_armed)
+        thread = thread_parent(thread);
+    return thread;
+}

@@ -47,12 +47,6 @@ void task_describe(const struct activation *task, struct buffer *out) {
     }
 }
 
-static bool is_watching(const struct thread *thread) {
-    while (thread && !thread->is_armed)
-        thread = thread_parent(thread);
-    return thread;
-}
-
 static void emit_task(const struct activation *task, struct buffer *out) {
     emit_object(out, NULL);
     emit_text(out, "task", task->step->id);
@@ -70,7 +64,7 @@ static void emit_task(const struct activation *task, struct buffer *out) {
         emit_json(out, "pass", thread_passes(task->thread));
     emit_text_if_set(out, "flow", thread_inner_flow(task->thread));
     emit_text_if_set(out, "undoes", step_undone(task->step) ? step_undone(task->step)->id : NULL);
-    emit_flag_if_set(out, "watches", is_watching(task->thread));
+    emit_flag_if_set(out, "watches", thread_is_watching(task->thread));
     emit_flag_if_set(out, "shielded", task->shelters && task->live_count == 0);
     task->methods->describe(task, out);
     emit_object_end(out);

@@ -99,6 +99,7 @@ struct flow {
     struct trigger *triggers; /* those that were read without error */
     const char *description;
     int64_t version;
+    bool is_process;
     const char *version_tag; /* of a process, or NULL */
     struct argument *key;
     json_t *inputs;        /* the form of its <input>s, or NULL if it declares none */

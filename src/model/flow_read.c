@@ -76,6 +76,7 @@ void *flow_read(struct reading *r, const struct xml_element *element, const stru
                           .reads = {.arena = r->arena}};
     const struct notation *notation = r->catalogue->language->notation;
     if (notation && notation->recognises(element)) {
+        flow->is_process = true;
         notation->read_flow(r, element);
         return flow;
     }

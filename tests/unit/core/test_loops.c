@@ -22,11 +22,10 @@ static struct test_world *near_the_limit(const char *xml, int64_t slice_steps) {
     return w;
 }
 
-TEST(a_loop_fails_whose_waits_are_all_cancelled_or_ended_by_the_run_itself) {
+TEST(a_loop_fails_that_only_arms_watches_or_ends_the_waits_of_its_process) {
     // clang-format off
     static const char *const loops[] = {
         FLOW(SCOPE("s", "", STEP("a") WATCH("", SLEEP("late", "60"))) GOTO("s")),
-        FLOW(FIRST("p", BRANCH(SLEEP("late", "60")) BRANCH(STEP("a"))) GOTO("p")),
         PROCESS(EDGE("start", "a") "<task id='a'/>" EDGE("a", "again") "<exclusiveGateway id='again'/>" EDGE("again", "a")
                 BOUNDARY("late", "a", TIMER("timeDuration", "P1D"))),
         PROCESS(EDGE("start", "a") USER_TASK("a") BOUNDARY("b", "a", WHEN("true")) EDGE("b", "a")),
@@ -70,9 +69,17 @@ TEST(a_wait_that_ends_counts_for_the_threads_around_it_and_for_those_that_it_set
     }
 }
 
+TEST(another_wait_of_a_flow_counts_even_if_it_is_cancelled_at_once) {
+    struct test_world *w =
+        near_the_limit(FLOW(FIRST("p", BRANCH(SLEEP("late", "60")) BRANCH(STEP("a"))) GOTO("p")), 100);
+    for (int steps = 0; steps < STEPS_LEFT * WORK_PER_STEP_MAX; steps += 100)
+        assert_true(world_slice(w));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        UNIT(a_loop_fails_whose_waits_are_all_cancelled_or_ended_by_the_run_itself),
+        UNIT(another_wait_of_a_flow_counts_even_if_it_is_cancelled_at_once),
+        UNIT(a_loop_fails_that_only_arms_watches_or_ends_the_waits_of_its_process),
         UNIT(a_wait_that_ends_counts_for_the_threads_around_it_and_for_those_that_it_sets_off),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
