@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { QUICK_FACTOR_MAX = 20, PATIENCE_S = 600, SEEDS_PER_REPORT = 10000 };
+enum { QUICK_FACTOR_MAX = 20, DEMANDING_FACTOR = 8, PATIENCE_S = 600, SEEDS_PER_REPORT = 10000 };
 
 struct headway {
     uint64_t done;
@@ -23,8 +23,9 @@ void *shared_memory(size_t bytes) {
 }
 
 static const char *missed(struct seeds seeds) {
-    return seeds.count < stage.quick_seeds ? NULL
-                                           : situation_missed(seeds.is_quick && stage.demands_all_situations);
+    return !seeds.is_quick && seeds.count < stage.quick_seeds * DEMANDING_FACTOR
+               ? NULL
+               : situation_missed(seeds.is_quick && stage.demands_all_situations);
 }
 
 static bool has_met_all(struct seeds seeds) {

@@ -62,10 +62,11 @@ static void replace(struct node *node) {
  */
 void kill_any(struct simulation *s) {
     struct node *node = addressed_node(s);
-    if (one_in(s, 3) && lose_answer_to_commit(node))
+    uint64_t moment = (s->seed + node->kill_count++) % 4; /* in turn, so that few seeds have them all */
+    if (moment == 1 || moment == 2)
+        bring_to(node, moment == 1 ? AT_BATCH : AT_COMMIT);
+    else if (moment == 3 && lose_answer_to_commit(node))
         ledger_note("killed_after_commit");
-    else if (!one_in(s, 2) || !bring_to(node, AT_COMMIT))
-        bring_anywhere(node);
     if (is_writing(node))
         ledger_note(node->point == AT_COMMIT ? "killed_before_commit" : "killed_in_turn");
     bool is_silent = one_in(s, 3);

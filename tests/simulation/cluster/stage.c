@@ -17,6 +17,7 @@ enum {
 struct node nodes[MEMBERS_MAX];
 
 static bool has_had_trouble;
+static size_t steps_taken;
 static struct timespec last_tick;
 
 void note_trouble(void) {
@@ -193,8 +194,13 @@ static bool is_untroubled(void) {
     return true;
 }
 
-/* The first step sees the flows deployed. */
+/* The first step sees the flows deployed. Each seed has these faults early, so that few seeds have all kinds.
+ */
 static bool step(struct simulation *s) {
+    static action *const sure_faults[] = {[3] = kill_any, [5] = cut_any, [7] = stall_any};
+    size_t index = steps_taken++;
+    if (index < COUNT_OF(sure_faults) && sure_faults[index])
+        sure_faults[index](s);
     if (s->step == 0 || (is_untroubled() && one_in(s, 16))) {
         settle(s);
         return false;
@@ -210,6 +216,7 @@ static bool step(struct simulation *s) {
 static void open_all(struct simulation *s) {
     database_empty(s);
     has_had_trouble = false;
+    steps_taken = 0;
     real_ms_since_tick();
     EACH_NODE(node) {
         *node = (struct node){s, &s->members[node - nodes], .steady_ms = SECOND_MS};
@@ -228,16 +235,16 @@ static void close_all(struct simulation *s) {
 }
 
 static const struct chance luck[] = {
-    {kill_any, 9},        {restart_any, 1},
+    {kill_any, 5},        {restart_any, 1},
     {stall_any, 4},       {stall_any, 16, ANY("effects WHERE owner > 0")},
     {stall_any_heart, 1}, {stall_any_heart, 24, ANY("effects WHERE owner > 0 AND run")},
-    {cut_any, 12},        {cut_off_any, 2},
+    {cut_any, 8},         {cut_off_any, 2},
     {mend_any, 24},       {0},
 };
 
 const struct stage stage = {
     .member_count = MEMBERS_MAX,
-    .quick_seeds = 5,
+    .quick_seeds = 4,
     .storm_factor = 2,
     .luck = luck,
     .bookkeeping = cluster_bookkeeping,

@@ -36,6 +36,7 @@ struct node {
     int64_t turn_ms, began_step;
 
     bool is_frozen, is_heart_frozen;
+    uint64_t kill_count;
     bool is_cut_off;   /* it gets no new connection */
     bool loses_answer; /* that it waits for next */
 };
