@@ -9,7 +9,6 @@
 #include <stdlib.h>
 
 enum {
-    CALM_ROUNDS_UNHURRIED = 100,
     CALM_ROUNDS_MAX = 2000,
 };
 
@@ -146,7 +145,7 @@ static void calm(struct simulation *s) {
             violation(s, "a run or effect cannot finish: %s", unfinished);
         apply_remedies(s);
         /* Repeating watches can keep the next deadline near for as long as runs queue for a lock. */
-        if (round >= CALM_ROUNDS_UNHURRIED && round % 10 == 0)
+        if (round >= 10 * stage.hurry_rounds && round % stage.hurry_rounds == 0)
             set_clock(s, s->now_ms + MINUTE_MS);
     }
 }

@@ -199,6 +199,7 @@ struct stage {
     bool is_repeatable; /* if not, the story of each seed is kept until it has passed */
     uint64_t quick_seeds;
     int64_t storm_factor; /* by which its short storms are longer */
+    int hurry_rounds;     /* of a long calm, after so many of which a minute passes */
     const struct chance *luck;
     const struct query *bookkeeping, *invariants;
     const struct query *situations; /* which are counted, and demanded of any range that is not short */

@@ -246,6 +246,7 @@ const struct stage stage = {
     .member_count = MEMBERS_MAX,
     .quick_seeds = 4,
     .storm_factor = 2,
+    .hurry_rounds = 1,
     .luck = luck,
     .bookkeeping = cluster_bookkeeping,
     .invariants = cluster_invariants,

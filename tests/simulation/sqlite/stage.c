@@ -75,6 +75,7 @@ const struct stage stage = {
     .is_repeatable = true,
     .quick_seeds = 100,
     .storm_factor = 1,
+    .hurry_rounds = 10,
     .luck = luck,
     .situations = situations,
     .demands_all_situations = true,
