@@ -131,6 +131,8 @@ static void calm(struct simulation *s) {
     stage.mend(s);
     s->is_broken = false;
     s->is_calm = true;
+    if (s->is_shared) /* or a deployment of the storm could come later, or a lost connection take this one */
+        stage.settle(s);
     remove_triggers(s);
     stage.settle(s);
     check_store(s);

@@ -25,6 +25,7 @@ struct board {
 };
 
 struct game {
+    const struct shape *just_ended;
     int64_t run;
     struct board *board;
     bool is_off;
@@ -275,6 +276,11 @@ static void play(struct move *m, const char *event, const json_t *entry) {
         if (m->shape->entrance == ENTRANCE_UNDO)
             return;
         demand(m, m->board, "has moved in a subprocess that is not under way");
+        /* An activity with boundary events can be skipped until those are put away, which moves no token. */
+        if (text_equal(event, "skipped") && m->game->just_ended == m->shape &&
+            spot_of(m->board, m->shape)->tokens == 0)
+            return;
+        m->game->just_ended = text_equal(event, "started") ? NULL : m->shape;
         if (text_equal(event, is_instant(entry) ? "finished" : "started"))
             begin(m);
         if (!text_equal(event, "started"))
