@@ -237,7 +237,11 @@ static const struct query invariants[] = {
     {"no wait times out past a signal that came in time and that nobody took", "timeout",
      "SELECT * FROM new_entries e CROSS JOIN fired f WHERE result = 'timeout' AND name = asked ->> 'name'"
      " AND asked ->> 'key' IN ('', key) AND f.step > began_step AND f.step < step() AND f.at < earliest_deadline"
-     " AND due > latest() AND last_taker IS NULL AND NOT is_broadcast AND NOT " IS_BEYOND("f.payload", "e.run")},
+     " AND due > latest() AND last_taker IS NULL AND NOT is_broadcast AND NOT " IS_BEYOND("f.payload", "e.run")
+     /* As its run is retried, an older wait can take it and give it back within one commit. */
+     " AND NOT EXISTS (SELECT 1 FROM new_entries o WHERE o.run = e.run AND o.type = 'signal_wait' AND o.event = 'cancelled'"
+     " AND o.number > e.number AND o.began_step <= e.began_step AND o.asked ->> 'consumes' AND o.asked ->> 'name' = f.name"
+     " AND o.asked ->> 'key' IN ('', f.key) AND " HAS_ENTRY("step = step() AND event IN ('run_retried', 'skipped', 'jumped')") ")"},
     {"waits are suspended while their run is failed, and not while it waits", "waits run_failed run_retried idle",
      "SELECT run, task, mode FROM waits w CROSS JOIN seen r ON r.number = run WHERE (mode >= 2 AND status = 2)"
      " OR (mode < 2 AND status = 5 AND NOT EXISTS (SELECT 1 FROM fanouts WHERE name = w.name"
