@@ -33,6 +33,11 @@ START = "2030-01-01T00:00:00.000Z"  # of the manual clock
 PATIENCE_S = int(os.environ.get("TEST_PATIENCE_S", 60))  # only a test that is failing waits this long
 SANITIZER_REPORT = re.compile(r"\w+Sanitizer|: runtime error: ")
 
+not_under_thread_sanitizer = unittest.skipIf(
+    "TSAN_OPTIONS" in os.environ,
+    "ThreadSanitizer multiplies resident memory, and holds back the signal that stops a script",
+)
+
 # The kernel ignores this. Every tarry inherits it, and has the limits on memory of a small machine.
 resource.setrlimit(resource.RLIMIT_RSS, (512 << 20, resource.getrlimit(resource.RLIMIT_RSS)[1]))
 

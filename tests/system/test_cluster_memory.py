@@ -4,6 +4,7 @@ from pathlib import Path
 
 from cluster import ClusterCase
 from flows import flow, sleep
+from harness import not_under_thread_sanitizer
 
 RUNS, ROW_MIB = 100, 1
 
@@ -13,6 +14,7 @@ def peak_mib(engine):
 
 
 class Sets(ClusterCase):
+    @not_under_thread_sanitizer
     def test_a_set_of_runs_that_is_too_large_is_divided_on_the_same_connection(self):
         engine = self.serve(
             flow("f", sleep("rest", 1, "hours")),

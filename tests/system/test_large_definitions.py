@@ -4,13 +4,14 @@ import json
 from pathlib import Path
 
 from flows import assign, flow
-from harness import Case
+from harness import Case, not_under_thread_sanitizer
 
 MIB = 1024 * 1024
 MEMORY_MAX_BYTES = 768 * MIB  # with what the sanitizer adds, which is about half
 
 
 class LargeDefinitions(Case):
+    @not_under_thread_sanitizer
     def test_they_are_refused_without_taking_the_memory(self):
         engine = self.serve(env={"ASAN_OPTIONS": "quarantine_size_mb=16:malloc_context_size=2"})
         objects = "[" + "{}," * 700_000 + "{}]"

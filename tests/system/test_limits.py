@@ -2,6 +2,7 @@
 
 from capped import KIB, MIB, Capped
 from flows import assign, flow, foreach, goto, on, parallel, script, task, wait
+from harness import not_under_thread_sanitizer
 from peers import Peer, Reply
 
 
@@ -95,6 +96,7 @@ class Limits(Capped):
             self.check_works(deeper, left=32)
             self.check_fails("32", deeper, left=10**9)
 
+    @not_under_thread_sanitizer
     def test_scripts(self):
         grow = "var all = []; for (var i = 0; i < vars.mib; i++) all.push(new Uint8Array(1 << 20))"
         self.check_works(script("t", grow), mib=58)

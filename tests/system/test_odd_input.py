@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 from flows import GATE, activity, assign, flow, script, task, trigger
-from harness import Case
+from harness import Case, not_under_thread_sanitizer
 from peers import Peer, Reply
 from stores import OnPostgres
 
@@ -166,6 +166,7 @@ class Memory(Case):
         self.engine.deploy(flow("f", *steps))
         return self.engine.run(self.engine.start("f", variables), wait="30s", brief=True)["error"]["message"]
 
+    @not_under_thread_sanitizer
     def test_dense_json_is_refused_without_being_built(self):
         before_mib = self.peak_mib()
         for method, path, body in [

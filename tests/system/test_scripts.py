@@ -7,7 +7,7 @@ from pathlib import Path
 
 from flows import activity, assign, catch, element, event, flow, foreach, include, on, parallel, retry
 from flows import script, sleep, task, wait
-from harness import Case, eventually, run_path
+from harness import Case, eventually, not_under_thread_sanitizer, run_path
 
 EVAL = flow("eval", script("s", "var code = vars.code; delete vars.code; eval(code)"))
 
@@ -46,6 +46,7 @@ class Scripts(ScriptCase):
             {"a": [1, 2], "d": {"at": "1970-01-01T00:00:00.000Z", "n": 0.5}},
         )
 
+    @not_under_thread_sanitizer
     def test_one_object_cannot_be_multiplied_past_the_bound_on_memory(self):
         source = "let a = {}; for (let i = 0; i < 6; i++) a = Array(10).fill(a); vars.many = a"
         self.engine.deploy(flow("f", task("script", "s", source=source, timeout="1m")))
@@ -386,6 +387,7 @@ class Faults(ScriptCase):
 
         return eventually(probe, "a helper that has used processor time")[0]
 
+    @not_under_thread_sanitizer
     def test_runaways_fail_only_their_own_task(self):
         endless = [self.begin("for (;;) try { for (;;); } catch (e) {}")]
         for code in ("for (;;) /(a+)+$/.test('a'.repeat(60) + '!')", "(async () => { for (;;) await 0 })()"):
@@ -406,6 +408,7 @@ class Faults(ScriptCase):
             self.assertFails(self.begin(code), "64 MiB")
         self.assertEqual(self.variables_after("vars.x = 2"), {"x": 2})
 
+    @not_under_thread_sanitizer
     def test_garbage_does_not_count_as_memory(self):
         code = """const kept = new Uint8Array(48 << 20).fill(1);
                   for (let i = 0; i < 300; i++) vars.n = new Uint8Array(1 << 20).fill(1).length + kept[i]"""
