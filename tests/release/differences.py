@@ -47,6 +47,10 @@ DIFFERENCES = [
      "The engine retries them itself, and is done before there is progress to show."),
     ("formats", '"SELECT name, sql FROM sqlite_schema', '"SELECT name, type FROM sqlite_schema',
      "A new store's tables are worded differently from an upgraded one's."),
+    # A race in the test
+    ("cluster_faults", "os.kill(engine.process.pid, signal.SIGSTOP)",
+     "os.kill(engine.process.pid, signal.SIGSTOP); os.waitid(os.P_PID, engine.process.pid, os.WSTOPPED)",
+     "On a busy machine, an engine can commit between that signal and its stop."),
     # About the release's own build
     ("install", "class Installation(Case)", "class Installation", "It installs that."),
     ("install", *without("both_forms_export"), "The library has more functions."),
