@@ -356,8 +356,10 @@ static const struct query invariants[] = {
      " WHERE kind <> 'give_up' AND is_accepted AND lease GLOB 'r-' || e.run || '.*')"
      " > (SELECT count(*) FROM entries WHERE run = e.run AND type = 'worker'"
      " AND (result = 'done' OR event = 'cancelled'))"},
+    /* A lease that outlasts its task's timeout is no lapse, and a clock that goes back can take the timeout back. */
     {"work with a max_lapses of 1 is leased once", "leases",
-     "SELECT work FROM leases WHERE queue = 'r' GROUP BY work HAVING count(*) > 1"},
+     "SELECT work FROM leases WHERE queue = 'r' GROUP BY work HAVING count(*) > 1"
+     " AND went_back() <= min(step)"},
     {"a worker's failure has its code, and no further try if it says so", "worker",
      "SELECT * FROM new_entries e WHERE type = 'worker' AND message GLOB 'simulated*'"
      " AND (" OUTPUT("_error_code") " <> 'refused' OR (event = 'retrying' AND message GLOB '* for good'))"},

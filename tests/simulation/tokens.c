@@ -25,6 +25,7 @@ struct board {
 };
 
 struct game {
+    struct map completions; /* by id: see earlier_completions */
     const struct shape *just_ended;
     int64_t run;
     struct board *board;
@@ -201,6 +202,8 @@ static void begin(const struct move *m) {
     else if (m->shape->shape_count > 0)
         *inside = new_board(m->s, m->shape);
     for (size_t i = 0; m->shape->compensates && i < m->board->graph->shape_count; i++) {
+        if (m->board->spots[i].unfinished > 0) /* its instances count only once all have ended */
+            continue;
         m->board->spots[i].owed += m->board->spots[i].undoable;
         m->board->spots[i].undoable = 0;
     }
@@ -224,6 +227,15 @@ static void give_tokens(const struct move *m, const char *result) {
     }
 }
 
+/* Those in instances of its subprocess that have ended. */
+static int64_t *earlier_completions(const struct move *m, const struct shape *shape) {
+    struct map *counts = &m->game->completions;
+    counts->arena = &m->s->arena;
+    if (!map_get(counts, shape->id))
+        map_put(counts, shape->id, ARENA_NEW(counts->arena, int64_t));
+    return map_get(counts, shape->id);
+}
+
 static void finish(const struct move *m, const char *result, bool is_skipped) {
     struct spot *spot = spot_of(m->board, m->shape);
     struct board **inside = &spot->insides[m->instance];
@@ -231,6 +243,8 @@ static void finish(const struct move *m, const char *result, bool is_skipped) {
     if (*inside && spot->tokens == 1) {
         if (!is_skipped)
             check_empty(*m, *inside);
+        for (size_t i = 0; !is_skipped && i < m->shape->shape_count; i++)
+            *earlier_completions(m, m->shape->shapes[i]) += (*inside)->spots[i].undoable;
         *inside = NULL;
     }
     spot->has_failed[m->instance] = false;
@@ -264,22 +278,42 @@ static bool is_instant(const json_t *entry) {
            text_equal(type, "set");
 }
 
+/* An activity can be skipped before it has begun. One with boundary events can also be skipped until those
+ * are put away, which moves no token. */
+static void skip_idle(const struct move *m, const char *result) {
+    if (m->game->just_ended == m->shape)
+        return;
+    m->game->just_ended = m->shape;
+    take_token(m);
+    spot_of(m->board, m->shape)->has_begun = true;
+    give_tokens(m, result);
+}
+
+static void compensate(const struct move *m) {
+    struct spot *spot = m->board ? spot_of(m->board, m->shape) : NULL;
+    int64_t *earlier = earlier_completions(m, m->shape);
+    if (spot && spot->owed > 0)
+        spot->owed--;
+    else if (*earlier > 0)
+        --*earlier;
+    else
+        demand(m, !spot || spot->undoable-- > 0, "is compensated too often");
+    ledger_note("compensated");
+}
+
 static void play(struct move *m, const char *event, const json_t *entry) {
     locate(m, m->shape, json_object_get(entry, "pass"));
     if (text_equal(event, "undoing")) {
-        struct spot *spot = m->board ? spot_of(m->board, m->shape) : NULL;
-        demand(m, !spot || (spot->owed > 0 ? spot->owed-- : spot->undoable--) > 0,
-               "is compensated too often");
-        ledger_note("compensated");
+        compensate(m);
     } else if (text_equal(event, "started") || text_equal(event, "finished") ||
                text_equal(event, "skipped")) {
         if (m->shape->entrance == ENTRANCE_UNDO)
             return;
         demand(m, m->board, "has moved in a subprocess that is not under way");
-        /* An activity with boundary events can be skipped until those are put away, which moves no token. */
-        if (text_equal(event, "skipped") && m->game->just_ended == m->shape &&
-            spot_of(m->board, m->shape)->tokens == 0)
+        if (text_equal(event, "skipped") && spot_of(m->board, m->shape)->tokens == 0) {
+            skip_idle(m, value_text_or_empty(entry, "result"));
             return;
+        }
         m->game->just_ended = text_equal(event, "started") ? NULL : m->shape;
         if (text_equal(event, is_instant(entry) ? "finished" : "started"))
             begin(m);
