@@ -47,7 +47,10 @@ DIFFERENCES = [
      "The engine retries them itself, and is done before there is progress to show."),
     ("formats", '"SELECT name, sql FROM sqlite_schema', '"SELECT name, type FROM sqlite_schema',
      "A new store's tables are worded differently from an upgraded one's."),
-    # A race in the test
+    # Races in the tests
+    ("full_disk", 'lambda: self.engine.request("POST", "/v1/signals", {"name": "x"}).status == 503',
+     'lambda: all(self.engine.request("POST", "/v1/signals", {"name": "x"}).status == 503 for _ in range(9))',
+     "A signal that shares its commit with a timer can be refused while there is room for one alone."),
     ("cluster_faults", "os.kill(engine.process.pid, signal.SIGSTOP)",
      "os.kill(engine.process.pid, signal.SIGSTOP); os.waitid(os.P_PID, engine.process.pid, os.WSTOPPED)",
      "On a busy machine, an engine can commit between that signal and its stop."),

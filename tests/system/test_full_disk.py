@@ -33,8 +33,12 @@ class Shortage:
         """Down to the last page, so that the smallest write fails too."""
         self.run_short()
         acknowledged = self.write_until_refused()
+        # One that shares its commit with a timer can be refused while there is room for one alone.
         eventually(
-            lambda: self.engine.request("POST", "/v1/signals", {"name": "x"}).status == 503, "a refusal"
+            lambda: all(
+                self.engine.request("POST", "/v1/signals", {"name": "x"}).status == 503 for _ in range(9)
+            ),
+            "nine refusals in a row",
         )
         return acknowledged
 
