@@ -63,8 +63,9 @@ static const char *without_oddities(struct arena *arena, const char *text, size_
         size_t digits = is_quoted ? 0 : number_scan(at);
         struct number number;
         if (digits > 0) {
+            size_t sign = *at == '-'; /* it stays, or the 0 could join what stands before it */
             if (!number_parse(at, digits, &number))
-                *(char *)memset(at, ' ', digits) = '0';
+                *(char *)memset(at + sign, ' ', digits - sign) = '0';
             at += digits - 1;
         } else if (*at == '"') {
             is_quoted = !is_quoted;

@@ -79,6 +79,8 @@ TEST(bad_json_is_explained) {
         {"[\"\\u0000\\ud83d\", 1e999, 9223372036854775808,\n tru]", "line 2, column 4"},
         {"[\"\\ud83d\\u12\"]", "invalid escape"},
         {"[1e999 1e999]", "']' expected"},
+        {"[1-1e999]", "']' expected"},
+        {"--1e999", "invalid token"},
         {"01e999", "invalid token"},
     };
     struct error error;
