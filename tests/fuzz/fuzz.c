@@ -1,5 +1,7 @@
 #include "fuzz.h"
 
+#include "effects/script.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -82,6 +84,13 @@ struct input {
 static void check(void *context) {
     struct input *input = context;
     fuzz(&input->arena, arena_copy(&input->arena, (const char *)input->data, input->size), input->size);
+}
+
+/* Reading a scenario checks its scripts, for which this program is started again. */
+int LLVMFuzzerInitialize(const int *count, char ***arguments) {
+    if (*count == 2 && text_equal((*arguments)[1], SCRIPT_HELPER_ARGUMENT))
+        script_helper_main();
+    return 0;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -32,6 +32,7 @@ void check_json(struct arena *arena, const char *bytes, size_t length);
 size_t fuzz_hash(const char *text);
 
 /* libFuzzer's interface. */
+int LLVMFuzzerInitialize(const int *count, char ***arguments);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed);
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);

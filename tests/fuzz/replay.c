@@ -29,6 +29,7 @@ static void replay(const char *path) {
 }
 
 int main(int count, char **paths) {
+    LLVMFuzzerInitialize(&count, &paths);
     if (count < 2) {
         fprintf(stderr, "usage: %s FILE...\n", paths[0]);
         return EXIT_FAILURE;
