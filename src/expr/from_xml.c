@@ -2,8 +2,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-
-#include <expat.h>
+#include "base/xml_events.h"
 
 enum { DEPTH_MAX = 60 }; /* an element can take two levels of a value: a list and an object */
 
@@ -126,14 +125,9 @@ static void on_text(void *context, const char *text, int length) {
     buffer_add(&r->open[r->depth].text, text, (size_t)length);
 }
 
-static void on_doctype(void *context, const char *name, const char *system, const char *public, int subset) {
-    (void)system, (void)public, (void)subset;
+static void on_doctype(void *context, const char *name) {
     stop(context, ERROR_INVALID,
          keyword_equal(name, "html") ? "this is a web page, not XML" : "a DOCTYPE is not allowed");
-}
-
-static void release_expat(void *expat) {
-    XML_ParserFree(expat);
 }
 
 json_t *function_from_xml(struct invocation *call) {
@@ -150,17 +144,10 @@ json_t *function_from_xml(struct invocation *call) {
         value_put(r.lists, without_prefix(json_string_value(name)), json_true());
     for (const char *end = text + text_leading_space(text); text < end; text++)
         r.skipped_lines += *text == '\n';
-    r.expat = allocated(XML_ParserCreate("UTF-8")); /* whatever it declares, it has been decoded */
-    arena_defer(e->arena, release_expat, r.expat);
-    XML_SetUserData(r.expat, &r);
-    XML_SetElementHandler(r.expat, on_start, on_end);
-    XML_SetCharacterDataHandler(r.expat, on_text);
-    XML_SetStartDoctypeDeclHandler(r.expat, on_doctype);
-    if (XML_Parse(r.expat, text, (int)strlen(text), XML_TRUE) == XML_STATUS_OK)
+    r.expat = xml_events_open(e->arena);
+    if (xml_events_parse(r.expat, text, &(struct xml_handlers){on_start, on_end, on_text, on_doctype}, &r))
         return evaluation_result(e, r.open[0].object);
     enum XML_Error code = XML_GetErrorCode(r.expat);
-    if (code == XML_ERROR_NO_MEMORY)
-        allocated(NULL);
     if (!r.is_stopped)
         report(&r, ERROR_INVALID,
                *text != '<'                    ? "this is not XML, which begins with <"

@@ -4,8 +4,7 @@
 #include "base/limits.h"
 #include "base/memory_limit.h"
 #include "base/text.h"
-
-#include <expat.h>
+#include "base/xml_events.h"
 
 /* Each level of steps is two elements deep, and the validator has the better message for too many. */
 enum { XML_DEPTH_MAX = 2 * STEP_NESTING_MAX + 16 };
@@ -140,8 +139,7 @@ static void on_text(void *context, const char *text, int length) {
     buffer_add(&open->text, text + space, (size_t)(length - space));
 }
 
-static void on_comment(void *context, const char *text) {
-    (void)text;
+static void on_comment(void *context) {
     struct parser *p = context;
     p->comments_begin = with_comments(p, current_offset(p));
     p->comments_end = current_offset(p) + (size_t)XML_GetCurrentByteCount(p->expat);
@@ -152,8 +150,8 @@ static void on_cdata_edge(void *context) {
     p->is_in_cdata = !p->is_in_cdata;
 }
 
-static void on_doctype(void *context, const char *name, const char *system, const char *public, int subset) {
-    (void)name, (void)system, (void)public, (void)subset;
+static void on_doctype(void *context, const char *name) {
+    (void)name;
     stop(context, "xml", "a DOCTYPE is not allowed; remove it");
 }
 
@@ -181,16 +179,13 @@ static const char *explain(struct parser *p, enum XML_Error code, size_t offset)
            "< as &lt;";
 }
 
-static void free_expat(void *expat) {
-    XML_ParserFree(expat);
-}
-
 static const struct xml_element *parse(struct arena *arena, const char *text, const struct xml_advice *advice,
                                        size_t room, struct diagnostics *found) {
-    size_t length = strlen(text);
+    static const struct xml_handlers handlers = {on_start,   on_end,     on_text,
+                                                 on_doctype, on_comment, on_cdata_edge};
     struct parser *p = ARENA_NEW(arena, struct parser);
     struct xml_element **root = ARENA_NEW(arena, struct xml_element *);
-    *p = (struct parser){.expat = allocated(XML_ParserCreate("UTF-8")),
+    *p = (struct parser){.expat = xml_events_open(arena),
                          .arena = arena,
                          .found = found,
                          .advice = advice,
@@ -199,18 +194,9 @@ static const struct xml_element *parse(struct arena *arena, const char *text, co
                          .skipped = strspn(text, " \t\n"),
                          .position = {1, 1},
                          .open = {{.link = root}}};
-    arena_defer(arena, free_expat, p->expat);
-    XML_SetUserData(p->expat, p);
-    XML_SetElementHandler(p->expat, on_start, on_end);
-    XML_SetCharacterDataHandler(p->expat, on_text);
-    XML_SetCommentHandler(p->expat, on_comment);
-    XML_SetCdataSectionHandler(p->expat, on_cdata_edge, on_cdata_edge);
-    XML_SetStartDoctypeDeclHandler(p->expat, on_doctype);
-    if (XML_Parse(p->expat, text + p->skipped, (int)(length - p->skipped), XML_TRUE) == XML_STATUS_OK)
+    if (xml_events_parse(p->expat, text + p->skipped, &handlers, p))
         return *root;
-    if (XML_GetErrorCode(p->expat) == XML_ERROR_NO_MEMORY)
-        escape(ERROR_MEMORY, "out of memory");
-    size_t offset = MIN_OF(current_offset(p), length);
+    size_t offset = MIN_OF(current_offset(p), strlen(text));
     if (!p->is_stopped)
         report_error(found, position_of(p, offset), "xml", "%s",
                      explain(p, XML_GetErrorCode(p->expat), offset));
