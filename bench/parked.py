@@ -31,7 +31,7 @@ def start_up_ms(folder: str) -> float:
 
 
 def compared(pairs: list[tuple[float, float]]) -> str:
-    many, few = map(statistics.median, zip(*pairs))
+    many, few = (statistics.median(pair[side] for pair in pairs) for side in (0, 1))
     return f"{many:.2f} ms against {few:.2f} ms ({many / few:.2f})"
 
 

@@ -1,6 +1,6 @@
 /* The ledger's own tables, and how they follow the store. Queries can also call step(), overlap(),
- * is_shared(), now(), margin(), latest(), may_go_back(), went_back() and retention(), which are fields of the simulation. A
- * `step` is when something was seen. */
+ * is_shared(), now(), margin(), latest(), may_go_back(), went_back() and retention(), which are fields of the
+ * simulation. A `step` is when something was seen. */
 #include "simulation.h"
 
 // clang-format off

@@ -17,6 +17,16 @@ const MODULES = [
   "editor/changes",
 ];
 
+// Browsers have these two, and Debian 12's Node does not.
+Array.prototype.toSpliced ??= function (...how) {
+  const copy = [...this];
+  copy.splice(...how);
+  return copy;
+};
+Array.prototype.with ??= function (index, item) {
+  return this.toSpliced(index, 1, item);
+};
+
 async function load() {
   const { outputFiles } = await build({
     stdin: {

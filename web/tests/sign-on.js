@@ -36,7 +36,10 @@ async function visitProvider(login, at = engine) {
       redirect: "manual",
       headers: { Cookie: [...cookies.values()].join("; ") },
     });
-    for (const [pair, name] of response.headers.getSetCookie().map((line) => /^([^=]*)[^;]*/.exec(line)))
+    // Node 18 joins these headers with commas, which their dates have too.
+    for (const [, pair, name] of (response.headers.get("Set-Cookie") ?? "").matchAll(
+      /(?:^|, )(([\w.]+)=[^;]*)/g,
+    ))
       cookies.set(name, pair);
     assert.equal(response.status, 303, await response.text());
     url = new URL(response.headers.get("Location"), url);
