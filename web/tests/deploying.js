@@ -140,8 +140,12 @@ export const deployingStories = {
       page.evaluate("void open(location.href)"),
     ]);
     await fill(other, "Name", "two");
+    // A tab learns of another's storage only after a moment.
+    await page.waitForFunction("Object.values(localStorage).some((draft) => draft.includes('two'))");
+    const shared = page.url();
     await page.button("XML").click();
     await retype(page, "XML", broken);
+    await page.waitForURL((url) => url.href !== shared);
     await page.locator(".problems .error").waitFor();
     const question = page.waitForEvent("dialog").then((dialog) => dialog.dismiss());
     await page.getByRole("link", { name: "Runs" }).click();
