@@ -154,10 +154,11 @@ static void on_change(void *owner, sqlite3 *database, int kind, const char *sche
     ledger_note(table);
 }
 
-/* The engine would checkpoint too rarely for a seed to see it. */
+/* The engine would checkpoint too rarely for most seeds to see it. A long calm needs one all the same, or
+ * its log would outgrow the disk. */
 static int on_commit(void *owner, sqlite3 *database, const char *schema, int pages) {
     (void)owner;
-    if (ledger.s && pages > 20 && !ledger.s->is_calm && one_in(ledger.s, 40)) {
+    if (ledger.s && (ledger.s->is_calm ? pages > 4000 : pages > 20 && one_in(ledger.s, 40))) {
         ledger_note("checkpoint");
         sqlite3_wal_checkpoint(database, schema);
     }
