@@ -105,7 +105,7 @@ struct activation *activation_new(struct thread *thread) {
 }
 
 void activation_become(struct activation *activation, const struct step_methods *methods) {
-    assert(activation->live_count == 0);
+    stored_expect(activation->live_count == 0, "its branches do not add up");
     undos_hand_outward(activation);
     activation->methods = methods;
     activation->state =
@@ -120,7 +120,7 @@ void activation_set_busy(struct activation *activation, bool is_busy) {
 
 void activation_remove(struct activation *activation) {
     struct run *run = activation->thread->run;
-    assert(activation->live_count == 0);
+    stored_expect(activation->live_count == 0, "its branches do not add up");
     if (activation->stored_until_ms != TIME_NEVER)
         run_request(run, (struct request){REQUEST_DROP_TIMER, activation_address(activation)});
     warning_drop(run, activation);
