@@ -318,6 +318,7 @@ struct run *run_load(const struct world *world, struct catalogue *catalogue, str
     run->queue.head = run->queue.stored_head = count_in(m.at['q']);
     run->queue.tail = count_in(m.at['r']);
     stored_expect(run->queue.head <= run->queue.tail, "its queue runs backwards");
+    run->queue.review_place = MIN_OF(count_in(m.at['R']), run->queue.tail - run->queue.head);
     run->failed_task = json_string_value(m.at['s']);
     run->failure = failure_in(m.at['e'], m.at['i'], NULL);
     run->failed_pass = indexes_in(m.at['p']) ? value_to_json(run->arena, m.at['p']) : NULL;

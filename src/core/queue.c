@@ -2,7 +2,6 @@
 #include "core/state.h"
 
 #include "base/emit.h"
-#include "base/text.h"
 
 #include <assert.h>
 
@@ -12,11 +11,13 @@ bool queue_is_empty(const struct queue *queue) {
     return queue->head == queue->tail && !queue->arrivals;
 }
 
-bool queue_has_event(const struct queue *queue, const char *name) {
-    const struct queued_command *arrival = queue->arrivals;
-    while (arrival && !(arrival->command.event && text_equal(arrival->command.event, name)))
-        arrival = arrival->next;
-    return arrival;
+bool queue_claim_review(struct queue *queue) {
+    if (queue->review_place > 0)
+        return false;
+    queue->review_place = queue->tail - queue->head + 1;
+    for (const struct queued_command *arrival = queue->arrivals; arrival; arrival = arrival->next)
+        queue->review_place++;
+    return true;
 }
 
 void run_deliver(struct run *run, struct command command) {
@@ -104,6 +105,7 @@ void run_emit_command(struct run *run, int64_t number, struct buffer *out) {
 
 struct command queue_take(struct run *run) {
     struct queue *queue = &run->queue;
+    queue->review_place -= queue->review_place > 0;
     if (queue->head == queue->tail) {
         struct queued_command *arrival = queue->arrivals;
         assert(arrival);

@@ -194,6 +194,7 @@ const char *run_save(struct run *run) {
         emit_integer_if_set(&out, "d", run->depth);
         emit_integer_if_set(&out, "q", run->queue.head);
         emit_integer_if_set(&out, "r", run->queue.tail);
+        emit_integer_if_set(&out, "R", run->queue.review_place);
         save_failure(run, &out);
         places_save(run, &out);
         warning_save(run, NULL, &out);

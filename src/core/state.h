@@ -169,6 +169,7 @@ struct queued_command {
 struct queue {
     int64_t head, tail;
     int64_t stored_head;
+    int64_t review_place;    /* of the review of conditions, counted from 1; or 0 */
     struct part_list loaded; /* from `head` on */
     struct queued_command *arrivals, *last_arrival;
 };
@@ -419,7 +420,8 @@ void places_save(struct run *run, struct buffer *out);
 
 /* queue.c */
 bool queue_is_empty(const struct queue *queue);
-bool queue_has_event(const struct queue *queue, const char *name); /* among those not yet stored */
+/* True if no review of conditions is queued. The next command to arrive must then be one. */
+bool queue_claim_review(struct queue *queue);
 struct command queue_take(struct run *run);
 void queue_save(struct run *run);
 void command_encode(const struct command *command, const char *key, struct buffer *out);

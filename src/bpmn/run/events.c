@@ -150,7 +150,7 @@ static void let_others_go_first(struct activation *task) {
 
 /* One review that is still to come serves all the tokens that ask before it. */
 static void review_conditions(struct activation *task) {
-    if (!queue_has_event(&task->thread->run->queue, "update"))
+    if (queue_claim_review(&task->thread->run->queue))
         task_send_event(task, "update", NULL, false);
     let_others_go_first(task);
 }
