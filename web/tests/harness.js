@@ -58,7 +58,7 @@ export async function startEngine(operands = [], env = {}) {
     child.kill("SIGSTOP");
     await action().finally(() => child.kill("SIGCONT"));
   }
-  return { url, token, api, stop, whileFrozen };
+  return { url, token, pid: child.pid, api, stop, whileFrozen };
 }
 
 /** `faults` collects exceptions and breaches of the Content-Security-Policy. An empty token gives the form. */

@@ -1,7 +1,9 @@
 // The sign-on's protocol against a real provider, without a browser.
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { createHmac, sign } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { Readable } from "node:stream";
 import { after, afterEach, before, describe, it } from "node:test";
 import { CLIENT_SECRET, makeKey, SETTINGS, startClient, startProvider, withFile } from "./provider.js";
 
@@ -15,6 +17,8 @@ const PEOPLE = {
   nameless: { groups: ["it"], email: undefined },
   bracketed: { groups: ["it"], email: "x <ann@example.org>" },
 };
+
+const MIB = 2 ** 20;
 
 let provider, engine;
 
@@ -88,6 +92,16 @@ async function withEngine(options, action) {
   } finally {
     await other.stop();
   }
+}
+
+/** As `withEngine`, with its processor time and its memory capped. */
+async function withCappedEngine(options, action) {
+  await withEngine({ ...options, env: { ASAN_OPTIONS: "quarantine_size_mb=16" } }, async (other) => {
+    execFileSync("prlimit", [`--pid=${other.pid}`, "--cpu=30"]);
+    await action(other);
+    const peakKib = Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${other.pid}/status`, "utf8"))[1]);
+    assert.ok(peakKib < 512 * 1024, `${peakKib} KiB`);
+  });
 }
 
 describe("the sign-on", () => {
@@ -189,7 +203,7 @@ describe("the sign-on", () => {
   });
 
   it("takes a changed token that is still sound", async () => {
-    const exp = Date.now() / 1000 - 10;
+    const exp = Date.now() / 1000 - 90;
     changeIdToken({ header: { kid: undefined }, claims: { aud: ["other", "tarry"], azp: "tarry", exp } });
     assert.equal((await signIn("ida")).role, "admin");
     changeIdToken({ claims: { email_verified: undefined, xms_edov: true } });
@@ -263,8 +277,6 @@ describe("the sign-on", () => {
     await assertRefused(begin, "setup", /calls itself "https:\/\/other.example"/);
     discover({ authorization_endpoint: "javascript:alert(1)" });
     await assertRefused(begin, "setup", /authorization_endpoint must begin with https/);
-    discover({ padding: "x".repeat(2 ** 20) });
-    await assertRefused(begin, "setup", /over the limit/);
     provider.meddle = (context) => (context.status = 502);
     await assertRefused(begin, "unreachable", /status 502/);
     provider.meddle = undefined;
@@ -318,12 +330,91 @@ describe("the sign-on", () => {
     for (const answer of await Promise.all(waiting)) assert.equal(answer.detail, "the engine is stopping");
   });
 
+  it("takes 1,000 groups of a person, and no more", async () => {
+    await withCappedEngine({}, async (other) => {
+      const withGroups = (count, length) => {
+        const groups = Array.from({ length: count }, (_, n) => (n ? `${n}`.padEnd(length, "g") : "it"));
+        changeIdToken({ claims: { groups } });
+        return signIn("ida", other);
+      };
+      const { token } = await withGroups(1000, 256);
+      assert.equal((await call("GET", "/v1/me", { token, at: other })).groups.length, 1000);
+      assert.equal((await call("GET", "/v1/approvals", { token, at: other })).status, 200);
+      for (const count of [1001, 80_000])
+        assert.match((await withGroups(count, 6)).detail, /more than 1,000 groups/);
+    });
+  });
+
+  it("takes 1 MiB of a provider's answer, and no more", async () => {
+    await withCappedEngine({}, async (other) => {
+      const padTo = (bytes) => (body) => ({
+        padding: "x".repeat(bytes - JSON.stringify({ ...body, padding: "" }).length),
+      });
+      for (const path of ["/.well-known/openid-configuration", "/token", "/jwks"]) {
+        const attempt = async (meddle) => {
+          provider.reset();
+          const visit = await visitProvider("ida", other);
+          meddle();
+          return finish(visit, other);
+        };
+        const blocks = Array(4096).fill(Buffer.alloc(MIB, " "));
+        const flood = (context) => context.path === path && (context.body = Readable.from(blocks));
+        assert.equal((await attempt(() => changeAnswer(path, padTo(MIB)))).role, "admin");
+        for (const meddle of [() => changeAnswer(path, padTo(MIB + 1)), () => (provider.meddle = flood)])
+          assert.match((await attempt(meddle)).detail, /over the limit of 1 MiB/);
+      }
+    });
+  });
+
+  it("keeps 200 sign-ins in line for a slow provider, and refuses the rest at once", async () => {
+    await withCappedEngine({}, async (other) => {
+      const begin = () => call("POST", "/sign-on/begin", { at: other });
+      const held = [];
+      const hasHung = new Promise((resolve) => {
+        provider.meddle = () => new Promise((release) => held.push(release) === 8 && resolve());
+      });
+      const answers = Array.from({ length: 8 }, begin);
+      await hasHung;
+      await new Promise((resolve) => {
+        let count = 0;
+        for (let i = 0; i < 500; i++) answers.push(begin().finally(() => ++count === 300 && resolve()));
+      });
+      provider.reset();
+      for (const release of held) release();
+      const refusals = (await Promise.all(answers)).filter(({ status }) => status !== 200);
+      assert.equal(refusals.length, 300);
+      for (const { detail } of refusals) assert.match(detail, /too many sign-ins/);
+    });
+  });
+
+  it("writes down 200 refusals of known people in an hour", async () => {
+    await withCappedEngine({}, async (other) => {
+      for (let i = 0; i < 21; i++)
+        await Promise.all(Array.from({ length: 10 }, () => signIn("guest", other)));
+      assert.equal((await trail("action=sign_in_refused", other)).length, 200);
+    });
+  });
+
+  it("lets a session last from a minute to 30 days", async () => {
+    for (const [session, end] of [
+      ["1m", "2030-01-01T00:01:00.000Z"],
+      ["30d", "2030-01-31T00:00:00.000Z"],
+    ])
+      await withEngine(
+        { settings: { session }, operands: ["--clock", "2030-01-01T00:00:00Z"] },
+        async (other) => assert.equal((await signIn("ida", other)).expires_at, end),
+      );
+  });
+
   it("does not start with settings that are wrong", async () => {
     const group = (entry) => ({ groups: [{ group: "a", role: "viewer", ...entry }] });
     for (const [changes, message] of [
       [{ issuer: "http://login.example" }, /issuer must begin with https/],
       [{ client_secret: "x" }, /belongs in the variable TARRY_SIGN_ON_SECRET/],
       [{ sesion: "1h" }, /no setting "sesion".*session/],
+      [{ session: "59s" }, /between 1m and 30d/],
+      [{ session: "10000d" }, /between 1m and 30d/],
+      [{ label: "x".repeat(50 * MIB) }, /1 MiB/],
       [group({ role: "boss" }), /entry 1 of groups: role/],
       [group({ flows: [] }), /flows must be a list of 1/],
     ]) {
