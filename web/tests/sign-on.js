@@ -95,8 +95,8 @@ async function withEngine(options, action) {
 }
 
 /** As `withEngine`, with its processor time and its memory capped. */
-async function withCappedEngine(options, action) {
-  await withEngine({ ...options, env: { ASAN_OPTIONS: "quarantine_size_mb=16" } }, async (other) => {
+async function withCappedEngine(action) {
+  await withEngine({}, async (other) => {
     execFileSync("prlimit", [`--pid=${other.pid}`, "--cpu=30"]);
     await action(other);
     const peakKib = Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${other.pid}/status`, "utf8"))[1]);
@@ -331,7 +331,7 @@ describe("the sign-on", () => {
   });
 
   it("takes 1,000 groups of a person, and no more", async () => {
-    await withCappedEngine({}, async (other) => {
+    await withCappedEngine(async (other) => {
       const withGroups = (count, length) => {
         const groups = Array.from({ length: count }, (_, n) => (n ? `${n}`.padEnd(length, "g") : "it"));
         changeIdToken({ claims: { groups } });
@@ -346,7 +346,7 @@ describe("the sign-on", () => {
   });
 
   it("takes 1 MiB of a provider's answer, and no more", async () => {
-    await withCappedEngine({}, async (other) => {
+    await withCappedEngine(async (other) => {
       const padTo = (bytes) => (body) => ({
         padding: "x".repeat(bytes - JSON.stringify({ ...body, padding: "" }).length),
       });
@@ -367,7 +367,7 @@ describe("the sign-on", () => {
   });
 
   it("keeps 200 sign-ins in line for a slow provider, and refuses the rest at once", async () => {
-    await withCappedEngine({}, async (other) => {
+    await withCappedEngine(async (other) => {
       const begin = () => call("POST", "/sign-on/begin", { at: other });
       const held = [];
       const hasHung = new Promise((resolve) => {
@@ -387,11 +387,21 @@ describe("the sign-on", () => {
     });
   });
 
-  it("writes down 200 refusals of known people in an hour", async () => {
-    await withCappedEngine({}, async (other) => {
-      for (let i = 0; i < 21; i++)
-        await Promise.all(Array.from({ length: 10 }, () => signIn("guest", other)));
-      assert.equal((await trail("action=sign_in_refused", other)).length, 200);
+  it("tells each of many at once their own refusal, and writes down 200 in an hour", async () => {
+    const refusal = (name) => `the provider sent no groups for ${name}; check groups_claim and scopes`;
+    await withCappedEngine(async (other) => {
+      for (let round = 0; round < 7; round++) {
+        const logins = Array.from({ length: 30 }, (_, n) => `visitor${round * 30 + n}`);
+        const visits = await Promise.all(logins.map((login) => visitProvider(login, other)));
+        const answers = await Promise.all(visits.map((visit) => finish(visit, other)));
+        assert.deepEqual(
+          answers.map(({ detail }) => detail),
+          logins.map((login) => refusal(`${login}@example.org`)),
+        );
+      }
+      const rows = await trail("action=sign_in_refused", other);
+      assert.equal(rows.length, 200);
+      for (const { by, reason } of rows) assert.equal(reason, refusal(by));
     });
   });
 

@@ -103,7 +103,7 @@ static void perform(void *context) {
     }
     struct refused_sign_in refusal = {.status = visit.cause == CAUSE_UNREACHABLE ? 503 : 403,
                                       .cause = causes[visit.cause],
-                                      .detail = visit.reason.message,
+                                      .detail = arena_text(visit.arena, visit.reason.message),
                                       .name = visit.name,
                                       .subject = visit.subject};
     if (may_record(sign_on, visit.subject != NULL, &refusal.omitted))
