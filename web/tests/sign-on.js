@@ -277,6 +277,8 @@ describe("the sign-on", () => {
     await assertRefused(begin, "setup", /calls itself "https:\/\/other.example"/);
     discover({ authorization_endpoint: "javascript:alert(1)" });
     await assertRefused(begin, "setup", /authorization_endpoint must begin with https/);
+    discover({ padding: "x".repeat(MIB) });
+    await assertRefused(begin, "setup", /over the limit/);
     provider.meddle = (context) => (context.status = 502);
     await assertRefused(begin, "unreachable", /status 502/);
     provider.meddle = undefined;
